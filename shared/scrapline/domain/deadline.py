@@ -1,0 +1,44 @@
+"""A run's time limit, on the monotonic clock so that a wrong wall clock cannot move it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from scrapline.domain.errors import ScrapeError
+
+
+class Deadline:
+    def __init__(self, seconds: float, *, since: float | None = None) -> None:
+        self.seconds = seconds
+        self._end = (time.monotonic() if since is None else since) + seconds
+
+    @property
+    def passed(self) -> bool:
+        return time.monotonic() >= self._end
+
+    def remaining(self) -> float:
+        """The seconds left. Raises when there are none."""
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise self.error()
+        return left
+
+    def error(self, doing: str = "") -> ScrapeError:
+        return ScrapeError(
+            "timeout",
+            f"The run reached its timeout of {self.seconds:.3g} s{doing}. "
+            "Raise `timeout` if the site is only slow.",
+        )
+
+    @contextmanager
+    def enforced_by(self, interrupt: Callable[[], None], *, grace: float = 0) -> Iterator[None]:
+        """Call `interrupt` from another thread if the block outlasts the deadline."""
+        timer = threading.Timer(max(0, self._end + grace - time.monotonic()), interrupt)
+        timer.daemon = True
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()  # Lambda freezes the process on return; no thread may be left running

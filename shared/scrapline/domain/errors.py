@@ -1,0 +1,62 @@
+"""Every error that Scrapline raises on purpose. A message names the cause and the cure."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from difflib import get_close_matches
+
+
+class ScraplineError(Exception):
+    exit_status = 1
+
+
+class BadInputError(ScraplineError, ValueError):
+    exit_status = 2
+
+
+class NotFoundError(BadInputError):
+    pass
+
+
+class UnavailableError(ScraplineError):
+    """Something that Scrapline needs is missing or out of reach."""
+
+    exit_status = 3
+
+
+class BusyError(UnavailableError):
+    pass
+
+
+class ScrapeError(ScraplineError):
+    """Why a run gave no result. `code` is stable, for programs; the message is for people."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        permanent: bool = False,
+        retry_after: timedelta | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.permanent = permanent
+        self.retry_after = retry_after
+
+    def reworded(self, message: str) -> "ScrapeError":
+        return ScrapeError(
+            self.code, message, permanent=self.permanent, retry_after=self.retry_after
+        )
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A ' Did you mean ...?' to end a message with, or nothing."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(word.lower()[:100], by_lower, n=1)
+    return f" Did you mean {by_lower[close[0]]!r}?" if close else ""
+
+
+def quoted(text: object, limit: int = 60) -> str:
+    """Somebody else's text, short enough for a message."""
+    text = str(text)
+    return repr(text if len(text) <= limit else text[: limit - 1] + "…")

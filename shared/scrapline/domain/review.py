@@ -1,0 +1,98 @@
+"""From a result to its meaning: first its health, then its changes, then the rules they fire."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from scrapline.domain.changes import Change, Comparison
+from scrapline.domain.errors import ScrapeError
+from scrapline.domain.items import Item, as_number, encode, is_money, show
+from scrapline.domain.rules import Rule, parse_rule
+from scrapline.domain.run import Result, Review
+from scrapline.domain.scrap import Baseline, Scrap
+from scrapline.domain.spec import Spec, fingerprint
+
+_SHRINK_COUNTS_FROM = 10
+_HEADLINE_LENGTH = 80
+
+
+def review(scrap: Scrap, result: Result, stored_items: Callable[[], list[Item]]) -> Review:
+    """Raises ScrapeError for a collapse. The stored items are read only if something differs."""
+    spec, items, shape = scrap.spec, result.items, scrap.spec.shape
+    known = scrap.baseline if scrap.baseline and scrap.baseline.shape == shape else None
+    if known and result.not_modified:
+        return Review(known)
+    digest = fingerprint(encode(items))
+    baseline = Baseline(
+        shape,
+        digest,
+        len(items),
+        result.fetched_with or "http",
+        result.partial == "lost" and (known is None or known.provisional),
+        result.validator,
+        *_headline(spec, items),
+    )
+    if known and known.digest == digest and (result.partial or known.count == len(items)):
+        return Review(replace(baseline, count=known.count))
+
+    compare, rules = Comparison(spec), [parse_rule(text) for text in spec.alerts]
+    if known is None:
+        thresholds = [rule for rule in rules if rule.is_threshold]
+        met = _judged(compare.changes([], items), thresholds) if thresholds else ()
+        return Review(baseline, items, tuple(c for c in met if c.rules), silent=True)
+
+    before = stored_items()
+    if not (scrap.accept or result.partial):
+        _refuse_collapse(scrap, before, result)
+    changes = compare.changes(before, items)
+    if known.provisional:
+        changes = [change for change in changes if change.kind != "added"]
+    if result.partial:
+        changes = [change for change in changes if change.kind != "removed"]
+        items = compare.merged(before, items)
+    return Review(replace(baseline, count=len(items)), items, _judged(changes, rules))
+
+
+def _judged(changes: Sequence[Change], rules: Sequence[Rule]) -> tuple[Change, ...]:
+    return tuple(
+        Change(c.kind, c.key, c.item, c.old, tuple(rule.text for rule in rules if rule.fires(c)))
+        for c in changes
+    )
+
+
+def _refuse_collapse(scrap: Scrap, before: list[Item], result: Result) -> None:
+    after, most = result.items, scrap.spec.expect.max_shrink
+    cure = "If that is real, run `scrapline accept` for this scrap."
+    unit, was, now = "items", len(before), len(after)
+    if scrap.spec.text:  # an error page served as 200 is short
+        unit = "lines of text"
+        was, now = (
+            sum(len(item["text"].splitlines()) for item in side) for side in (before, after)
+        )
+    if was >= _SHRINK_COUNTS_FROM and (was - now) * 100 > float(most.removesuffix("%")) * was:
+        raise ScrapeError(
+            "collapsed",
+            f"The {unit} fell from {was} to {now}, by more than "
+            f"`expect.max_shrink` ({most}). {cure}",
+        )
+    # An optional field that vanishes from every item at once is a renamed class, not news.
+    for field in scrap.spec.fields if after else ():
+        had = sum(item.get(field.name) not in (None, []) for item in before)
+        common = had >= _SHRINK_COUNTS_FROM and had * 2 > len(before)
+        if common and all(item.get(field.name) in (None, []) for item in after):
+            raise ScrapeError(
+                "collapsed",
+                f"The field {field.name!r} was in {had} items and is now in none. {cure}",
+            )
+
+
+def _headline(spec: Spec, items: list[Item]) -> tuple[str, float | None]:
+    """The one value to show for a scrap: a price or other number, or how many items it has."""
+    if spec.items or not items:
+        return f"{len(items):,} item{'s' * (len(items) != 1)}", len(items)
+    values = [value for value in items[0].values() if value is not None]
+    for value in sorted(values, key=lambda value: not is_money(value)):
+        if (number := as_number(value)) is not None:
+            return show(value)[:_HEADLINE_LENGTH], float(number)
+    if spec.product and items[0].get("in_stock") is False:
+        return "sold out", None
+    return " ".join(show(values[:1])[: 4 * _HEADLINE_LENGTH].split())[:_HEADLINE_LENGTH], None
