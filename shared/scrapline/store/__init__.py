@@ -1,0 +1,1 @@
+"""Every MongoDB call. Each write touches one document; there are no transactions."""

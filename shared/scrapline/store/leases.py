@@ -1,0 +1,138 @@
+"""The lease's life: survey, claim, start, and then release or settle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from pymongo import ReturnDocument
+
+from scrapline.domain import transitions
+from scrapline.domain.run import Run
+from scrapline.domain.scrap import LEASE_GRACE, Scrap
+from scrapline.domain.spec import PRIORITIES
+from scrapline.store import meta, scraps
+from scrapline.store.connection import Database, Document, translated
+from scrapline.store.documents import read_scrap
+
+LEASED: Document = {"lease.slot": {"$exists": True}}
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    meta: meta.Meta
+    held: list[tuple[int, str]]  # the slot and host slot of every lease
+    expired: list[str]  # scrap ids
+
+
+@translated
+def survey(db: Database) -> Survey:
+    """The database's time, the limits and the live leases, in one round trip."""
+    leases = [
+        {"$match": LEASED},
+        {
+            "$project": {
+                "slot": "$lease.slot",
+                "host": "$lease.host_slot",
+                "end": "$lease.expires_at",
+            }
+        },
+    ]
+    lookup = {"$lookup": {"from": db.scraps.name, "pipeline": leases, "as": "leases"}}
+    document = next(db.meta.aggregate([*meta.WITH_TIME, lookup]), None)
+    found = meta.from_document(db, document)
+    held, expired = [], []
+    for lease in document["leases"] if document else ():
+        slot, end = lease["slot"], lease.get("end")
+        held.append((slot if isinstance(slot, int) else -1, str(lease.get("host"))))
+        if not isinstance(end, datetime) or end <= found.now:
+            expired.append(lease["_id"])
+    return Survey(found, held, expired)
+
+
+@translated
+def due(
+    db: Database,
+    now: datetime,
+    limit: int,
+    *,
+    skip_hosts: Sequence[str],
+    partition: tuple[int, int],
+) -> list[Document]:
+    """The longest-waiting scraps of each lane, up to `limit` a lane."""
+    query: Document = {"due_at": {"$lte": now}}
+    if skip_hosts:
+        query["host"] = {"$nin": list(skip_hosts)}
+    if partition[1] > 1:
+        query["spread"] = {"$mod": [partition[1], partition[0]]}
+    # The priority is pinned in each lane, or the whole index would be scanned.
+    lanes: list[list[Document]] = [
+        [{"$match": {"priority": lane, **query}}, {"$sort": {"due_at": 1}}, {"$limit": limit}]
+        for lane in range(len(PRIORITIES))
+    ]
+    unions = [{"$unionWith": {"coll": db.scraps.name, "pipeline": lane}} for lane in lanes[1:]]
+    return list(db.scraps.aggregate([*lanes[0], *unions], batchSize=3 * limit + 1))
+
+
+@translated
+def documents(db: Database, scrap_ids: Sequence[str]) -> list[Document]:
+    return list(db.scraps.find({"_id": {"$in": list(scrap_ids)}}))
+
+
+@translated
+def claim(db: Database, claims: Sequence[tuple[Scrap, Scrap]]) -> list[Scrap]:
+    """Write each (before, after) pair, and return the scraps whose claim won."""
+    wanted = [after for _, after in claims]
+    if not claims or scraps.write_many(db, claims):
+        return wanted
+    found = db.scraps.find({"_id": {"$in": [s.id for s in wanted]}, **LEASED}, {"lease.run_id": 1})
+    holders = {document["lease"].get("run_id") for document in found}
+    return [scrap for scrap in wanted if scrap.lease and scrap.lease.run_id in holders]
+
+
+@translated
+def start(db: Database, scrap_id: str, run_id: str, owner: str, time_left: float) -> Scrap | None:
+    """Take ownership of a claim. None means that the event is a duplicate, or came too late."""
+    allowed_ms = {"$min": ["$timeout_ms", round(time_left * 1000)]}
+    grace_ms = LEASE_GRACE // timedelta(milliseconds=1)
+    document = db.scraps.find_one_and_update(
+        # "No owner" lets only the first copy of an event that is delivered twice go on to fetch.
+        {"_id": scrap_id, "lease.run_id": run_id, "lease.owner": {"$exists": False}},
+        [
+            {
+                "$set": {
+                    "lease.owner": {"$literal": owner},
+                    "lease.started_at": "$$NOW",
+                    "lease.expires_at": {"$add": ["$$NOW", allowed_ms, grace_ms]},
+                    "fire.attempt": {"$add": [{"$ifNull": ["$fire.attempt", 0]}, 1]},
+                    "rev": {"$add": ["$rev", 1]},
+                }
+            }
+        ],
+        return_document=ReturnDocument.AFTER,
+    )
+    scrap = read_scrap(document) if document else None
+    return scrap if isinstance(scrap, Scrap) else None
+
+
+def release(db: Database, scrap: Scrap, run_id: str, not_before: datetime | None = None) -> None:
+    """Give back a claim that has not started."""
+
+    def if_unowned(current: Scrap) -> Scrap:
+        lease = current.lease
+        # A worker may start between the read and this write; evicting it would fetch twice.
+        if lease and lease.run_id == run_id and lease.owner is None:
+            return transitions.released(current, not_before)
+        return current
+
+    scraps.change(db, scrap, if_unowned)
+
+
+def settle(db: Database, scrap: Scrap, run: Run) -> None:
+    """Drop a run's lease, and work out from the current spec when the scrap is next due."""
+
+    def if_held(current: Scrap) -> Scrap:
+        # The worker and a reaper may both settle; the later one must leave a newer lease alone.
+        held = current.lease and current.lease.run_id == run.id
+        return transitions.settled(current, run) if held else current
+
+    scraps.change(db, scrap, if_held)

@@ -1,0 +1,120 @@
+"""Reading scraps, and the compare-and-set by which every change to one is written."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from pymongo import InsertOne, UpdateOne
+from pymongo.errors import BulkWriteError
+
+from scrapline.domain.errors import UnavailableError
+from scrapline.domain.scrap import Damaged, Scrap
+from scrapline.store.connection import Database, Document, streamed, translated
+from scrapline.store.documents import read_scrap, scrap_document, scrap_update
+from scrapline.store.schema import LIVE
+
+_DUPLICATE_KEY = 11000
+
+
+@translated
+def by_id(db: Database, scrap_id: str) -> Scrap | Damaged | None:
+    document = db.scraps.find_one({"_id": scrap_id})
+    return read_scrap(document) if document else None
+
+
+@translated
+def by_names(db: Database, names: Sequence[str]) -> dict[str, Scrap | Damaged]:
+    found = db.scraps.find({"name": {"$in": list(names)}, **LIVE})
+    return {document["name"]: read_scrap(document) for document in found}
+
+
+def names(db: Database, limit: int = 0) -> list[str]:
+    found = db.scraps.find(LIVE, {"name": 1}).limit(limit)
+    return [str(document.get("name")) for document in streamed(db, found)]
+
+
+def every(db: Database) -> Iterator[Scrap | Damaged]:
+    return map(read_scrap, streamed(db, db.scraps.find(LIVE).sort("name")))
+
+
+@translated
+def page(db: Database, search: str, skip: int, limit: int) -> tuple[list[Scrap | Damaged], int]:
+    """Broken scraps first, then by name; and how many match in all."""
+    query = dict(LIVE)
+    if search:
+        pattern = {"$regex": re.escape(search.replace("\0", "")), "$options": "i"}
+        query["$or"] = [{"name": pattern}, {"host": pattern}]
+    found = db.scraps.find(query).sort([("broken", -1), ("name", 1)]).skip(skip).limit(limit)
+    return [read_scrap(document) for document in found], db.scraps.count_documents(query)
+
+
+@translated
+def change(db: Database, scrap: Scrap, transition: Callable[[Scrap], Scrap]) -> Scrap | None:
+    """Write `transition(scrap)`, starting again from the stored scrap whenever it has moved on.
+
+    A transition that returns its argument writes nothing. None means that the scrap is gone.
+    """
+    while (new := transition(scrap)) is not scrap:
+        if db.scraps.update_one(_unmoved(scrap), scrap_update(scrap, new)).matched_count:
+            scrap = new
+            break
+        current = by_id(db, scrap.id)
+        if not isinstance(current, Scrap):
+            return None
+        scrap = current
+    if scrap.mode == "deleted" and scrap.lease is None:
+        purge(db, scrap.id)
+    return scrap
+
+
+@translated
+def write_many(db: Database, writes: Sequence[tuple[Scrap | None, Scrap]]) -> bool:
+    """Insert or update many at once. False if any lost a race; the others still stand."""
+    operations: list[InsertOne[Document] | UpdateOne] = [
+        UpdateOne(_unmoved(old), scrap_update(old, new)) if old else InsertOne(scrap_document(new))
+        for old, new in writes
+    ]
+    try:
+        result = db.scraps.bulk_write(operations, ordered=False)
+    except BulkWriteError as error:
+        # A duplicate key means that another writer took the slot, or the name, first.
+        if error.details["writeConcernErrors"]:
+            raise UnavailableError(f"MongoDB at {db.label} has no majority. Try again.") from error
+        if any(e["code"] != _DUPLICATE_KEY for e in error.details["writeErrors"]):
+            raise
+        return False
+    return result.matched_count + result.inserted_count == len(operations)
+
+
+@translated
+def purge(db: Database, scrap_id: str) -> None:
+    """Remove a scrap and its baseline. Its runs stay until they expire."""
+    db.latest.delete_one({"_id": scrap_id})
+    db.scraps.delete_one({"_id": scrap_id})
+
+
+@translated
+def set_aside(db: Database, seen: Document, reason: str) -> None:
+    # Matching the rev that was seen keeps this from undoing a repair made meanwhile.
+    db.scraps.update_one(
+        {"_id": seen["_id"], "rev": {"$eq": seen.get("rev")}},
+        {
+            "$set": {"damaged": reason, "broken": True, "mode": "suspended"},
+            "$unset": {"due_at": "", "lease": ""},
+        },
+    )
+
+
+@translated
+def repair(db: Database, damaged: Damaged, fresh: Scrap) -> None:
+    """Put a fresh scrap in a damaged one's place, keeping its id and so its history."""
+    newest = db.runs.find_one({"scrap_id": damaged.id}, {"fence": 1}, sort=[("started_at", -1)])
+    baseline = db.latest.find_one({"_id": damaged.id}, {"fence": 1})
+    fence = max([0, *(document["fence"] for document in (newest, baseline) if document)])
+    document = scrap_document(fresh) | {"_id": damaged.id, "fence": fence}
+    db.scraps.replace_one({"_id": damaged.id}, document)
+
+
+def _unmoved(scrap: Scrap) -> Document:
+    # Without rev, a settle would undo a pause or an edit made during the run, and two ticks
+    # could both claim one scrap.
+    return {"_id": scrap.id, "rev": scrap.rev}
