@@ -1,0 +1,94 @@
+"""From a response's bytes to text, choosing the encoding as a browser does."""
+
+import codecs
+import re
+
+import webencodings
+
+_BOMS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16le"),
+    (codecs.BOM_UTF16_BE, "utf-16be"),
+)
+_PRESCAN_BYTES = 64 * 1024
+_CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"'][^\s;]*))""", re.I)
+_XML_ENCODING = re.compile(r"""\s*<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.-]+)""")
+_TAG = re.compile(r"<!--|<(meta)(?=[\s/])|</?[a-z][^\s>]*|<[!/?]", re.I | re.A)
+_ATTRIBUTE = re.compile(
+    r"""[\s/]*+(?:(>)|([^>][^\s/=>]*+)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?)""", re.A
+)
+# Browsers decode these labels with a wider table than Python's codec of the same name.
+_WIDER = {"gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "big5": "big5hkscs"}
+
+
+def decode(body: bytes, content_type: str = "") -> str:
+    name = encoding_of(body, content_type)
+    standard = webencodings.lookup(name) or webencodings.UTF8
+    codec = codecs.lookup(_WIDER[name]) if name in _WIDER else standard.codec_info
+    return str(codec.decode(body, "replace")[0]).removeprefix("\ufeff")
+
+
+def encoding_of(body: bytes, content_type: str = "") -> str:
+    for mark, name in _BOMS:
+        if body.startswith(mark):
+            return name
+    if declared := _charset_in(content_type):
+        return declared
+    if "json" in content_type:
+        return "utf-8"
+    start = body[:_PRESCAN_BYTES].decode("latin-1")
+    declaration = _XML_ENCODING.match(start)
+    if declared := _known(declaration[1]) if declaration else _from_meta(start):
+        # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+        return "utf-8" if declared.startswith("utf-16") else declared
+    return "utf-8" if not body.isascii() and _is_utf8(body) else "windows-1252"
+
+
+def _from_meta(html: str) -> str | None:
+    """The HTML standard's prescan, which skips comments and other tags' attributes."""
+    position = 0
+    while tag := _TAG.search(html, position):
+        if tag[0] in ("<!--", "<!", "</", "<?"):
+            end = html.find("-->" if tag[0] == "<!--" else ">", tag.start() + 1)
+            if end < 0:
+                return None
+            position = end + 1
+            continue
+        position = tag.end()
+        attributes: dict[str, str] = {}
+        while (found := _ATTRIBUTE.match(html, position)) and not found[1]:
+            attributes.setdefault(found[2].lower(), found[3] or found[4] or found[5] or "")
+            position = found.end()
+        if not found:
+            return None
+        if tag[1] and (name := _declared_by(attributes)):
+            return "windows-1252" if name == "x-user-defined" else name
+    return None
+
+
+def _declared_by(meta: dict[str, str]) -> str | None:
+    if "charset" in meta:
+        return _known(meta["charset"])
+    is_pragma = meta.get("http-equiv", "").lower() == "content-type"
+    return _charset_in(meta.get("content", "")) if is_pragma else None
+
+
+def _charset_in(content_type: str) -> str | None:
+    found = _CHARSET.search(content_type)
+    return _known(found[1] or found[2] or found[3] or "") if found else None
+
+
+def _known(label: str) -> str | None:
+    try:
+        encoding = webencodings.lookup(label) if label.isascii() else None
+    except LookupError:
+        return None
+    return str(encoding.name) if encoding and encoding.name != "replacement" else None
+
+
+def _is_utf8(body: bytes) -> bool:
+    try:
+        body.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -1,0 +1,179 @@
+"""Reading a listing page after page, each page once."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+from urllib.parse import parse_qs, quote, urlsplit
+
+from selectolax.lexbor import LexborNode
+
+from scrapline.domain import limits
+from scrapline.domain.errors import ScrapeError
+from scrapline.domain.items import Item, encode
+from scrapline.domain.run import Result
+from scrapline.domain.spec import Pages
+from scrapline.net.address import Target
+from scrapline.scraping.extract import Reading, extract, no_match, too_many_items, too_much_text
+from scrapline.scraping.fetch import HttpSource
+from scrapline.scraping.page import Data, Page
+from scrapline.scraping.selectors import parse_selector
+from scrapline.scraping.values import as_text
+from scrapline.scraping.visit import Visit
+
+if TYPE_CHECKING:
+    from scrapline.scraping.browser import BrowserSource
+
+
+class Listing:
+    def __init__(self, visit: Visit, source: "HttpSource | BrowserSource") -> None:
+        self._visit, self._source, self._spec = visit, source, visit.job.spec
+        self._target = visit.home
+        self._seen = {visit.home.url}
+        self._contents: set[int] = set()
+        self._items: list[Item] = []
+        self._size = 0
+        self._warnings: dict[str, str] = {}
+        self.count = 0
+
+    def read(self) -> Result:
+        reading: Reading | None = self._source.read(self._target, self._first_page)
+        pages = self._spec.pages
+        partial: Literal["max", "lost"] | None = None
+        last: list[Item] = []
+        while reading and self._add(reading, last) and pages:
+            last = reading.items
+            try:
+                reading, partial = self._turn(pages, reading)
+            except ScrapeError as error:
+                lost = f"Page {self.count + 1}: {error}"
+                if error.code == "too_large" or not (
+                    self._visit.job.last_attempt or error.permanent
+                ):
+                    raise error.reworded(lost) from None
+                self._warnings["pages"] = f"{lost} The result is partial."
+                reading, partial = None, "lost"
+        least = self._spec.expect.min_items
+        if len(self._items) < least:
+            raise ScrapeError(
+                "empty",
+                f"Only {len(self._items)} items were found, and `expect.min_items` is {least}.",
+            )
+        warnings = tuple(self._warnings.values())
+        return Result(self._items, None, self._source.name, self.count, partial, warnings=warnings)
+
+    def _first_page(self, page: Page) -> Reading:
+        expect = self._spec.expect
+        if expect.contains and not _says(page, expect.contains):
+            raise ScrapeError(
+                "no_match", f"The page lacks {expect.contains!r}, from `expect.contains`."
+            )
+        reading = self._any_page(page)
+        if self._spec.items and expect.min_items and not reading.items:
+            error = no_match("items", page, parse_selector(self._spec.items))
+            raise ScrapeError("empty", f"{error} If none is fine, set `expect: {{min_items: 0}}`.")
+        return reading
+
+    def _any_page(self, page: Page) -> Reading:
+        return extract(self._spec, page, self._visit.deadline)
+
+    def _linked_page(self, page: Page) -> Reading:
+        """A page that the site itself pointed to is broken if it is empty; an API's may be."""
+        reading = self._any_page(page)
+        if self._spec.items and not reading.items and page.kind != "json":
+            raise no_match("items", page, parse_selector(self._spec.items))
+        return reading
+
+    def _add(self, reading: Reading, last: list[Item]) -> bool:
+        """False for a page that repeats an earlier one, as sites do past their last."""
+        items, content = reading.items, encode(reading.items)
+        if items and hash(content) in self._contents:
+            return False
+        self._contents.add(hash(content))
+        self._seen.add(reading.page.url)
+        # "Load more" keeps the earlier items on the page.
+        if self._spec.pages and self._spec.pages.click and last and items[: len(last)] == last:
+            items = items[len(last) :]
+            content = encode(items)
+        self._items += items
+        self._size += len(content)
+        self._warnings = reading.warnings | self._warnings
+        self.count += 1
+        if len(self._items) > limits.ITEMS:
+            raise too_many_items()
+        if self._size > limits.RESULT_BYTES:
+            raise too_much_text()
+        return True
+
+    def _turn(self, pages: Pages, reading: Reading) -> tuple[Reading | None, Literal["max"] | None]:
+        """The next page, or else whether `max` was what ended the listing."""
+        turn = self._way_on(pages, reading)
+        if turn is None:
+            return None, None
+        return (None, "max") if self.count >= pages.max else (turn(), None)
+
+    def _way_on(self, pages: Pages, reading: Reading) -> Callable[[], Reading | None] | None:
+        source = self._source
+        if (button := pages.click) and not isinstance(source, HttpSource):
+            can_click = source.can_click(button)
+            return (lambda: source.click(button, reading, self._linked_page)) if can_click else None
+        target = self._next_target(pages, reading.page)
+        if target is None or target.url in self._seen:
+            return None
+        self._visit.refuse_leak(target)
+        self._seen.add(target.url)
+        self._target = target
+        if pages.next or pages.cursor:
+            return lambda: source.read(target, self._linked_page)
+        return lambda: self._numbered_page(target)
+
+    def _numbered_page(self, target: Target) -> Reading | None:
+        """Counting pages has no link to say where they end: an empty or missing page does."""
+        try:
+            reading = self._source.read(target, self._any_page)
+        except ScrapeError as error:
+            if error.code == "not_found":
+                return None
+            raise
+        return reading if reading.items else None
+
+    def _next_target(self, pages: Pages, page: Page) -> Target | None:
+        if pages.next:
+            link = _first_value(page, pages.next)
+            if not link or link.startswith(("#", "javascript:")):
+                return None
+            try:
+                return Target.parse(page.absolute(link))
+            except ValueError:
+                return Target.parse(link)
+        name = pages.param or ""
+        if pages.cursor:
+            cursor = _first_value(page, pages.cursor)
+            return _with_param(self._target, name, cursor) if cursor else None
+        current = parse_qs(urlsplit(self._target.url).query).get(name, ["1"])[0]
+        number = int(current) if re.fullmatch("[0-9]{1,9}", current) else 1
+        return _with_param(self._target, name, str(number + 1))
+
+
+def _says(page: Page, text: str) -> bool:
+    body = page.tree.body if page.kind == "html" else None
+    return " ".join(text.split()).casefold() in page.text_of(body or page.text).casefold()
+
+
+def _first_value(page: Page, source: str) -> str | None:
+    for match in page.select(parse_selector(source)):
+        if isinstance(match, Data):
+            return None if match.value is None or match.value is False else as_text(match.value)
+        if isinstance(match, LexborNode):
+            link = match if "href" in match.attrs else match.css_first("a[href]")
+            return link.attrs.sget("href").strip() if link else match.attrs.get("value")
+        return match if isinstance(match, str) else match.get("href") or page.text_of(match)
+    return None
+
+
+def _with_param(target: Target, name: str, value: str) -> Target:
+    path, _, query = target.path.partition("?")
+    names = (name, quote(name, safe=""))
+    others = [pair for pair in query.split("&") if pair and pair.partition("=")[0] not in names]
+    own = f"{names[1]}={quote(value, safe='', errors='replace')}"
+    return replace(target, path=f"{path}?{'&'.join([*others, own])}")

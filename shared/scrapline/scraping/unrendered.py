@@ -1,0 +1,29 @@
+"""Telling that a page has yet to be filled in by its scripts."""
+
+import re
+
+from scrapline.domain.spec import Spec
+from scrapline.scraping.extract import Reading
+from scrapline.scraping.visible import text_of
+
+MENDED_BY_SCRIPTS = ("no_match", "empty", "bad_value")
+_PLACEHOLDER = re.compile(
+    r"^(loading|please wait|chargement|wird geladen|cargando)\b[\w ]{0,20}[.…]*$"
+    r"|\{\{.{1,80}\}\}|^(\.\.\.|…)$",
+    re.I | re.M,
+)
+_SHELL_TEXT = 100  # a page that says less than this is waiting for something
+
+
+def looks_unrendered(spec: Spec, reading: Reading, *, rendered: bool = False) -> bool:
+    """For a page that did give a result. `rendered` is for one whose scripts are running."""
+    first = reading.items[0].values() if reading.items else ()
+    if any(
+        isinstance(value, str) and len(value) < 1000 and _PLACEHOLDER.search(value)
+        for value in first
+    ):
+        return reading.page.has_scripts
+    if rendered or (reading.items and not (spec.text and not spec.text.select)):
+        return False
+    body = reading.page.tree.body if reading.page.has_scripts else None
+    return body is not None and len(text_of(body)) < _SHELL_TEXT

@@ -1,0 +1,90 @@
+"""The text that a reader would see in an element."""
+
+import re
+from collections.abc import Callable
+
+from selectolax.lexbor import LexborNode
+
+_UNSEEN = frozenset("script style template noscript head title svg iframe datalist".split())
+_BLOCKS = frozenset(
+    "address article aside blockquote br caption dd details dialog div dl dt fieldset figcaption "
+    "figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section "
+    "summary table tr ul".split()
+)
+_CELLS = frozenset({"td", "th", "button", "select"})
+_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_ZERO_WIDTH = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_BREAK = "\x00"  # the parser never leaves one in text
+
+
+def fold(text: str) -> str:
+    return " ".join((text if text.isascii() else _ZERO_WIDTH.sub("", text)).split())
+
+
+def text_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None) -> str:
+    return fold(_gather(node, skip).replace(_BREAK, " "))
+
+
+def lines_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None) -> list[str]:
+    return [line for line in map(fold, _gather(node, skip).split(_BREAK)) if line]
+
+
+def price_text_of(node: LexborNode) -> str:
+    """Without any struck-out price beside the current one, and with raised cents as decimals."""
+    for skip in (is_struck_out, None):
+        text = fold(_gather(node, skip, cents=True).replace(_BREAK, " "))
+        if re.search(r"\d", text):
+            break
+    return text
+
+
+def is_hidden(node: LexborNode) -> bool:
+    attributes = node.attrs
+    return "hidden" in attributes or (
+        "style" in attributes and bool(_HIDING.search(attributes.sget("style")))
+    )
+
+
+def is_struck_out(node: LexborNode) -> bool:
+    return node.tag in ("del", "s", "strike") or "line-through" in node.attrs.sget("style")
+
+
+def _gather(
+    root: LexborNode, skip: Callable[[LexborNode], bool] | None, *, cents: bool = False
+) -> str:
+    pieces: list[str] = []
+    preformatted = int(root.tag == "pre")
+    # A stack, not recursion: pages nest deeper than Python does. Text on it ends an element.
+    stack: list[LexborNode | str | None] = [root.first_child]
+    while stack:
+        node = stack.pop()
+        if node is None:
+            continue
+        if isinstance(node, str):
+            preformatted -= node == "pre"
+            pieces.append(_BREAK if node in _BLOCKS else " ")
+            continue
+        stack.append(node.next)
+        tag = node.tag or ""
+        if tag == "-text":
+            text = node.text_content or ""
+            pieces.append(text.replace("\n", _BREAK) if preformatted else text)
+        elif node.is_element_node and not (
+            tag in _UNSEEN or is_hidden(node) or (skip and skip(node))
+        ):
+            if tag in _BLOCKS or tag in _CELLS:
+                preformatted += tag == "pre"
+                pieces.append(_BREAK if tag in _BLOCKS else " ")
+                stack.append(tag)
+            if cents and _is_cents(
+                node, before := "".join(pieces[-4:]).rstrip(" \t\n\xa0" + _BREAK)
+            ):
+                pieces[-4:] = [before, "," if re.search(r"\.\d{3}$", before) else "."]
+            stack.append(node.first_child)
+    return "".join(pieces)
+
+
+def _is_cents(node: LexborNode, before: str) -> bool:
+    raised = node.tag == "sup" or re.search("cent|decimal|fraction", node.attrs.sget("class"), re.I)
+    whole = before[-1:].isdigit() and not re.search(r"[.,]\d\d$", before)
+    return bool(raised and whole and re.fullmatch(r"\d\d(?!\d)\D{0,4}", node.text(strip=True)))

@@ -1,0 +1,140 @@
+"""What one run knows about its request, by HTTP and in the browser alike.
+
+It decides where secrets may go, and keeps the site's rules.
+"""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+from scrapline.domain import limits
+from scrapline.domain.errors import ScrapeError
+from scrapline.domain.placeholders import SECRET, Resolver, map_text
+from scrapline.net.address import Guard, Target
+from scrapline.net.http import Response, basic_credentials, exchange
+from scrapline.scraping.job import Job
+from scrapline.scraping.page import Page
+from scrapline.scraping.robots import check_robots
+
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_CREDENTIAL_HEADERS = ("authorization", "cookie", "host")
+
+
+class Visit:
+    def __init__(self, job: Job, resolver: Resolver) -> None:
+        keys = job.spec.keys
+        self.job, self.resolver, self.deadline = job, resolver, job.deadline
+        self.home = Target.parse(resolver.url(job.spec.url))
+        self.proxy = Target.parse(resolver.url(keys["proxy"])) if "proxy" in keys else None
+        self.guard = Guard.trusting(self.home, self.proxy)
+        self.page: Page | None = None  # the last one seen, as evidence
+        self.screenshot: bytes | None = None
+        self._headers: dict[str, str] = {}
+        self._home_headers: dict[str, str] = {}
+        self._last_fetch: dict[str, float] = {}
+        for name, template in keys.get("headers", {}).items():
+            private = SECRET.search(template) or name.lower() in _CREDENTIAL_HEADERS
+            (self._home_headers if private else self._headers)[name] = resolver.text(
+                template
+            ).strip()
+        if self.home.auth:
+            self._home_headers["Authorization"] = basic_credentials(self.home.auth)
+            resolver.hide(self._home_headers["Authorization"].removeprefix("Basic "))
+
+    def headers_for(self, target: Target) -> dict[str, str]:
+        return (
+            self._headers | self._home_headers
+            if target.is_within(self.home)
+            else dict(self._headers)
+        )
+
+    def body(self) -> tuple[bytes, str] | None:
+        """The request's body and its default media type."""
+        template = self.job.spec.keys.get("body")
+        if template is None:
+            return None
+        named = {name.lower(): value for name, value in self._headers.items()}.get(
+            "content-type", ""
+        )
+        if not isinstance(template, str):
+            data = map_text(template, self.resolver.text)
+            as_form = "form-urlencoded" in named and isinstance(data, dict)
+            return (
+                urlencode(data, doseq=True) if as_form else json.dumps(data)
+            ).encode(), "application/json"
+        # A secret must stay one value, whichever syntax it is put into.
+        if template.lstrip().startswith(("{", "[")):
+            text = re.sub(
+                r"\$\{[^{}]+}", lambda m: json.dumps(self.resolver.text(m[0]))[1:-1], template
+            )
+            return text.encode(), "application/json"
+        if "=" in template and (not named or "form-urlencoded" in named):
+            return self.resolver.url(f"?{template}")[
+                1:
+            ].encode(), "application/x-www-form-urlencoded"
+        return self.resolver.text(template).encode(), "text/plain; charset=utf-8"
+
+    def refuse_leak(self, target: Target, body: bytes | None = None) -> None:
+        """For a redirect or a next link, which the site chose and the user did not."""
+        carried = target.url + (body or b"").decode(errors="replace")
+        if not target.is_within(self.home) and self.resolver.reveals_secret(carried):
+            raise ScrapeError(
+                "secret_leak",
+                f"The site points to {target.origin} in a way that would send it a secret. "
+                "If you trust that origin, use it as the scrap's `url`.",
+                permanent=True,
+            )
+
+    def ask_robots(self, target: Target, *, pace: bool) -> None:
+        """With `pace`, also wait out the site's crawl delay since this run's last page."""
+        if not self.job.spec.keys.get("robots", True):
+            return
+        delay = check_robots(target, self._fetch_robots)
+        if pace:
+            wait = self._last_fetch.get(target.origin, -delay) + delay - time.monotonic()
+            if wait >= self.deadline.remaining():
+                raise self.deadline.error(f", as robots.txt asks for {delay:g} s between pages")
+            time.sleep(max(0, wait))
+            self._last_fetch[target.origin] = time.monotonic()
+
+    def follow(
+        self, target: Target, fetch: Callable[[Target], Response]
+    ) -> tuple[Target, Response]:
+        for _ in range(limits.REDIRECTS + 1):
+            response = fetch(target)
+            if response.status not in REDIRECT_STATUSES or "Location" not in response.headers:
+                return target, response
+            location = response.headers["Location"].encode("latin-1").decode(errors="replace")
+            try:
+                target = Target.parse(Page(target.url, "").absolute(location))
+            except ValueError:
+                target = Target.parse(location)
+        raise too_many_redirects(target)
+
+    def send(
+        self, method: str, target: Target, headers: dict[str, str], body: bytes | None = None
+    ) -> Response:
+        return exchange(
+            method,
+            target,
+            headers,
+            body,
+            guard=self.guard,
+            deadline=self.deadline,
+            proxy=self.proxy,
+        )
+
+    def _fetch_robots(self, target: Target) -> Response:
+        agent = {
+            name: value for name, value in self._headers.items() if name.lower() == "user-agent"
+        }
+        return self.follow(target, lambda hop: self.send("GET", hop, agent))[1]
+
+
+def too_many_redirects(target: Target) -> ScrapeError:
+    return ScrapeError(
+        "redirects",
+        f"{target.url} went past the limit of {limits.REDIRECTS} redirects. It may need a login.",
+    )
