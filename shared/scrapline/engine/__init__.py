@@ -1,0 +1,1 @@
+"""The steps of the protocol, the same on Lambda and on a laptop."""

@@ -1,0 +1,123 @@
+"""The tick: reap expired leases, claim what is due, and invoke a scrape for each claim.
+
+It lingers only while due work is waiting for a slot. Any number of ticks may overlap.
+"""
+
+import logging
+import threading
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from scrapline.domain import transitions
+from scrapline.domain.admission import Room, in_turn
+from scrapline.domain.ports import Invoker
+from scrapline.domain.scrap import Claim, Scrap
+from scrapline.engine.reaper import Reaped, Reaper, lease_facts
+from scrapline.store import deliveries, leases, meta, schema
+from scrapline.store.connection import Database
+from scrapline.store.documents import MALFORMED, describe
+
+LINGER_SECONDS = 50.0
+_SHORTEST_POLL, _LONGEST_POLL = 0.1, 1.0
+_INVOKE_BACKOFF = timedelta(seconds=20)
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class TickReport(Reaped):
+    claimed: int = 0
+    backlog_seconds: float = 0  # how long the oldest scrap that is still waiting has been due
+    notified: bool = False
+
+
+def tick(
+    db: Database,
+    invoker: Invoker,
+    *,
+    partition: tuple[int, int] = (0, 1),
+    linger: float = LINGER_SECONDS,
+    stop: threading.Event | None = None,
+) -> TickReport:
+    schema.prepare(db)
+    meta.mark_tick(db)
+    state, stop = _Tick(db, invoker, partition), stop or threading.Event()
+    began = progressed = time.monotonic()
+    while True:
+        pass_began, claimed = time.monotonic(), state.report.claimed
+        now, waiting = state.one_pass()
+        if state.report.claimed > claimed:
+            progressed = pass_began
+        # A tenth of the wait so far: quick while runs are short, and cheap while they are long.
+        poll = min(max((pass_began - progressed) / 10, _SHORTEST_POLL), _LONGEST_POLL)
+        last = not waiting or time.monotonic() + poll - began > linger
+        # Asked at the first pass too, so that a backlog does not hold alerts back.
+        if (last or state.passes == 1) and partition[0] == 0:
+            state.report.notified |= notify_if_due(db, invoker, now)
+        if last or stop.wait(pass_began + poll - time.monotonic()):
+            return state.report
+
+
+def notify_if_due(db: Database, invoker: Invoker, now: datetime | None = None) -> bool:
+    if due := deliveries.any_due(db, now or meta.read(db).now):
+        invoker.notify()
+    return due
+
+
+class _Tick:
+    def __init__(self, db: Database, invoker: Invoker, partition: tuple[int, int]) -> None:
+        self._db, self._invoker, self._partition = db, invoker, partition
+        self.report = TickReport()
+        self.passes = 0
+        self._reaper = Reaper(db, self.report)
+
+    def one_pass(self) -> tuple[datetime, bool]:
+        """Returns the database's time, and whether due work is left waiting."""
+        self.passes += 1
+        survey = self._reaper.survey()
+        now = survey.meta.now
+        planned, waiting = self._plan(Room(survey.meta.limits, survey.held, self._partition), now)
+        won = leases.claim(self._db, planned)
+        self._invoke(won, now)
+        self.report.backlog_seconds = max(((now - t).total_seconds() for t in waiting), default=0)
+        return now, bool(waiting) or len(won) < len(planned)
+
+    def _plan(self, room: Room, now: datetime) -> tuple[list[tuple[Scrap, Scrap]], list[datetime]]:
+        """The claims to make, and when each scrap that was seen but left waiting fell due."""
+        planned: dict[str, tuple[Scrap, Scrap]] = {}
+        waiting: list[datetime] = []
+        skip_hosts: list[str] = []
+        while True:
+            # One more than can be claimed, to learn whether anything will be left.
+            limit = room.free + len(planned) + 1
+            found = leases.due(
+                self._db, now, limit, skip_hosts=skip_hosts, partition=self._partition
+            )
+            fresh = {d["_id"]: d for d in found if d["_id"] not in planned}
+            damaged = self.report.damaged
+            for scrap in in_turn(filter(None, map(self._reaper.read, fresh.values())), now):
+                if (lease := room.admit(scrap, now)) is None:
+                    waiting.append(scrap.due_at or now)
+                    continue
+                try:
+                    planned[scrap.id] = scrap, transitions.claimed(scrap, lease, now)
+                except MALFORMED as error:
+                    self._reaper.set_aside(fresh[scrap.id], describe(error))
+            if self.report.damaged > damaged:
+                waiting.append(now)
+            # A busy host may have filled the page; look past it, or it would block the others.
+            if not room.free or len(found) < limit or len(room.full_hosts) == len(skip_hosts):
+                return list(planned.values()), waiting
+            skip_hosts = room.full_hosts
+
+    def _invoke(self, won: list[Scrap], now: datetime) -> None:
+        claims = {Claim(s.id, s.lease.run_id, s.spec.timeout): s for s in won if s.lease}
+        for scrap in won:
+            _log.debug("%s: claimed", scrap.name, extra=lease_facts("run.claimed", scrap))
+        failed = self._invoker.scrape(list(claims)) if claims else ()
+        for claim in failed:
+            self._reaper.release(
+                claims[claim], claim.run_id, now + _INVOKE_BACKOFF, "the invoke failed"
+            )
+        self.report.claimed += len(claims) - len(failed)

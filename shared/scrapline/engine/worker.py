@@ -1,0 +1,148 @@
+"""One run: start, charge, scrape, review, and finish."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from scrapline.domain import transitions
+from scrapline.domain.admission import Room, new_id
+from scrapline.domain.conclusion import conclude
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.durations import relative
+from scrapline.domain.errors import BusyError, ScrapeError, ScraplineError, UnavailableError
+from scrapline.domain.items import Item
+from scrapline.domain.ports import Artifacts, Secrets
+from scrapline.domain.review import review
+from scrapline.domain.run import Result, Run
+from scrapline.domain.scrap import FINISH_SECONDS, Scrap
+from scrapline.engine.finish import finish
+from scrapline.engine.manage.lookup import find_scrap
+from scrapline.engine.reaper import Reaped, Reaper
+from scrapline.engine.watchdog import watchdog
+from scrapline.scraping.job import Job
+from scrapline.scraping.scrape import scrape
+from scrapline.store import baselines, charges, leases, schema
+from scrapline.store.connection import Database
+
+_FINISH_TRIES = 3
+_CLAIM_TRIES = 5
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Worker:
+    db: Database
+    secrets: Secrets
+    artifacts: Artifacts
+    scrape: Callable[[Job], Result] = scrape
+
+    def run_claim(self, scrap_id: str, run_id: str, time_left: float) -> Run | None:
+        """None means that the event was a duplicate or came too late, and nothing was done."""
+        # Taken before the start, so that the local deadline can only be early for the lease.
+        began = time.monotonic()
+        scrap = leases.start(self.db, scrap_id, run_id, new_id(), time_left)
+        if not (scrap and scrap.fire and scrap.lease and (started_at := scrap.lease.started_at)):
+            facts = {"event": "run.ignored", "run": run_id}
+            _log.info("Run %s is already started or was released.", run_id, extra=facts)
+            return None
+
+        def now() -> datetime:
+            return started_at + timedelta(seconds=time.monotonic() - began)
+
+        timeout = scrap.spec.timeout.total_seconds()
+        deadline = Deadline(min(timeout, time_left - FINISH_SECONDS), since=began)
+        with watchdog(deadline):
+            result = self._attempt(scrap, deadline, started_at)
+            if deadline.seconds < timeout:
+                cut = (
+                    f"`timeout` is {timeout:g} s, but the function allowed only "
+                    f"{deadline.seconds:.0f} s. "
+                    "Raise the stack's ScrapeTimeout, or lower `timeout`."
+                )
+                result = replace(result, warnings=(*result.warnings, cut))
+            try:
+                if result.error is None:
+                    found = review(scrap, result, lambda: self._stored_items(scrap))
+                    return self._finish(scrap, conclude(scrap, result, now(), found))
+            except ScrapeError as error:
+                result = replace(result, error=error)
+            evidence = self._keep_evidence(run_id, result)
+            return self._finish(scrap, conclude(scrap, result, now(), evidence=evidence))
+
+    def run_now(self, name: str, time_left: float) -> Run:
+        """A manual run, under the same lease, caps and quota as any other."""
+        schema.prepare(self.db)
+        for _ in range(_CLAIM_TRIES):
+            survey, scrap = Reaper(self.db, Reaped()).survey(), find_scrap(self.db, name)
+            now = survey.meta.now
+            if scrap.lease:
+                raise BusyError(
+                    f"{name!r} is busy with a run, whose lease ends "
+                    f"{relative(scrap.lease.expires_at - now)} "
+                    "at the latest. Wait for it, or use `run --queue`."
+                )
+            if (lease := Room(survey.meta.limits, survey.held).admit(scrap, now)) is None:
+                raise BusyError(
+                    f"Every slot that {name!r} could use is busy. "
+                    "Use `run --queue`, or raise the caps with `scrapline limits`."
+                )
+            claim = scrap, transitions.claimed(scrap, lease, now, by_hand=True)
+            if leases.claim(self.db, [claim]) and (
+                run := self.run_claim(scrap.id, lease.run_id, time_left)
+            ):
+                return run
+        raise BusyError(f"Ticks kept {name!r} or its slots busy. Use `run --queue`.")
+
+    def _attempt(self, scrap: Scrap, deadline: Deadline, started_at: datetime) -> Result:
+        assert scrap.fire and scrap.lease
+        fire, quota = scrap.fire, scrap.lease.quota
+        try:
+            if quota and not charges.charge(self.db, quota, fire.id, started_at):
+                raise ScrapeError(
+                    "denied",
+                    f"The account {quota.account!r} has used its quota of {quota.limit} a "
+                    f"{quota.per}. Wait for the next {quota.per}, or "
+                    "raise it with `scrapline quota`.",
+                )
+            known = scrap.baseline
+            if known and known.shape != scrap.spec.shape:
+                known = None
+            job = Job(
+                scrap.spec,
+                self.secrets,
+                fire.at,
+                deadline,
+                last_attempt=fire.attempt >= scrap.spec.retry.attempts,
+                browser_worked=bool(known and known.fetched_with == "browser"),
+                validator=known.validator if known else None,
+            )
+            return self.scrape(job)
+        except ScrapeError as error:
+            return Result(error=error)
+        except UnavailableError as error:
+            return Result(error=ScrapeError("unavailable", str(error)))
+
+    def _stored_items(self, scrap: Scrap) -> list[Item]:
+        return baselines.items(self.db, scrap.id) or []
+
+    def _keep_evidence(self, run_id: str, result: Result) -> tuple[str, ...]:
+        kept = []
+        for name, content in result.evidence.items():
+            try:
+                self.artifacts.put(f"{run_id}/{name}", content)
+                kept.append(f"{run_id}/{name}")
+            except ScraplineError as error:
+                _log.warning("%s", error, extra={"event": "evidence.lost", "run": run_id})
+        return tuple(kept)
+
+    def _finish(self, scrap: Scrap, run: Run) -> Run:
+        # An election takes seconds; a good result is worth waiting for while the lease lasts.
+        for _ in range(_FINISH_TRIES - 1):
+            try:
+                return finish(self.db, scrap, run)
+            except UnavailableError as error:
+                _log.warning("%s", error, extra={"event": "run.unrecorded", "run": run.id})
+        return finish(self.db, scrap, run)

@@ -1,0 +1,1 @@
+"""Reading scrap files as people write them, with the file and line in every error."""

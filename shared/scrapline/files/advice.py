@@ -1,0 +1,58 @@
+"""The slips that YAML invites, each with its line corrected."""
+
+import json
+import re
+
+_LINE = re.compile(r"(?P<head>\s*(?:- +)?(?:[\w.-]+: +)?)(?P<value>.*?)(?P<comment>\s+# .*)?")
+_SPECIAL_STARTS = {
+    "#": "YAML reads # as the start of a comment",
+    "*": "YAML reads * as an alias",
+    "@": "A value that starts with @ must be quoted",
+    "%": "A value that starts with % must be quoted",
+    "`": "A value that starts with ` must be quoted",
+}
+# In [...] or {...}: a member that holds a character which YAML takes for its own there.
+_FLOW_MEMBER = re.compile(
+    r"""("[^"]*"|'[^']*')|(?:(?<=[\[{])|(?<=[,:]\s))"""
+    r"""((?:[@#*][^,\[\]{}]*?|[^\s,\[\]{}"':][^,\[\]{}"']*?(?<!:\s))??"""
+    r"""(?:(?:\$\{[^{}]*\}|(?<=[\w)])\[[^\[\]]*\]|(?<=[\[{\s])[@#*])[^,\[\]{}]*?)+)(?=\s*[,\]}]|:\s)"""
+)
+
+
+def advise(line: str) -> str | None:
+    """The cause and the corrected line, if the line has a known slip."""
+    if len(line) > 300 or not (parts := _LINE.fullmatch(line)):
+        return None
+    head, value, comment = parts["head"], parts["value"], parts["comment"] or ""
+    if "\t" in line[: len(line) - len(line.lstrip())]:
+        return _write("YAML is indented with spaces, not tabs", line.replace("\t", "  "))
+    if not head.strip().endswith(":") and (
+        joined := re.fullmatch(r"([\w-]+)(?::(?!//)| ?= ?)(\S.*)", value)
+    ):
+        return _write("A key needs a colon and then a space", f"{head}{joined[1]}: {joined[2]}")
+    if not head.strip() or not value:
+        return None
+    if value[0] == '"' and re.search(r"\\[dswSDWb.($+]", value):
+        single = "'" + value.strip('"').replace("'", "''") + "'"
+        return _write("In double quotes YAML reads \\ as an escape", head + single + comment)
+    if value[0] in "\"'":
+        return None
+    if re.match(r"\[[\w-]+(?:[~^$*|]?=[^],]*)?]", value):
+        return _write("YAML reads [ as the start of a list", head + _quote(value) + comment)
+    if value[0] in "[{":
+        mended = _FLOW_MEMBER.sub(lambda m: m[1] or _quote(m[2]), value)
+        cause = "Inside [...] or {...}, text that holds brackets, #, @ or * must be quoted"
+        return _write(cause, head + mended + comment) if mended != value else None
+    cause_here = _SPECIAL_STARTS.get("#" if " #" in value else value[0])
+    if ": " in value and head.strip() != "-":
+        cause_here = cause_here or "A value that holds a colon and a space must be quoted"
+    return _write(cause_here, head + _quote(value) + comment) if cause_here else None
+
+
+def _quote(text: str) -> str:
+    plain = '"' not in text and "\\" not in text
+    return json.dumps(text, ensure_ascii=False) if plain else "'" + text.replace("'", "''") + "'"
+
+
+def _write(cause: str, line: str) -> str:
+    return f"{cause}. Write:\n    {line}"

@@ -1,0 +1,260 @@
+"""From paths to named specs: defaults merged in, `each` written out, and everything checked."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from scrapline.domain import limits
+from scrapline.domain.errors import BadInputError, quoted, suggest
+from scrapline.domain.items import clean
+from scrapline.domain.placeholders import map_text, substitute
+from scrapline.domain.schedule import parse_time, parse_zone
+from scrapline.domain.spec import Spec
+from scrapline.files.advice import advise
+from scrapline.files.checks import disagreements, literal_credentials
+from scrapline.files.model import ScrapFile, UnknownKeyError
+from scrapline.files.scalars import check_name
+from scrapline.files.tree import KeyPath, Place, Plain, Tree, decode, from_json, read_trees
+
+SUFFIXES = (".yaml", ".yml", ".json")
+_DEFAULTS = ("defaults.yaml", "defaults.yml")
+_SCHEDULES = {"every", "cron", "at"}
+_MOST_ERRORS = 20
+_EXPECTED = {
+    "string_type": "must be text",
+    "dict_type": "must be keys with values",
+    "model_type": "must be keys with values",
+    "list_type": "must be a list",
+    "bool": "must be true or false",
+    "int": "must be a whole number",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    name: str
+    spec: Spec
+    place: Place  # of its `at`, which only `apply` can judge, or else of its start
+
+
+def read_paths(paths: Iterable[Path], *, for_storing: bool = True) -> list[Loaded]:
+    """Raises one BadInputError that lists the problems of every file."""
+    loaded: dict[str, Loaded] = {}
+    errors: dict[str, None] = {}
+    defaults: dict[Path, Tree | None] = {}
+    paths = list(paths)
+    for path in {file.resolve(): file for given in paths for file in _files(given)}.values():
+        try:
+            if path.parent not in defaults:
+                defaults[path.parent] = _read_defaults(path.parent)
+            trees = read_trees(_read(path), str(path))
+            for scrap in _scraps(trees, path.stem, defaults[path.parent], for_storing=for_storing):
+                _add(loaded, scrap)
+        except BadInputError as error:
+            errors[str(error)] = None
+    if errors:
+        more = [f"… and {len(errors) - _MOST_ERRORS} more files."] * (len(errors) > _MOST_ERRORS)
+        raise BadInputError("\n".join([*list(errors)[:_MOST_ERRORS], *more]))
+    if not loaded:
+        raise BadInputError(
+            f"{', '.join(map(str, paths))}: There is no scrap here. "
+            "A scrap is a .yaml file with at least a `url`."
+        )
+    return list(loaded.values())
+
+
+def read_text(text: str, file: str) -> list[Loaded]:
+    """For YAML that was typed into the dashboard."""
+    loaded: dict[str, Loaded] = {}
+    for scrap in _scraps(read_trees(text, file), None, None, for_storing=True):
+        _add(loaded, scrap)
+    if not loaded:
+        raise BadInputError(f"{file}: There is no scrap here. Give at least a `name` and a `url`.")
+    return list(loaded.values())
+
+
+def read_keys(keys: dict[str, Any], source: str = "spec") -> tuple[str, Spec]:
+    """One spec from an event, or from an address on the command line."""
+    first, *others = _scraps([from_json(keys, source)], "dry-run", None, for_storing=False)
+    if others:
+        raise BadInputError(f"{source}: A dry run takes one scrap. Give `each` only one value.")
+    return first.name, first.spec
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_dir():
+        found = (p for p in path.rglob("*") if p.suffix.lower() in SUFFIXES and p.is_file())
+        files = sorted(
+            p for p in found if not any(part.startswith(".") for part in p.relative_to(path).parts)
+        )
+    elif path.exists():
+        files = [path]
+    else:
+        beside = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise BadInputError(f"{path}: There is no such file or folder.{suggest(path.name, beside)}")
+    return [file for file in files if file.name not in _DEFAULTS]
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise BadInputError(f"{path}: It cannot be read ({error.strerror}).") from None
+    if len(content) > limits.FILE_BYTES:
+        raise BadInputError(
+            f"{path}: It is over the limit of {limits.FILE_BYTES // limits.MB} MB. Split it."
+        )
+    return decode(content)
+
+
+def _read_defaults(folder: Path) -> Tree | None:
+    path = next((folder / name for name in _DEFAULTS if (folder / name).is_file()), None)
+    trees = read_trees(_read(path), str(path)) if path else []
+    for tree in trees:
+        if len(trees) > 1 or not isinstance(tree.value, dict) or "name" in tree.value:
+            raise tree.place(("name",)).error("Defaults are one set of keys, without `name`.")
+    return trees[0] if trees else None
+
+
+def _add(loaded: dict[str, Loaded], scrap: Loaded) -> None:
+    if other := loaded.get(scrap.name):
+        raise scrap.place.error(
+            f"The name {scrap.name!r} is already used at {other.place}. Change one."
+        )
+    loaded[scrap.name] = scrap
+
+
+def _scraps(
+    trees: list[Tree], file_name: str | None, defaults: Tree | None, *, for_storing: bool
+) -> Iterator[Loaded]:
+    for own in trees:
+        start = own.place(())
+        if not isinstance(own.value, dict):
+            advice = None if isinstance(own.value, list) else advise(start.text)
+            raise start.error(
+                advice
+                or "A scrap is a set of keys, such as `url: "
+                "https://example.com`. Part several with ---."
+            )
+        tree = _with_defaults(own, defaults)
+        # A key set to nothing cancels its default.
+        keys = {
+            k: v
+            for k, v in tree.value.items()
+            if v is not None and not (isinstance(v, Plain) and v in ("null", "~"))
+        }
+        name = keys.pop("name", file_name if len(trees) == 1 else None)
+        if not isinstance(name, str):
+            raise start.error("This scrap needs a `name`, as text.")
+        for values in _each(keys.pop("each", {}), tree):
+            full_name = "/".join([name.strip(), *values.values()])
+            try:
+                check_name(full_name)
+            except BadInputError as error:
+                raise tree.place(("name",)).error(str(error)) from None
+            spec = _spec(_filled(keys, values) if values else keys, tree, for_storing=for_storing)
+            yield Loaded(full_name, spec, tree.place(("at",)))
+
+
+def _with_defaults(tree: Tree, defaults: Tree | None) -> Tree:
+    def merged(under: Any, over: Any) -> Any:
+        if not (isinstance(under, dict) and isinstance(over, dict)):
+            return over
+        return under | {key: merged(under.get(key), value) for key, value in over.items()}
+
+    if defaults is None:
+        return tree
+    # A scrap's own schedule replaces the default one, whichever kind each is.
+    replaced = _SCHEDULES if _SCHEDULES & tree.value.keys() else set()
+    inherited = {key: value for key, value in defaults.value.items() if key not in replaced}
+    return Tree(merged(inherited, tree.value), defaults.places | tree.places)
+
+
+def _each(each: Any, tree: Tree) -> Iterator[dict[str, str]]:
+    place = tree.place(("each",))
+    lists = (
+        {k: v if isinstance(v, list) else [v] for k, v in each.items()}
+        if isinstance(each, dict)
+        else None
+    )
+    if lists is None or not all(v and all(isinstance(m, str) for m in v) for v in lists.values()):
+        raise place.error("`each` gives each key a list of values, as in `each: {model: [a, b]}`.")
+    if prod(map(len, lists.values())) > limits.SCRAPS_PER_EACH:
+        raise place.error(
+            f"`each` makes more than the limit of {limits.SCRAPS_PER_EACH:,} scraps. Split it."
+        )
+    return (dict(zip(lists, values, strict=True)) for values in product(*lists.values()))
+
+
+def _filled(keys: dict[str, Any], values: dict[str, str]) -> dict[str, Any]:
+    def fill(text: str) -> str:
+        return substitute(text, values.get) if "${" in text else text
+
+    filled: dict[str, Any] = map_text(keys, fill)
+    if isinstance(keys.get("url"), str):
+        filled["url"] = substitute(keys["url"], values.get, in_url=True)
+    return filled
+
+
+def _spec(keys: dict[str, Any], tree: Tree, *, for_storing: bool) -> Spec:
+    try:
+        cleaned = clean(ScrapFile.model_validate(keys).clean_keys())
+    except ValidationError as error:
+        lines = dict.fromkeys(_explain(details, tree) for details in error.errors()[:_MOST_ERRORS])
+        raise BadInputError("\n".join(lines)) from None
+    if "at" in cleaned:
+        try:
+            cleaned["at"] = parse_time(
+                cleaned["at"], parse_zone(cleaned.get("timezone", "UTC"))
+            ).isoformat()
+        except BadInputError as error:
+            raise tree.place(("at",)).error(str(error)) from None
+    spec = Spec.from_keys(cleaned)
+    if problems := [*disagreements(spec), *(literal_credentials(spec) if for_storing else ())]:
+        raise BadInputError(
+            "\n".join(f"{tree.place(path)}: {message}" for path, message in problems)
+        )
+    return spec
+
+
+def _explain(details: ErrorDetails, tree: Tree) -> str:
+    path: KeyPath = tuple(details["loc"])
+    cause, kind = details.get("ctx", {}).get("error"), details["type"]
+    if isinstance(cause, UnknownKeyError):
+        path = (*path, cause.key)
+    place = tree.place(path)
+    key = next(
+        (part for part in reversed(path) if isinstance(part, str) and part != "[key]"), "this"
+    )
+    if kind == "missing":
+        return f"{place}: `{key}` is missing. Add it."
+    wrong_shape = (
+        kind.endswith("_type") or isinstance(cause, UnknownKeyError) or "list of one" in str(cause)
+    )
+    # A line that holds a credential is never echoed.
+    if (
+        wrong_shape
+        and not re.search("notify|://[^/]*@", f"{path} {place.text}")
+        and (advice := advise(place.text))
+    ):
+        return f"{place}: {advice}"
+    if cause:
+        return f"{place}: {cause}"
+    if kind == "literal_error":
+        choices = re.findall("'(.*?)'", details["ctx"]["expected"])
+        given = str(details["input"])
+        hint = suggest(given, choices) or f" Write one of: {', '.join(choices)}."
+        return f"{place}: `{key}` cannot be {quoted(given)}.{hint}"
+    if details["input"] is None:
+        return f"{place}: `{key}` has no value. Give it one, or remove it."
+    expected = _EXPECTED.get(kind) or _EXPECTED.get(kind.partition("_")[0])
+    expected = expected or re.sub(r"^\w+ should", "must", details["msg"])
+    return f"{place}: `{key}` {expected}."

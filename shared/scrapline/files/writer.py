@@ -1,0 +1,49 @@
+"""A spec as a scrap file."""
+
+import io
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.scalarstring import SingleQuotedScalarString
+
+
+def to_yaml(keys: Mapping[str, Any]) -> str:
+    yaml, text = YAML(pure=True), io.StringIO()
+    yaml.width = 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(_styled(dict(keys), None, 0), text)
+    return text.getvalue()
+
+
+def starter(keys: Mapping[str, Any], name: str | None = None) -> str:
+    """What discovery found, as a file that is ready to apply."""
+    head = {"name": name} if name else {}
+    return to_yaml(head | {"url": keys["url"], "every": "hourly"} | dict(keys))
+
+
+def _styled(value: Any, key: str | None, depth: int) -> Any:
+    """As a person would write it: short things on one line, and no list of one."""
+    styled: CommentedMap | CommentedSeq
+    if isinstance(value, dict):
+        styled = CommentedMap(
+            (k, _styled(v, k if key != "body" else key, depth + 1)) for k, v in value.items()
+        )
+        inline = depth > 1 or key in ("pages", "retry", "expect", "keep")
+    elif isinstance(value, list):
+        if len(value) == 1 and key in ("from", "key"):
+            return _styled(value[0], None, depth)
+        styled = CommentedSeq(_styled(member, key, depth + 1) for member in value)
+        inline = all(isinstance(member, str) for member in value)
+    else:
+        # The reader would take curly quotes round a plain value for quotation marks.
+        return (
+            SingleQuotedScalarString(value)
+            if isinstance(value, str) and re.match("[“‘„]", value)
+            else value
+        )
+    if inline:
+        styled.fa.set_flow_style()
+    return styled
