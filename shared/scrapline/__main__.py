@@ -1,0 +1,3 @@
+from scrapline.cli.main import main
+
+main()

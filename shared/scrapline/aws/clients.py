@@ -1,0 +1,53 @@
+"""boto3 clients that give up in seconds, and that never leave the machine under `sam local`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from scrapline.domain.errors import UnavailableError
+
+POOL = 16
+
+
+@cache
+def client(service: str, *, read_seconds: int = 5, attempts: int = 2) -> Any:
+    local_endpoint = os.environ.get(f"AWS_ENDPOINT_URL_{service.upper()}") or os.environ.get(
+        "AWS_ENDPOINT_URL"
+    )
+    # `sam local` hands the user's real keys to the function.
+    if os.environ.get("AWS_SAM_LOCAL") and not local_endpoint:
+        raise UnavailableError(
+            f"Under `sam local`, Scrapline will not call the real {service} service. "
+            "Pass `--env-vars events/local-env.json`, as the make targets do."
+        )
+    config = Config(
+        region_name=os.environ.get("AWS_REGION") or None,
+        connect_timeout=3,
+        read_timeout=read_seconds,
+        retries={"mode": "standard", "total_max_attempts": attempts},
+        max_pool_connections=POOL,
+    )
+    with explained(f"reach {service}"):
+        return boto3.client(service, config=config)
+
+
+@contextmanager
+def explained(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except (BotoCoreError, ClientError) as error:
+        cause = error.response["Error"].get("Message") if isinstance(error, ClientError) else error
+        raise UnavailableError(
+            f"Could not {doing}: {str(cause).rstrip('.')}. "
+            "Check your AWS credentials, region and permissions."
+        ) from None
+
+
+def error_code(error: BaseException | None) -> str | None:
+    return error.response["Error"].get("Code") if isinstance(error, ClientError) else None

@@ -1,0 +1,59 @@
+"""Invoking the stack's functions."""
+
+import json
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from scrapline.aws.clients import POOL, client, explained
+from scrapline.domain.errors import BadInputError, BusyError, UnavailableError
+from scrapline.domain.scrap import Claim
+
+_log = logging.getLogger(__name__)
+
+
+class LambdaInvoker:
+    def __init__(self, scrape_function: str, notify_function: str) -> None:
+        self._scrape, self._notify = scrape_function, notify_function
+
+    def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
+        try:
+            client("lambda")  # made here, because making one is not thread-safe
+        except UnavailableError as error:
+            _log.error("%s", error, extra={"event": "invoke.failed"})
+            return list(claims)
+        with ThreadPoolExecutor(POOL) as threads:
+            started = list(threads.map(lambda claim: self._fire(self._scrape, claim.event), claims))
+        return [claim for claim, ok in zip(claims, started, strict=True) if not ok]
+
+    def notify(self) -> None:
+        self._fire(self._notify, {})
+
+    def call_scrape(self, event: dict[str, Any]) -> dict[str, Any]:
+        """Invoke the scrape function and wait for its answer."""
+        # Never repeated: a second manual run would be a second fire.
+        with explained(f"invoke {self._scrape}"):
+            response = client("lambda", read_seconds=910, attempts=1).invoke(
+                FunctionName=self._scrape, Payload=json.dumps(event)
+            )
+            answer: dict[str, Any] = json.load(response["Payload"])
+        if "FunctionError" not in response:
+            return answer
+        kind, message = answer.get("errorType"), answer.get("errorMessage", "no message")
+        if kind in ("BadInputError", "NotFoundError"):
+            raise BadInputError(message)
+        if kind == "BusyError":
+            raise BusyError(message)
+        raise UnavailableError(f"{self._scrape} failed: {message}. See its log.")
+
+    def _fire(self, function: str, event: dict[str, str]) -> bool:
+        try:
+            with explained(f"invoke {function}"):
+                client("lambda").invoke(
+                    FunctionName=function, InvocationType="Event", Payload=json.dumps(event)
+                )
+        except UnavailableError as error:
+            _log.warning("%s", error, extra={"event": "invoke.failed", "run": event.get("run_id")})
+            return False
+        return True

@@ -1,0 +1,96 @@
+"""Commands that give out what was scraped."""
+
+import sys
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+import typer
+
+from scrapline.cli import output
+from scrapline.cli.output import Json, Name, local_time, say
+from scrapline.domain.durations import parse_duration
+from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.schedule import parse_time
+from scrapline.domain.wording import describe
+from scrapline.engine.manage import export as exporting
+from scrapline.engine.manage import history
+from scrapline.engine.manage.lookup import find_scrap
+from scrapline.local.runtime import Runtime
+
+Since = Annotated[
+    str | None, typer.Option(help="An ISO 8601 time (UTC unless it says), or an age such as 7d.")
+]
+
+_LINES_SHOWN = 100
+
+
+def items(name: Name, as_json: Json = False) -> None:
+    """Show a scrap's last good items."""
+    db = Runtime().db
+    scrap = find_scrap(db, name)
+    found = history.items(db, scrap)
+    if as_json:
+        output.json_lines(found)
+    elif found:
+        output.items_table(found)
+    else:
+        say(
+            "Its last good result had no items."
+            if scrap.baseline
+            else "It has no good result yet. See `scrapline why`."
+        )
+
+
+def changes(
+    name: Name,
+    key: Annotated[
+        str | None, typer.Option(help="Only the history of the item with this key.")
+    ] = None,
+    since: Since = None,
+    as_json: Json = False,
+) -> None:
+    """Show what changed, newest first."""
+    start, db = _moment(since), Runtime().db
+    runs = history.changed_runs(db, find_scrap(db, name), key=key, since=start)
+    if as_json:
+        output.json_lines(entry for run in runs for entry in run.changes_json())
+        return
+    shown = 0
+    for run in runs:
+        for change in run.history:
+            if shown == _LINES_SHOWN:
+                say("… and more. Narrow it with --key or --since, or use --json.")
+                return
+            shown += 1
+            say(f"{local_time(run.started_at)}  " + "\n    ".join(describe(change, name)))
+    if not shown:
+        say("Nothing has changed.")
+
+
+def export(
+    name: Name,
+    form: Annotated[Literal["csv", "jsonl"], typer.Option("--format")] = "csv",
+    of_changes: Annotated[
+        bool, typer.Option("--changes", help="Changes, oldest first, instead of items.")
+    ] = False,
+    since: Since = None,
+) -> None:
+    """Write items or changes to standard output, as CSV or JSON Lines."""
+    start, db = _moment(since), Runtime().db
+    for line in exporting.export(db, find_scrap(db, name), form, changes=of_changes, since=start):
+        sys.stdout.buffer.write(line.encode())
+    sys.stdout.buffer.flush()
+
+
+def _moment(text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    try:
+        if text[:4].isdigit() and not text[-1].islower():
+            return parse_time(text, ZoneInfo("UTC"))
+        return datetime.now(UTC) - parse_duration(text)
+    except BadInputError:
+        raise BadInputError(
+            f"--since {quoted(text)} is not a time. Write 2027-03-04, 2027-03-04T09:30Z or 7d."
+        ) from None

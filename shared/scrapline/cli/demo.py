@@ -1,0 +1,215 @@
+"""The demo: the real engine against a shop on loopback, in a database of its own."""
+
+import logging
+import os
+import signal
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+from secrets import token_hex
+from typing import Annotated
+
+import typer
+
+from scrapline.cli import output
+from scrapline.cli.operating import setup
+from scrapline.cli.output import say
+from scrapline.cli.running import Port, serve_dashboard, wait_for_interrupt
+from scrapline.domain.errors import ScraplineError, UnavailableError
+from scrapline.domain.messages import Message
+from scrapline.engine.manage import control, history
+from scrapline.engine.manage.apply import apply
+from scrapline.engine.manage.lookup import find_run, find_scrap
+from scrapline.files.reader import read_text
+from scrapline.local.database import EmbeddedDatabase
+from scrapline.local.pool import WorkerPool
+from scrapline.local.runtime import Runtime
+from scrapline.local.scheduler import tick_and_wait, ticking
+from scrapline.local.shop import PASSWORD, Shop
+
+SHOP_PORT = 8321
+
+_SCRAPS = """\
+name: espresso
+url: SHOP/p/${model}
+each: {model: [bambino, barista]}
+every: hourly
+product: true
+alerts: [price drops 10%]
+notify: [{webhook: "SHOP/hook", secret: "${secret:DEMO_KEY}"}]
+---
+name: beans
+url: SHOP/beans
+every: 6h
+items: article.bean
+key: name
+fields: {name: h2, price: {from: .price, type: money}, link: a @href}
+pages: {next: "a[rel=next]"}
+---
+name: deal
+url: SHOP/deals
+every: 30m
+retry: {attempts: 1}
+fields: {name: "#deal h2", price: {from: "#deal .price", type: money}}
+---
+name: terms
+url: SHOP/terms
+every: daily
+text: {select: main, ignore: ['Page built in \\d+ ms']}
+---
+name: warehouse
+url: SHOP/stock
+timeout: 3s
+retry: {backoff: 1s}
+fields: {bags: {from: "#bags", type: int}}
+"""
+_RECOVERY_SECONDS = 60
+
+
+def demo(
+    ui: Annotated[
+        bool, typer.Option("--ui", help="Then leave the dashboard open, with some history.")
+    ] = False,
+    shop: Annotated[
+        bool,
+        typer.Option("--shop", help=f"Only serve the shop, on port {SHOP_PORT}, for the examples."),
+    ] = False,
+    port: Port = None,
+) -> None:
+    """See it all work, on a small shop on this machine. Your own data is left alone."""
+    if shop:
+        _serve_shop(SHOP_PORT if port is None else port)
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its database is stopped
+    setup()
+    logging.getLogger("scrapline").setLevel(logging.ERROR)
+    with ExitStack() as running:
+        home = Path(
+            running.enter_context(tempfile.TemporaryDirectory(prefix="scrapline-demo-"))
+        ).resolve()
+        for name in ("SCRAPLINE_MONGODB_URI", "SCRAPLINE_STACK"):
+            os.environ.pop(name, None)
+        os.environ |= {"SCRAPLINE_HOME": str(home), "SCRAPLINE_SECRET_DEMO_KEY": token_hex(24)}
+        running.callback(EmbeddedDatabase(home).stop)
+        story = _Story(
+            running.enter_context(closing(Shop())), running.enter_context(closing(WorkerPool()))
+        )
+        story.first_results()
+        story.price_drop()
+        story.crash()
+        if not ui:
+            say("\nThat was the real engine. Next: scrapline try URL --save NAME.yaml")
+            return
+        story.more_history()
+        say()
+        serve_dashboard(running, story.runtime, "127.0.0.1", port)
+        running.enter_context(ticking(story.runtime, 1))
+        say(f"The shop is at {story.shop.url}/beans. Ctrl-C ends the demo and removes its data.")
+        wait_for_interrupt()
+
+
+def _serve_shop(port: int) -> None:
+    try:
+        shop = Shop(port)
+    except OSError:
+        raise UnavailableError(
+            f"Port {port} is taken. Stop what is using it, or pass --port."
+        ) from None
+    with closing(shop):
+        say(f"The shop is at {shop.url}/beans, and its password is {PASSWORD}. Ctrl-C stops it.")
+        wait_for_interrupt()
+
+
+class _Story:
+    def __init__(self, shop: Shop, pool: WorkerPool) -> None:
+        self.shop, self._pool, self.runtime = shop, pool, Runtime()
+        with output.progress("Starting a temporary database…"):
+            self._db = self.runtime.db
+
+    def first_results(self) -> None:
+        specs = {
+            scrap.name: scrap.spec
+            for scrap in read_text(_SCRAPS.replace("SHOP", self.shop.url), "demo")
+        }
+        say(f"\n1. Applying {len(specs)} scraps for a shop at {self.shop.url}, and ticking.")
+        apply(self._db, specs)
+        self._run()
+        for name in ("espresso/barista", "beans", "deal"):
+            scrap = find_scrap(self._db, name)
+            if not scrap.baseline:
+                raise ScraplineError(
+                    f"The demo's scrap {name} failed: {scrap.last and scrap.last.error}"
+                )
+            how = (
+                "script-rendered, so read in Chromium"
+                if scrap.baseline.fetched_with == "browser"
+                else "read by HTTP"
+            )
+            say(f"\n{name} ({how}):")
+            output.items_table(history.items(self._db, scrap))
+
+    def price_drop(self) -> None:
+        say("\n2. The shop drops a price, and the rule `price drops 10%` fires.")
+        self.shop.machines["barista"] = "399.00"
+        self._run("espresso/barista")
+        if not self.shop.webhooks:
+            raise ScraplineError("The demo's alert did not arrive. Run `scrapline doctor`.")
+        received = self.shop.webhooks[0]
+        run = find_run(self._db, received["data"]["run_id"])
+        say(f"\nA signed {received['type']} webhook arrived. In Slack or mail it would read:\n")
+        say("   " + Message.of(run, run.deliveries[0]).body(500).replace("\n", "\n   "))
+
+    def crash(self) -> None:
+        say("\n3. A worker is killed in the middle of a fetch.")
+        self.shop.stall.set()
+        tick = threading.Thread(target=self._run, args=("warehouse",), daemon=True)
+        tick.start()
+        self.shop.stalled.wait(30)
+        lease = find_scrap(self._db, "warehouse").lease
+        if pid := lease and self._pool.pid_of(lease.run_id):
+            os.kill(pid, signal.SIGKILL)
+            say(
+                f"   Sent SIGKILL to process {pid}. "
+                "Its lease expires in 18 s; then a tick retries the same fire.\n"
+            )
+        tick.join()
+        self.shop.stall.clear()
+        give_up = time.monotonic() + _RECOVERY_SECONDS
+        with output.progress("Waiting for the lease to expire…"):
+            while not (scrap := find_scrap(self._db, "warehouse")).baseline:
+                if time.monotonic() > give_up:
+                    raise ScraplineError(
+                        "The demo's killed run did not recover. Run `scrapline doctor`."
+                    )
+                time.sleep(0.5)
+                tick_and_wait(self._db, self._pool)
+        runs = reversed(list(history.recent_runs(self._db, scrap)))
+        rows = [
+            (run.scrap, run.fire.id[-8:], run.fire.attempt, run.outcome, run.item_count)
+            for run in runs
+        ]
+        output.table(["Scrap", "Fire", "Attempt", "Outcome", "Items"], rows)
+
+    def more_history(self) -> None:
+        shop = self.shop
+        for bambino, barista, kenya in (
+            ("339.00", "419.00", "16.50"),
+            ("319.00", "429.00", "17.20"),
+            ("299.00", "409.00", "15.40"),
+            ("309.00", "359.00", "14.90"),
+        ):
+            shop.machines |= {"bambino": bambino, "barista": barista}
+            shop.beans["Kenya Nyeri"] = kenya
+            self._run("espresso/bambino", "espresso/barista", "beans")
+        shop.beans["Panama Geisha"] = "38.00"
+        del shop.beans["Mountain Decaf"]
+        shop.terms[1] = "Returns are free for 14 days, in the original box."
+        shop.deals_blocked = True
+        self._run("beans", "terms", "deal")
+
+    def _run(self, *names: str) -> None:
+        for name in names:
+            control.queue_run(self._db, name)
+        tick_and_wait(self._db, self._pool)

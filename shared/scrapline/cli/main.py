@@ -1,0 +1,94 @@
+"""The entry point. Only the module of the command that was typed is imported, for a fast start."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from scrapline import __version__
+from scrapline.cli.output import LogLines, warn
+from scrapline.domain.errors import BadInputError, ScraplineError
+
+# Each module has a function for each of its commands, in the order that --help lists them.
+_GROUPS = {
+    "demo": ("Get started", ["demo"]),
+    "writing": ("Write scraps", ["try", "check", "next", "schema"]),
+    "storing": (
+        "Manage scraps",
+        ["apply", "pause", "resume", "rm", "redrive", "accept", "limits", "quota"],
+    ),
+    "running": ("Run them", ["run", "tick", "up", "ui"]),
+    "watching": ("See how they are doing", ["ls", "status", "why", "runs"]),
+    "data": ("Get the data", ["items", "changes", "export"]),
+    "operating": ("Operate", ["setup", "doctor", "cost", "secret", "notify", "db"]),
+}
+
+
+def build_app(typed: str | None = None) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    wanted = {
+        module: (panel, [typed])
+        for module, (panel, names) in _GROUPS.items()
+        if typed and typed in names
+    }
+    for module, (panel, names) in (wanted or _GROUPS).items():
+        commands = vars(import_module(f"scrapline.cli.{module}"))
+        for name in names:
+            command = commands.get(f"{name}_") or commands[name]
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name, rich_help_panel=panel)
+            else:
+                app.command(name, rich_help_panel=panel)(command)
+    return app
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"scrapline {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    stack: Annotated[
+        str | None, typer.Option(help="Use a deployed stack's database, functions and secrets.")
+    ] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Scheduled web scraping with no server to run."""
+    if stack is not None:
+        if not stack:
+            raise BadInputError("--stack is empty. Give the stack's name, or leave it out.")
+        os.environ["SCRAPLINE_STACK"] = stack  # so that worker processes inherit it
+
+
+def _stack_first(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """--stack belongs to every command, and so may be typed anywhere."""
+    for index, argument in enumerate(arguments):
+        if argument == "--":
+            break
+        if argument == "--stack" or argument.startswith("--stack="):
+            end = index + (1 if "=" in argument else 2)
+            return arguments[index:end], arguments[:index] + arguments[end:]
+    return [], arguments
+
+
+def main() -> None:
+    log = logging.getLogger("scrapline")
+    log.addHandler(LogLines())
+    log.setLevel(logging.INFO)
+    stack, rest = _stack_first(sys.argv[1:])
+    try:
+        build_app(rest[0] if rest else None)(stack + rest, prog_name="scrapline")
+    except ScraplineError as error:
+        warn(str(error))
+        sys.exit(error.exit_status)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        warn(f"{where}{error.strerror or error}. Check the path and its permissions.")
+        sys.exit(3)

@@ -1,0 +1,149 @@
+"""Commands for setting up and looking after an installation."""
+
+import getpass
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from scrapline.cli import output
+from scrapline.cli.output import Json, Name, say
+from scrapline.domain.errors import (
+    BadInputError,
+    ScrapeError,
+    ScraplineError,
+    UnavailableError,
+    quoted,
+)
+from scrapline.domain.placeholders import SECRET_NAME
+from scrapline.engine.manage.cost import estimate
+from scrapline.engine.manage.health import Check, check_channels, check_database
+from scrapline.engine.manage.lookup import find_scrap
+from scrapline.local import folders, install
+from scrapline.local.database import EmbeddedDatabase
+from scrapline.local.runtime import Runtime
+
+secret = typer.Typer(help="Store secrets.", no_args_is_help=True)
+notify = typer.Typer(help="Try a scrap's channels.", no_args_is_help=True)
+db = typer.Typer(help="Control the local database.", no_args_is_help=True)
+
+_DEFAULT_MEMORY_MB = 2048
+
+
+def setup() -> None:
+    """Get MongoDB and a browser, if they are missing."""
+    with output.progress("Getting MongoDB…"):
+        mongod = install.mongod()
+    with output.progress("Getting a browser…"):
+        try:
+            version = install.browser()
+        except ScrapeError as error:
+            raise UnavailableError(str(error)) from None
+    say(f"Ready: Chromium {version}, and MongoDB at {mongod}.")
+
+
+def doctor(as_json: Json = False) -> None:
+    """Check everything that Scrapline needs, and say how to mend what is wrong."""
+    _report(_checks(Runtime()), "Checking…", as_json=as_json)
+
+
+def cost(
+    memory: Annotated[
+        int | None, typer.Option(min=128, max=10240, help="The scrape function's MB.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Estimate a month on AWS and Atlas, from the stored scraps and their runs."""
+    runtime = Runtime()
+    memory = memory or (runtime.stack.scrape_memory if runtime.stack else _DEFAULT_MEMORY_MB)
+    found = estimate(runtime.db, memory)
+    if as_json:
+        output.json_lines([asdict(found)])
+        return
+    usage = f"{found.runs:,} runs at {memory} MB, and the ticks: {found.gb_seconds:,} GB-s"
+    rows = [
+        (
+            "Lambda",
+            found.lambda_usd_after_free_tier,
+            f"{usage}, or ${found.lambda_usd:.2f} without the free tier",
+        ),
+        ("Storage, logs", found.storage_and_logs_usd, "the image, and log lines"),
+        ("Monitoring", found.monitoring_usd, "metrics and alarms, without the free tier"),
+        (
+            "Atlas",
+            found.atlas_usd,
+            f"{found.atlas_tier}: {found.database_mb:,} MB once history is full",
+        ),
+        (
+            "A month",
+            found.total_usd,
+            f"for {output.count(found.scraps, 'active scrap')}, at US East list prices",
+        ),
+    ]
+    output.table(["", "", ""], [(what, f"${usd:,.2f}", how) for what, usd, how in rows])
+    if found.unmeasured:
+        say(f"Taken to last 2 s, having no recent run: {output.count(found.unmeasured, 'scrap')}.")
+
+
+@secret.command("set")
+def set_secret(name: Annotated[str, typer.Argument(help="As in ${secret:NAME}.")]) -> None:
+    """Store a secret, typed at a prompt or piped in."""
+    if not SECRET_NAME.fullmatch(name):
+        raise BadInputError(
+            f"{quoted(name.partition('=')[0])} cannot name a secret. "
+            "Give only a name, of letters, digits and _."
+        )
+    secrets = Runtime().secrets
+    value = getpass.getpass(f"Value of {name}: ") if sys.stdin.isatty() else sys.stdin.read()
+    if not (value := value.removeprefix("\ufeff").rstrip("\r\n")):
+        raise BadInputError(
+            "The value is empty, so nothing was stored. Type it at the prompt, or pipe it in."
+        )
+    say(f"Stored {name} in {secrets.put(name, value)}.")
+
+
+@notify.command("test")
+def try_channels(name: Name, as_json: Json = False) -> None:
+    """Send a test message to each of a scrap's channels."""
+    runtime = Runtime()
+    _report(
+        check_channels(runtime.db, find_scrap(runtime.db, name), runtime.secrets),
+        "Sending…",
+        as_json=as_json,
+    )
+
+
+@db.command("stop")
+def stop_database() -> None:
+    """Stop the local database. Its data stays, and the next command starts it again."""
+    embedded = EmbeddedDatabase(folders.home())
+    with output.progress("Stopping…"):
+        stopped = embedded.stop()
+    say(f"Stopped {embedded.label}." if stopped else "The local database is not running.")
+
+
+def _checks(runtime: Runtime) -> Iterator[Check]:
+    from scrapline.scraping.browser import browser_version
+
+    try:
+        if runtime.stack:
+            yield from runtime.stack.check_functions()
+        yield from check_database(runtime.connection, runtime.secrets, runtime.longest_run)
+    except ScraplineError as error:
+        yield Check("database", False, str(error))
+    try:
+        yield Check("browser", True, f"Chromium {browser_version()}")
+    except ScrapeError as error:
+        yield Check("browser", False, str(error))
+
+
+def _report(checks: Iterable[Check], doing: str, *, as_json: bool) -> None:
+    with output.progress(doing):
+        done = list(checks)
+    if as_json:
+        output.json_lines(map(asdict, done))
+    else:
+        output.table(["", "", ""], [("ok" if c.ok else "failed", c.check, c.detail) for c in done])
+    raise typer.Exit(int(not all(check.ok for check in done)))

@@ -1,0 +1,143 @@
+"""Printing. Results go to standard output, and everything else to standard error.
+
+Scraped text is printed as text: never as markup, and never with its control characters.
+"""
+
+import json
+import logging
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from scrapline.domain.items import Item, show
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+Name = Annotated[str, typer.Argument(help="A scrap's name.", show_default=False)]
+Paths = Annotated[
+    list[Path], typer.Argument(help="Scrap files, or folders of them.", show_default=False)
+]
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_COLOURS = dict.fromkeys(("ok", "created", "added"), "green")
+_COLOURS |= dict.fromkeys(
+    ("failed", "failing", "crashed", "blocked", "suspended", "damaged", "removed"), "red"
+)
+_COLOURS |= dict.fromkeys(("retrying", "denied", "paused", "updated", "changed"), "yellow")
+_WIDEST_CELL = 200
+
+
+def say(text: str = "") -> None:
+    _write(sys.stdout, text)
+
+
+def warn(text: str) -> None:
+    _write(sys.stderr, text)
+
+
+def json_lines(records: Iterable[Any]) -> None:
+    for record in records:
+        sys.stdout.write(json.dumps(record) + "\n")
+    sys.stdout.flush()
+
+
+def wrote(label: str, text: str, *, as_json: bool = False) -> None:
+    """Every write names its database, so that nobody mistakes the laptop for the cloud."""
+    (warn if as_json else say)(f"{text} Written to {label}.")
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Columns with no names give a list of facts."""
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False, show_header=any(columns), header_style="bold")
+    for column in columns:
+        grid.add_column(Text(_plain(column)), overflow="fold")
+    for row in rows:
+        cells = ["" if cell is None else _plain(str(cell)) for cell in row]
+        grid.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in cells))
+    console = _console(sys.stdout)
+    with console.capture() as captured:
+        console.print(grid)
+    sys.stdout.write(re.sub(r"(?m) +$", "", captured.get()))
+    sys.stdout.flush()
+
+
+def items_table(items: Sequence[Item], most: int | None = None) -> None:
+    shown = items[:most]
+    if len(items) == 1 and list(items[0]) == ["text"]:
+        say(str(items[0]["text"]))
+    elif len(items) == 1:
+        table(["", ""], [(name, show(value)) for name, value in items[0].items()])
+    elif columns := list(dict.fromkeys(name for item in shown for name in item)):
+        table(columns, ([_cell(item.get(name)) for name in columns] for item in shown))
+    if len(shown) < len(items):
+        say(f"… and {len(items) - len(shown):,} more. --json prints them all.")
+
+
+def exit_status(answer: dict[str, Any]) -> int:
+    return (
+        3
+        if answer["error_code"] in ("no_browser", "unavailable")
+        else int(answer["outcome"] != "ok")
+    )
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def local_time(moment: datetime) -> str:
+    return moment.astimezone().strftime("%Y-%m-%d %H:%M:%S")
+
+
+@contextmanager
+def progress(text: str) -> Iterator[None]:
+    """A spinner while something slow goes on, if a person is watching."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    spinner = Spinner("dots", Text(_plain(text)))
+    with Live(spinner, console=_console(sys.stderr), transient=True, redirect_stdout=False):
+        yield
+
+
+class LogLines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        of_a_run = record.name.startswith("scrapline.engine") or hasattr(record, "event")
+        warn(time.strftime("%H:%M:%S  ") * of_a_run + self.format(record).strip())
+
+
+def _cell(value: Any) -> str:
+    text = "" if value is None else " ".join(show(value).split())
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
+
+
+def _plain(text: str) -> str:
+    return _CONTROL.sub("\ufffd", text)
+
+
+def _write(stream: Any, text: str) -> None:
+    encoding = stream.encoding or "utf-8"
+    stream.write(_plain(text).encode(encoding, "replace").decode(encoding) + "\n")
+    stream.flush()
+
+
+def _console(stream: Any) -> "Console":
+    from rich.console import Console
+
+    return Console(file=stream, width=None if stream.isatty() else 2000, highlight=False)

@@ -1,0 +1,97 @@
+"""Getting MongoDB and a browser onto this machine."""
+
+import logging
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from scrapline.domain.errors import ScrapeError, UnavailableError
+from scrapline.local import folders
+from scrapline.scraping.chromium import find_chromium
+
+_MONGODB = "8.0"
+
+_log = logging.getLogger(__name__)
+
+
+def mongod() -> Path:
+    return conda_prefix(f"mongodb-{_MONGODB}", f"mongodb {_MONGODB}.*") / "bin" / "mongod"
+
+
+def conda_prefix(name: str, *specs: str) -> Path:
+    """Packages from conda-forge, installed once into the user's cache."""
+    prefix = folders.cache() / name
+    if not (done := prefix / ".complete").exists():
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with folders.locked(prefix.parent / f"{name}.lock"):
+            if not done.exists():
+                _log.info("Installing %s from conda-forge into %s (once)…", name, prefix)
+                # In a process of its own, so that the installer's threads end with it.
+                command = [sys.executable, "-m", "scrapline.local.conda", str(prefix), *specs]
+                result = subprocess.run(command, capture_output=True, text=True, check=False)
+                if result.returncode or not done.exists():
+                    cause = (result.stderr.strip().splitlines() or ["no reason given"])[-1]
+                    raise UnavailableError(
+                        f"Could not install {name} ({cause}). Check the network, "
+                        "or set SCRAPLINE_MONGODB_URI to a MongoDB of your own."
+                    )
+    return prefix
+
+
+def browser() -> str:
+    """One on PATH; else apt's headless shell; else Playwright's download. Returns its version."""
+    from scrapline.scraping.browser import browser_version
+
+    try:
+        return browser_version()
+    except ScrapeError:
+        if os.environ.get("SCRAPLINE_CHROMIUM"):
+            raise
+    if not (_install_with_apt() and find_chromium()):
+        _log.info("Downloading Playwright's Chromium (once)…")
+        _run(sys.executable, "-m", "playwright", "install", "--only-shell", "chromium")
+    try:
+        return browser_version()
+    except ScrapeError:
+        raise UnavailableError(
+            "No browser could be installed. Install Chromium or Chrome, "
+            "and set SCRAPLINE_CHROMIUM if it is not on PATH."
+        ) from None
+
+
+def _install_with_apt() -> bool:
+    if not shutil.which("apt-get"):
+        return False
+    sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if sudo and not (shutil.which("sudo") and _run(*sudo, "true")):
+        return False
+    _log.info("Installing chromium-headless-shell with apt (once)…")
+    apt = [
+        *sudo,
+        "env",
+        "DEBIAN_FRONTEND=noninteractive",
+        "apt-get",
+        "-qq",
+        "-o",
+        "DPkg::Lock::Timeout=120",
+    ]
+    _run(*apt, "update")
+    return _run(
+        *apt,
+        "install",
+        "-y",
+        "--no-install-recommends",
+        "chromium-headless-shell",
+        "fonts-dejavu-core",
+    )
+
+
+def _run(*command: str) -> bool:
+    return (
+        subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, check=False
+        ).returncode
+        == 0
+    )

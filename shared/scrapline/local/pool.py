@@ -1,0 +1,145 @@
+"""Warm worker processes in Lambda's place. Each takes one event at a time, on its stdin.
+
+The caps in the database bound how many are busy, so the pool needs no limit of its own.
+"""
+
+import json
+import logging
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableError
+from scrapline.domain.scrap import FINISH_SECONDS, Claim
+from scrapline.scraping.processes import kill_descendants
+
+NOTIFY_SECONDS = 70
+_MARGIN_SECONDS = 5  # more than a run needs, and still well inside its lease
+
+_log = logging.getLogger(__name__)
+
+
+class WorkerPool:
+    def __init__(self) -> None:
+        self._idle: list[_Process] = []
+        self._busy: dict[_Process, dict[str, Any]] = {}
+        self._threads: list[threading.Thread] = []
+        self._lock = threading.Lock()
+
+    def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
+        for claim in claims:
+            seconds = claim.timeout.total_seconds() + FINISH_SECONDS + _MARGIN_SECONDS
+            self._in_background("scrape", claim.event, seconds)
+        return []
+
+    def notify(self) -> None:
+        self._in_background("notify", {}, NOTIFY_SECONDS)
+
+    def call(self, function: str, event: dict[str, Any], seconds: float) -> dict[str, Any]:
+        """Invoke a function and wait for its answer."""
+        with self._lock:
+            self._idle = [process for process in self._idle if process.alive]
+            process = self._idle.pop() if self._idle else _Process()
+            self._busy[process] = event
+        try:
+            return process.call(function, event, seconds)
+        finally:
+            with self._lock:
+                del self._busy[process]
+                self._idle.append(process)
+
+    def pid_of(self, run_id: str) -> int | None:
+        with self._lock:
+            return next(
+                (p.pid for p, event in self._busy.items() if event.get("run_id") == run_id), None
+            )
+
+    def wait(self) -> None:
+        """Until everything that was invoked has ended."""
+        while self._threads:
+            self._threads[-1].join()
+            self._threads.pop()
+
+    def close(self) -> None:
+        """Kill what is still running: its lease will expire, and its fire be retried."""
+        with self._lock:
+            idle, busy = list(self._idle), list(self._busy)
+        for process in busy:
+            process.kill()
+        for process in idle:
+            process.hang_up()
+        for process in idle:
+            process.wait()
+
+    def _in_background(self, function: str, event: dict[str, Any], seconds: float) -> None:
+        def invoke() -> None:
+            try:
+                self.call(function, event, seconds)
+            except (ScraplineError, OSError) as error:
+                _log.warning(
+                    "%s", error, extra={"event": "worker.failed", "run": event.get("run_id")}
+                )
+
+        thread = threading.Thread(target=invoke, daemon=True)
+        thread.start()
+        self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+
+
+class _Process:
+    def __init__(self) -> None:
+        # In its own session, so that Ctrl-C at the terminal does not cut a run short.
+        self._popen = subprocess.Popen(
+            [sys.executable, "-P", "-m", "scrapline.local.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        assert self._popen.stdin and self._popen.stdout
+        self._input, self._output = self._popen.stdin, self._popen.stdout
+        self._warm = False
+        self.pid = self._popen.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._popen.poll() is None
+
+    def call(self, function: str, event: dict[str, Any], seconds: float) -> dict[str, Any]:
+        # As on Lambda, starting up does not count against the invocation's time.
+        self._warm = self._warm or bool(self._output.readline())
+        with Deadline(seconds).enforced_by(self.kill), suppress(BrokenPipeError):
+            self._input.write(json.dumps([function, event, seconds]).encode() + b"\n")
+            self._input.flush()
+            # Log lines come back the same way, so that the command decides how they are shown.
+            while (line := self._output.readline()).endswith(b"\n"):
+                match json.loads(line):
+                    case ["log", name, level, message]:
+                        logging.getLogger(name).log(level, "%s", message)
+                    case ["answer", answer]:
+                        return dict(answer)
+                    case ["error", status, message]:
+                        raise (
+                            BadInputError
+                            if status == BadInputError.exit_status
+                            else UnavailableError
+                        )(message)
+        self.kill()
+        raise UnavailableError("A worker was killed or ran out of time. Its lease will expire.")
+
+    def kill(self) -> None:
+        if self.alive:
+            kill_descendants(self.pid)
+            self._popen.kill()
+        self._popen.wait()
+
+    def hang_up(self) -> None:
+        with suppress(BrokenPipeError):
+            self._input.close()
+
+    def wait(self) -> None:
+        with Deadline(10).enforced_by(self.kill):
+            self._popen.wait()
+        self._output.close()

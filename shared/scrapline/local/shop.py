@@ -1,0 +1,145 @@
+"""A small shop on loopback, for the demo and the examples to scrape."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+PASSWORD = "crema-demo"
+_PAGE_SIZE = 4
+_BEANS = {
+    "Ethiopia Guji": "14.50",
+    "Kenya Nyeri": "16.00",
+    "Colombia Huila": "12.90",
+    "Brazil Cerrado": "9.80",
+    "Sumatra Gayo": "13.40",
+    "Guatemala Antigua": "13.90",
+    "Rwanda Huye": "15.20",
+    "Peru Cajamarca": "11.60",
+    "House Espresso": "10.50",
+    "Mountain Decaf": "12.20",
+}
+_LOGIN = """<div id="cookies">We use cookies.
+<button onclick="parentNode.remove()">Accept</button></div>
+<form method="post" action="/account"><input id="user" name="user">
+<input id="password" name="password" type="password"><button type="submit">Log in</button></form>"""
+_DEALS = """<h1>Deal of the day</h1><div id="deal"></div><script>
+fetch("/api/deal").then(answer => answer.json()).then(deal => {
+  document.getElementById("deal").innerHTML =
+    `<h2>${deal.name}</h2><p class="price">€${deal.price}</p>`
+})</script>"""
+
+
+class Shop(ThreadingHTTPServer):
+    """Change its attributes to change what it serves."""
+
+    def __init__(self, port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.machines = {"bambino": "329.00", "barista": "449.00"}
+        self.beans = dict(_BEANS)
+        self.deal = {"name": "Hand grinder", "price": "59.00"}
+        self.terms = ["Orders ship within two working days.", "Returns are free for 30 days."]
+        self.deals_blocked = False
+        self.stall = threading.Event()  # while set, /stock hangs
+        self.stalled = threading.Event()
+        self.closing = threading.Event()
+        self.webhooks: list[dict[str, Any]] = []
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def close(self) -> None:
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def page(self, path: str, query: dict[str, str]) -> str | dict[str, Any] | None:
+        if (model := path.removeprefix("/p/")) in self.machines:
+            return self._machine(model)
+        start = int(query.get("after", "0")) if query.get("after", "0").isdecimal() else 0
+        beans = list(self.beans.items())[start : start + _PAGE_SIZE]
+        after = start + _PAGE_SIZE if start + _PAGE_SIZE < len(self.beans) else None
+        cards = "".join(
+            f'<article class="bean"><h2><a href="/beans/{name.lower().replace(" ", "-")}">'
+            f"{name}</a></h2>"
+            f'<p class="price">€{price}</p></article>'
+            for name, price in beans
+        )
+        pages: dict[str, str | dict[str, Any]] = {
+            "/beans": f"<h1>Beans</h1>{cards}"
+            + f'<a rel="next" href="?after={after}">Next</a>' * bool(after),
+            "/api/beans": {
+                "beans": [{"name": n, "price": float(p)} for n, p in beans],
+                "next": after,
+            },
+            "/api/deal": self.deal,
+            "/deals": "<p>Checking your browser before you continue.</p>"
+            if self.deals_blocked
+            else _DEALS,
+            "/login": _LOGIN,
+            "/stock": '<h1>Warehouse</h1><p id="bags">1,240 bags</p>',
+            "/terms": (
+                f"<main><h1>Terms</h1><p>{'</p><p>'.join(self.terms)}</p>"
+                "<p>Page built in 12 ms</p></main>"
+            ),
+        }
+        return pages.get(path)
+
+    def _machine(self, model: str) -> str:
+        price = self.machines[model]
+        offer = {
+            "@type": "Offer",
+            "price": price,
+            "priceCurrency": "EUR",
+            "availability": "InStock",
+        }
+        product = {
+            "@type": "Product",
+            "name": model.title(),
+            "sku": f"ESP-{model[:3].upper()}",
+            "offers": offer,
+        }
+        return (
+            f'<script type="application/ld+json">{json.dumps(product)}</script>'
+            f'<h1>{model.title()}</h1><p class="price">€{price}</p>'
+        )
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Shop
+
+    def do_GET(self) -> None:
+        address = urlsplit(self.path)
+        if address.path == "/stock" and self.server.stall.is_set():
+            self.server.stalled.set()
+            self.server.closing.wait(60)
+            return
+        self._answer(
+            self.server.page(address.path, {k: v[0] for k, v in parse_qs(address.query).items()})
+        )
+
+    def do_POST(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path == "/hook":
+            self.server.webhooks.append(json.loads(body))
+            self._answer({})
+        elif parse_qs(body.decode()).get("password") == [PASSWORD]:
+            self._answer('<h1>Your account</h1><p>Points: <b id="points">1,850</b></p>')
+        else:
+            self._answer(f"<p>Wrong password.</p>{_LOGIN}")
+
+    def log_message(self, *_args: Any) -> None:
+        pass
+
+    def _answer(self, content: str | dict[str, Any] | None) -> None:
+        media, text = "application/json", json.dumps(content)
+        if not isinstance(content, dict):
+            media, text = (
+                "text/html",
+                f'<!doctype html><html lang="en-IE"><title>Crema</title>{content or "Not found"}',
+            )
+        self.send_response(404 if content is None else 200)
+        self.send_header("Content-Type", f"{media}; charset=utf-8")
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())

@@ -1,0 +1,61 @@
+"""A worker process of the pool: the scrape and notify functions, behind stdin and stdout."""
+
+import json
+import logging
+import os
+import sys
+from typing import Any
+
+from scrapline.domain.errors import ScraplineError
+from scrapline.domain.spec import Spec
+from scrapline.engine.dispatch import handle_scrape
+from scrapline.engine.notify import notify
+from scrapline.local.runtime import Runtime
+
+
+class _ToPool(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _reply("log", record.name, record.levelno, record.getMessage())
+
+
+def _reply(*message: Any) -> None:
+    try:
+        sys.stdout.write(json.dumps(message) + "\n")
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The pool has gone. The run is still finished and recorded, and then stdin ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _read_spec(keys: dict[str, Any]) -> tuple[str, Spec]:
+    from scrapline.files.reader import read_keys
+
+    return read_keys(keys)
+
+
+def main() -> None:
+    log = logging.getLogger("scrapline")
+    log.addHandler(_ToPool())
+    log.setLevel(logging.INFO)
+    runtime = Runtime()
+    _reply("ready")
+    for line in sys.stdin:
+        function, event, seconds = json.loads(line)
+        try:
+            if function == "notify":
+                _reply("answer", notify(runtime.db, runtime.secrets, seconds))
+            else:
+                answer = handle_scrape(
+                    event,
+                    seconds,
+                    worker=runtime.worker,
+                    secrets=runtime.secrets,
+                    read_spec=_read_spec,
+                )
+                _reply("answer", answer)
+        except ScraplineError as error:
+            _reply("error", error.exit_status, str(error))
+
+
+if __name__ == "__main__":
+    main()
