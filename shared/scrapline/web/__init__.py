@@ -1,0 +1,1 @@
+"""The dashboard and its JSON API. Rendered on the server; nothing comes from another origin."""
