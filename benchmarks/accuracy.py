@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import webencodings
+from webencodings.labels import LABELS
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.items import as_number
@@ -53,7 +53,7 @@ def price(given: Case, expected: Case) -> tuple[object, object]:
 
 
 def encoding(given: Case, expected: Case) -> tuple[object, object]:
-    return encoding_of(b64decode(given["body_b64"])), webencodings.LABELS[expected["encoding"]]
+    return encoding_of(b64decode(given["body_b64"])), LABELS[expected["encoding"]]
 
 
 def robots(given: Case, expected: Case) -> tuple[object, object]:

@@ -81,10 +81,8 @@ def claimed(scrap: Scrap, lease: Lease, now: datetime, *, by_hand: bool = False)
     elif next_fire_at and (fire is None or _overtaken(scrap, fire, now)):
         at, skipped = schedule.overdue(next_fire_at, now - schedule.offset(scrap.name))
         skipped += fire.skipped + 1 if fire else 0
-        fire, next_fire_at = (
-            Fire(f"{scrap.id}.{fence}", at, "schedule", 0, skipped),
-            schedule.after(at),
-        )
+        fire = Fire(f"{scrap.id}.{fence}", at, "schedule", 0, skipped)
+        next_fire_at = None if schedule.at else schedule.after(at)
     if fire is None:
         raise ValueError("it is marked as due but has no fire")
     return replace(

@@ -11,11 +11,9 @@ _SPECIAL_STARTS = {
     "%": "A value that starts with % must be quoted",
     "`": "A value that starts with ` must be quoted",
 }
-# In [...] or {...}: a member that holds a character which YAML takes for its own there.
+# A key or a value in [...] or {...}, taking in any ${...} or a[b] that it holds.
 _FLOW_MEMBER = re.compile(
-    r"""("[^"]*"|'[^']*')|(?:(?<=[\[{])|(?<=[,:]\s))"""
-    r"""((?:[@#*][^,\[\]{}]*?|[^\s,\[\]{}"':][^,\[\]{}"']*?(?<!:\s))??"""
-    r"""(?:(?:\$\{[^{}]*\}|(?<=[\w)])\[[^\[\]]*\]|(?<=[\[{\s])[@#*])[^,\[\]{}]*?)+)(?=\s*[,\]}]|:\s)"""
+    r"""("[^"]*"|'[^']*')|(?=\S)((?:\$\{[^{}]*}|(?<=[\w)])\[[^][]*]|:(?=\S)|[^][{},:])+)"""
 )
 
 
@@ -40,13 +38,18 @@ def advise(line: str) -> str | None:
     if re.match(r"\[[\w-]+(?:[~^$*|]?=[^],]*)?]", value):
         return _write("YAML reads [ as the start of a list", head + _quote(value) + comment)
     if value[0] in "[{":
-        mended = _FLOW_MEMBER.sub(lambda m: m[1] or _quote(m[2]), value)
+        mended = _FLOW_MEMBER.sub(_quote_if_special, value)
         cause = "Inside [...] or {...}, text that holds brackets, #, @ or * must be quoted"
         return _write(cause, head + mended + comment) if mended != value else None
     cause_here = _SPECIAL_STARTS.get("#" if " #" in value else value[0])
     if ": " in value and head.strip() != "-":
         cause_here = cause_here or "A value that holds a colon and a space must be quoted"
     return _write(cause_here, head + _quote(value) + comment) if cause_here else None
+
+
+def _quote_if_special(member: re.Match[str]) -> str:
+    special = member[2] and re.search(r"[{[]|^[@*#]| #", member[2])
+    return _quote(member[2].rstrip()) if special else member[0]
 
 
 def _quote(text: str) -> str:

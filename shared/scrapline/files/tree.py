@@ -75,9 +75,13 @@ def read_trees(text: str, file: str) -> list[Tree]:
     text = re.sub(r"(?m)(?<![ \t\xa0])[ \t\xa0]++$", "", text)
     if not text.lstrip().startswith("{"):
         text = re.sub(r"(?m)^( *(?:- )?[\w-]+:|\ *-)\t+", r"\1 ", text)
+    # YAML reserves @, but `every: @hourly` can mean only one thing.
+    text = re.sub(r"(?mi)^( *(?:every|cron): +)(@[a-z]+)", r'\1"\2"', text)
     builder = _Builder(file, text)
     try:
         return [tree for tree in builder.documents() if tree.value is not None]
+    except BadInputError:
+        raise
     except MarkedYAMLError as error:
         marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
         raise builder.syntax_error(marks, str(error.problem or error.context)) from None
@@ -182,6 +186,8 @@ class _Builder:
             )
             if re.match(r"[\s-]*#[A-Za-z_]", rest):
                 raise place.error(advise(place.text) or "Quote a selector that holds #.")
+        if text and place and path:  # it may start below its key
+            self._places[path] = self.place(event.start_mark.line)
         if len(text) > 1 and text[0] + text[-1] in ("“”", "‘’", "„“"):
             return text[1:-1]
         return Plain(text) if text else None

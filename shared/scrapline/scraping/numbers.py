@@ -21,7 +21,7 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _EURO_AS_MARK = re.compile(r"(?<![\d.,])([\d.,]*\d) ?€ ?(\d\d)(?![\d.,]| ?[€%])")
-_MINUS = re.compile(r"(?:^|[\s(:])(?:[-−][^\s\d]{0,3}|[^\s\d]{1,3}(?<![a-z])[-−])$|^[-−][A-Z]{3} $")
+_MINUS = re.compile(r"(?:^|[\s(:])[-−](?:[^\s\d]{0,3}|[A-Z]{3} )$|[$€£¥₹][-−]$(?<!0.-)")
 _FREE = re.compile(r"(free|gratis|gratuit|kostenlos)\W*", re.I)
 _LONGEST_TEXT, _MOST_DIGITS = 2000, 40
 
@@ -39,10 +39,14 @@ class _Figure:
     digits: str
     before: str
     after: str
+    followed: bool  # by another figure
 
     @property
     def priced(self) -> bool:
-        return has_currency(self.before[-6:]) or has_currency(self.after[:6])
+        before, after = "".join(self.before.split()[-1:]), "".join(self.after.split()[:1])
+        # In "2 £8.50" the sign belongs to the figure that it touches.
+        taken = self.followed and self.after == f" {after}"
+        return has_currency(before[-6:]) or (has_currency(after[:6]) and not taken)
 
 
 def read_number(text: str, locale: str | None, *, machine: bool = False) -> Decimal:
@@ -90,7 +94,12 @@ def _figures(text: str) -> list[_Figure]:
     ends = [0, *(match.end() for match in found)]
     starts = [*(match.start() for match in found[1:]), len(text)]
     return [
-        _Figure(match[0], "0" * bool(end) + text[end : match.start()], text[match.end() : start])
+        _Figure(
+            match[0],
+            "0" * bool(end) + text[end : match.start()],
+            text[match.end() : start],
+            start < len(text),
+        )
         for match, end, start in zip(found, ends, starts, strict=False)
     ]
 

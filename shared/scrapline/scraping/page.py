@@ -218,7 +218,7 @@ class Page:
             found = node.css(css)
         if "," in css:  # lexbor gives a node once for each alternative that matches it
             found = list({match.mem_id: match for match in found}.values())
-        # lexbor also matches the item itself, which is what is meant only if nothing inside matches.
+        # lexbor also matches the item itself, which is meant only if nothing inside it matches.
         return found[1:] if scope and len(found) > 1 and found[0].mem_id == scope.mem_id else found
 
 

@@ -52,6 +52,10 @@ def parse_selector(text: str) -> Selector:
     if scrapy := _SCRAPY.search(css):
         better = css[: scrapy.start()] + (f" @{scrapy[1]}" if scrapy[1] else "")
         raise _refusal(text, f"Write {better.strip()!r}.")
+    # lexbor closes brackets that were left open, which would hide a typing slip.
+    bare = re.sub(r"""\\.|"[^"]*"|'[^']*'""", "", css)
+    if bare.count("[") != bare.count("]") or bare.count("(") != bare.count(")"):
+        raise _refusal(text, _css_advice(typed))
     try:
         if css:
             LexborHTMLParser("").css(for_lexbor(css))

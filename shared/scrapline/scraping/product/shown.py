@@ -189,6 +189,7 @@ class ShownPrices:
         return any(
             abs(other.index - amount.index) < 6
             and other.size < amount.size
+            and other.index < self._layout.end
             and not _SIDE_LABEL.search(other.text)
             and not any(p.search(self._layout.hint(other.node)) for p in (_SIDE, _NET))
             for other in self._amounts

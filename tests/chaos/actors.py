@@ -1,0 +1,122 @@
+"""The storm's processes. Each runs the real engine, and suffers the fault that it is dealt.
+
+Faults are injected from the driver's command events, so the product needs no hooks for them.
+"""
+
+import logging
+import os
+import select
+import signal
+import socket
+import threading
+import time
+from pathlib import Path
+
+import time_machine
+from pymongo import monitoring
+
+from scrapline.domain.errors import UnavailableError
+from scrapline.engine.notify import notify
+from scrapline.engine.tick import tick
+from scrapline.engine.worker import Worker
+from scrapline.local.artifacts import FolderArtifacts
+from scrapline.store.connection import Database
+
+WRITES = ("insert", "update", "findAndModify", "delete")
+
+
+class Saboteur(monitoring.CommandListener):
+    """`fault` is (what, when, n): kill, freeze or stall before or after the nth write, or lose its reply."""
+
+    def __init__(self, pipe, role):
+        self.pipe, self.role = pipe, role
+        self.fault, self.writes, self.deafened = None, 0, None
+        self.lock = threading.Lock()
+
+    def started(self, event):
+        if event.command_name in WRITES:
+            self.writes += 1
+            self.where = f"{event.command_name} {event.command[event.command_name]}"
+            self.strike("before")
+
+    def succeeded(self, event):
+        if event.command_name in WRITES:
+            self.strike("after")
+
+    def failed(self, event):
+        pass
+
+    def strike(self, moment):
+        with self.lock:
+            if not self.fault or self.fault[1:] != (moment, self.writes):
+                return
+            what, self.fault = self.fault[0], None
+        when = "to" if what == "lost reply" else moment
+        self.pipe.send(("fault", what, f"{self.role}: {what} {when} {self.where}"))
+        if what == "lost reply":
+            self.deafened = threading.get_ident()
+        elif what == "stall":
+            time.sleep(0.15)
+        else:
+            os.kill(os.getpid(), signal.SIGKILL if what == "SIGKILL" else signal.SIGSTOP)
+
+    def lose_replies(self):
+        receive = socket.socket.recv_into
+
+        def recv_into(sock, *arguments):
+            if self.deafened != threading.get_ident():
+                return receive(sock, *arguments)
+            self.deafened = None
+            select.select([sock], [], [], 5)  # the write has been made once its reply is here
+            raise ConnectionResetError
+
+        socket.socket.recv_into = recv_into
+
+
+class Identity:
+    """Secrets that tell the site which run and process is fetching."""
+
+    run_id = None
+
+    def get(self, name):
+        return f"{self.run_id}:{os.getpid()}"
+
+
+class Relay:
+    """An invoker whose events go to the storm, which may drop, double or delay them."""
+
+    def __init__(self, pipe):
+        self.pipe = pipe
+
+    def scrape(self, claims):
+        self.pipe.send(("invoke", claims))
+        return self.pipe.recv()
+
+    def notify(self):
+        self.pipe.send(("notify",))
+
+
+def act(role, uri, folder, pipe, skew):
+    logging.disable()
+    if skew:
+        time_machine.travel(time.time() + skew).start()
+    saboteur, identity = Saboteur(pipe, role), Identity()
+    saboteur.lose_replies()
+    monitoring.register(saboteur)
+    db = Database(uri)
+    while True:
+        claim, saboteur.fault = pipe.recv()
+        saboteur.writes = 0
+        try:
+            if role == "tick":
+                tick(db, Relay(pipe), linger=0.5)
+            elif role == "notify":
+                notify(db, identity, 22)
+            else:
+                identity.run_id = claim.run_id
+                Worker(db, identity, FolderArtifacts(Path(folder))).run_claim(
+                    claim.scrap_id, claim.run_id, 900
+                )
+        except UnavailableError:
+            pass
+        pipe.send(("done",))

@@ -1,0 +1,230 @@
+"""The invariants of docs/how-it-works.md, checked from outside.
+
+The witnesses are the site's log, the receiver's log, and the database's own stream of every
+write that a majority committed.
+"""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+
+from scrapline.store import runs as stored_runs
+from tests.support.site import most_at_once
+
+CAP, HOST_CAP, HOURS_MISSED = 6, 3, 12
+
+
+@dataclass
+class Evidence:
+    storm: object
+    writes: list
+    scraps: dict
+    runs: dict
+    charges: list
+    fetches: list
+    posts: list
+
+    @classmethod
+    def gather(cls, storm, began):
+        db = storm.db
+        db.raw.end.insert_one({})
+        writes = []
+        with db.raw.watch(start_at_operation_time=began, full_document="whenAvailable") as stream:
+            while (write := next(stream))["ns"]["coll"] != "end":
+                writes.append(write)
+        log = [request for site in storm.sites for request in site.log]
+        return cls(
+            storm,
+            writes,
+            {scrap["_id"]: scrap for scrap in db.scraps.find()},
+            {run.id: run for run in stored_runs.find(db)},
+            list(db.charges.find()),
+            [request for request in log if request.path != "/hook"],
+            [request for request in log if request.path == "/hook"],
+        )
+
+    @property
+    def fires(self):
+        return grouped(
+            sorted(self.runs.values(), key=lambda run: run.fence), lambda run: run.fire.id
+        )
+
+    @property
+    def deliveries(self):
+        return {d.id: (run, d) for run in self.runs.values() for d in run.deliveries}
+
+
+def grouped(things, key):
+    groups = defaultdict(list)
+    for thing in things:
+        groups[key(thing)].append(thing)
+    return groups
+
+
+def run_of(fetch):
+    return fetch.headers["X-Run"].split(":")[0]
+
+
+def violations(evidence):
+    checks = (_every_write, _fetches, _fires, _charges, _schedules, _edits, _alerts, _poison)
+    return [violation for check in checks for violation in check(evidence)]
+
+
+def _every_write(evidence):
+    scraps, leases, recorded, fences, started = {}, {}, set(), {}, set()
+    for write in evidence.writes:
+        collection, key, kind = (
+            write["ns"]["coll"],
+            write["documentKey"]["_id"],
+            write["operationType"],
+        )
+        changed = (
+            write.get("updateDescription", {}).get("updatedFields")
+            or write.get("fullDocument")
+            or {}
+        )
+        if collection == "runs":
+            if key in recorded and (kind != "update" or "outcome" in changed):
+                yield f"3: run {key} was recorded twice"
+            recorded.add(key)
+        elif collection == "latest" and "fence" in changed:
+            if changed["fence"] < fences.get(key, 0):
+                yield f"6: the baseline of {key} went back"
+            fences[key] = changed["fence"]
+        elif collection == "scraps" and kind != "delete":
+            new = write["fullDocument"]
+            old, scraps[key] = scraps.get(key, new), new
+            yield from _one_write(old, new, changed, recorded, started)
+            leases.pop(key, None)
+            if lease := new.get("lease"):
+                leases[key] = lease["host_slot"].split("#")[0]
+            if len(leases) > CAP or max(Counter(leases.values()).values(), default=0) > HOST_CAP:
+                yield f"1: {len(leases)} leases at once, on {Counter(leases.values())}"
+    if started != recorded:
+        yield f"3: started and recorded runs differ by {started ^ recorded}"
+
+
+def _one_write(old, new, changed, recorded, started):
+    name, before, after = new["name"], old.get("lease", {}), new.get("lease", {})
+    backdated = changed.keys() <= {"due_at", "next_fire_at", "lease.expires_at"}
+    if (
+        old is not new
+        and not backdated
+        and (new["rev"] <= old["rev"] or new.get("fence", 0) < old.get("fence", 0))
+    ):
+        yield f"6: the rev or fence of {name} did not go up"
+    if new["mode"] == "active" and ("due_at" in new) == bool(after):
+        yield f"7: {name} has both or neither of a due time and a lease"
+    if (
+        "owner" in before
+        and after.get("run_id") != before["run_id"]
+        and before["run_id"] not in recorded
+    ):
+        yield f"3: {name} lost its lease while running"
+    if after.get("owner") not in (None, before.get("owner")):
+        if after["run_id"] in started:
+            yield f"2: run {after['run_id']} started twice"
+        started.add(after["run_id"])
+        if (
+            new["mode"] != "active"
+            and new["fire"]["trigger"] == "schedule"
+            and not new["fire"].get("asked")
+        ):
+            yield f"10: {name} started on schedule while {new['mode']}"
+
+
+def _fetches(evidence):
+    for run_id, times in Counter(map(run_of, evidence.fetches)).items():
+        if times > 1:
+            yield f"2: run {run_id} fetched {times} times"
+    awake = [
+        fetch for fetch in evidence.fetches if run_of(fetch) not in evidence.storm.cloud.frozen
+    ]
+    groupings = (
+        (1, CAP, lambda fetch: "the sites"),
+        (1, HOST_CAP, lambda fetch: fetch.headers["Host"].split(":")[0]),
+        (2, 1, lambda fetch: fetch.query["scrap"]),
+    )
+    for invariant, cap, key in groupings:
+        for name, fetches in grouped(awake, key).items():
+            if most_at_once(fetches) > cap:
+                yield f"{invariant}: {name} had {most_at_once(fetches)} fetches at once"
+
+
+def _fires(evidence):
+    for fire_id, runs in evidence.fires.items():
+        if sum(run.outcome == "ok" for run in runs) > 1:
+            yield f"4: fire {fire_id} succeeded twice"
+        if [run.fire.attempt for run in runs] != list(range(1, len(runs) + 1)) or len(runs) > 4:
+            yield f"4: fire {fire_id} had attempts {[run.fire.attempt for run in runs]}"
+        if any(run.verdict != "retry" for run in runs[:-1]):
+            yield f"4: fire {fire_id} ran after its end"
+        if runs[-1].verdict == "retry" and runs[-1].scrap_id in evidence.scraps:
+            yield f"9: fire {fire_id} never ended"
+
+
+def _charges(evidence):
+    metered = {name for name, spec in evidence.storm.wanted.items() if spec.account == "metered"}
+    runs = (evidence.runs.get(run_of(fetch)) for fetch in evidence.fetches)
+    fetched = {run.fire.id for run in runs if run and run.scrap in metered}
+    if unpaid := fetched - {charge["_id"] for charge in evidence.charges}:
+        yield f"5: fires {unpaid} were fetched without a charge"
+    for period, charges in grouped(evidence.charges, lambda charge: charge["period"]).items():
+        numbers = sorted(charge["n"] for charge in charges)
+        if numbers != list(range(1, len(numbers) + 1)) or len(numbers) > evidence.storm.quota:
+            yield f"5: {period} has {len(numbers)} charges, numbered up to {numbers[-1]}"
+
+
+def _schedules(evidence):
+    firsts = [runs[0] for runs in evidence.fires.values() if runs[0].fire.trigger == "schedule"]
+    by_scrap = grouped(firsts, lambda run: run.scrap)
+    for name in evidence.storm.wanted:
+        runs = by_scrap[name]
+        counted = len(runs) + sum(run.fire.skipped for run in runs)
+        if counted != HOURS_MISSED or len({run.fire.at for run in runs}) != len(runs):
+            yield f"9, 12: {name} ran or skipped {counted} of {HOURS_MISSED} fires"
+        if any(run.started_at < run.fire.at for run in runs):
+            yield f"9: {name} ran early"
+
+
+def _edits(evidence):
+    stored = {
+        scrap["name"]: scrap for scrap in evidence.scraps.values() if scrap["mode"] != "deleted"
+    }
+    if differing := (stored.keys() - {"poison"}) ^ evidence.storm.wanted.keys():
+        yield f"10: {differing} came back or went missing"
+    for name, spec in evidence.storm.wanted.items():
+        if name in stored and (stored[name]["spec"], stored[name]["mode"]) != (spec.json, "active"):
+            yield f"10: an edit to {name} was lost"
+
+
+def _alerts(evidence):
+    deliveries, taken = evidence.deliveries, [post for post in evidence.posts if post.taken]
+    arrivals = {}
+    for post in sorted(taken, key=lambda post: post.began):
+        first = arrivals.setdefault(post.headers["webhook-id"], post)
+        if json.loads(first.body) != json.loads(post.body):
+            yield f"11: a repeat of {post.headers['webhook-id']} differed"
+    if differing := arrivals.keys() ^ deliveries.keys():
+        yield f"11: deliveries {differing} were lost, or have no run"
+    known = [deliveries[key][0] for key in arrivals if key in deliveries]
+    for name, runs in grouped(known, lambda run: run.scrap).items():
+        if any(later.fence < earlier.fence for earlier, later in pairwise(runs)):
+            yield f"11: the deliveries of {name} arrived out of order"
+    # Each good run that differs from the last must have said so, from the right old value.
+    good = sorted(
+        (run for run in evidence.runs.values() if run.outcome == "ok"), key=lambda run: run.fence
+    )
+    for name, runs in grouped(good, lambda run: run.scrap).items():
+        for earlier, later in pairwise(runs):
+            differs = earlier.baseline.digest != later.baseline.digest and not later.silent
+            if differs != any(delivery.type == "scrap.changed" for delivery in later.deliveries):
+                yield f"11: {name} missed or invented a change at fence {later.fence}"
+
+
+def _poison(evidence):
+    scrap = next(scrap for scrap in evidence.scraps.values() if scrap["name"] == "poison")
+    starts = sum(run.scrap == "poison" for run in evidence.runs.values())
+    if scrap["mode"] != "suspended" or starts != 6:
+        yield f"13: the scrap that kills its workers is {scrap['mode']} after {starts} starts"

@@ -1,0 +1,118 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from scrapline.domain.deadline import Deadline
+from scrapline.local.secrets import LocalSecrets
+from scrapline.scraping import robots
+from scrapline.scraping.job import Job
+from scrapline.scraping.scrape import scrape as scrape_job
+from scrapline.store import schema
+from scrapline.store.connection import Database
+from tests.support.mongod import Mongod
+from tests.support.site import Site
+from tests.support.world import World, specs_from
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# No test may see the user's own data, stack or AWS account.
+for name in [name for name in os.environ if name.startswith(("SCRAPLINE_", "AWS_"))]:
+    if name != "SCRAPLINE_CHROMIUM":
+        del os.environ[name]
+os.environ |= dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), "testing")
+os.environ |= dict.fromkeys(("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"), os.devnull)
+os.environ |= {
+    "AWS_DEFAULT_REGION": "us-east-1",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "SAM_CLI_TELEMETRY": "0",
+}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCRAPLINE_HOME", str(tmp_path / "home"))
+    robots._cache.clear()  # ports are reused from test to test
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def mongod(tmp_path_factory):
+    with closing(Mongod(tmp_path_factory.mktemp("mongod"))) as server:
+        yield server
+
+
+@pytest.fixture
+def db(mongod, monkeypatch):
+    monkeypatch.setenv("SCRAPLINE_MONGODB_URI", f"{mongod.uri}/tests")
+    with closing(Database(f"{mongod.uri}/tests")) as database:
+        for name in database.raw.list_collection_names(filter={"name": {"$ne": "system.profile"}}):
+            database.raw[name].delete_many({})
+        schema.prepare(database)
+        yield database
+
+
+@pytest.fixture
+def site():
+    with closing(Site()) as server:
+        server["/"], server["/hook"] = "<h1>Hello</h1>", ""
+        yield server
+
+
+@pytest.fixture
+def other_site():
+    with closing(Site("127.0.0.2")) as server:
+        yield server
+
+
+@pytest.fixture
+def world(db, site, home):
+    return World(db, site, home)
+
+
+@pytest.fixture
+def scrape(site, home):
+    """Scrape the site once by some YAML, with no database."""
+
+    def once(text="", **options):
+        (spec,) = specs_from(text, site.url).values()
+        deadline = Deadline(spec.timeout.total_seconds())
+        return scrape_job(Job(spec, LocalSecrets(home), datetime.now(UTC), deadline, **options))
+
+    return once
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the real command, expecting an exit status. With --json, `.lines` is its output."""
+
+    def run(*arguments, status=0, stdin="", **options):
+        command = [sys.executable, "-m", "scrapline", *map(str, arguments)]
+        done = subprocess.run(
+            command,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            cwd=tmp_path,
+            timeout=180,
+            **options,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        if "--json" in arguments:
+            done.lines = [json.loads(line) for line in done.stdout.splitlines()]
+        return done
+
+    return run

@@ -1,0 +1,24 @@
+"""moto on loopback, in AWS's place."""
+
+from contextlib import contextmanager
+
+import boto3
+import urllib3
+from moto.server import ThreadedMotoServer
+
+
+@contextmanager
+def moto_aws(database_uri):
+    """With the database's URI in SSM and a bucket for evidence. Gives the endpoint."""
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        url = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+        urllib3.request("POST", f"{url}/moto-api/reset")
+        boto3.client("ssm", endpoint_url=url).put_parameter(
+            Name="/scrapline/mongodb-uri", Value=database_uri, Type="SecureString"
+        )
+        boto3.client("s3", endpoint_url=url).create_bucket(Bucket="artifacts")
+        yield url
+    finally:
+        server.stop()

@@ -1,0 +1,69 @@
+"""Real mongod processes on loopback: one alone, or a replica set of three."""
+
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+from pymongo import MongoClient
+
+from scrapline.local import install
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class Mongod:
+    def __init__(self, folder: Path, *options: str) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.port = free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.uri = f"mongodb://{self.address}"
+        self._command = [str(install.mongod()), "--dbpath", str(folder), "--port", str(self.port)]
+        self._command += ["--bind_ip", "127.0.0.1", "--nounixsocket", "--quiet", *options]
+        self._command += ["--logpath", str(folder / "log"), "--wiredTigerCacheSizeGB", "1"]
+        self._command += ["--setParameter", "diagnosticDataCollectionEnabled=false"]
+        self.start()
+
+    def start(self) -> None:
+        self._process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
+        while self._process.poll() is None:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return
+            time.sleep(0.05)
+        raise RuntimeError(f"mongod did not start: {' '.join(self._command)}")
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+
+class ReplicaSet:
+    def __init__(self, folder: Path) -> None:
+        self.nodes = [Mongod(folder / str(n), "--replSet", "rs") for n in range(3)]
+        members = [{"_id": n, "host": node.address} for n, node in enumerate(self.nodes)]
+        settings = {"electionTimeoutMillis": 3000, "heartbeatIntervalMillis": 500}
+        first: MongoClient[dict[str, object]] = MongoClient(
+            self.nodes[0].uri, directConnection=True
+        )
+        with first:
+            first.admin.command(
+                "replSetInitiate", {"_id": "rs", "members": members, "settings": settings}
+            )
+        self.uri = f"mongodb://{','.join(node.address for node in self.nodes)}"
+        self.primary()
+
+    def primary(self) -> Mongod:
+        client: MongoClient[dict[str, object]] = MongoClient(
+            self.uri, serverSelectionTimeoutMS=90_000
+        )
+        with client:
+            address = client.admin.command("hello")["primary"]
+        return next(node for node in self.nodes if node.address == address)
+
+    def close(self) -> None:
+        for node in self.nodes:
+            node.close()
