@@ -26,7 +26,7 @@ WRITES = ("insert", "update", "findAndModify", "delete")
 
 
 class Saboteur(monitoring.CommandListener):
-    """`fault` is (what, when, n): kill, freeze or stall before or after the nth write, or lose its reply."""
+    """`fault` is (what, when, n): what to suffer, before or after the nth write."""
 
     def __init__(self, pipe, role):
         self.pipe, self.role = pipe, role

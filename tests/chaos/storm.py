@@ -89,8 +89,9 @@ class Storm:
 
     def _spec(self, name):
         poison, number = name == "poison", int(name[1:]) if name != "poison" else 1
+        path = "poison" if poison else "page"
         return Spec.from_keys({
-            "url": f"{self.random.choice(self.origins)}/{'poison' if poison else 'page'}?scrap={name}",
+            "url": f"{self.random.choice(self.origins)}/{path}?scrap={name}",
             "cron": self.cron,
             "missed": "skip" if number % 20 == 19 else "catch_up",
             "priority": self.random.choice(("high", "normal", "low")),

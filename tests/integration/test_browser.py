@@ -78,10 +78,10 @@ def test_a_failure_keeps_the_page_and_a_screenshot(scrape, site):
 
 
 def test_steps(scrape, site):
-    site[
-        "/form"
-    ] = """<select id=s><option value=a>A<option value=b>Bee</select><input id=q><div style="height:4000px"></div><script>
-    q.onkeydown = e => { if (e.key == "Enter") onscroll = () => document.body.innerHTML += `<b>${s.value}${q.value}</b>` }</script>"""
+    site["/form"] = """<select id=s><option value=a>A<option value=b>Bee</select>
+    <input id=q><div style="height:4000px"></div><script>
+    q.onkeydown = e => { if (e.key == "Enter") onscroll = () =>
+      document.body.innerHTML += `<b>${s.value}${q.value}</b>` }</script>"""
     steps = (
         "[{goto: /form}, {click: .banner, optional: true}, {select: {'#s': Bee}}, {fill: {'#q': "
         "007}}, {press: Enter}, {wait: 10ms}, {scroll: bottom}, {wait: b}]"
@@ -105,7 +105,8 @@ def test_clicking_for_more_whether_it_adds_or_replaces(scrape, site, assign):
     site["/more"] = lambda request: f"<li>{request.query['n']}</li>"
     site["/"] = f"""<ul id=list><li>1</ul><button>More</button><script>let n = 1
     document.querySelector("button").onclick = async e => {{
-      list.innerHTML {assign} await (await fetch("/more?n=" + ++n)).text(); e.target.disabled = n == 3 }}</script>"""
+      list.innerHTML {assign} await (await fetch("/more?n=" + ++n)).text()
+      e.target.disabled = n == 3 }}</script>"""
     result = scrape("items: li\npages: {click: button}")
     assert ([item["text"] for item in result.items], result.pages, result.partial) == (
         ["1", "2", "3"],

@@ -6,7 +6,8 @@ from scrapline.domain.errors import ScrapeError
 from scrapline.net.address import Guard, Target, is_public
 from scrapline.scraping import chromium
 
-NOT_PUBLIC = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 192.0.0.8
+NOT_PUBLIC = """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254
+100.64.0.1 192.0.0.8
 224.0.0.1 255.255.255.255 :: ::1 fe80::1 fd00:ec2::254 fec0::1 ff0e::1 ::ffff:127.0.0.1 ::10.0.0.1
 64:ff9b::a9fe:a9fe 2002:7f00:1:: 2001::1"""
 

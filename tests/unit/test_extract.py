@@ -56,7 +56,8 @@ def test_fallbacks_regex_and_all():
 
 def test_selectors_are_relative_to_the_item():
     page = "<div id=1><div>in</div><p><a href=x>deep</a></p><a href=y>child</a></div><dd>after</dd>"
-    yaml = """items: body > div\nfields: {id: "@id", d: div, c: "> a", x: "xpath:./p/a/@href", s: "+ dd"}"""
+    yaml = """items: body > div\nfields: {id: "@id", d: div,
+    c: "> a", x: "xpath:./p/a/@href", s: "+ dd"}"""
     assert read(page, yaml) == [
         {"id": "1", "d": "in", "c": "child", "x": "https://shop.example/a/x", "s": "after"}
     ]
@@ -115,8 +116,10 @@ def test_json_values_keep_their_own_types():
     ]
 
 
-FEED = """<?xml version="1.0"?><rss xmlns:dc="urn:dc"><channel><title>Feed</title><item><title>Tea &amp; cake&nbsp;& more</title>
-<link>https://shop.example/1</link><dc:creator>Ada</dc:creator><pubDate>Thu, 04 Mar 2027 09:30:00 GMT</pubDate>
+FEED = """<?xml version="1.0"?><rss xmlns:dc="urn:dc"><channel><title>Feed</title>
+<item><title>Tea &amp; cake&nbsp;& more</title>
+<link>https://shop.example/1</link><dc:creator>Ada</dc:creator>
+<pubDate>Thu, 04 Mar 2027 09:30:00 GMT</pubDate>
 <description><![CDATA[<p>Two & <b>three</b></p>]]></description></item></channel></rss>"""
 
 

@@ -97,8 +97,8 @@ def demo(
             running.enter_context(closing(Shop())), running.enter_context(closing(WorkerPool()))
         )
         story.first_results()
-        story.price_drop()
         story.crash()
+        story.price_drop()
         if not ui:
             say("\nThat was the real engine. Next: scrapline try URL --save NAME.yaml")
             return
@@ -150,19 +150,8 @@ class _Story:
             say(f"\n{name} ({how}):")
             output.items_table(history.items(self._db, scrap))
 
-    def price_drop(self) -> None:
-        say("\n2. The shop drops a price, and the rule `price drops 10%` fires.")
-        self.shop.machines["barista"] = "399.00"
-        self._run("espresso/barista")
-        if not self.shop.webhooks:
-            raise ScraplineError("The demo's alert did not arrive. Run `scrapline doctor`.")
-        received = self.shop.webhooks[0]
-        run = find_run(self._db, received["data"]["run_id"])
-        say(f"\nA signed {received['type']} webhook arrived. In Slack or mail it would read:\n")
-        say("   " + Message.of(run, run.deliveries[0]).body(500).replace("\n", "\n   "))
-
     def crash(self) -> None:
-        say("\n3. A worker is killed in the middle of a fetch.")
+        say("\n2. A worker is killed in the middle of a fetch.")
         self.shop.stall.set()
         tick = threading.Thread(target=self._run, args=("warehouse",), daemon=True)
         tick.start()
@@ -192,6 +181,17 @@ class _Story:
         ]
         output.table(["Scrap", "Fire", "Attempt", "Outcome", "Items"], rows)
 
+    def price_drop(self) -> None:
+        say("\n3. The shop drops a price, and the rule `price drops 10%` fires.")
+        self.shop.machines["barista"] = "399.00"
+        self._run("espresso/barista")
+        if not self.shop.webhooks:
+            raise ScraplineError("The demo's alert did not arrive. Run `scrapline doctor`.")
+        received = self.shop.webhooks[0]
+        run = find_run(self._db, received["data"]["run_id"])
+        say(f"\nA signed {received['type']} webhook arrived. In Slack or mail it would read:\n")
+        say("   " + Message.of(run, run.deliveries[0]).body(500).replace("\n", "\n   "))
+
     def more_history(self) -> None:
         shop = self.shop
         for bambino, barista, kenya in (
@@ -200,6 +200,7 @@ class _Story:
             ("299.00", "409.00", "15.40"),
             ("309.00", "359.00", "14.90"),
         ):
+            time.sleep(0.5)  # so that the steps of a chart stand apart
             shop.machines |= {"bambino": bambino, "barista": barista}
             shop.beans["Kenya Nyeri"] = kenya
             self._run("espresso/bambino", "espresso/barista", "beans")

@@ -67,7 +67,7 @@ def _root(
         os.environ["SCRAPLINE_STACK"] = stack  # so that worker processes inherit it
 
 
-def _stack_first(arguments: list[str]) -> tuple[list[str], list[str]]:
+def split_stack(arguments: list[str]) -> tuple[list[str], list[str]]:
     """--stack belongs to every command, and so may be typed anywhere."""
     for index, argument in enumerate(arguments):
         if argument == "--":
@@ -82,7 +82,7 @@ def main() -> None:
     log = logging.getLogger("scrapline")
     log.addHandler(LogLines())
     log.setLevel(logging.INFO)
-    stack, rest = _stack_first(sys.argv[1:])
+    stack, rest = split_stack(sys.argv[1:])
     try:
         build_app(rest[0] if rest else None)(stack + rest, prog_name="scrapline")
     except ScraplineError as error:

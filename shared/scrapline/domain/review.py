@@ -89,6 +89,8 @@ def _headline(spec: Spec, items: list[Item]) -> tuple[str, float | None]:
     """The one value to show for a scrap: a price or other number, or how many items it has."""
     if spec.items or not items:
         return f"{len(items):,} item{'s' * (len(items) != 1)}", len(items)
+    if spec.text and (lines := len(items[0]["text"].splitlines())) > 1:
+        return f"{lines:,} lines of text", None
     values = [value for value in items[0].values() if value is not None]
     for value in sorted(values, key=lambda value: not is_money(value)):
         if (number := as_number(value)) is not None:

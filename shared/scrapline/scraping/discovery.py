@@ -154,7 +154,8 @@ def _field_candidates(item: LexborNode) -> dict[str, list[tuple[str, str]]]:
     ]
     wanted = {
         "title": [
-            (css, "text") for css in ("h1, h2, h3, h4", "[class*=title]", "[class*=name]", "a")
+            (css, "text")
+            for css in ("h2", "h3", "h4", "h1", "[class*=title]", "[class*=name]", "a")
         ],
         "link": [(f"{css} @href", "url") for css in ("h2 a", "h3 a", "a")],
         "price": [(_step(node), "money") for node in priced if "." in _step(node)][::-1],

@@ -32,12 +32,12 @@ def check_response(page: Page, status: int) -> None:
     wait = _retry_after(page.headers.get("retry-after", ""), page.headers.get("date", ""))
     if status not in (403, 429) and _is_challenge(page):
         raise ScrapeError(
-            "blocked", f"{page.url} served a challenge page. {_CURE}", retry_after=wait
+            "blocked", f"A challenge page was served for {page.url}. {_CURE}", retry_after=wait
         )
     if 200 <= status < 300:
         return
     reason = HTTPStatus(status).phrase if status in list(HTTPStatus) else ""
-    answered = f"{page.url} answered {status} {reason}".rstrip()
+    answered = f"The site answered {status} {reason}".rstrip() + f" for {page.url}"
     if status in (403, 429):
         raise ScrapeError("blocked", f"{answered}. {_CURE}", retry_after=wait)
     if status in (404, 410):

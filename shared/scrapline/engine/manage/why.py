@@ -92,11 +92,13 @@ def _standing(scrap: Scrap, survey: leases.Survey) -> str:
 def _last_fire(scrap: Scrap, run: Run, now: datetime) -> Iterator[str]:
     when = relative(run.started_at - now)
     if run.outcome == "ok":
-        found = "as a new baseline" if run.silent else f"{len(run.history)} of them changed"
-        yield (
-            f"Its last fire succeeded {when}, at attempt {run.fire.attempt}. "
-            f"Items: {run.item_count}, {found}."
+        changes = len(run.history)
+        found = (
+            "took a new baseline"
+            if run.silent
+            else f"found {changes or 'no'} change{'s' * (changes != 1)}"
         )
+        yield f"Its last fire succeeded {when}, at attempt {run.fire.attempt}, and {found}."
     elif run.verdict == "dead":
         yield (
             f"Its last fire is dead: attempt {run.fire.attempt} ended "
