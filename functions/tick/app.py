@@ -1,0 +1,28 @@
+"""The tick function. EventBridge invokes it every minute."""
+
+from dataclasses import asdict
+from typing import Any
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from scrapline.aws.function import database, logger, publish, setting
+from scrapline.aws.invoker import LambdaInvoker
+from scrapline.engine.events import read_partition
+from scrapline.engine.tick import LINGER_SECONDS, tick
+
+
+@logger.inject_lambda_context
+def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
+    partition = read_partition(event)
+    invoker = LambdaInvoker(
+        setting("SCRAPLINE_SCRAPE_FUNCTION"), setting("SCRAPLINE_NOTIFY_FUNCTION")
+    )
+    db = database()
+    linger = min(LINGER_SECONDS, context.get_remaining_time_in_millis() / 1000 - 10)
+    report = tick(db, invoker, partition=partition, linger=linger)
+    publish(
+        BacklogSeconds=report.backlog_seconds,
+        UnstartedClaims=report.unstarted,
+        DeadFires=report.dead,
+    )
+    return asdict(report)

@@ -1,0 +1,58 @@
+import json
+import os
+import platform
+import sys
+from pathlib import Path
+
+import pytest
+
+from scrapline.local.install import conda_prefix
+from tests.deploy import image as images
+from tests.deploy.image import run
+from tests.deploy.template import Template
+
+ROOT = Path(__file__).parents[2]
+SAM_HOME = Path(sys.prefix) / "sam"  # made by `make test-deploy`
+
+
+@pytest.fixture(scope="session")
+def python313():
+    return conda_prefix("python-3.13", "python 3.13.*", "pip") / "bin/python3.13"
+
+
+@pytest.fixture(scope="session")
+def sam(python313):
+    env = os.environ | {"PATH": f"{python313.parent}{os.pathsep}{os.environ['PATH']}"}
+    return lambda *arguments: run(SAM_HOME / "bin/sam", *arguments, cwd=ROOT, env=env)
+
+
+@pytest.fixture(scope="session")
+def built(sam, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sam") / "build"
+    sam("build", "--exclude", "ScrapeFunction", "--build-dir", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def template():
+    return Template(
+        json.loads(
+            run(
+                SAM_HOME / "bin/python",
+                "-P",
+                Path(__file__).with_name("transform.py"),
+                ROOT / "template.yaml",
+            )
+        )
+    )
+
+
+@pytest.fixture(scope="session")
+def image(tmp_path_factory):
+    """Its files, its configuration, and the emulator to run it under."""
+    files = tmp_path_factory.mktemp("image")
+    config = images.build(ROOT, files)
+    files.chmod(0o755)
+    machine = "x86_64" if platform.machine() == "x86_64" else "arm64"
+    (emulator,) = SAM_HOME.glob(f"lib/*/site-packages/samcli/local/rapid/aws-lambda-rie-{machine}")
+    return files, config, emulator

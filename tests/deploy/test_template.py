@@ -1,0 +1,129 @@
+import json
+import re
+
+from scrapline.domain.ports import EVIDENCE_DAYS
+from scrapline.engine.events import read_partition
+from scrapline.engine.manage import cost
+from scrapline.local.install import conda_prefix
+from tests.deploy.conftest import ROOT
+from tests.deploy.image import run
+from tests.deploy.template import ACCOUNT, Template, listed
+
+FUNCTIONS = ("TickFunction", "ScrapeFunction", "NotifyFunction")
+
+
+def test_sam_validates_it(sam):
+    assert "is a valid SAM Template" in sam("validate", "--lint")
+
+
+def test_lambda_never_retries_and_nothing_is_reserved(template):
+    configs = template.of_type("Lambda::EventInvokeConfig").values()
+    assert {
+        (c["FunctionName"], c["MaximumRetryAttempts"], c["MaximumEventAgeInSeconds"])
+        for c in configs
+    } == {(f, 0, 60) for f in FUNCTIONS}
+    for function in template.of_type("Lambda::Function").values():
+        assert "ReservedConcurrentExecutions" not in function
+        assert function["MemorySize"] <= 3008
+        assert function["Timeout"] <= 900
+        assert template.of_type("Logs::LogGroup")[function["LoggingConfig"]["LogGroup"]][
+            "RetentionInDays"
+        ]
+    assert not template.of_type("Lambda::Function")["ScrapeFunction"].keys() & {
+        "Layers",
+        "Runtime",
+        "Handler",
+    }
+
+
+def test_nothing_has_a_name_that_a_second_stack_would_collide_with(template):
+    names = {"Name", "RoleName", "BucketName", "LogGroupName", "AlarmName", "TopicName"}
+    for resource in template.raw["Resources"].values():
+        assert not names & resource.get("Properties", {}).keys()
+    assert not any(
+        "FunctionName" in function for function in template.of_type("Lambda::Function").values()
+    )
+
+
+def test_the_schedules_cover_every_partition(template):
+    for count in template.raw["Parameters"]["Partitions"]["AllowedValues"]:
+        schedules = Template(template.raw, Partitions=count).of_type("Scheduler::Schedule").values()
+        enabled = [s for s in schedules if s.get("State", "ENABLED") == "ENABLED"]
+        assert sorted(read_partition(json.loads(s["Target"]["Input"])) for s in enabled) == [
+            (i, count) for i in range(count)
+        ]
+    for rate in template.raw["Parameters"]["TickRate"]["AllowedValues"]:
+        assert re.fullmatch(r"rate\((1 minute|[2-5] minutes)\)", rate)
+
+
+def test_no_grant_is_wider_than_it_must_be(template):
+    for role in template.of_type("IAM::Role"):
+        assert not template.of_type("IAM::Role")[role].get("ManagedPolicyArns")
+        for statement in template.statements(role):
+            assert "*" not in "".join(listed(statement["Action"]))
+            assert "*" not in listed(statement["Resource"])
+    assert not template.allows(
+        "TickFunction", "ssm:GetParameter", f"arn:aws:ssm:{ACCOUNT}:parameter/scrapline/secrets/A"
+    )
+    assert not template.allows(
+        "ScrapeFunction",
+        "lambda:InvokeFunction",
+        f"arn:aws:lambda:{ACCOUNT}:function:ScrapeFunction",
+    )
+
+
+def test_the_vpc_is_optional(template):
+    in_vpc = Template(template.raw, SubnetIds="a,b", SecurityGroupIds="c")
+    for name in FUNCTIONS:
+        assert not any(template.of_type("Lambda::Function")[name]["VpcConfig"].values())
+        assert in_vpc.of_type("Lambda::Function")[name]["VpcConfig"]["SubnetIds"] == ["a", "b"]
+
+
+def test_the_bucket_is_private_encrypted_and_expires(template):
+    (bucket,) = template.of_type("S3::Bucket").values()
+    assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4
+    assert bucket["BucketEncryption"]
+    assert bucket["LifecycleConfiguration"]["Rules"][0]["ExpirationInDays"] == EVIDENCE_DAYS
+
+
+def test_each_alarm_watches_a_metric_that_is_published_and_is_costed(template):
+    alarms = template.of_type("CloudWatch::Alarm").values()
+    handlers = "".join(path.read_text() for path in ROOT.glob("functions/*/app.py"))
+    published = set(re.findall(r"\b([A-Z]\w+)=", handlers))
+    assert {
+        alarm["MetricName"] for alarm in alarms if alarm["Namespace"] == "Scrapline"
+    } == published
+    assert (len(alarms), len(published)) == (cost._ALARMS, cost._METRICS)
+
+
+def test_every_setting_that_the_code_reads_is_declared(template):
+    package = ROOT / "shared/scrapline"
+    packages = {
+        "tick": ["aws", "store"],
+        "notify": ["aws", "store", "net"],
+        "scrape": ["aws", "store", "net", "scraping", "engine", "files"],
+    }
+    in_image = set(re.findall(r"(\w+)=", (ROOT / "functions/scrape/Dockerfile").read_text()))
+    for name, folders in packages.items():
+        files = [
+            ROOT / f"functions/{name}/app.py",
+            *(f for folder in folders for f in (package / folder).rglob("*.py")),
+        ]
+        read = {
+            s
+            for file in files
+            for s in re.findall(
+                r'"((?:SCRAPLINE|POWERTOOLS|AWS_ENDPOINT)_[A-Z_]+)"', file.read_text()
+            )
+        }
+        assert len(read) > 3
+        assert read <= template.environment(f"{name.title()}Function").keys() | in_image
+
+
+def test_compose_validates_and_local_overrides_are_declared(template):
+    (compose,) = conda_prefix("docker-compose", "docker-compose").glob("bin/docker-compose")
+    config = json.loads(run(compose, "--file", ROOT / "compose.yaml", "config", "--format", "json"))
+    overrides = json.loads((ROOT / "events/local-env.json").read_text())["Parameters"]
+    assert overrides.keys() <= template.environment("TickFunction").keys()
+    assert re.match(r"mongodb://(\w+)", overrides["SCRAPLINE_MONGODB_URI"])[1] in config["services"]
+    assert config["networks"]["default"]["name"] == "scrapline"
