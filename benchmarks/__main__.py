@@ -1,0 +1,63 @@
+"""Run the benchmarks, and print a Markdown table: python -m benchmarks [NAME...]
+
+A whole run also redraws docs/images/performance.svg.
+"""
+
+import os
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks import pages, scaling, scheduling, storage
+from benchmarks.chart import chart, times
+from benchmarks.rig import Rig
+from tests.support.mongod import Mongod
+from tests.support.site import Site
+
+_BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        *(scheduling.throughput, scheduling.claims, scheduling.idle, scheduling.burst),
+        *(pages.warm, pages.whole_process, scheduling.cold_start, scheduling.applying),
+        *(
+            pages.growth,
+            storage.comparing,
+            storage.footprint,
+            storage.dashboard,
+            scaling.replicated,
+        ),
+    )
+}
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= _BENCHMARKS.keys():
+        sys.exit(f"The benchmarks are: {', '.join(_BENCHMARKS)}.")
+    os.environ.pop("SCRAPLINE_STACK", None)
+    os.environ |= dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), "testing")
+    os.environ |= {"AWS_DEFAULT_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}
+    rows = []
+    print("| Measure | Scrapline | Beside it | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Mongod(Path(folder) / "db")) as mongod,
+        closing(Site()) as site,
+    ):
+        rig = Rig(mongod, site, Path(folder))
+        os.environ |= {"SCRAPLINE_MONGODB_URI": rig.uri, "SCRAPLINE_HOME": folder}
+        for name in names or _BENCHMARKS:
+            for row in _BENCHMARKS[name](rig):
+                met = {True: "yes", False: "**no**", None: ""}[row.met]
+                ratio = times(row.ratio) if row.ratio else ""
+                print(
+                    f"| {row.measure} | {row.ours} | {row.peer} | {ratio} | {row.target} | {met} |",
+                    flush=True,
+                )
+                rows.append(row)
+    if not names:
+        Path("docs/images/performance.svg").write_text(chart(rows))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,231 @@
+"""The scheduler: throughput, claims, idle ticks, bursts, cold starts and `apply`."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+
+from pymongo import ReturnDocument
+
+from benchmarks import peers
+from benchmarks.fleet import Fleet
+from benchmarks.rig import Rig, Row, idle_scrap, insert, medians, seconds, seed_due
+from scrapline.domain.scrap import Claim
+from scrapline.engine.tick import tick
+from scrapline.local.pool import WorkerPool
+from scrapline.local.scheduler import tick_and_wait
+from scrapline.store import leases, meta
+from scrapline.store.connection import Database
+
+DUE = 5000
+_CLIENTS = "; [client(name) for name in ('ssm', 'lambda')]"
+_COLD_OURS = (
+    "import runpy; runpy.run_path('functions/tick/app.py'); from scrapline.aws.clients import "
+    "client; from scrapline.store.connection import Database; Database('mongodb://127.0.0.1')"
+)
+_COLD_FLOOR = (
+    "import pymongo, croniter; from boto3 import client; from aws_lambda_powertools import "
+    "Logger, Metrics; from aws_lambda_powertools.utilities import parameters; "
+    "Logger(); Metrics(); pymongo.MongoClient(connect=False)"
+)
+
+
+class Nowhere:
+    def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
+        return []
+
+    def notify(self) -> None:
+        raise AssertionError("these scraps have no channels")
+
+
+def wait_until_settled(db: Database) -> None:
+    while db.scraps.find_one(leases.LEASED):
+        time.sleep(0.02)
+
+
+def throughput(rig: Rig) -> Iterator[Row]:
+    commands: dict[str, float] = {}
+
+    def commands_so_far(db: Database) -> int:
+        counts = db.raw.command("serverStatus")["metrics"]["commands"]
+        return sum(
+            count["total"]
+            for count in counts.values()
+            if isinstance(count, dict) and "total" in count
+        )
+
+    def ours() -> float:
+        with closing(rig.database(cap=100)) as db, closing(Fleet(rig.uri, rig.folder)) as fleet:
+            seed_due(db, DUE)
+            before, began = commands_so_far(db), time.perf_counter()
+            tick(db, fleet.invoker, linger=600)
+            wait_until_settled(db)
+            took = time.perf_counter() - began
+            commands["ours"] = (commands_so_far(db) - before) / DUE
+            assert db.runs.count_documents({"outcome": "ok"}) == DUE
+        return DUE / took
+
+    def agenda(lock_limit: int) -> float:
+        result = peers.agenda(rig.mongod.uri, "drain", DUE, lock_limit)
+        commands["agenda"] = min(commands.get("agenda", 99), result["commands"] / DUE)
+        return DUE / result["seconds"]
+
+    mine, *theirs = medians(3, ours, partial(agenda, 0), partial(agenda, 100))
+    best = max(theirs)
+    yield Row(
+        "5,000 due no-op scraps, cap 100",
+        f"{mine:,.0f}/s",
+        f"Agenda {best:,.0f}/s",
+        mine / best,
+        "1.3×",
+        mine >= 1.3 * best,
+    )
+    mine, best = commands["ours"], commands["agenda"]
+    yield Row(
+        "MongoDB commands for an unchanged run",
+        f"{mine:.2f}",
+        f"Agenda {best:.2f}",
+        best / mine,
+        "3.2 or fewer",
+        mine <= 3.2,
+    )
+
+
+def claims(rig: Rig) -> Iterator[Row]:
+    def rate(in_bulk: bool) -> float:
+        with closing(rig.database(cap=DUE)) as db:
+            seed_due(db, DUE)
+            now, began = meta.read(db).now, time.perf_counter()
+            if in_bulk:
+                return tick(db, Nowhere(), linger=0).claimed / (time.perf_counter() - began)
+            for slot in range(1000):
+                lease = {
+                    "run_id": str(slot),
+                    "slot": slot,
+                    "host_slot": f"host#{slot}",
+                    "expires_at": now,
+                }
+                claim = {
+                    "$set": {"lease": lease},
+                    "$unset": {"due_at": ""},
+                    "$inc": {"rev": 1, "fence": 1},
+                }
+                due = {"priority": 1, "due_at": {"$lte": now}}
+                db.scraps.find_one_and_update(
+                    due, claim, sort=[("due_at", 1)], return_document=ReturnDocument.AFTER
+                )
+            return 1000 / (time.perf_counter() - began)
+
+    mine, theirs = medians(5, partial(rate, True), partial(rate, False))
+    yield Row(
+        "Claims in a tick",
+        f"{mine:,.0f}/s",
+        f"findOneAndUpdate {theirs:,.0f}/s",
+        mine / theirs,
+        "8×",
+        mine >= 8 * theirs,
+    )
+
+
+def idle(rig: Rig) -> Iterator[Row]:
+    def poll(size: int) -> float:
+        return peers.agenda(rig.mongod.uri, "idle", size)["seconds"]
+
+    with closing(rig.database()) as db:
+        template, stored = idle_scrap(meta.read(db).now), 0
+        for size in (10_000, 100_000, 1_000_000):
+            insert(
+                db.scraps,
+                (template | {"_id": f"{n:024}", "name": f"s{n:07}"} for n in range(stored, size)),
+            )
+            stored = size
+            db.raw.command("profile", 2)
+            tick(db, Nowhere())
+            db.raw.command("profile", 0)
+            examined = sum(
+                op.get("keysExamined", 0) + op.get("docsExamined", 0)
+                for op in db.raw.system.profile.find()
+            )
+            db.raw.system.profile.drop()
+            mine, theirs = medians(
+                3, partial(seconds, partial(tick, db, Nowhere())), partial(poll, size)
+            )
+            least = 100 if size == 1_000_000 else 0
+            yield Row(
+                f"Idle tick with {size:,} scraps",
+                f"{mine * 1000:.1f} ms, {examined} keys and documents",
+                f"Agenda {theirs * 1000:,.0f} ms",
+                theirs / mine,
+                "25 or fewer" + ", 100×" * bool(least),
+                examined <= 25 and theirs >= least * mine,
+            )
+        db.raw.client.drop_database("agenda")
+
+
+def burst(rig: Rig) -> Iterator[Row]:
+    def slow(_request: object) -> str:
+        time.sleep(1)
+        return "<p>Slow</p>"
+
+    rig.site["/slow"] = slow
+    with closing(rig.database(cap=5)) as db, closing(WorkerPool()) as pool:
+        seed_due(db, 200, f"{rig.site.url}/slow")
+        took = seconds(lambda: tick_and_wait(db, pool))
+        while db.runs.count_documents({"outcome": "ok"}) < 200 and took < 120:
+            took += seconds(lambda: tick_and_wait(db, pool))
+    yield Row(
+        "200 one-second scrapes, cap 5",
+        f"{took:.1f} s",
+        "the limit, 40 s",
+        40 / took,
+        "52 s or less",
+        took <= 52,
+    )
+
+
+def cold_start(_rig: Rig) -> Iterator[Row]:
+    memory = {}
+
+    def start(code: str) -> float:
+        report = "; import psutil; print(psutil.Process().memory_info().rss, took)"
+        timed = (
+            f"import time; began = time.perf_counter(); {code}{_CLIENTS}; "
+            f"took = time.perf_counter() - began{report}"
+        )
+        rss, took = subprocess.check_output([sys.executable, "-c", timed]).split()
+        memory[code] = int(rss) / 2**20
+        return float(took)
+
+    mine, floor = medians(11, partial(start, _COLD_OURS), partial(start, _COLD_FLOOR))
+    yield Row(
+        "Tick cold start",
+        f"{mine * 1000:.0f} ms, {memory[_COLD_OURS]:.0f} MB",
+        f"its libraries alone {floor * 1000:.0f} ms",
+        floor / mine,
+        "1.2× the time, 128 MB",
+        mine <= 1.2 * floor and memory[_COLD_OURS] <= 128,
+    )
+
+
+def applying(rig: Rig) -> Iterator[Row]:
+    def apply(count: int) -> float:
+        rig.database().close()
+        documents = (
+            f"name: s{n}\nurl: https://shop{n % 50}.example/{n}\nevery: hourly\nproduct: true\n"
+            for n in range(count)
+        )
+        (file := rig.folder / "scraps.yaml").write_text("---\n".join(documents))
+        command = [sys.executable, "-m", "scrapline", "apply", str(file)]
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+
+    large, small = medians(3, partial(apply, 10_000), partial(apply, 1000))
+    yield Row(
+        "`apply` of 10,000 scraps",
+        f"{large:.1f} s",
+        f"1,000 scraps {small:.1f} s",
+        None,
+        f"11× the time; it is {large / small:.1f}×",
+        large <= 11 * small,
+    )

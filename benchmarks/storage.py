@@ -1,0 +1,218 @@
+"""History: comparing results, what it takes to store, and the dashboard over a lot of it."""
+
+import random
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from urllib.request import urlopen
+
+from benchmarks.rig import Rig, Row, insert, medians, seconds
+from scrapline.domain.admission import new_id
+from scrapline.domain.items import Item
+from scrapline.domain.review import review
+from scrapline.domain.run import Result
+from scrapline.domain.scrap import Scrap
+from scrapline.domain.spec import Spec
+from scrapline.engine.manage.apply import apply
+from scrapline.engine.notify import notify
+from scrapline.local.runtime import Runtime
+from scrapline.store.connection import Database, Document
+
+_PRODUCT = """<script type="application/ld+json">{"@type": "Product", "sku": "BES875BSS2EEU1",
+"name": "Barista Express Espresso Machine with Grinder, Brushed Steel", "offers":
+{"price": "%d.00", "priceCurrency": "EUR", "availability": "InStock"}}</script>"""
+
+
+def comparing(_rig: Rig) -> Iterator[Row]:
+    def items(count: int, step: int) -> list[Item]:
+        prices = (
+            {"amount": f"{n + step * (n % 10 == 0)}.50", "currency": "EUR"} for n in range(count)
+        )
+        return [
+            {
+                "id": n + step,
+                "name": f"Item {n + step}",
+                "link": f"https://a.example/{n + step}",
+                "price": price,
+            }
+            for n, price in enumerate(prices)
+        ]
+
+    def compare(count: int) -> float:
+        scrap = Scrap(
+            "id", "s", Spec.from_keys({"url": "https://a.example", "items": "li", "key": ["id"]})
+        )
+        before, after = items(count, 0), items(count, 1)
+        random.Random(1).shuffle(after)
+        scrap = replace(scrap, baseline=review(scrap, Result(before), list).baseline)
+        return seconds(lambda: review(scrap, Result(after), lambda: before))
+
+    small, large = medians(7, partial(compare, 1000), partial(compare, 10_000))
+    yield Row(
+        "Comparing 10,000 items, all changed",
+        f"{large * 1000:.0f} ms",
+        f"{large / small:.1f}× the time of 1,000",
+        None,
+        "under 1 s, linear",
+        large < 1 and large < 15 * small,
+    )
+
+
+def _real_history(rig: Rig, db: Database) -> tuple[Document, Document, Document]:
+    """A product watch after real runs: its scrap, an unchanged run, and one that alerted."""
+    url, runtime = (
+        f"{rig.site.url}/products/barista-express-espresso-machine-brushed-steel",
+        Runtime(),
+    )
+    keys = {
+        "url": url,
+        "every": "hourly",
+        "product": True,
+        "notify": [{"webhook": f"{rig.site.url}/hook"}],
+    }
+    apply(db, {"espresso/barista": Spec.from_keys(keys)})
+    rig.site["/hook"] = ""
+    for price in (449, 399, 399):
+        rig.site[url.removeprefix(rig.site.url)] = _PRODUCT % price
+        runtime.worker().run_now("espresso/barista", 120)
+    notify(db, runtime.secrets, 70)
+    _, changed, plain = db.runs.find().sort("fence")
+    scrap = db.scraps.find_one_and_delete({})
+    db.runs.delete_many({})
+    assert scrap and changed["changed"]
+    return scrap, plain, changed
+
+
+def _copy(run: Document, scrap: Document, at: datetime, fence: int) -> Document:
+    fire = run["fire"] | {"id": f"{scrap['_id']}.{fence}", "at": at}
+    own = {
+        "_id": new_id(),
+        "scrap_id": scrap["_id"],
+        "scrap": scrap["name"],
+        "fence": fence,
+        "fire": fire,
+    }
+    return run | own | {"started_at": at, "expire_at": at + timedelta(days=800)}
+
+
+def footprint(rig: Rig) -> Iterator[Row]:
+    with closing(rig.database()) as db:
+        template, plain, changed = _real_history(rig, db)
+        scraps = [template | {"_id": new_id(), "name": f"espresso/model-{n}"} for n in range(100)]
+        insert(db.scraps, scraps)
+        # A year of one change a day, and 30 days of the hourly runs between them.
+        hours = [hour for hour in range(365 * 24) if hour % 24 == 0 or hour < 30 * 24][::-1]
+        insert(
+            db.runs,
+            (
+                _copy(
+                    plain if hour % 24 else changed,
+                    scrap,
+                    plain["started_at"] - timedelta(hours=hour, seconds=n),
+                    9000 - hour,
+                )
+                for hour in hours
+                for n, scrap in enumerate(scraps)
+            ),
+        )
+        db.raw.client.admin.command("fsync")
+        stats = db.raw.command("dbStats")
+    total = (stats["dataSize"] + stats["indexSize"]) / 2**20
+    detail = (
+        f"{stats['objects']:,} documents, uncompressed; indexes "
+        f"{stats['indexSize'] / stats['objects']:.0f} bytes a run"
+    )
+    yield Row(
+        "100 hourly watches at full retention",
+        f"{total:.0f} MB",
+        detail,
+        None,
+        "256 MB",
+        total <= 256,
+    )
+
+
+def dashboard(rig: Rig) -> Iterator[Row]:
+    with closing(rig.database()) as db:
+        template, plain, changed = _real_history(rig, db)
+        scraps = [
+            template
+            | {"_id": new_id(), "name": f"s{n}", "offset_s": n % 1200, "broken": n % 50 == 0}
+            for n in range(10_000)
+        ]
+        db.latest.insert_one((db.latest.find_one() or {}) | {"_id": scraps[0]["_id"]})
+        insert(db.scraps, scraps)
+        insert(
+            db.runs,
+            (
+                _copy(
+                    plain if (hour + n) % 10 else changed,
+                    scrap,
+                    plain["started_at"] - timedelta(hours=hour, seconds=n % 3600),
+                    50 - hour,
+                )
+                for hour in range(49, -1, -1)
+                for n, scrap in enumerate(scraps)
+            ),
+        )
+        run = (db.runs.find_one({"scrap_id": scraps[0]["_id"], "changed": True}) or {})["_id"]
+        paths = [
+            "",
+            "?page=150",
+            "?q=s99",
+            "changes",
+            "changes?page=100",
+            "scraps/s0",
+            f"runs/{run}",
+            "add",
+        ]
+        paths += [
+            f"api/{path}"
+            for path in (
+                "status",
+                "scraps",
+                "changes",
+                "runs",
+                "scraps/s0/runs",
+                "scraps/s0/changes",
+            )
+        ]
+        with subprocess.Popen(
+            [sys.executable, "-m", "scrapline", "ui", "--port", "0"],
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as ui:
+            assert ui.stdout
+            url = ui.stdout.readline().split()[-1]
+            loads = [partial(seconds, partial(_load, url + path)) for path in paths]
+            try:
+                times = dict(zip(paths, medians(7, *loads), strict=True))
+                db.raw.command("profile", 2)
+                medians(1, *loads)
+                db.raw.command("profile", 0)
+            finally:
+                ui.terminate()
+        queries = list(db.raw.system.profile.find({"ns": db.runs.full_name}))
+    scans = sum("COLLSCAN" in query.get("planSummary", "") for query in queries)
+    most, slowest = (
+        max(query.get("docsExamined", 0) for query in queries),
+        max(times, key=times.__getitem__),
+    )
+    detail = f"slowest of {len(paths)} pages: /{slowest}; {scans} scans, at most {most:,} runs read"
+    yield Row(
+        "Dashboard, 10,000 scraps and 500,000 runs",
+        f"{times[slowest] * 1000:.0f} ms",
+        detail,
+        None,
+        "300 ms, no scan",
+        times[slowest] < 0.3 and not scans,
+    )
+
+
+def _load(url: str) -> None:
+    with urlopen(url) as answer:
+        answer.read()
