@@ -1,8 +1,6 @@
-"""Run the benchmarks, and print a Markdown table: python -m benchmarks [NAME...]
+"""Run the benchmarks, and print a Markdown table: python -m benchmarks [NAME...]"""
 
-A whole run also redraws docs/images/performance.svg.
-"""
-
+import compileall
 import os
 import sys
 import tempfile
@@ -10,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks import pages, scaling, scheduling, storage
-from benchmarks.chart import chart, times
+from benchmarks.chart import times
 from benchmarks.rig import Rig
 from tests.support.mongod import Mongod
 from tests.support.site import Site
@@ -37,7 +35,8 @@ def main(names: list[str]) -> None:
     os.environ.pop("SCRAPLINE_STACK", None)
     os.environ |= dict.fromkeys(("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"), "testing")
     os.environ |= {"AWS_DEFAULT_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}
-    rows = []
+    # As an installed copy and the built layer have it, and as the peers do.
+    compileall.compile_dir("shared", quiet=1)
     print("| Measure | Scrapline | Beside it | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -54,9 +53,6 @@ def main(names: list[str]) -> None:
                     f"| {row.measure} | {row.ours} | {row.peer} | {ratio} | {row.target} | {met} |",
                     flush=True,
                 )
-                rows.append(row)
-    if not names:
-        Path("docs/images/performance.svg").write_text(chart(rows))
 
 
 if __name__ == "__main__":

@@ -1,22 +1,23 @@
-"""The ratios against the peers, as an SVG bar chart on a logarithmic scale."""
+"""Draw the ratios in docs/performance.md on a logarithmic scale: python -m benchmarks.chart"""
 
+import re
 from html import escape
 from math import log10
-
-from benchmarks.rig import Row
+from pathlib import Path
 
 _LEFT, _DECADE, _LINE = 330, 130, 28
 
 
-def chart(rows: list[Row]) -> str:
-    bars = [(row.measure.replace("`", ""), row.ratio) for row in rows if row.ratio]
+def chart(page: str) -> str:
+    rows = re.findall(r"(?m)^\| ([^|]+) \|[^|]+\|[^|]+\| ([\d.,]+)× \|", page)
+    bars = [(name.replace("`", ""), float(ratio.replace(",", ""))) for name, ratio in rows]
     height = _LINE * (len(bars) + 2)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 820 {height}" '
         'font-family="sans-serif" font-size="13">',
         f'<rect width="820" height="{height}" rx="8" fill="#fff"/>',
     ]
-    for power, label in enumerate(("as fast", "10×", "100×", "1,000×")):
+    for power, label in enumerate(("level", "10×", "100×", "1,000×")):
         x = _LEFT + power * _DECADE
         parts.append(f'<path d="M{x},{_LINE}V{height - 14}" stroke="#d5d9e0"/>')
         parts.append(f'<text x="{x}" y="20" text-anchor="middle" fill="#5d6778">{label}</text>')
@@ -37,3 +38,7 @@ def chart(rows: list[Row]) -> str:
 
 def times(ratio: float) -> str:
     return f"{ratio:.2f}×" if ratio < 10 else f"{ratio:,.0f}×"
+
+
+if __name__ == "__main__":
+    Path("docs/images/performance.svg").write_text(chart(Path("docs/performance.md").read_text()))

@@ -45,6 +45,12 @@ def wait_until_settled(db: Database) -> None:
         time.sleep(0.02)
 
 
+def _forget_agenda(rig: Rig) -> None:
+    """Each side starts on new collections: Agenda is much slower on one that was only emptied."""
+    with closing(Database(rig.uri)) as db:
+        db.raw.client.drop_database("agenda")
+
+
 def throughput(rig: Rig) -> Iterator[Row]:
     commands: dict[str, float] = {}
 
@@ -68,6 +74,7 @@ def throughput(rig: Rig) -> Iterator[Row]:
         return DUE / took
 
     def agenda(lock_limit: int) -> float:
+        _forget_agenda(rig)
         result = peers.agenda(rig.mongod.uri, "drain", DUE, lock_limit)
         commands["agenda"] = min(commands.get("agenda", 99), result["commands"] / DUE)
         return DUE / result["seconds"]
@@ -133,6 +140,7 @@ def idle(rig: Rig) -> Iterator[Row]:
     def poll(size: int) -> float:
         return peers.agenda(rig.mongod.uri, "idle", size)["seconds"]
 
+    _forget_agenda(rig)
     with closing(rig.database()) as db:
         template, stored = idle_scrap(meta.read(db).now), 0
         for size in (10_000, 100_000, 1_000_000):
@@ -161,7 +169,7 @@ def idle(rig: Rig) -> Iterator[Row]:
                 "25 or fewer" + ", 100×" * bool(least),
                 examined <= 25 and theirs >= least * mine,
             )
-        db.raw.client.drop_database("agenda")
+    _forget_agenda(rig)
 
 
 def burst(rig: Rig) -> Iterator[Row]:

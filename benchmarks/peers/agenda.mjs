@@ -25,7 +25,6 @@ async function seed(count, nextRunAt) {
 }
 
 if (mode === "drain") {
-  await collection.deleteMany({});
   await seed(Number(jobs), new Date(Date.now() - 1000));
   agenda.define("noop", async () => {});
   let left = Number(jobs);
@@ -37,7 +36,6 @@ if (mode === "drain") {
   console.log(JSON.stringify({ seconds: (performance.now() - began) / 1000, commands }));
 } else {
   // One poll that finds nothing due, among JOBS jobs.
-  await collection.deleteMany({ lastRunAt: { $exists: true } });
   await seed(Number(jobs) - (await collection.estimatedDocumentCount()), new Date(Date.now() + 1e10));
   const poll = () => backend.repository.getNextJobToRun("noop", new Date(), new Date(Date.now() - 6e5));
   await poll();

@@ -146,3 +146,14 @@ def test_two_commands_share_one_private_embedded_database_that_keeps_its_data(
         assert [line["name"] for line in cli("ls", "--json").lines] == ["a", "b"]
     finally:
         cli("db", "stop")
+
+
+@pytest.mark.parametrize("browser", ["false", "true"])
+def test_ctrl_c_during_a_manual_run_frees_its_lease(world, site, spawn, browser):
+    site["/"] = site.held("<p>x</p>")
+    world.apply(f"browser: {browser}")
+    run = spawn("run", "s")
+    assert site.arrived.wait(60)
+    run.send_signal(signal.SIGINT)
+    assert (run.wait(50), run.stderr.read().strip()) == (130, "")
+    assert (world.scrap().lease, world.runs()[0].error_code) == (None, "interrupted")

@@ -339,3 +339,19 @@ def test_a_failed_run_keeps_its_page_until_it_expires(world, site):
     os.utime(Path(artifacts.locate(key)).parent, (0, 0))
     world.run()
     assert artifacts.get(key) is None
+
+
+def test_a_page_that_is_always_lost_does_not_hide_additions_on_the_others(world, site):
+    world.apply(LISTING)
+    for stock in (TEN, {"new": 1} | TEN):
+        shelve(site, stock, broken=2)
+        world.run()
+    assert told(world) == [("changed", "new added")]
+
+
+def test_a_delivery_that_keeps_killing_the_notifier_is_given_up(world, site):
+    world.apply(HOOK)
+    for page in "ab":
+        change(world, page)
+    world.db.runs.update_one({"changed": True}, {"$set": {"deliveries.0.tries": 100}})
+    assert (world.deliver()["failed"], site.hits("/hook")) == (1, [])

@@ -137,3 +137,22 @@ def test_nothing_in_a_page_gets_past_the_guard(scrape, site, other_site):
 def test_a_refusal_reads_the_same_as_by_http(scrape, site, reply, code):
     site["/"] = reply
     assert scrape("browser: true").error.code == scrape("browser: false").error.code == code
+
+
+def test_a_numbered_page_whose_data_fails_is_lost_not_empty(scrape, site):
+    site["/"] = LATE.replace('"/data"', '"/data" + location.search')
+    site["/data"] = lambda request: Reply("", 500) if request.query else "<li>1</li>"
+    assert scrape("browser: true\nitems: li\npages: {param: page}").partial == "lost"
+
+
+def test_a_price_of_zero_is_waited_out(scrape, site):
+    site["/"], site["/data"] = LATE.replace("Loading…", "$0.00"), "$5"
+    assert scrape("fields: {p: {from: '#app', type: money}}").items[0]["p"]["amount"] == "5"
+
+
+def test_a_secret_does_not_leave_in_a_referer(scrape, site, other_site, monkeypatch):
+    monkeypatch.setenv("SCRAPLINE_ALLOW_NETWORKS", "127.0.0.2/32")
+    monkeypatch.setenv("SCRAPLINE_SECRET_K", "hunter2")
+    site["/"] = f'<meta name=referrer content=unsafe-url><script src="{other_site.url}"></script>x'
+    assert scrape("url: SITE/?k=${secret:K}\nbrowser: true").error is None
+    assert "hunter2" not in str([request.headers.items() for request in other_site.log])

@@ -196,3 +196,15 @@ def test_the_timeline_counts_every_fire_of_the_next_day(world):
         "each: {n: [1, 2, 3]}\nevery: hourly\n---\nname: d\nevery: daily\n---\nname: manual"
     )
     assert sum(timeline(world.db, world.now)) == 3 * 24 + 1
+
+
+def test_a_redrive_waits_out_an_open_fires_backoff(world, site):
+    world.apply()
+    for reply in (Reply("", 404), Reply("", 429, {"Retry-After": "600"})):
+        site["/"] = reply
+        world.run()
+    control.redrive(world.db, "s")
+    assert world.tick() == []
+    site["/"] = "<p>Back</p>"
+    world.pass_time(minutes=11)
+    assert [run.trigger for run in world.tick() + world.tick()] == ["manual", "redrive"]

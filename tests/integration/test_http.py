@@ -246,3 +246,21 @@ def test_a_secret_that_comes_back_is_masked(scrape, site, monkeypatch, status):
 
 def test_a_missing_secret_says_how_to_set_it(scrape):
     assert "scrapline secret set KEY" in str(scrape("headers: {X: '${secret:KEY}'}").error)
+
+
+def test_a_secret_that_an_error_cuts_short_is_masked_too(scrape, site, monkeypatch):
+    monkeypatch.setenv("SCRAPLINE_SECRET_KEY", "hunter2" * 10)
+    site["/"] = f"Invalid key: {'hunter2' * 10}"
+    error = str(scrape("headers: {X: '${secret:KEY}'}\nfields: {a: $.a}").error)
+    assert "Invalid key: ***" in error
+
+
+def test_an_https_proxy_in_a_secret_is_not_used_in_the_clear(scrape, other_site, monkeypatch):
+    monkeypatch.setenv("SCRAPLINE_SECRET_P", other_site.url.replace("http://", "https://me:pw@"))
+    assert (scrape("proxy: ${secret:P}").error.code, other_site.log) == ("bad_request", [])
+
+
+def test_a_next_page_that_redirects_back_is_partial(scrape, site):
+    site["/"], site["/2"] = rows(1) + '<a href="/2">Next</a>', redirect("/")
+    result = scrape("items: li\npages: {next: a}")
+    assert (texts(result), result.partial) == ("1", "max")

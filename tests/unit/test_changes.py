@@ -128,3 +128,9 @@ def test_a_text_change_is_shown_word_by_word():
     assert diff == [[("same", "Free for"), ("removed", "30"), ("added", "14"), ("same", "days")]]
     body = message(Change("changed", None, {"text": "a\nb c"}, {"text": "a\nb d"})).body(500)
     assert body.startswith("espresso: text changed\n− b d\n+ b c")
+
+
+def test_a_webhook_for_a_very_wide_item_is_bounded_and_counts_the_rest():
+    rates = {f"currency{n}": n for n in range(2000)}
+    data = message(Change("changed", None, rates, dict.fromkeys(rates))).to_json()["data"]
+    assert 0 < len(data["changes"]) == 2000 - data["omitted"] < 200

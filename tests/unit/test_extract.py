@@ -117,7 +117,8 @@ def test_json_values_keep_their_own_types():
 
 
 FEED = """<?xml version="1.0"?><rss xmlns:dc="urn:dc"><channel><title>Feed</title>
-<item><title>Tea &amp; cake&nbsp;& more</title>
+<item><dc:title>Not this</dc:title>
+<title>Tea &amp; cake&nbsp;& more</title>
 <link>https://shop.example/1</link><dc:creator>Ada</dc:creator>
 <pubDate>Thu, 04 Mar 2027 09:30:00 GMT</pubDate>
 <description><![CDATA[<p>Two & <b>three</b></p>]]></description></item></channel></rss>"""
@@ -174,6 +175,10 @@ def product(body, head=""):
         '<p class="price">You save $5.50</p><p class="price">$24.50</p>',
         '<p class="price"><span>$</span><span>24</span><sup>50</sup></p>',
         '<p><b class="price">$24.50</b><i>2 reviews</i></p>',
+        '<p class="price">Was $30.00 Now $24.50</p>',
+        '<p class="price">24<sup>€50</sup></p>',
+        '<p class="price">24€<sup>50</sup></p>',
+        '<p class="price">$24.50</p><span class="badge">Sold out</span>',
         '<p class="price">Regular price $24.50</p>',
         '<p class="price-excl-tax">$20.42</p><p class="price">$24.50</p>',
         '<div itemscope itemtype="https://schema.org/Product"><div itemprop="offers" '
@@ -194,7 +199,13 @@ def test_a_products_current_price(price):
 
 
 @pytest.mark.parametrize(
-    "rest", [RELATED, "<p><del>$30.00</del></p>", "<p>Call us on 555 0100</p>"]
+    "rest",
+    [
+        RELATED,
+        "<p><del>$30.00</del></p>",
+        "<p>Call us on 555 0100</p>",
+        "<p>The shop is temporarily unavailable.</p>",
+    ],
 )
 def test_no_price_is_better_than_a_wrong_one(rest):
     with pytest.raises(ScrapeError, match="No price"):

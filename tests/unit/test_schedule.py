@@ -104,15 +104,15 @@ def test_cron_agrees_with_cronsim(minute, hour, days, change, minutes_before):
     cron, zone = " ".join([minute, hour, *days]), ZoneInfo(change[0])
     start = utc(change[1]) - timedelta(minutes=minutes_before)
     try:
-        expected = [
-            fire.astimezone(UTC) for fire in islice(CronSim(cron, start.astimezone(zone)), 12)
-        ]
+        reference = list(islice(CronSim(cron, start.astimezone(zone)), 12))
     except CronSimError:
         with pytest.raises(BadInputError, match="never fires"):
             parse_cron(cron)
         return
     schedule = Schedule.from_keys({"cron": cron, "timezone": zone.key})
-    expected = list(dict.fromkeys(expected))
+    # Where the clock jumps over midnight, cronsim can give a time that does not exist.
+    real = [fire for fire in reference if fire.astimezone(UTC).astimezone(zone).hour == fire.hour]
+    expected = list(dict.fromkeys(fire.astimezone(UTC) for fire in real))
     assert list(islice(schedule.upcoming(start), len(expected))) == expected
     assert schedule.overdue(expected[0], expected[-1]) == (expected[-1], len(expected) - 1)
 

@@ -82,6 +82,7 @@ def main() -> None:
     log = logging.getLogger("scrapline")
     log.addHandler(LogLines())
     log.setLevel(logging.INFO)
+    logging.getLogger("asyncio").disabled = True  # Playwright's last words after a Ctrl-C
     stack, rest = split_stack(sys.argv[1:])
     try:
         build_app(rest[0] if rest else None)(stack + rest, prog_name="scrapline")

@@ -44,6 +44,10 @@ def try_(
         raise BadInputError(
             f"{save} {'already exists' if save.exists() else 'has no folder'}. Choose another path."
         )
+    if save and save.stem == "defaults":
+        raise BadInputError(
+            f"{save.name} is merged under every scrap in its folder. Choose another name."
+        )
     if is_url:
         spec = read_keys({"url": target}, "URL")[1]
         scraps = [(save.stem if save else spec.host, spec)]
@@ -181,7 +185,7 @@ def _show(answer: dict[str, Any], *, as_json: bool) -> None:
         output.json_lines([answer])
     elif answer["outcome"] == "ok":
         how = "in the browser" if answer["fetched_with"] == "browser" else "by HTTP"
-        more = " There are more pages than were read." * answer["partial"]
+        more = " The result is partial." * answer["partial"]
         say(
             f"{name}: ok, {count(len(items), 'item')} from "
             f"{count(answer['pages'], 'page')} {how}.{more}"

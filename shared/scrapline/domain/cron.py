@@ -37,6 +37,7 @@ _VALUE = r"[0-9]{1,2}|[a-z]{3}"
 _TERM = re.compile(rf"(?:\*|(?P<low>{_VALUE})(?:-(?P<high>{_VALUE}))?)(?P<step>/[0-9]{{1,3}})?")
 _NTH_WEEKDAY = re.compile(rf"(?P<day>{_VALUE})(?:#(?P<nth>[1-5])|l)")
 _LAST = -1
+_ORDINALS = range(date.min.toordinal() + 2, date.max.toordinal() - 2)
 # 29 February falls on each weekday within 40 years, even across 2100.
 _HORIZON_DAYS = 41 * 366
 
@@ -76,12 +77,12 @@ class Cron:
     def _days(self, moment: datetime, zone: ZoneInfo, offsets: range) -> Iterator[tuple[int, ...]]:
         first = moment.astimezone(zone).toordinal()
         for offset in offsets:
-            if not date.min.toordinal() + 2 < first + offset < date.max.toordinal() - 2:
+            if first + offset not in _ORDINALS:
                 return
-            if self._matches(day := date.fromordinal(first + offset)):
-                yield _fires_on(self, day, zone)
+            if fires := _fires_on(self, first + offset, zone):
+                yield fires
 
-    def _matches(self, day: date) -> bool:
+    def matches(self, day: date) -> bool:
         if day.month not in self.months:
             return False
         first_weekday, length = monthrange(day.year, day.month)
@@ -101,7 +102,9 @@ class Cron:
 
 
 @lru_cache(maxsize=512)
-def _fires_on(cron: Cron, day: date, zone: ZoneInfo) -> tuple[int, ...]:
+def _fires_on(cron: Cron, ordinal: int, zone: ZoneInfo) -> tuple[int, ...]:
+    if not cron.matches(day := date.fromordinal(ordinal)):
+        return ()
     stamps: set[int] = set()
     for hour in cron.hours:
         for minute in cron.minutes:

@@ -57,7 +57,7 @@ def currency_of(value: Any) -> Any:
 
 def percent_change(old: Any, new: Any) -> Decimal | None:
     before, after = as_number(old), as_number(new)
-    if not before or after is None or currency_of(old) != currency_of(new):
+    if not before or after is None or (after and currency_of(old) != currency_of(new)):
         return None
     return (after - before) / abs(before) * 100
 

@@ -7,7 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 from scrapline.domain.changes import Change
-from scrapline.domain.items import link_of
+from scrapline.domain.items import encode, link_of
+from scrapline.domain.limits import MB
 from scrapline.domain.run import Delivery, DeliveryType, Run
 from scrapline.domain.wording import describe
 
@@ -18,6 +19,7 @@ _NOTICES = {
     "quota.exhausted": ("is out of quota", "It will run again in the next period."),
     "scrap.test": ("can reach you", "This is a test. Its alerts will arrive here."),
 }
+_WEBHOOK_ITEM_BYTES = 4 * MB
 _LONGEST_LINE = 300
 _MOST_DIFF_LINES = 12
 # Look-alikes, because no one escape works in Slack, Discord, Telegram and mail together.
@@ -48,11 +50,18 @@ class Message:
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"scrap": self.scrap, "run_id": self.run_id, "url": self.link}
-        data["changes"] = [
-            entry | {"rules": list(change.rules)}
-            for change in self.changes
-            for entry in change.to_json()
-        ]
+        # Each changed field repeats its whole item, so the body can be far larger than the run.
+        entries: list[dict[str, Any]] = []
+        size = omitted = 0
+        for change in self.changes:
+            item_size = len(encode(change.item))
+            for entry in change.to_json():
+                size += item_size
+                if size <= _WEBHOOK_ITEM_BYTES or not entries:
+                    entries.append(entry | {"rules": list(change.rules)})
+                else:
+                    omitted += 1
+        data |= {"changes": entries, "omitted": omitted}
         if self.error:
             data["error"] = self.error
         timestamp = self.at.isoformat(timespec="milliseconds")

@@ -75,6 +75,14 @@ class Resolver:
             text = text.replace(spelling, MASK)
         return text
 
+    def mask_message(self, message: str) -> str:
+        """Also the start of a secret that was cut short when the message quoted it."""
+        message = self.mask(message)
+        for spelling in self.spellings if "…" in message else ():
+            for length in range(min(len(spelling), len(message)), _SHORTEST_MASKED - 1, -1):
+                message = message.replace(f"{spelling[:length]}…", f"{MASK}…")
+        return message
+
     def reveals_secret(self, text: str) -> bool:
         return any(spelling in text for spelling in self._spellings)
 

@@ -27,7 +27,7 @@ def review(scrap: Scrap, result: Result, stored_items: Callable[[], list[Item]])
         digest,
         len(items),
         result.fetched_with or "http",
-        result.partial == "lost" and (known is None or known.provisional),
+        _lost_after(known, result),
         result.validator,
         *_headline(spec, items),
     )
@@ -44,12 +44,18 @@ def review(scrap: Scrap, result: Result, stored_items: Callable[[], list[Item]])
     if not (scrap.accept or result.partial):
         _refuse_collapse(scrap, before, result)
     changes = compare.changes(before, items)
-    if known.provisional:
+    if 0 < known.lost_after < result.pages:  # items on a page never seen before are not news
         changes = [change for change in changes if change.kind != "added"]
     if result.partial:
         changes = [change for change in changes if change.kind != "removed"]
         items = compare.merged(before, items)
     return Review(replace(baseline, count=len(items)), items, _judged(changes, rules))
+
+
+def _lost_after(known: Baseline | None, result: Result) -> int:
+    if result.partial != "lost" or (known and not known.lost_after):
+        return 0
+    return max(result.pages, known.lost_after if known else 0)
 
 
 def _judged(changes: Sequence[Change], rules: Sequence[Rule]) -> tuple[Change, ...]:

@@ -6,7 +6,7 @@ fires whenever all its conditions hold. A rule of states alone fires as they bec
 
 import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -16,6 +16,7 @@ from scrapline.domain import patterns
 from scrapline.domain.changes import Change
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.items import Item, as_number, percent_change, show
+from scrapline.domain.spec import Spec
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _STATES = {*_COMPARE, "matches"}
@@ -96,8 +97,15 @@ class Rule:
             return not self._holds_for(change.item | change.old)
         return change.kind == "added"
 
-    def check(self, types: Mapping[str, str | None] | None, watch: Sequence[str]) -> None:
+    def check(self, types: Mapping[str, str | None] | None, spec: Spec) -> None:
         """Refuse a rule that could never fire. A type of None is known only at run time."""
+        kinds = {event.verb if not event.field else "changed" for event in self.events}
+        if len(kinds) > 1:
+            raise self._refusal(
+                "can never fire: an item is added, removed or changed.", "Make it two rules."
+            )
+        if spec.items and not spec.key and any(event.field for event in self.events):
+            raise self._refusal("must follow an item from run to run.", "Add `key`.")
         for condition in filter(lambda c: c.field, self.events + self.states):
             name, verb = condition.field, condition.verb
             if types is not None and name not in types:
@@ -120,7 +128,7 @@ class Rule:
                     )
                 if numeric and not re.fullmatch(_NUMBER, operand):
                     raise self._refusal(f"can never fire: {name} is {kind}.", "Write a number.")
-            if watch and name not in watch and (verb not in _STATES or not self.events):
+            if spec.watch and name not in spec.watch and (verb not in _STATES or not self.events):
                 raise self._refusal(f"needs {name}, which is not watched.", "Add it to `watch`.")
 
     def _holds_for(self, item: Item) -> bool:
@@ -170,7 +178,8 @@ def _goes_on(part: str, following: str) -> bool:
 
 def _parse_condition(part: str, rule: str) -> _Condition:
     if not (found := _match(part)):
-        raise BadInputError(f"The rule {quoted(rule)} is not understood. {_GRAMMAR}")
+        cure = "A comma parts rules: write numbers as 1299.50." if rule[:1].isdigit() else _GRAMMAR
+        raise BadInputError(f"The rule {quoted(rule)} is not understood. {cure}")
     parts = found.groupdict("")
     verb, operand = parts["verb"].lower(), parts.get("operand", "")
     if len(operand) > 1 and operand[0] == operand[-1] and operand[0] in "'\"/":

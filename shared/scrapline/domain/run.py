@@ -27,7 +27,7 @@ class Result:
     error: ScrapeError | None = None
     fetched_with: str | None = None
     pages: int = 0
-    partial: Literal["max", "lost"] | None = None  # stopped at `pages.max`, or lost a page
+    partial: Literal["max", "lost"] | None = None  # stopped early, or lost a page
     not_modified: bool = False
     validator: dict[str, str] | None = None
     warnings: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """When a scrap fires. Times here are nominal: jitter is added only to decide when one is due."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -109,6 +110,8 @@ def parse_every(text: str) -> str:
     """The one spelling of a preset or an interval."""
     typed = " ".join(text.lower().split()).removeprefix("@").removeprefix("every ")
     typed = _SYNONYMS.get(typed, typed)
+    if re.fullmatch(r"\s*\d\d? ?M\s*", text) and int(typed.rstrip("m")) <= 12:
+        raise BadInputError(f"{quoted(text)} could be minutes or months. Write {typed} or monthly.")
     if typed == "hourly" or typed in _CALENDAR:
         return typed
     try:

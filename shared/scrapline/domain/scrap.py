@@ -66,7 +66,7 @@ class Baseline:
     digest: str
     count: int
     fetched_with: str
-    provisional: bool = False  # taken with a page missing, so later items may not be new
+    lost_after: int = 0  # the last page reached, while no run has ever got past a lost one
     validator: dict[str, str] | None = None
     headline: str | None = None
     figure: float | None = None  # the headline as a number

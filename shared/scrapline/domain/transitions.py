@@ -70,10 +70,12 @@ def claimed(scrap: Scrap, lease: Lease, now: datetime, *, by_hand: bool = False)
     fire, request, next_fire_at = scrap.fire, scrap.request, scrap.next_fire_at
     fence = scrap.fence + 1
     schedule = scrap.spec.schedule
-    if fire and (by_hand or request):
-        fire = replace(fire, asked=True, retry_at=None)
+    manual = request is not None and request.trigger == "manual"
+    if fire and (by_hand or manual):
+        fire, request = replace(fire, asked=True, retry_at=None), None if manual else request
+    elif fire and request:
         # A redrive is for another nominal time, so it waits for the open fire to end.
-        request = request if request and request.trigger == "redrive" else None
+        fire = replace(fire, asked=scrap.mode != "active" or fire.asked)
     elif request:
         fire, request = Fire(f"{scrap.id}.{fence}", request.at, request.trigger), None
     elif by_hand:
@@ -113,7 +115,9 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
     }
     if run.verdict == "retry":
         return _next(scrap, fire=replace(run.fire, retry_at=run.retry_at, asked=False), **changes)
-    changes |= {"fire": None, "accept": scrap.accept and not run.accepted}
+    # Left set after a dead fire, `accept` would let some later broken page through.
+    used_accept = run.accepted and run.outcome != "denied"
+    changes |= {"fire": None, "accept": scrap.accept and not used_accept}
     if run.baseline:
         changes |= {"baseline": run.baseline, "trend": _trend(scrap, run), "last_ok_at": ended_at}
         changes |= {"failing": False, "crashes": 0}
@@ -138,7 +142,8 @@ def _due_at(scrap: Scrap) -> datetime | None:
     if scrap.lease or scrap.mode == "deleted":
         return None
     if scrap.request:
-        return scrap.request.made_at
+        backoff = scrap.fire.retry_at if scrap.fire and scrap.request.trigger == "redrive" else None
+        return backoff or scrap.request.made_at
     if scrap.mode != "active" and not _by_hand(scrap.fire):
         return None
     if scrap.fire:
@@ -154,6 +159,8 @@ def _first_fire(spec: Spec, now: datetime) -> datetime | None:
             f"`at` is {iso(spec.schedule.at)}, which is in the past. "
             "Give a later time, or drop `at` and use `scrapline run`."
         )
+    if spec.schedule.at and spec.schedule.at.year > now.year + 100:
+        raise BadInputError("`at` is over the limit of 100 years ahead. Give an earlier time.")
     return spec.schedule.after(now)
 
 

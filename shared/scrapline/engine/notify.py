@@ -20,6 +20,7 @@ GIVE_UP_AFTER = timedelta(hours=24)
 _LEASE = timedelta(seconds=6 * SEND_SECONDS)
 _FIRST_WAIT, _LONGEST_WAIT = timedelta(seconds=5), timedelta(hours=1)
 _MOST_CHANNELS_AT_ONCE = 64
+_MOST_TRIES = 100  # a day of retries takes about 30, so more means that tries are not ending
 
 _log = logging.getLogger(__name__)
 
@@ -64,13 +65,10 @@ class _Notifier:
         return fates
 
     def _send(self, run: Run, delivery: Delivery) -> Fate:
-        fate: Fate = "sent"
-        error = None
-        try:
-            send(json.loads(delivery.channel), Message.of(run, delivery), self._secrets, self.now())
-        except ScraplineError as failure:
-            error = str(failure)[:500]
-            fate = "failed" if self.now() - run.started_at >= GIVE_UP_AFTER else "retrying"
+        doomed = delivery.tries >= _MOST_TRIES
+        error = "Sending it keeps killing the notifier." if doomed else self._try(run, delivery)
+        too_late = doomed or self.now() - run.started_at >= GIVE_UP_AFTER
+        fate: Fate = "sent" if error is None else "failed" if too_late else "retrying"
         if error and fate == "retrying":
             wait = min(_FIRST_WAIT * 3 ** min(delivery.tries, 10), _LONGEST_WAIT)
             deliveries.retry(self._db, run, delivery, error, self.now() + wait)
@@ -85,3 +83,13 @@ class _Notifier:
         level = logging.WARNING if error else logging.INFO
         _log.log(level, "%s: %s %s. %s", run.scrap, delivery.type, fate, error or "", extra=facts)
         return fate
+
+    def _try(self, run: Run, delivery: Delivery) -> str | None:
+        """Returns what went wrong."""
+        try:
+            send(json.loads(delivery.channel), Message.of(run, delivery), self._secrets, self.now())
+        except ScraplineError as failure:
+            return str(failure)[:500]
+        except Exception as failure:  # only its type: its text may quote a secret
+            return f"Sending failed with {type(failure).__name__}. Check the channel's URL."
+        return None

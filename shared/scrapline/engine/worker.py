@@ -55,7 +55,12 @@ class Worker:
         timeout = scrap.spec.timeout.total_seconds()
         deadline = Deadline(min(timeout, time_left - FINISH_SECONDS), since=began)
         with watchdog(deadline):
-            result = self._attempt(scrap, deadline, started_at)
+            try:
+                result = self._attempt(scrap, deadline, started_at)
+            except KeyboardInterrupt:
+                stopped = ScrapeError("interrupted", "The run was interrupted by hand.")
+                finish(self.db, scrap, conclude(scrap, Result(error=stopped), now()))
+                raise
             if deadline.seconds < timeout:
                 cut = (
                     f"`timeout` is {timeout:g} s, but the function allowed only "
@@ -126,7 +131,10 @@ class Worker:
             return Result(error=ScrapeError("unavailable", str(error)))
 
     def _stored_items(self, scrap: Scrap) -> list[Item]:
-        return baselines.items(self.db, scrap.id) or []
+        try:
+            return baselines.items(self.db, scrap.id) or []
+        except UnavailableError as error:
+            raise ScrapeError("unavailable", str(error)) from error
 
     def _keep_evidence(self, run_id: str, result: Result) -> tuple[str, ...]:
         kept = []

@@ -30,9 +30,9 @@ def advise(line: str) -> str | None:
         return _write("A key needs a colon and then a space", f"{head}{joined[1]}: {joined[2]}")
     if not head.strip() or not value:
         return None
-    if value[0] == '"' and re.search(r"\\[dswSDWb.($+]", value):
-        single = "'" + value.strip('"').replace("'", "''") + "'"
-        return _write("In double quotes YAML reads \\ as an escape", head + single + comment)
+    if escaped := re.search(r'"([^"]*\\[dswSDWb.($+][^"]*)"', value):
+        mended = value.replace(escaped[0], _quote(escaped[1]))
+        return _write("In double quotes YAML reads \\ as an escape", head + mended + comment)
     if value[0] in "\"'":
         return None
     if re.match(r"\[[\w-]+(?:[~^$*|]?=[^],]*)?]", value):

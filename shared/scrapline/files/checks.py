@@ -45,6 +45,11 @@ def disagreements(spec: Spec) -> Iterator[Problem]:
             ("method",),
             "The browser starts with a GET. Drop `method` and `body`, or use `steps`.",
         )
+    if keys.get("fields", {}).get("type") in ("money", "number", "int", "bool", "date", "url"):
+        yield (
+            ("fields", "type"),
+            "This makes a field called `type`. Write `NAME: {from: SELECTOR, type: TYPE}`.",
+        )
     if len(spec.json) > limits.SPEC_BYTES:
         yield (), f"This scrap is over the limit of {limits.SPEC_BYTES // 1024} KB. Shorten it."
     yield from _unknown_placeholders(spec)
@@ -137,7 +142,7 @@ def _unknown_fields(spec: Spec) -> Iterator[Problem]:
         from scrapline.domain.rules import parse_rule
 
         try:
-            parse_rule(text).check(types, spec.watch)
+            parse_rule(text).check(types, spec)
         except BadInputError as error:
             yield ("alerts", index), str(error)
 

@@ -29,7 +29,7 @@ def send(channel: str | dict[str, str], message: Message, secrets: Secrets, now:
             key = resolver.text(channel["secret"]) if "secret" in channel else None
             _post(Target.parse(resolver.url(channel["webhook"])), key, message, now)
     except ScrapeError as error:
-        raise error.reworded(f"{label(channel)}: {resolver.mask(str(error))}") from None
+        raise error.reworded(f"{label(channel)}: {resolver.mask_message(str(error))}") from None
 
 
 def label(channel: str | dict[str, str]) -> str:

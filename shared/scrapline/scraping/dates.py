@@ -12,7 +12,13 @@ _TIME = r"(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:Z|[+-]\d\d(?::?\d\d)?))?)?
 _ISO = re.compile(rf"(?<!\d)\d{{4}}-\d\d-\d\d(?!\d){_TIME}", re.A)
 _NUMERIC = re.compile(r"(?<![\d:])(\d{1,4})(?:[./-] ?|年)(\d\d?)(?:[./-] ?|月)(\d{1,4})(?!\d)")
 _RFC_822 = re.compile(r"(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? \S+")
-_CLOCK = re.compile(r"(?<![\d:.])(\d\d?):(\d\d)(?::(\d\d))?(?: ?([ap])\.?m\b)?", re.I)
+_CLOCK = re.compile(
+    r"(?<![\d:.])(\d\d?)(?:(?::|h|\.(?=\d\d ?(?:Uhr|[ap]m)))(\d\d)(?::(\d\d))?"
+    r"|(?= ?(?:[ap]\.?m|Uhr)\b))"
+    r"(?: ?([ap])\.?m\b)?",
+    re.I,
+)
+_DAY_RANGE = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? ?(?:[-–]|to|bis|au) ?$")
 _WORD = r"[^\W\d_]+\.?"
 _WRITTEN = re.compile(
     rf"(?<!\d)\d\d?(?:st|nd|rd|th|er|\.|º)?[ -](?:(?:of|de) )?{_WORD},?[ -](?:de )?\d{{4}}(?!\d)"
@@ -37,6 +43,8 @@ def read_date(text: str, locale: str | None) -> str:
         if numeric := _only(_NUMERIC, text):
             return _with_clock(_from_numbers(numeric, locale), text)
         if written := _only(_WRITTEN, text):
+            if _DAY_RANGE.search(text[: written.start()]):
+                raise AmbiguousError("is a range of dates. Pick one with `regex`")
             return _with_clock(_from_words(written[0], locale), text)
     except UnreadableError:
         raise
@@ -93,4 +101,4 @@ def _with_clock(day: date, text: str) -> str:
     hour = int(clock[1])
     if clock[4]:
         hour = hour % 12 + 12 * (clock[4].lower() == "p")
-    return datetime.combine(day, time(hour, int(clock[2]), int(clock[3] or 0))).isoformat()
+    return datetime.combine(day, time(hour, int(clock[2] or 0), int(clock[3] or 0))).isoformat()

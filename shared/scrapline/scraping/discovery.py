@@ -55,12 +55,17 @@ def _json_listing(data: Any) -> Keys:
     lists = list(_lists(data, "$", 0))
     if not lists:
         return {}
-    path, members = max(lists, key=lambda found: len(found[1]))
+    path, members = max(lists, key=lambda found: _substance(found[1]))
     unique = (
         n for n in _IDENTIFIERS if _all_differ([repr(m[n]) if n in m else None for m in members])
     )
     key = next(unique, None)
     return {"items": f"{path}[*]", **({"key": [key]} if key else {})}
+
+
+def _substance(members: list[Keys]) -> int:
+    """Records have more keys than facets or links do, and something to identify them."""
+    return len(members) * len(members[0]) * (4 if members[0].keys() & set(_IDENTIFIERS) else 1)
 
 
 def _lists(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Keys]]]:
@@ -73,7 +78,10 @@ def _lists(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Keys]]
 
 
 def _feed(page: Page) -> Keys:
-    for item, link in (("item", "> link"), ("entry", "> link @href")):
+    for item, link in (
+        ("item", "> link"),
+        ("entry", "xpath:link[not(@rel) or @rel='alternate']/@href"),
+    ):
         scopes = page.select(parse_selector(item))
         wanted = {
             "title": ("> title", "text"),
@@ -162,13 +170,27 @@ def _field_candidates(item: LexborNode) -> dict[str, list[tuple[str, str]]]:
         "date": [("time @datetime", "date")],
     }
     if item.tag == "tr":
-        cells = range(1, min(len(item.css("td")), 12) + 1)
-        return {f"column{n}": [(f"td:nth-of-type({n})", "text")] for n in cells} | {
-            "link": wanted["link"]
-        }
+        return _columns(item) | {"link": wanted["link"]}
     if not any(item.css_first(css) for css, _ in wanted["title"]):
         wanted["title"] = [(_step(node), "text") for node in inside[:3]]
     return wanted
+
+
+def _columns(row: LexborNode) -> dict[str, list[tuple[str, str]]]:
+    """Named after the table's headings, if it has one for each cell."""
+    table = row.parent.parent if row.parent and row.parent.parent else row
+    cells, headings = row.css("td, th")[:12], table.css("thead th, tr:not(:has(td)) > th")
+    names = list(
+        dict.fromkeys(re.sub(r"\W+", "_", text_of(h).lower()).strip("_") for h in headings)
+    )
+    if len(names) < len(cells) or not all(names):
+        names = [f"column{n}" for n in range(1, len(cells) + 1)]
+    columns = {}
+    for n, (name, cell) in enumerate(zip(names, cells, strict=False), 1):
+        text, source = text_of(cell), f"> :nth-child({n})"
+        kind = "money" if len(text) < 20 and has_currency(text) else "text"
+        columns[name] = [(source, kind), (source, "text")]
+    return columns
 
 
 def _usable(page: Page, scopes: list[Any], candidates: dict[str, list[tuple[str, str]]]) -> Keys:
@@ -194,7 +216,7 @@ def _sample(page: Page, scope: Any, source: str, kind: str) -> str | None:
 
 
 def _keyed(page: Page, selector: str, scopes: list[Any], fields: Keys) -> Keys:
-    for name in ("link", "title", "column1"):
+    for name in ("link", "title", next(iter(fields))):
         if field := fields.get(name):
             source = field if isinstance(field, str) else field["from"][0]
             if _all_differ([_sample(page, scope, source, "text") for scope in scopes]):

@@ -134,7 +134,12 @@ class _Reader:
         if spec.regex and self._page.select(selectors[0], scope):
             raise ScrapeError("no_match", f"Field {spec.name!r}{where}: its regex matched nothing.")
         missing = no_match(f"Field {spec.name!r}{where}", self._page, selectors[0], scope)
-        raise missing.reworded(f"{missing} If it may be missing, add `optional: true`.")
+        # Outside a listing, this more often means the wrong page, as after a failed login.
+        raise (
+            missing.reworded(f"{missing} If some items lack it, add `optional: true`.")
+            if where
+            else missing
+        )
 
     def _value(self, spec: Field, selector: Selector, match: Any, scope: Any) -> Any:
         kind = spec.type or selector.default_type
@@ -200,6 +205,7 @@ def _watched_text(page: Page, text: Text) -> str:
             matches = page.select(parse_selector("xpath://*[not(*)]"))
     unwanted = [match for remove in text.remove for match in page.select(parse_selector(remove))]
     removed = {match.mem_id for match in unwanted if isinstance(match, LexborNode)}
+    elements = {match for match in unwanted if hasattr(match, "iterancestors")}  # of XML
     lines: list[str] = []
     for match in matches:
         if isinstance(match, LexborNode):
@@ -212,9 +218,7 @@ def _watched_text(page: Page, text: Text) -> str:
             ).splitlines()
         elif isinstance(match, Data | str):
             lines += as_text(getattr(match, "value", match)).splitlines()
-        elif not any(
-            match is other or other in getattr(match, "iterancestors", list)() for other in unwanted
-        ):
+        elif not _is_within(match, elements):
             lines.append(page.text_of(match))
     watched = "\n".join(lines)
     for pattern in text.ignore:
@@ -226,3 +230,7 @@ def _watched_text(page: Page, text: Text) -> str:
     raise ScrapeError(
         "empty", "The page has no text to watch. Check `text.select` and the address."
     )
+
+
+def _is_within(match: Any, elements: set[Any]) -> bool:
+    return bool(elements) and (match in elements or not elements.isdisjoint(match.iterancestors()))

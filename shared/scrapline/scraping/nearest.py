@@ -22,7 +22,7 @@ def nearest(page: Page, selector: Selector, scope: Any = None) -> str:
     if selector.kind == "json":
         value = scope.value if isinstance(scope, Data) else page.data
         keys = list(value)[:12] if isinstance(value, dict) else []
-        return f" The keys here are: {', '.join(key[:40] for key in keys)}." if keys else ""
+        return f" The keys here are: {', '.join(quoted(key, 40) for key in keys)}." if keys else ""
     root = (
         scope if isinstance(scope, LexborNode) else page.tree.body if page.kind == "html" else None
     )

@@ -22,6 +22,18 @@ _NUMBER = re.compile(
 )
 _EURO_AS_MARK = re.compile(r"(?<![\d.,])([\d.,]*\d) ?€ ?(\d\d)(?![\d.,]| ?[€%])")
 _MINUS = re.compile(r"(?:^|[\s(:])[-−](?:[^\s\d]{0,3}|[A-Z]{3} )$|[$€£¥₹][-−]$(?<!0.-)")
+_SCALES = [
+    (re.compile(rf"(?:{words})(?![^\W\d])"), power)
+    for words, power in (
+        ("[kK]| thousand| Tsd", 3),
+        (" lakhs?", 5),
+        ("M| ?(?i:millions?|millionen|millones|mio|mln)", 6),
+        (" crores?", 7),
+        (" ?(?i:billions?|bn|mrd|milliards?)", 9),
+    )
+]
+_MINOR_UNITS = re.compile(r"(\d\d?) ?(¢|p)")
+_MYRIADS = re.compile(r"(?<![\d.,])(\d{1,8}(?:\.\d{1,4})?)[万萬](\d?,?\d{0,3})")
 _FREE = re.compile(r"(free|gratis|gratuit|kostenlos)\W*", re.I)
 _LONGEST_TEXT, _MOST_DIGITS = 2000, 40
 
@@ -65,6 +77,9 @@ def read_prices(
     text: str, locale: str | None, *, machine: bool = False
 ) -> Iterator[dict[str, Any]]:
     """Each amount in the text. Where some have a currency, the bare numbers are left out."""
+    if minor := _MINOR_UNITS.fullmatch(text):
+        text = f"{'$' if minor[2] == '¢' else '£'}0.{minor[1]:0>2}"
+    text = re.sub(r"(?<=[£$€])([\d.]+)m\b", r"\1M", text)
     if text.count("€") == 1:
         text = _EURO_AS_MARK.sub(lambda m: f"{re.sub('[.,]', '', m[1])}.{m[2]} €", text)
     figures = [figure for figure in _figures(text) if not figure.after.lstrip().startswith("%")]
@@ -90,6 +105,12 @@ def _figures(text: str) -> list[_Figure]:
     if not text.isascii():
         text = "".join(str(unicodedata.decimal(c)) if c.isdecimal() else c for c in text)
         text = " ".join(text.translate(str.maketrans("٫٬，．ʼ", ".,,.'")).split())
+        text = _MYRIADS.sub(
+            lambda m: f"{Decimal(m[1]) * 10_000 + int(m[2].replace(',', '') or 0):.0f}", text
+        )
+        text = re.sub(r"^–(?=\S)", "-", text)
+        if re.search(r"\d ?[¼-¾⅐-⅞]", text):
+            raise AmbiguousError("holds a fraction. Keep it as text")
     found = [match for match in _NUMBER.finditer(text) if match[0]]
     ends = [0, *(match.end() for match in found)]
     starts = [*(match.start() for match in found[1:]), len(text)]
@@ -118,7 +139,9 @@ def _value(figure: _Figure, locale: str | None, machine: bool) -> Decimal:
     if len(groups) > 1 and (len(groups[-1]) != 3 or any(len(g) not in (2, 3) for g in groups[1:])):
         raise UnreadableError(f"holds {figure.digits}, which is not a number")
     sign = "-" if _MINUS.search(figure.before) else ""
-    return Decimal(f"{sign}{''.join(groups) or 0}.{fraction}")
+    value = Decimal(f"{sign}{''.join(groups) or 0}.{fraction}")
+    scale = next((power for pattern, power in _SCALES if pattern.match(figure.after)), 0)
+    return Decimal(f"{value.scaleb(scale):f}") if scale else value
 
 
 def _ends_in_decimals(

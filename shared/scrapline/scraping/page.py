@@ -76,7 +76,7 @@ class Page:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise ScrapeError(
                 "bad_response",
-                f"The response is not JSON ({cause}); it starts with {quoted(self.text[:80])}.",
+                f"The response is not JSON ({cause}); it starts with {quoted(self.text)}.",
             ) from None
 
     @cached_property

@@ -29,7 +29,8 @@ class Listing:
     def __init__(self, visit: Visit, source: "HttpSource | BrowserSource") -> None:
         self._visit, self._source, self._spec = visit, source, visit.job.spec
         self._target = visit.home
-        self._seen = {visit.home.url}
+        self._asked = {visit.home.url}
+        self._landed: set[str] = set()  # after redirects
         self._contents: set[int] = set()
         self._items: list[Item] = []
         self._size = 0
@@ -90,7 +91,7 @@ class Listing:
         if items and hash(content) in self._contents:
             return False
         self._contents.add(hash(content))
-        self._seen.add(reading.page.url)
+        self._landed.add(reading.page.url)
         # "Load more" keeps the earlier items on the page.
         if self._spec.pages and self._spec.pages.click and last and items[: len(last)] == last:
             items = items[len(last) :]
@@ -106,11 +107,20 @@ class Listing:
         return True
 
     def _turn(self, pages: Pages, reading: Reading) -> tuple[Reading | None, Literal["max"] | None]:
-        """The next page, or else whether `max` was what ended the listing."""
+        """The next page, or else whether the listing was cut short."""
         turn = self._way_on(pages, reading)
         if turn is None:
             return None, None
-        return (None, "max") if self.count >= pages.max else (turn(), None)
+        if self.count >= pages.max:
+            return None, "max"
+        following = turn()
+        # An expired session does this, so what was not reached cannot be called removed.
+        if following and (pages.next or pages.cursor) and following.page.url in self._landed:
+            self._warnings["pages"] = (
+                f"Page {self.count + 1} redirects to one already read. The result is partial."
+            )
+            return None, "max"
+        return following, None
 
     def _way_on(self, pages: Pages, reading: Reading) -> Callable[[], Reading | None] | None:
         source = self._source
@@ -118,10 +128,10 @@ class Listing:
             can_click = source.can_click(button)
             return (lambda: source.click(button, reading, self._linked_page)) if can_click else None
         target = self._next_target(pages, reading.page)
-        if target is None or target.url in self._seen:
+        if target is None or target.url in self._asked | self._landed:
             return None
         self._visit.refuse_leak(target)
-        self._seen.add(target.url)
+        self._asked.add(target.url)
         self._target = target
         if pages.next or pages.cursor:
             return lambda: source.read(target, self._linked_page)
@@ -141,6 +151,10 @@ class Listing:
         if pages.next:
             link = _first_value(page, pages.next)
             if not link or link.startswith(("#", "javascript:")):
+                if link and self.count == 1:
+                    self._warnings["pages"] = (
+                        "The next link runs a script. Use `pages: {click: SELECTOR}`."
+                    )
                 return None
             try:
                 return Target.parse(page.absolute(link))
@@ -149,6 +163,8 @@ class Listing:
         name = pages.param or ""
         if pages.cursor:
             cursor = _first_value(page, pages.cursor)
+            if self.count == 1 and not page.select(selector := parse_selector(pages.cursor)):
+                self._warnings["pages"] = str(no_match("Only one page was read", page, selector))
             return _with_param(self._target, name, cursor) if cursor else None
         current = parse_qs(urlsplit(self._target.url).query).get(name, ["1"])[0]
         number = int(current) if re.fullmatch("[0-9]{1,9}", current) else 1

@@ -138,9 +138,9 @@ class _Scrape:
         return replace(result, validator=validator | {"spec": mark}) if usable else result
 
     def _finished(self, result: Result) -> Result:
-        items, mask = clean(result.items), self._resolver.mask
+        items, mask = clean(result.items), self._resolver.mask_message
         if self._resolver.spellings:
-            items = map_text(items, mask)
+            items = map_text(items, self._resolver.mask)
         warnings = filter(None, [*result.warnings, Comparison(self.spec).duplicate_warning(items)])
         return replace(result, items=items, warnings=tuple(clean(mask(text)) for text in warnings))
 
@@ -153,7 +153,7 @@ class _Scrape:
             )
         if visit and visit.screenshot:
             evidence["screenshot.png"] = visit.screenshot
-        masked = error.reworded(clean(mask(str(error))))
+        masked = error.reworded(clean(self._resolver.mask_message(str(error))))
         return Result(error=masked, fetched_with=self._fetched_with, evidence=evidence)
 
 

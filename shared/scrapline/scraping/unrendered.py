@@ -2,6 +2,7 @@
 
 import re
 
+from scrapline.domain.items import as_number, is_money
 from scrapline.domain.spec import Spec
 from scrapline.scraping.extract import Reading
 from scrapline.scraping.visible import text_of
@@ -21,6 +22,11 @@ def looks_unrendered(spec: Spec, reading: Reading, *, rendered: bool = False) ->
     if any(
         isinstance(value, str) and len(value) < 1000 and _PLACEHOLDER.search(value)
         for value in first
+    ):
+        return reading.page.has_scripts
+    # A dash or a price of zero may be real in a listing, but alone it is holding a place.
+    if not spec.items and any(
+        v in ("-", "–", "—") or (is_money(v) and not as_number(v)) for v in first
     ):
         return reading.page.has_scripts
     if rendered or (reading.items and not (spec.text and not spec.text.select)):

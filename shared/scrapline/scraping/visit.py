@@ -13,7 +13,7 @@ from scrapline.domain import limits
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.placeholders import SECRET, Resolver, map_text
 from scrapline.net.address import Guard, Target
-from scrapline.net.http import Response, basic_credentials, exchange
+from scrapline.net.http import USER_AGENT, Response, basic_credentials, exchange
 from scrapline.scraping.job import Job
 from scrapline.scraping.page import Page
 from scrapline.scraping.robots import check_robots
@@ -28,6 +28,10 @@ class Visit:
         self.job, self.resolver, self.deadline = job, resolver, job.deadline
         self.home = Target.parse(resolver.url(job.spec.url))
         self.proxy = Target.parse(resolver.url(keys["proxy"])) if "proxy" in keys else None
+        if self.proxy and self.proxy.scheme != "http":
+            raise ScrapeError(
+                "bad_request", "The proxy's secret must hold an http:// address.", permanent=True
+            )
         self.guard = Guard.trusting(self.home, self.proxy)
         self.page: Page | None = None  # the last one seen, as evidence
         self.screenshot: bytes | None = None
@@ -50,14 +54,16 @@ class Visit:
             else dict(self._headers)
         )
 
+    def public_header(self, wanted: str) -> str:
+        """One of the scrap's headers that any origin may see, or nothing."""
+        return next((value for name, value in self._headers.items() if name.lower() == wanted), "")
+
     def body(self) -> tuple[bytes, str] | None:
         """The request's body and its default media type."""
         template = self.job.spec.keys.get("body")
         if template is None:
             return None
-        named = {name.lower(): value for name, value in self._headers.items()}.get(
-            "content-type", ""
-        )
+        named = self.public_header("content-type")
         if not isinstance(template, str):
             data = map_text(template, self.resolver.text)
             as_form = "form-urlencoded" in named and isinstance(data, dict)
@@ -127,9 +133,7 @@ class Visit:
         )
 
     def _fetch_robots(self, target: Target) -> Response:
-        agent = {
-            name: value for name, value in self._headers.items() if name.lower() == "user-agent"
-        }
+        agent = {"User-Agent": self.public_header("user-agent") or USER_AGENT}
         return self.follow(target, lambda hop: self.send("GET", hop, agent))[1]
 
 

@@ -14,7 +14,8 @@ Element = etree._Element
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _NOT_IN_NAMES = re.compile(r"^[^A-Za-z_]|[^A-Za-z0-9_.-]")
-_PREFIX = re.compile(r"(?<![\w-])[\w-]+(?:\\:|\|(?!=))")
+_PREFIX = re.compile(r"(?<![\w-])([\w-]+)(?:\\:|\|)([\w-]+)")
+_PREFIXED = "scrapline-prefix"
 
 
 class Mirror:
@@ -64,6 +65,8 @@ def parse_xml(text: str) -> Element:
             "bad_response", f"The response is not well-formed XML: {error.msg}."
         ) from None
     for element in root.iter(etree.Element):
+        if element.prefix:
+            element.set(_PREFIXED, element.prefix)
         element.tag = str(element.tag).rpartition("}")[2]
         for name in [str(name) for name in element.attrib if "}" in str(name)]:
             element.set(name.rpartition("}")[2], element.attrib.pop(name))
@@ -83,7 +86,9 @@ def select(scope: Element, path: str) -> list[Any]:
 
 
 def select_css(scope: Element, css: str, *, with_self: bool) -> list[Any]:
-    return select(scope, _as_xpath(css, with_self))
+    found = select(scope, _as_xpath(css, with_self))
+    # `title` means media:title only where there is no plain one.
+    return [element for element in found if not element.get(_PREFIXED)] or found
 
 
 @lru_cache(maxsize=256)
@@ -97,7 +102,9 @@ def _as_xpath(css: str, with_self: bool) -> str:
     if css.startswith(">"):
         axis, css = "child::", css[1:]
     try:
-        return GenericTranslator().css_to_xpath(_PREFIX.sub("", css), prefix=axis)
+        return GenericTranslator().css_to_xpath(
+            _PREFIX.sub(rf'\2[{_PREFIXED}="\1"]', css), prefix=axis
+        )
     except SelectorError as error:
         raise ScrapeError(
             "bad_selector",

@@ -41,12 +41,11 @@ def open_browser(visit: Visit) -> Iterator["BrowserSource"]:
     ):
         source = None
         try:
-            named = {name.lower(): value for name, value in visit.headers_for(visit.home).items()}
             honest = (
                 f"Mozilla/5.0 (compatible; {USER_AGENT.partition(' ')[0]}) Chrome/{browser.version}"
             )
             context = browser.new_context(
-                user_agent=named.get("user-agent", honest),
+                user_agent=visit.public_header("user-agent") or honest,
                 service_workers="block",
                 accept_downloads=False,
             )
@@ -68,13 +67,17 @@ class BrowserSource:
 
     def read(self, target: Target, extract: Extract) -> Reading:
         steps, self._steps = self._steps, None
+        self._traffic.failed = None
         try:
             self._goto(target)
             if steps:
                 steps.run()
-            return self._steady(extract)
+            reading = self._steady(extract)
         except Error as error:
             raise _as_failure(error, self._visit) from None
+        if not reading.items and self._traffic.failed:  # broken, not empty
+            raise ScrapeError("http_status", self._traffic.failed)
+        return reading
 
     def can_click(self, selector: str) -> bool:
         button = locate(self._tab, selector).filter(visible=True)

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.sync_api import Error, Page, Request, Response
 
@@ -47,7 +48,7 @@ class Traffic:
     def _answered(self, response: Response) -> None:
         if self._is_main(response.request):
             self.document = response
-        elif response.status >= 400:
+        elif response.status >= 400 and response.status != 404:
             self._note_failure(response.request, f"answered {response.status}")
 
     def _ended(self, request: Request) -> None:
@@ -58,7 +59,10 @@ class Traffic:
                 self._note_failure(request, "failed")
 
     def _note_failure(self, request: Request, what: str) -> None:
-        if request.resource_type in ("xhr", "fetch"):
+        # Only the site's own: a tracker that fails says nothing about the page.
+        domain = ".".join(self._visit.home.host.split(".")[-2:])
+        own = (urlsplit(request.url).hostname or "").endswith(domain)
+        if own and request.resource_type in ("xhr", "fetch"):
             self.failed = f"The page's request to {request.url} {what}."
 
     def _is_main(self, request: Request) -> bool:
@@ -71,9 +75,8 @@ class Traffic:
             try:
                 target = Target.parse(request["url"])
                 if not any(map(target.is_within, self.trusted)):
-                    self._visit.refuse_leak(
-                        target, request.get("postData", "").encode(errors="replace")
-                    )
+                    carried = f"{request.get('postData', '')} {request['headers']}"
+                    self._visit.refuse_leak(target, carried.encode(errors="replace"))
                 if is_main:
                     self._visit.ask_robots(target, pace=False)
             except ScrapeError as error:

@@ -25,6 +25,8 @@ def find_product(page: Page, locale: str | None) -> Item:
     return {
         "name": declared.name or layout.name,
         "price": price,
-        "in_stock": layout.in_stock() if declared.in_stock is None else declared.in_stock,
+        "in_stock": layout.in_stock(priced=bool(price))
+        if declared.in_stock is None
+        else declared.in_stock,
         "sku": declared.sku or layout.sku(),
     }

@@ -7,7 +7,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from scrapline.scraping.page import Page
-from scrapline.scraping.stock import in_stock
+from scrapline.scraping.stock import in_stock, invites_buying, says_sold_out
 from scrapline.scraping.visible import fold, is_hidden, text_of
 
 
@@ -24,6 +24,7 @@ _ELSEWHERE = words(
 _SHOWCASE = words(
     "carousel|slider|swiper|slick|tile|card|bundle|nav|navigation|menu|modal|popup|reviews?"
 )
+_STOCK = words("stock|availability|inventory")
 _OTHERS_HEADING = re.compile(
     r"related|similar|you (may|might)|also (like|bought|viewed)|recommend|recently viewed"
     r"|bought together|ähnliche|similaires|relacionados|похожие",
@@ -60,17 +61,23 @@ class Layout:
         self._around_heading = {node.mem_id for node in lineage(heading)}
         self.end = self._where_others_begin()
 
-    def in_stock(self) -> bool | None:
-        """By the first notice or button after the heading. A label is one size or colour."""
+    def in_stock(self, *, priced: bool) -> bool | None:
+        """By a stock notice, else the buy button, else any words after the heading."""
+        said: list[tuple[int, bool]] = []
         for node, text in self._after_heading(80):
-            if len(text) < 60 and (answer := in_stock(text)) is not None:
-                own = list(self.own_lineage(node))
-                aside = any(
-                    is_concealed(n) or self.is_elsewhere(n) or n.tag == "label" for n in own
-                )
-                if not aside and not (answer and any("disabled" in n.attrs for n in own)):
-                    return answer
-        return None
+            if len(text) > 60 or (answer := in_stock(text)) is None:
+                continue
+            own = list(self.own_lineage(node))
+            # A label is one size or colour.
+            if any(is_concealed(n) or self.is_elsewhere(n) or n.tag == "label" for n in own):
+                continue
+            notice = any(_STOCK.search(self.hint(n)) for n in own[:2])
+            button = any(n.tag == "button" for n in own[:3])
+            if invites_buying(text) and any("disabled" in n.attrs for n in own):
+                said.append((3, False))
+            elif notice or button or priced or says_sold_out(text) or invites_buying(text):
+                said.append((0 if notice else 1 if button or invites_buying(text) else 2, answer))
+        return min(said, key=lambda pair: pair[0])[1] if said else None
 
     def sku(self) -> str | None:
         found = _SKU.search(" ".join(text for _, text in self._after_heading(150)))

@@ -47,7 +47,10 @@ _NET_LABEL = re.compile(
     r"|без)\b\.? ?(vat|tax|gst|mwst|iva|tva|dph|ндс)",
     re.I,
 )
-_FIGURE = re.compile(r"\d(?:[\d.,'’]|[ ](?=\d{3})|(?<=[.,€])[ ](?=\d\d\b))*")
+_FIGURE = re.compile(r"\d(?:[\d.,'’]|[ ](?=\d{3})|(?<=[.,])[ ](?=\d\d\b)| ?€ ?(?=\d\d\b(?![.,])))*")
+_REDUCED_TO = re.compile(
+    r".*\d.*?\b(?:now|por|jetzt|nur|ahora|maintenant|ora|nu)\b:? (?=\D{0,4}\d)", re.I
+)
 _LONGEST, _MOST_AMOUNTS = 50, 400
 _CONVINCING = 2.5
 
@@ -107,6 +110,7 @@ class ShownPrices:
             if len(own) > _LONGEST or not re.search(r"\d", own):
                 continue
             node, text = _whole_amount(parent, own)
+            text = _REDUCED_TO.sub("", text) if len(_FIGURE.findall(text)) == 2 else text
             if (node.mem_id, text) in seen or not self._is_amount(node, text):
                 continue
             seen.add((node.mem_id, text))
@@ -120,6 +124,8 @@ class ShownPrices:
     def _is_amount(self, node: LexborNode, text: str) -> bool:
         for figure in _FIGURE.finditer(text):
             before, after = text[: figure.start()].split()[-1:], text[figure.end() :].split()[:1]
+            if "€" in figure[0]:
+                return True
             if has_currency("".join(before)[-5:]) or has_currency("".join(after)[:7]):
                 return True
         bare = re.fullmatch(r"[^\w(]{0,2}[A-Z]? ?[\d.,'’ ]+[^\d%)]{0,3}", text)
