@@ -30,6 +30,7 @@ def test_a_stored_database_opens_and_carries_on(world, site, version):
     assert (limits.concurrency, limits.per_host, limits.quotas["acme"].limit) == (7, 3, 100)
     assert world.items("mugs") == [{"name": "Blue", "price": {"amount": "8", "currency": "EUR"}}]
     world.pass_time(days=365)
+    # The sample reaches the site as its proxy, because the baseline is tied to a fixed `url`.
     site["/"] = "<li><i>Blue</i><b>€6</b></li>"
     world.run("mugs")
     assert [hook["data"]["changes"][0]["old"]["amount"] for hook in world.webhooks()] == ["10", "8"]

@@ -45,6 +45,7 @@ def load(tmp_path):
         CLEAN.replace("hourly", "“Hourly”"),
         CLEAN.replace("url", "URL"),
         CLEAN.replace("  name", "\xa0\xa0name"),
+        f"```yaml\n{CLEAN}```\n",
         f"---\n# nothing\n---\n{CLEAN}---\n",
         json.dumps(
             {"fields": {"name": "h1"}, "every": "1h", "url": "https://shop.example/café"},
@@ -168,7 +169,8 @@ def test_defaults_are_merged_under_each_scrap(load):
         load(URL, defaults="every: daily\nprority: low")
 
 
-def test_names_are_needed_and_unique(load):
+def test_names_are_needed_unique_and_composed(load):
+    assert list(load(f"name: cafe\u0301\n{URL}")) == ["café"]
     with pytest.raises(BadInputError, match="needs a `name`"):
         load(f"{URL}---\n{URL}")
     with pytest.raises(BadInputError, match=r"already used at .*mug\.yaml:1"):

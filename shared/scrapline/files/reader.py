@@ -7,6 +7,7 @@ from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -155,7 +156,8 @@ def _scraps(
         if not isinstance(name, str):
             raise start.error("This scrap needs a `name`, as text.")
         for values in _each(keys.pop("each", {}), tree):
-            full_name = "/".join([name.strip(), *values.values()])
+            # Composed, as a keyboard types it: macOS keeps a file name's accents apart.
+            full_name = normalize("NFC", "/".join([name.strip(), *values.values()]))
             try:
                 check_name(full_name)
             except BadInputError as error:

@@ -75,6 +75,7 @@ def read_trees(text: str, file: str) -> list[Tree]:
     text = re.sub(r"(?m)(?<![ \t\xa0])[ \t\xa0]++$", "", text)
     if not text.lstrip().startswith("{"):
         text = re.sub(r"(?m)^( *(?:- )?[\w-]+:|\ *-)\t+", r"\1 ", text)
+    text = re.sub(r"(?m)^```\w*$", "", text)  # a fence that was copied with the block
     # YAML reserves @, but `every: @hourly` can mean only one thing.
     text = re.sub(r"(?mi)^( *(?:every|cron): +)(@[a-z]+)", r'\1"\2"', text)
     builder = _Builder(file, text)

@@ -1,5 +1,7 @@
 """Finding a scrap or a run that somebody named."""
 
+from unicodedata import normalize
+
 from scrapline.domain.errors import BadInputError, NotFoundError, quoted, suggest
 from scrapline.domain.items import clean
 from scrapline.domain.run import Run
@@ -11,7 +13,7 @@ _NAMES_TO_SUGGEST_FROM = 2000
 
 
 def find_stored(db: Database, name: str) -> Scrap | Damaged:
-    name = clean(name)
+    name = normalize("NFC", clean(name))
     if found := scraps.by_names(db, [name]).get(name):
         return found
     names = scraps.names(db, _NAMES_TO_SUGGEST_FROM)
