@@ -84,9 +84,11 @@ Globals:
     EventInvokeConfig:
       MaximumRetryAttempts: 0
       MaximumEventAgeInSeconds: 60
-    VpcConfig:
-      SubnetIds: !If [InVpc, !Split [",", !Ref SubnetIds], !Ref AWS::NoValue]
-      SecurityGroupIds: !If [InVpc, !Split [",", !Ref SecurityGroupIds], !Ref AWS::NoValue]
+    VpcConfig: !If
+      - InVpc
+      - SubnetIds: !Split [",", !Ref SubnetIds]
+        SecurityGroupIds: !Split [",", !Ref SecurityGroupIds]
+      - !Ref AWS::NoValue
     Environment:
       Variables:
         POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName

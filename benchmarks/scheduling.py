@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from datetime import timedelta
 from functools import partial
 
 from pymongo import ReturnDocument
@@ -146,7 +147,15 @@ def idle(rig: Rig) -> Iterator[Row]:
         for size in (10_000, 100_000, 1_000_000):
             insert(
                 db.scraps,
-                (template | {"_id": f"{n:024}", "name": f"s{n:07}"} for n in range(stored, size)),
+                (
+                    template
+                    | {
+                        "_id": f"{n:024}",
+                        "name": f"s{n:07}",
+                        "due_at": template["due_at"] + timedelta(seconds=n * 7919 % 86400),
+                    }
+                    for n in range(stored, size)
+                ),
             )
             stored = size
             db.raw.command("profile", 2)

@@ -19,13 +19,14 @@ await agenda.ready;
 
 async function seed(count, nextRunAt) {
   for (let done = 0; done < count; done += 10000) {
-    const job = () => ({ name: "noop", type: "normal", priority: 0, data: {}, nextRunAt });
+    const job = () => ({ name: "noop", type: "normal", priority: 0, data: {}, nextRunAt: nextRunAt() });
     await collection.insertMany(Array.from({ length: Math.min(10000, count - done) }, job));
   }
 }
 
 if (mode === "drain") {
-  await seed(Number(jobs), new Date(Date.now() - 1000));
+  const due = new Date(Date.now() - 1000);
+  await seed(Number(jobs), () => due);
   agenda.define("noop", async () => {});
   let left = Number(jobs);
   const drained = new Promise((resolve) => agenda.on("complete", () => --left || resolve()));
@@ -35,8 +36,9 @@ if (mode === "drain") {
   await drained;
   console.log(JSON.stringify({ seconds: (performance.now() - began) / 1000, commands }));
 } else {
-  // One poll that finds nothing due, among JOBS jobs.
-  await seed(Number(jobs) - (await collection.estimatedDocumentCount()), new Date(Date.now() + 1e10));
+  // One poll that finds nothing due, among JOBS jobs that are spread over tomorrow.
+  const later = () => new Date(Date.now() + 864e5 * (1 + Math.random()));
+  await seed(Number(jobs) - (await collection.estimatedDocumentCount()), later);
   const poll = () => backend.repository.getNextJobToRun("noop", new Date(), new Date(Date.now() - 6e5));
   await poll();
   const began = performance.now();

@@ -75,7 +75,7 @@ def test_no_grant_is_wider_than_it_must_be(template):
 def test_the_vpc_is_optional(template):
     in_vpc = Template(template.raw, SubnetIds="a,b", SecurityGroupIds="c")
     for name in FUNCTIONS:
-        assert not any(template.of_type("Lambda::Function")[name]["VpcConfig"].values())
+        assert template.of_type("Lambda::Function")[name]["VpcConfig"] is None
         assert in_vpc.of_type("Lambda::Function")[name]["VpcConfig"]["SubnetIds"] == ["a", "b"]
 
 

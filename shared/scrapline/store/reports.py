@@ -15,7 +15,6 @@ def scrap_counts(db: Database, now: datetime) -> Document:
     is_due = {"$and": ["$due_at", {"$lte": ["$due_at", now]}]}
     group = {
         "_id": None,
-        "scraps": count({"$ne": ["$mode", "deleted"]}),
         "due": count(is_due),
         "oldest_due_at": {"$min": {"$cond": [is_due, "$due_at", None]}},
         "running": count("$lease"),
@@ -28,9 +27,18 @@ def scrap_counts(db: Database, now: datetime) -> Document:
         "damaged": count({"$ifNull": ["$damaged", False]}),
     }
     empty = dict.fromkeys(group, 0) | {"oldest_due_at": None}
-    counts: Document = next(for_reports(db.scraps).aggregate([{"$group": group}]), empty)
+    # Most scraps are healthy and waiting, and leaving those out first is many times faster.
+    notable = [
+        {"due_at": {"$not": {"$gt": now}}},
+        {"broken": True},
+        {"mode": {"$ne": "active"}},
+    ]
+    scraps = for_reports(db.scraps)
+    counts: Document = next(
+        scraps.aggregate([{"$match": {"$or": notable}}, {"$group": group}]), empty
+    )
     del counts["_id"]
-    return counts
+    return {"scraps": scraps.count_documents(LIVE), **counts}
 
 
 @translated

@@ -47,7 +47,7 @@ _INDEXES = {
         IndexModel("expire_at", name="expiry", expireAfterSeconds=0),
     ],
 }
-_INDEX_BUILD_SECONDS = 600
+_INDEX_BUILD_SECONDS = 300
 
 
 @translated

@@ -18,7 +18,7 @@ _MONTH = timedelta(days=30)
 _METRICS, _ALARMS = 4, 6  # as in template.yaml
 _IMAGE_GB, _LOG_BYTES = 0.5, 1500
 _TICK_GB_SECONDS = 0.25 * 0.15
-_INDEX_BYTES = 150  # for each run, as benchmarks/storage.py measures
+_INDEX_BYTES = 80  # for each run, as benchmarks/storage.py measures
 _UNMEASURED = {"runs": 1, "fires": 1, "changed": 0, "duration_ms": 2000}
 
 
