@@ -85,11 +85,7 @@ def test_a_worker_frozen_past_its_lease_changes_nothing(world, site, pool):
 
 def test_the_pool_kills_a_frozen_worker_with_its_browser(site, pool):
     def freeze(_request):
-        (worker,) = [
-            child
-            for child in psutil.Process().children()
-            if "scrapline.local.worker" in child.cmdline()
-        ]
+        worker = psutil.Process(pool.pid_of(None))  # a dry run has no id
         family.extend([worker, *worker.children(recursive=True)])
         worker.suspend()
 

@@ -90,7 +90,7 @@ def test_steps(scrape, site):
 
 
 def test_a_step_that_cannot_be_done_is_named(scrape):
-    assert "Step 1 (click)" in str(scrape("timeout: 5s\nsteps: [{click: .gone}]").error)
+    assert "Step 1 (click)" in str(scrape("timeout: 10s\nsteps: [{click: .gone}]").error)
 
 
 def test_a_secret_is_not_typed_into_another_origins_form(scrape, site, other_site, monkeypatch):

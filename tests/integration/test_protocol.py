@@ -239,6 +239,14 @@ def test_a_damaged_document_is_set_aside_and_can_be_repaired(world, damage):
     assert [run.outcome for run in world.tick()] == ["ok"]
 
 
+def test_damaged_limits_are_reported_and_do_not_stop_a_tick(world, caplog):
+    world.apply("every: weekly")
+    world.db.meta.update_one({}, {"$set": {"concurrency": "x", "quotas": [{"limit": 1}]}})
+    assert [run.outcome for run in world.tick()] == ["ok"]
+    assert "cap concurrency is damaged" in caplog.text
+    assert "quota is damaged" in caplog.text
+
+
 def test_a_missing_index_is_made_before_anything_is_claimed(world):
     world.db.scraps.drop_index("slot")
     world.claim()

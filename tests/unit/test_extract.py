@@ -274,3 +274,9 @@ def test_discovery_proposes_a_scrap_that_works(page, count, keys):
         len(read(page, "".join(f"{key}: {json.dumps(value)}\n" for key, value in proposal.items())))
         == count
     )
+
+
+def test_a_text_watch_of_xml_or_json():
+    text = read(FEED, "text: {remove: [pubDate, link]}")[0]["text"]
+    assert ("Ada" in text, "2027" in text) == (True, False)
+    assert read('{"b": 1, "a": 2}', "") == read('{"a": 2, "b": 1}', "")

@@ -121,7 +121,7 @@ def runs(
     rows = [
         (
             *(local_time(run.started_at), run.scrap, run.trigger, run.fire.attempt, run.outcome),
-            f"{run.duration_ms / 1000:.1f} s",
+            f"{run.duration_ms:,} ms",
             run.error
             or f"{output.count(run.item_count, 'item')}, {len(run.history)} changed"
             + ", partial" * run.partial,

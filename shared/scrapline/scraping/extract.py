@@ -1,23 +1,21 @@
 """A page's items, by the spec's selectors. No I/O."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any
-
-from selectolax.lexbor import LexborNode
 
 from scrapline.domain import limits
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError, quoted
 from scrapline.domain.items import Item, as_number
-from scrapline.domain.spec import Field, Spec, Text
-from scrapline.scraping.nearest import nearest
+from scrapline.domain.spec import Field, Spec
+from scrapline.scraping.nearest import no_match
 from scrapline.scraping.numbers import AmbiguousError, UnreadableError, read_prices
 from scrapline.scraping.page import Data, Page
 from scrapline.scraping.selectors import Selector, parse_selector
 from scrapline.scraping.structured import follow, things
+from scrapline.scraping.text_watch import watched_text
 from scrapline.scraping.values import as_text, convert
-from scrapline.scraping.visible import fold, lines_of
+from scrapline.scraping.visible import fold
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +29,12 @@ def extract(spec: Spec, page: Page, deadline: Deadline) -> Reading:
     """A listing with no items is not an error here: that depends on which page it is."""
     reader = _Reader(spec, page, deadline)
     if text := spec.text:
-        items = [{"text": _watched_text(page, text)}]
+        items = [{"text": watched_text(page, text)}]
     elif spec.items:
         items = reader.listing(parse_selector(spec.items))
     else:
         items = [reader.single()]
     return Reading(page, items, reader.warnings)
-
-
-def no_match(what: str, page: Page, selector: Selector, scope: Any = None) -> ScrapeError:
-    hint = nearest(page, selector, scope) or " Check it against the page."
-    return ScrapeError("no_match", f"{what}: {quoted(selector.text, 120)} matched nothing.{hint}")
 
 
 def too_many_items() -> ScrapeError:
@@ -190,47 +183,3 @@ class _Reader:
         if self._size > limits.RESULT_BYTES:
             raise too_much_text()
         return value
-
-
-def _watched_text(page: Page, text: Text) -> str:
-    if text.select:
-        matches = page.select(selector := parse_selector(text.select))
-        if not matches:
-            raise no_match("text.select", page, selector)
-    elif page.kind == "html":
-        matches = [page.tree.body or page.tree.root]
-    else:
-        matches = [Data(page.data)] if page.kind == "json" else [page.text]
-        if page.kind == "xml":
-            matches = page.select(parse_selector("xpath://*[not(*)]"))
-    unwanted = [match for remove in text.remove for match in page.select(parse_selector(remove))]
-    removed = {match.mem_id for match in unwanted if isinstance(match, LexborNode)}
-    elements = {match for match in unwanted if hasattr(match, "iterancestors")}  # of XML
-    lines: list[str] = []
-    for match in matches:
-        if isinstance(match, LexborNode):
-            lines += (
-                [] if match.mem_id in removed else lines_of(match, lambda n: n.mem_id in removed)
-            )
-        elif isinstance(match, Data) and not isinstance(match.value, str):
-            lines += json.dumps(
-                match.value, indent=0, sort_keys=True, ensure_ascii=False
-            ).splitlines()
-        elif isinstance(match, Data | str):
-            lines += as_text(getattr(match, "value", match)).splitlines()
-        elif not _is_within(match, elements):
-            lines.append(page.text_of(match))
-    watched = "\n".join(lines)
-    for pattern in text.ignore:
-        from scrapline.domain import patterns
-
-        watched = patterns.erase(pattern, watched)
-    if watched := "\n".join(filter(None, map(fold, watched.splitlines()))):
-        return watched
-    raise ScrapeError(
-        "empty", "The page has no text to watch. Check `text.select` and the address."
-    )
-
-
-def _is_within(match: Any, elements: set[Any]) -> bool:
-    return bool(elements) and (match in elements or not elements.isdisjoint(match.iterancestors()))

@@ -8,13 +8,18 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from scrapline.domain.errors import quoted
+from scrapline.domain.errors import ScrapeError, quoted
 from scrapline.scraping.page import Data, Page
 from scrapline.scraping.selectors import Selector
 from scrapline.scraping.visible import text_of
 
 PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]{0,60}")
 _MOST_ELEMENTS, _MOST_NAMES = 20_000, 1000
+
+
+def no_match(what: str, page: Page, selector: Selector, scope: Any = None) -> ScrapeError:
+    hint = nearest(page, selector, scope) or " Check it against the page."
+    return ScrapeError("no_match", f"{what}: {quoted(selector.text, 120)} matched nothing.{hint}")
 
 
 def nearest(page: Page, selector: Selector, scope: Any = None) -> str:

@@ -14,8 +14,9 @@ from scrapline.domain.items import Item, encode
 from scrapline.domain.run import Result
 from scrapline.domain.spec import Pages
 from scrapline.net.address import Target
-from scrapline.scraping.extract import Reading, extract, no_match, too_many_items, too_much_text
+from scrapline.scraping.extract import Reading, extract, too_many_items, too_much_text
 from scrapline.scraping.fetch import HttpSource
+from scrapline.scraping.nearest import no_match
 from scrapline.scraping.page import Data, Page
 from scrapline.scraping.selectors import parse_selector
 from scrapline.scraping.values import as_text

@@ -67,9 +67,7 @@ class _Scrape:
         try:
             result = self._read_by_http(visit)
         except ScrapeError as error:
-            if not (
-                auto and error.code in MENDED_BY_SCRIPTS and visit.page and visit.page.has_scripts
-            ):
+            if not (auto and _scripts_might_mend(error, visit)):
                 raise
             try:
                 return self._read_in_browser(visit)
@@ -99,7 +97,7 @@ class _Scrape:
         try:
             reading = None if self._job.headed else HttpSource(visit).read(visit.home, look)
         except ScrapeError as error:
-            if error.code not in MENDED_BY_SCRIPTS or not (visit.page and visit.page.has_scripts):
+            if not _scripts_might_mend(error, visit):
                 raise
         if reading is None or looks_unrendered(
             self._job.spec if self.spec.text else self.spec, reading
@@ -155,6 +153,10 @@ class _Scrape:
             evidence["screenshot.png"] = visit.screenshot
         masked = error.reworded(clean(self._resolver.mask_message(str(error))))
         return Result(error=masked, fetched_with=self._fetched_with, evidence=evidence)
+
+
+def _scripts_might_mend(error: ScrapeError, visit: Visit) -> bool:
+    return error.code in MENDED_BY_SCRIPTS and visit.page is not None and visit.page.has_scripts
 
 
 def _is_plain(value: str | None) -> bool:

@@ -1,5 +1,6 @@
 """The one document that all claimers share: caps, quotas and the time of the last tick."""
 
+import logging
 from dataclasses import asdict, dataclass
 from datetime import datetime
 
@@ -10,6 +11,8 @@ from scrapline.store.connection import Database, Document, translated
 from scrapline.store.schema import META, check_format
 
 WITH_TIME: list[Document] = [{"$match": META}, {"$addFields": {"now": "$$NOW"}}]
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +31,28 @@ def from_document(db: Database, document: Document | None) -> Meta:
     if document is None:
         raise UnavailableError(f"The database {db.label} was emptied while in use. Try again.")
     check_format(db, document)
-    quotas = {quota["account"]: Quota(**quota) for quota in document.get("quotas", ())}
-    caps = {name: document[name] for name in ("concurrency", "per_host") if name in document}
-    return Meta(document["now"], Limits(**caps, quotas=quotas), document.get("last_tick_at"))
+    ticked = document.get("last_tick_at")
+    return Meta(
+        document["now"], _limits(document), ticked if isinstance(ticked, datetime) else None
+    )
+
+
+def _limits(document: Document) -> Limits:
+    """A damaged value is reported and left at its default, so that it cannot stop every tick."""
+    caps, quotas = {}, {}
+    for name in document.keys() & {"concurrency", "per_host"}:
+        if isinstance(document[name], int) and document[name] > 0:
+            caps[name] = document[name]
+        else:
+            _log.error("The stored cap %s is damaged. Set it again with `scrapline limits`.", name)
+    stored = document.get("quotas", [])
+    for quota in stored if isinstance(stored, list) else [stored]:
+        match quota:
+            case {"account": str(account), "limit": int(limit), "per": "day" | "month" as per}:
+                quotas[account] = Quota(account, limit, per)
+            case _:
+                _log.error("A stored quota is damaged. Set it again with `scrapline quota`.")
+    return Limits(**caps, quotas=quotas)
 
 
 @translated
