@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import pages, scaling, scheduling, storage
 from benchmarks.chart import times
 from benchmarks.rig import Rig
-from tests.support.mongod import Mongod
+from tests.support.mongod import durable_mongod
 from tests.support.site import Site
 
 _BENCHMARKS = {
@@ -40,7 +40,7 @@ def main(names: list[str]) -> None:
     print("| Measure | Scrapline | Beside it | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(Mongod(Path(folder) / "db")) as mongod,
+        closing(durable_mongod(Path(folder) / "db")) as mongod,
         closing(Site()) as site,
     ):
         rig = Rig(mongod, site, Path(folder))

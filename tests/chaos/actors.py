@@ -10,6 +10,7 @@ import signal
 import socket
 import threading
 import time
+import traceback
 from pathlib import Path
 
 import time_machine
@@ -119,4 +120,6 @@ def act(role, uri, folder, pipe, skew):
                 )
         except UnavailableError:
             pass
+        except Exception:
+            pipe.send(("bug", traceback.format_exc()))
         pipe.send(("done",))

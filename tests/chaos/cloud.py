@@ -49,10 +49,7 @@ class Cloud:
                 self._handle(message, process, pipe, run_id)
             self._idle[role].append((process, pipe))
         except (EOFError, OSError):
-            process.join()
-            pipe.close()
-            if process.exitcode != -signal.SIGKILL:
-                self.bugs.append(f"crash: a {role} ended with status {process.exitcode}")
+            pipe.close()  # it was killed
         finally:
             self._count(run_id, -1)
 
@@ -83,6 +80,8 @@ class Cloud:
 
     def _handle(self, message, process, pipe, run_id):
         match message:
+            case ("bug", trace):
+                self.bugs.append(f"crash: {trace}")
             case ("notify",):
                 self.notify_wanted.set()
             case ("invoke", claims):

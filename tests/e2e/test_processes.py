@@ -18,7 +18,7 @@ from scrapline.engine.manage import control
 from scrapline.engine.tick import tick
 from scrapline.local.pool import WorkerPool
 from scrapline.store.connection import Database
-from tests.support.mongod import Mongod
+from tests.support.mongod import durable_mongod
 from tests.support.site import most_at_once
 from tests.support.world import World, eventually
 
@@ -110,7 +110,7 @@ with watchdog(Deadline(-GRACE_SECONDS)):
 
 
 def test_up_outlives_the_database_and_runs_due_work_once(site, spawn, home, tmp_path, monkeypatch):
-    with closing(Mongod(tmp_path / "db")) as mongod, closing(Database(mongod.uri)) as db:
+    with closing(durable_mongod(tmp_path / "db")) as mongod, closing(Database(mongod.uri)) as db:
         monkeypatch.setenv("SCRAPLINE_MONGODB_URI", mongod.uri)
         up, world = spawn("up", "--interval", "200ms", "--no-ui"), World(db, site, home)
         assert "Ticking" in up.stdout.readline()
@@ -118,13 +118,13 @@ def test_up_outlives_the_database_and_runs_due_work_once(site, spawn, home, tmp_
         mongod.close()
         assert "cannot be reached" in up.stderr.readline()
         mongod.start()
-        eventually(world.runs)
+        eventually(site.hits)
         up.terminate()
         assert (up.wait(60), len(site.hits())) == (0, 1)
 
 
 def test_two_commands_share_one_private_embedded_database_that_keeps_its_data(
-    cli, spawn, write, home
+    cli, spawn, write, home, monkeypatch
 ):
     try:
         racing = [spawn("apply", write(f"{name}.yaml", "url: SITE/")) for name in "ab"]
@@ -139,7 +139,12 @@ def test_two_commands_share_one_private_embedded_database_that_keeps_its_data(
             0o700,
         ]
         assert "Stopped" in cli("db", "stop").stdout
-        assert [line["name"] for line in cli("ls", "--json").lines] == ["a", "b"]
+        cli("pause", "a")
+        mongod = psutil.Process(int((home / "db/data/mongod.lock").read_text()))
+        mongod.kill()
+        eventually(lambda: not mongod.is_running() or mongod.status() == psutil.STATUS_ZOMBIE)
+        monkeypatch.setenv("SCRAPLINE_HOME", str(home.rename(home.with_name("moved"))))
+        assert [line["mode"] for line in cli("ls", "--json").lines] == ["paused", "active"]
     finally:
         cli("db", "stop")
 

@@ -3,11 +3,14 @@
 import socket
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 from pymongo import MongoClient
 
 from scrapline.local import install
+from scrapline.store import lone_member
+from scrapline.store.connection import Database
 
 
 def free_port() -> int:
@@ -39,6 +42,14 @@ class Mongod:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
+
+
+def durable_mongod(folder: Path) -> Mongod:
+    """A replica set of one, as the embedded database is."""
+    mongod = Mongod(folder, "--replSet", lone_member.SET_NAME)
+    with closing(Database(f"{mongod.uri}/?directConnection=true")) as db:
+        lone_member.elect(db, mongod.address)
+    return mongod
 
 
 class ReplicaSet:

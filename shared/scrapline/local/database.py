@@ -8,13 +8,15 @@ import os
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.spec import fingerprint
 from scrapline.local import folders, install
+from scrapline.store import lone_member
+from scrapline.store.connection import Database
 
 _START_SECONDS = 60
 
@@ -31,13 +33,16 @@ class EmbeddedDatabase:
     def start(self) -> str:
         """Returns its URI."""
         folders.private(self._socket.parent)
-        if not self._listening():
-            # Two commands that start at once: the second waits here, then finds it running.
-            with folders.locked(folders.private(self._folder) / "start.lock"):
-                if not self._listening():
-                    self.stop()  # one that lost its socket to a cleaner of /tmp
-                    self._launch()
-        return f"mongodb://{quote(str(self._socket), safe='')}/scrapline"
+        uri = f"mongodb://{quote(str(self._socket), safe='')}/scrapline?directConnection=true"
+        # Two commands that start at once: the second waits here, then finds it running.
+        with folders.locked(folders.private(self._folder) / "start.lock"):
+            if not self._listening():
+                self.stop()  # one that lost its socket to a cleaner of /tmp
+                self._launch()
+            # Every time, since the command that launched it may have been interrupted.
+            with closing(Database(uri, label=self.label)) as db:
+                lone_member.elect(db, str(self._socket))
+        return uri
 
     def stop(self) -> bool:
         """False if it was not running."""
@@ -71,7 +76,9 @@ class EmbeddedDatabase:
             "--wiredTigerCacheSizeGB",
             "0.25",
         ]
+        command += ["--replSet", lone_member.SET_NAME, "--oplogSize", "64"]
         command += ["--setParameter", "diagnosticDataCollectionEnabled=false"]
+        command += ["--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0"]
         with log.open("wb") as output:
             process = subprocess.Popen(
                 command,
