@@ -61,6 +61,12 @@ def test_racing_ticks_keep_to_the_caps(world):
     )
 
 
+def test_a_pass_larger_than_one_batch_claims_everything(world):
+    control.limits(world.db, 600, 600)
+    world.apply(many(600))
+    assert len(world.claim()) == world.db.scraps.count_documents(leases.LEASED) == 600
+
+
 def test_a_lowered_cap_counts_the_leases_above_it(world):
     control.limits(world.db, 5, 5)
     world.apply(many(3))

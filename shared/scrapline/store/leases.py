@@ -1,8 +1,10 @@
 """The lease's life: survey, claim, start, and then release or settle."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 from pymongo import ReturnDocument
 
@@ -15,6 +17,7 @@ from scrapline.store.connection import Database, Document, translated
 from scrapline.store.documents import read_scrap
 
 LEASED: Document = {"lease.slot": {"$exists": True}}
+_BATCH = 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +85,11 @@ def documents(db: Database, scrap_ids: Sequence[str]) -> list[Document]:
 def claim(db: Database, claims: Sequence[tuple[Scrap, Scrap]]) -> list[Scrap]:
     """Write each (before, after) pair, and return the scraps whose claim won."""
     wanted = [after for _, after in claims]
-    if not claims or scraps.write_many(db, claims):
-        return wanted
+    batches = [claims[start : start + _BATCH] for start in range(0, len(claims), _BATCH)]
+    # MongoDB applies one bulk write on one core, so a very large pass is sent in several.
+    with ThreadPoolExecutor(4) as threads:
+        if all(list(threads.map(partial(scraps.write_many, db), batches))):
+            return wanted
     found = db.scraps.find({"_id": {"$in": [s.id for s in wanted]}, **LEASED}, {"lease.run_id": 1})
     holders = {document["lease"].get("run_id") for document in found}
     return [scrap for scrap in wanted if scrap.lease and scrap.lease.run_id in holders]
