@@ -15,10 +15,10 @@ _METRIC, _ALARM = 0.30, 0.10
 _ATLAS_FREE_MB, _ATLAS_FLEX_MB, _ATLAS_FLEX, _ATLAS_M10 = 512, 5120, 8.0, 57.0
 
 _MONTH = timedelta(days=30)
-_METRICS, _ALARMS = 4, 6  # as in template.yaml
+_METRICS, _ALARMS = 4, 7  # as in template.yaml
 _IMAGE_GB, _LOG_BYTES = 0.5, 1500
 _TICK_GB_SECONDS = 0.25 * 0.15
-_INDEX_BYTES = 80  # for each run, as benchmarks/storage.py measures
+_INDEX_BYTES = 170  # for each run, as benchmarks/storage.py measures
 _UNMEASURED = {"runs": 1, "fires": 1, "changed": 0, "duration_ms": 2000}
 
 
