@@ -11,8 +11,10 @@ from scrapline.domain.errors import BusyError, UnavailableError
 from scrapline.domain.run import Result
 from scrapline.engine.manage import control
 from scrapline.engine.manage.status import list_scraps, status
+from scrapline.engine.manage.why import why
 from scrapline.engine.tick import tick
-from scrapline.store import baselines, leases, schema
+from scrapline.store import baselines, leases, meta, schema
+from tests.support.site import Reply
 from tests.support.world import Claims
 
 
@@ -195,6 +197,31 @@ def test_one_busy_host_never_blocks_the_others(world):
     assert world.scrap("quiet").lease
 
 
+@pytest.mark.parametrize(("asked", "kept", "status"), [(40, 40, 200), (86400, 60, 500)])
+def test_scraps_take_turns_on_a_host_with_a_crawl_delay(world, site, asked, kept, status):
+    site["/robots.txt"], site["/"] = f"User-agent: *\nCrawl-delay: {asked}", Reply("Hi", status)
+    world.apply("name: first\nretry: {attempts: 1}")
+    world.run("first")
+    world.apply(f"each: {{n: {list(range(20))}}}\nevery: weekly")
+    world.pass_time(seconds=kept - 30)
+    world.apply("name: elsewhere\nurl: http://127.0.0.2/\nevery: weekly")
+    assert [claim.scrap_id for claim in world.claim()] == [world.scrap("elsewhere").id]
+    assert "asks for a crawl delay" in why(world.db, "s/0")[0]
+    world.pass_time(seconds=30)
+    (claim,) = world.claim()
+    assert world.claim() == []
+    world.start(claim)
+    assert world.claim() == []
+    assert world.run("first").trigger == "manual"
+
+
+def test_a_host_that_has_dropped_its_crawl_delay_is_forgotten(world):
+    meta.rest(world.db, "127.0.0.1", timedelta(seconds=10))
+    world.pass_time(days=9)
+    world.apply(many(3))
+    assert len(world.claim()) == 2
+
+
 @pytest.mark.parametrize(("waited", "winner"), [(14, "high/0"), (16, "low/0")])
 def test_high_priority_goes_first_but_cannot_starve_low(world, waited, winner):
     control.limits(world.db, 1)
@@ -247,7 +274,8 @@ def test_a_damaged_document_is_set_aside_and_can_be_repaired(world, damage):
 
 def test_damaged_limits_are_reported_and_do_not_stop_a_tick(world, caplog):
     world.apply("every: weekly")
-    world.db.meta.update_one({}, {"$set": {"concurrency": "x", "quotas": [{"limit": 1}]}})
+    damage = {"concurrency": "x", "quotas": [{"limit": 1}], "rests": [{"until": 1}]}
+    world.db.meta.update_one({}, {"$set": damage})
     assert [run.outcome for run in world.tick()] == ["ok"]
     assert "cap concurrency is damaged" in caplog.text
     assert "quota is damaged" in caplog.text

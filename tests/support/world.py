@@ -108,6 +108,9 @@ class World:
         ):
             earlier = {"$set": {field: {"$subtract": [f"${field}", ms]}}}
             self.db.scraps.update_many({field: {"$type": "date"}}, [earlier])
+        for index, rest in enumerate(self.db.meta.find_one().get("rests", ())):
+            earlier = {f"rests.{index}.until": rest["until"] - timedelta(**length)}
+            self.db.meta.update_one({}, {"$set": earlier})
         for run in self.db.runs.find({"deliveries.due_at": {"$exists": True}}):
             for delivery in run["deliveries"]:
                 if "due_at" in delivery:

@@ -29,12 +29,19 @@ def in_turn(scraps: Iterable[Scrap], now: datetime) -> list[Scrap]:
 
 
 class Room:
-    """The slots that were free at a survey, handed out one lease at a time."""
+    """The slots that were free at a survey, handed out one lease at a time.
+
+    `rests` has the hosts that ask for a crawl delay, each with how much of it is left.
+    """
 
     def __init__(
-        self, limits: Limits, held: Iterable[tuple[int, str]], partition: tuple[int, int] = (0, 1)
+        self,
+        limits: Limits,
+        held: Iterable[tuple[int, str]],
+        rests: Mapping[str, timedelta],
+        partition: tuple[int, int] = (0, 1),
     ) -> None:
-        self._limits = limits
+        self._limits, self._rests = limits, rests
         self._host_slots: defaultdict[str, set[str]] = defaultdict(set)
         taken = set()
         for slot, host_slot in held:
@@ -53,11 +60,17 @@ class Room:
 
     @property
     def full_hosts(self) -> list[str]:
-        return [h for h, held in self._host_slots.items() if len(held) >= self._limits.per_host]
+        return list(filter(self.is_full, self._host_slots))
+
+    def is_full(self, host: str) -> bool:
+        held = self._host_slots.get(host, ())
+        if host in self._rests:
+            return bool(held) or self._rests[host] > timedelta(0)
+        return len(held) >= self._limits.per_host
 
     def admit(self, scrap: Scrap, now: datetime) -> Lease | None:
         held = self._host_slots[scrap.spec.host]
-        if not self._free or len(held) >= self._limits.per_host:
+        if not self._free or self.is_full(scrap.spec.host):
             return None
         names = (f"{scrap.spec.host}#{(len(held) + n) % self._limits.per_host}" for n in count())
         host_slot = next(name for name in names if name not in held)

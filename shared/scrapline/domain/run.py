@@ -30,6 +30,7 @@ class Result:
     partial: Literal["max", "lost"] | None = None  # stopped early, or lost a page
     not_modified: bool = False
     validator: dict[str, str] | None = None
+    crawl_delay: float = 0  # the seconds that the host should rest before its next run
     warnings: tuple[str, ...] = ()
     evidence: dict[str, bytes] = field(default_factory=dict)  # by file name
 

@@ -77,7 +77,8 @@ class _Tick:
         self.passes += 1
         survey = self._reaper.survey()
         now = survey.meta.now
-        planned, waiting = self._plan(Room(survey.meta.limits, survey.held, self._partition), now)
+        room = Room(survey.meta.limits, survey.held, survey.meta.rests, self._partition)
+        planned, waiting = self._plan(room, now)
         won = leases.claim(self._db, planned)
         self._invoke(won, now)
         self.report.backlog_seconds = max(((now - t).total_seconds() for t in waiting), default=0)

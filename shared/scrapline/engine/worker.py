@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -23,7 +24,7 @@ from scrapline.engine.reaper import Reaped, Reaper
 from scrapline.engine.watchdog import watchdog
 from scrapline.scraping.job import Job
 from scrapline.scraping.scrape import scrape
-from scrapline.store import baselines, charges, leases, schema
+from scrapline.store import baselines, charges, leases, meta, schema
 from scrapline.store.connection import Database
 
 _FINISH_TRIES = 3
@@ -61,6 +62,10 @@ class Worker:
                 stopped = ScrapeError("interrupted", "The run was interrupted by hand.")
                 finish(self.db, scrap, conclude(scrap, Result(error=stopped), now()))
                 raise
+            if result.crawl_delay:
+                # Before the slot is freed, or a tick could claim the host's next scrap at once.
+                with suppress(UnavailableError):
+                    meta.rest(self.db, scrap.spec.host, timedelta(seconds=result.crawl_delay))
             if deadline.seconds < timeout:
                 cut = (
                     f"`timeout` is {timeout:g} s, but the function allowed only "
@@ -89,7 +94,8 @@ class Worker:
                     f"{relative(scrap.lease.expires_at - now)} "
                     "at the latest. Wait for it, or use `run --queue`."
                 )
-            if (lease := Room(survey.meta.limits, survey.held).admit(scrap, now)) is None:
+            # Somebody is waiting for this run, so it does not wait out a crawl delay.
+            if (lease := Room(survey.meta.limits, survey.held, rests={}).admit(scrap, now)) is None:
                 raise BusyError(
                     f"Every slot that {name!r} could use is busy. "
                     "Use `run --queue`, or raise the caps with `scrapline limits`."

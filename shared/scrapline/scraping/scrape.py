@@ -27,7 +27,9 @@ _log = logging.getLogger(__name__)
 
 
 def scrape(job: Job) -> Result:
-    return _Scrape(job).result(_Scrape.read)
+    attempt = _Scrape(job)
+    result = attempt.result(_Scrape.read)
+    return replace(result, crawl_delay=attempt.crawl_delay)
 
 
 def discover(job: Job) -> tuple[Spec, Result]:
@@ -43,6 +45,10 @@ class _Scrape:
         self._resolver = Resolver(job.secrets, job.fire_at.astimezone(job.spec.schedule.zone))
         self._visit: Visit | None = None
         self._fetched_with = "browser" if job.spec.browser else "http"
+
+    @property
+    def crawl_delay(self) -> float:
+        return self._visit.crawl_delay if self._visit else 0
 
     def result(self, how: Callable[["_Scrape", Visit], Result]) -> Result:
         try:

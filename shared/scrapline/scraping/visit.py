@@ -20,6 +20,7 @@ from scrapline.scraping.robots import check_robots
 
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 _CREDENTIAL_HEADERS = ("authorization", "cookie", "host")
+_LONGEST_REST_SECONDS = 60  # between runs; a tick lingers, and is billed, while a host rests
 
 
 class Visit:
@@ -35,6 +36,7 @@ class Visit:
         self.guard = Guard.trusting(self.home, self.proxy)
         self.page: Page | None = None  # the last one seen, as evidence
         self.screenshot: bytes | None = None
+        self.crawl_delay = 0.0
         self._headers: dict[str, str] = {}
         self._home_headers: dict[str, str] = {}
         self._last_fetch: dict[str, float] = {}
@@ -98,6 +100,7 @@ class Visit:
         if not self.job.spec.keys.get("robots", True):
             return
         delay = check_robots(target, self._fetch_robots)
+        self.crawl_delay = max(self.crawl_delay, min(delay, _LONGEST_REST_SECONDS))
         if pace:
             wait = self._last_fetch.get(target.origin, -delay) + delay - time.monotonic()
             if wait >= self.deadline.remaining():

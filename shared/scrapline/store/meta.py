@@ -1,8 +1,8 @@
-"""The one document that all claimers share: caps, quotas and the time of the last tick."""
+"""The one document that all claimers share: caps, quotas, resting hosts and the last tick."""
 
 import logging
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from scrapline.domain.admission import Limits
 from scrapline.domain.errors import UnavailableError
@@ -11,6 +11,8 @@ from scrapline.store.connection import Database, Document, translated
 from scrapline.store.schema import META, check_format
 
 WITH_TIME: list[Document] = [{"$match": META}, {"$addFields": {"now": "$$NOW"}}]
+# A host is remembered past its rest, so that its next fires start one at a time.
+_MOST_RESTS, _REST_KEPT = 200, timedelta(days=8)
 
 _log = logging.getLogger(__name__)
 
@@ -19,6 +21,7 @@ _log = logging.getLogger(__name__)
 class Meta:
     now: datetime  # by the database's clock
     limits: Limits
+    rests: dict[str, timedelta]  # by host, how much of its crawl delay is left; negative once over
     last_tick_at: datetime | None
 
 
@@ -33,8 +36,21 @@ def from_document(db: Database, document: Document | None) -> Meta:
     check_format(db, document)
     ticked = document.get("last_tick_at")
     return Meta(
-        document["now"], _limits(document), ticked if isinstance(ticked, datetime) else None
+        document["now"],
+        _limits(document),
+        _rests(document),
+        ticked if isinstance(ticked, datetime) else None,
     )
+
+
+def _rests(document: Document) -> dict[str, timedelta]:
+    rests, stored = {}, document.get("rests")
+    for entry in stored if isinstance(stored, list) else ():
+        match entry:
+            case {"host": str(host), "until": datetime() as until}:
+                if (left := until - document["now"]) > -_REST_KEPT:
+                    rests[host] = left
+    return rests
 
 
 def _limits(document: Document) -> Limits:
@@ -68,12 +84,26 @@ def set_caps(db: Database, **caps: int) -> None:
 @translated
 def set_quota(db: Database, account: str, quota: Quota | None) -> None:
     # One pipeline, so that quotas set at once for two accounts cannot overwrite each other.
+    own = {"$literal": [asdict(quota)] if quota else []}
+    quotas = {"$concatArrays": [_without("$quotas", "account", account), own]}
+    db.meta.update_one(META, [{"$set": {"quotas": quotas}}])
+
+
+@translated
+def rest(db: Database, host: str, delay: timedelta) -> None:
+    """Keep ticks from claiming for a host until its crawl delay has passed."""
+    # One pipeline, so that runs that end at once on two hosts cannot overwrite each other.
+    until = {"$add": ["$$NOW", delay // timedelta(milliseconds=1)]}
+    own = [{"host": {"$literal": host}, "until": until}]
+    rests = {"$concatArrays": [_without("$rests", "host", host), own]}
+    db.meta.update_one(META, [{"$set": {"rests": {"$slice": [rests, -_MOST_RESTS]}}}])
+
+
+def _without(entries: str, field: str, value: str) -> Document:
     # $literal, because a pipeline would read an account called "$x" as a field path.
-    others = {
+    return {
         "$filter": {
-            "input": {"$ifNull": ["$quotas", []]},
-            "cond": {"$ne": ["$$this.account", {"$literal": account}]},
+            "input": {"$cond": [{"$isArray": entries}, entries, []]},
+            "cond": {"$ne": [f"$$this.{field}", {"$literal": value}]},
         }
     }
-    own = {"$literal": [asdict(quota)] if quota else []}
-    db.meta.update_one(META, [{"$set": {"quotas": {"$concatArrays": [others, own]}}}])

@@ -74,19 +74,19 @@ def _standing(scrap: Scrap, survey: leases.Survey) -> str:
         offset = scrap.spec.schedule.offset(scrap.name)
         jitter = f", which includes {roughly(offset)} of jitter" if offset else ""
         return f"It is waiting for its schedule. The next run is due {when}{jitter}."
-    limits = survey.meta.limits
-    room = Room(limits, survey.held)
+    return f"It fell due {when}, {_outlook(scrap.spec.host, survey)}"
+
+
+def _outlook(host: str, survey: leases.Survey) -> str:
+    limits, rests = survey.meta.limits, survey.meta.rests
+    room = Room(limits, survey.held, rests)
     if not room.free:
-        return (
-            f"It fell due {when}, but all {limits.concurrency} slots are busy. "
-            "See `scrapline limits`."
-        )
-    if scrap.spec.host in room.full_hosts:
-        return (
-            f"It fell due {when}, but {scrap.spec.host} is at its "
-            f"cap of {limits.per_host} at a time."
-        )
-    return f"It fell due {when}, and the next tick will claim it."
+        return f"but all {limits.concurrency} slots are busy. See `scrapline limits`."
+    if not room.is_full(host):
+        return "and the next tick will claim it."
+    if host in rests:
+        return f"but {host} asks for a crawl delay, so its scraps take turns."
+    return f"but {host} is at its cap of {limits.per_host} at a time."
 
 
 def _last_fire(scrap: Scrap, run: Run, now: datetime) -> Iterator[str]:
