@@ -81,12 +81,20 @@ def test_steps(scrape, site):
     site["/form"] = """<select id=s><option value=a>A<option value=b>Bee</select>
     <input id=q><div style="height:4000px"></div><script>
     q.onkeydown = e => { if (e.key == "Enter") onscroll = () =>
-      document.body.innerHTML += `<b>${s.value}${q.value}</b>` }</script>"""
-    steps = (
-        "[{goto: /form}, {click: .banner, optional: true}, {select: {'#s': Bee}}, {fill: {'#q': "
-        "007}}, {press: Enter}, {wait: 10ms}, {scroll: bottom}, {wait: b}]"
-    )
-    assert scrape(f"steps: {steps}\nfields: {{v: b}}").items == [{"v": "b007"}]
+      document.body.innerHTML += `<b class=done>${s.value}${q.value}</b>` }</script>"""
+    result = scrape("""
+        steps:
+          - goto: /form
+          - {click: .banner, optional: true}
+          - select: {"#s": Bee}
+          - fill: {"#q": 007}
+          - press: Enter
+          - wait: 10ms
+          - scroll: bottom
+          - wait: .done
+        fields: {v: b}
+    """)
+    assert result.items == [{"v": "b007"}]
 
 
 def test_a_step_that_cannot_be_done_is_named(scrape):

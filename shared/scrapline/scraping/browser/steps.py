@@ -1,6 +1,5 @@
 """The actions of `steps`: enough to log in, dismiss a banner and load more."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +17,6 @@ from scrapline.scraping.visit import Visit
 
 _OPTIONAL_SECONDS = 2
 _REQUIRED_SECONDS = 15
-_DURATION = re.compile(r"[0-9.]+ ?[a-z]+")
 
 
 def locate(tab: Page, source: str) -> Locator:
@@ -86,11 +84,9 @@ class Steps:
             tab.keyboard.press(argument)
         elif action == "scroll":
             self._scroll(argument)
-        elif _DURATION.fullmatch(argument):
-            seconds = min(
-                parse_duration(argument).total_seconds(), self._visit.deadline.remaining()
-            )
-            tab.wait_for_timeout(seconds * 1000)
+        elif argument[0].isdigit():  # a duration, since no selector starts with a digit
+            seconds = parse_duration(argument).total_seconds()
+            tab.wait_for_timeout(min(seconds, self._visit.deadline.remaining()) * 1000)
         else:
             self._visible(argument).wait_for()
 
