@@ -24,6 +24,11 @@ from scrapline.local.runtime import Runtime
 from scrapline.local.scheduler import tick_and_wait, ticking
 
 DASHBOARD_PORT = 8320
+_ENDINGS = {
+    "retry": "It will be retried.",
+    "dead": "Its fire is dead.",
+    "done": "Its fire is over.",
+}
 
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help=f"The dashboard's port ({DASHBOARD_PORT}).")
@@ -48,9 +53,8 @@ def run(
         output.json_lines([scrap.to_json() | {"scrap": name, "queued": True}] * as_json)
         wrote(runtime.db.label, f"The next tick will run {name}.", as_json=as_json)
         return
-    logging.getLogger("scrapline.engine.finish").setLevel(
-        logging.ERROR
-    )  # the result is shown below
+    # The result is shown below, so its log line would repeat it.
+    logging.getLogger("scrapline.engine.finish").setLevel(logging.ERROR)
     if remote:
         with output.progress(f"Running {name} on AWS…"):
             answer = runtime.functions.call_scrape({"scrap": name})
@@ -128,10 +132,8 @@ def serve_dashboard(running: ExitStack, runtime: Runtime, host: str, port: int |
         runtime.artifacts,
         lambda event, seconds: pool.call("scrape", event, seconds),
     )
-    say(
-        f"Dashboard for {runtime.connection.label}: "
-        f"{running.enter_context(serving(services, listener))}"
-    )
+    address = running.enter_context(serving(services, listener))
+    say(f"Dashboard for {runtime.connection.label}: {address}")
 
 
 def wait_for_interrupt() -> None:
@@ -160,13 +162,10 @@ def _show_run(runtime: Runtime, answer: dict[str, Any], *, as_json: bool) -> Non
             for c in changes[:50]
         ]
         output.table(["", "", "", ""], rows)
-    ending = {"retry": "It will be retried.", "dead": "Its fire is dead.", "done": ""}[
-        answer["verdict"]
-    ]
+    ending = _ENDINGS[answer["verdict"]]
     if answer["outcome"] == "ok":
-        ending = (
-            f"{name}: ok, {count(answer['item_count'], 'item')}, {count(len(changes), 'change')}."
-        )
+        found = f"{count(answer['item_count'], 'item')}, {count(len(changes), 'change')}"
+        ending = f"{name}: ok, {found}."
     if answer["deliveries"]:
         ending += " The next tick sends its alerts."
-    wrote(runtime.connection.label, ending.strip() or "The fire is over.", as_json=as_json)
+    wrote(runtime.connection.label, ending, as_json=as_json)

@@ -1,6 +1,6 @@
 """Commands that show how things stand."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated
 
 import typer
@@ -8,7 +8,8 @@ import typer
 from scrapline.cli import output
 from scrapline.cli.output import Json, Name, local_time, say
 from scrapline.domain.durations import relative, roughly
-from scrapline.domain.scrap import Scrap
+from scrapline.domain.run import Run
+from scrapline.domain.scrap import Damaged, Scrap
 from scrapline.engine.manage import history
 from scrapline.engine.manage import status as overall
 from scrapline.engine.manage.lookup import find_scrap
@@ -26,18 +27,7 @@ def ls(as_json: Json = False) -> None:
         output.json_lines(scrap.to_json() for scrap in scraps)
         return
     now = overall.now(db)
-    rows = [
-        (
-            s.name,
-            s.state,
-            s.baseline and s.baseline.headline,
-            s.last and relative(s.last.at - now),
-            s.due_at and ("due" if s.due_at <= now else relative(s.due_at - now)),
-        )
-        if isinstance(s, Scrap)
-        else (s.name, "damaged", None, None, None)
-        for s in scraps
-    ]
+    rows = [_scrap_row(scrap, now) for scrap in scraps]
     if rows:
         output.table(["Scrap", "State", "Latest", "Last run", "Next run"], rows)
     else:
@@ -52,39 +42,27 @@ def status(as_json: Json = False) -> None:
         return
     oldest, ticked = found["oldest_due_seconds"], found["last_tick_seconds"]
     last_tick = "never" if ticked is None else relative(timedelta(seconds=-ticked))
-    rows = [
-        ("Database", found["database"]),
-        (
-            "Last tick",
-            last_tick
-            + ". Nothing runs without ticks: see `scrapline up`." * found["ticks_stopped"],
-        ),
-        (
-            "Scraps",
-            "{scraps} ({failing} failing, {paused} paused, {suspended} "
-            "suspended, {damaged} damaged)".format(**found),
-        ),
-        (
-            "Due",
-            f"{found['due']}"
-            + (f", the oldest for {roughly(timedelta(seconds=oldest))}" if oldest else ""),
-        ),
-        ("Running", "{running} of {concurrency} slots".format(**found)),
-        ("Retrying", found["retrying"]),
-        ("Stuck leases", found["stuck_leases"]),
-        ("Dead fires", f"{found['dead']} in the last day"),
-        ("Runs", f"{found['runs_last_hour']:,} in the last hour"),
-        (
-            "Deliveries",
-            "{deliveries_pending} pending, {deliveries_failed} failed in the last week".format(
-                **found
-            ),
-        ),
-        *(
-            (f"Quota {q['account']}", "{used:,} of {limit:,} a {per}".format(**q))
-            for q in found["quotas"]
-        ),
-    ]
+    if found["ticks_stopped"]:
+        last_tick += ". Nothing runs without ticks: see `scrapline up`."
+    waiting = f", the oldest for {roughly(timedelta(seconds=oldest))}" if oldest else ""
+    states = "{failing} failing, {paused} paused, {suspended} suspended, {damaged} damaged"
+    lines = {
+        "Database": "{database}",
+        "Last tick": last_tick,
+        "Scraps": "{scraps} (" + states + ")",
+        "Due": "{due}" + waiting,
+        "Running": "{running} of {concurrency} slots",
+        "Retrying": "{retrying}",
+        "Stuck leases": "{stuck_leases}",
+        "Dead fires": "{dead} in the last day",
+        "Runs": "{runs_last_hour:,} in the last hour",
+        "Deliveries": "{deliveries_pending} pending, {deliveries_failed} failed in the last week",
+    }
+    rows = [(label, line.format_map(found)) for label, line in lines.items()]
+    for quota in found["quotas"]:
+        rows.append(
+            (f"Quota {quota['account']}", "{used:,} of {limit:,} a {per}".format_map(quota))
+        )
     output.table(["", ""], rows)
 
 
@@ -118,17 +96,24 @@ def runs(
     if as_json:
         output.json_lines(run.to_json() for run in found)
         return
-    rows = [
-        (
-            *(local_time(run.started_at), run.scrap, run.trigger, run.fire.attempt, run.outcome),
-            f"{run.duration_ms:,} ms",
-            run.error
-            or f"{output.count(run.item_count, 'item')}, {len(run.history)} changed"
-            + ", partial" * run.partial,
-        )
-        for run in found
-    ]
+    rows = [_run_row(run) for run in found]
     if rows:
         output.table(["Started", "Scrap", "Trigger", "Attempt", "Outcome", "Took", "Result"], rows)
     else:
         say("No fire has died." if dead else "There are no runs yet.")
+
+
+def _scrap_row(scrap: Scrap | Damaged, now: datetime) -> tuple[object, ...]:
+    if isinstance(scrap, Damaged):
+        return scrap.name, "damaged", None, None, None
+    latest = scrap.baseline and scrap.baseline.headline
+    last_run = scrap.last and relative(scrap.last.at - now)
+    next_run = scrap.due_at and ("due" if scrap.due_at <= now else relative(scrap.due_at - now))
+    return scrap.name, scrap.state, latest, last_run, next_run
+
+
+def _run_row(run: Run) -> tuple[object, ...]:
+    found = f"{output.count(run.item_count, 'item')}, {len(run.history)} changed"
+    result = run.error or found + ", partial" * run.partial
+    started, took = local_time(run.started_at), f"{run.duration_ms:,} ms"
+    return started, run.scrap, run.trigger, run.fire.attempt, run.outcome, took, result

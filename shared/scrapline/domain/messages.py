@@ -72,9 +72,8 @@ class Message:
         if self.type in _NOTICES:
             return _inert(f"{self.scrap} {_NOTICES[self.type][0]}")
         count = len(self.changes)
-        return _inert(f"{self.scrap}: {count:,} {'alert' if self.already else 'change'}") + "s" * (
-            count != 1
-        )
+        noun = ("alert" if self.already else "change") + "s" * (count != 1)
+        return _inert(f"{self.scrap}: {count:,} {noun}")
 
     def body(self, room: int) -> str:
         """At most `room` characters. What does not fit is counted, not cut off."""

@@ -61,11 +61,9 @@ def literal_credentials(spec: Spec) -> Iterator[Problem]:
     for key in ("url", "proxy"):
         if key in spec.keys and _has_credential(spec.keys[key]):
             yield (key,), f"This address holds a credential. {_USE_A_SECRET}"
-    named = [(("headers",), spec.keys.get("headers")), (("body",), spec.keys.get("body"))]
-    for path, values in [
-        *named,
-        *((("steps", i, "fill"), s.get("fill")) for i, s in enumerate(spec.steps)),
-    ]:
+    named: dict[KeyPath, Any] = {(key,): spec.keys.get(key) for key in ("headers", "body")}
+    named |= {("steps", i, "fill"): step.get("fill") for i, step in enumerate(spec.steps)}
+    for path, values in named.items():
         for name, value in values.items() if isinstance(values, dict) else ():
             if _CREDENTIAL.search(name) and not SECRET.search(str(value)):
                 yield (*path, name), f"The value of {quoted(name)} is a credential. {_USE_A_SECRET}"
@@ -123,11 +121,8 @@ def _unknown_placeholders(spec: Spec) -> Iterator[Problem]:
             if not known and (key != "body" or found[1].startswith("secret")):
                 yield (
                     (key,),
-                    (
-                        f"{quoted(found[0])} stands for nothing. "
-                        f"Write ${{secret:NAME}} (letters, digits "
-                        "and _), ${fire:%Y-%m-%d}, or a key of `each`."
-                    ),
+                    f"{quoted(found[0])} stands for nothing. Write ${{secret:NAME}} "
+                    "(letters, digits and _), ${fire:%Y-%m-%d}, or a key of `each`.",
                 )
 
 

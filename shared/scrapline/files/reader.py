@@ -142,8 +142,8 @@ def _scraps(
             advice = None if isinstance(own.value, list) else advise(start.text)
             raise start.error(
                 advice
-                or "A scrap is a set of keys, such as `url: "
-                "https://example.com`. Part several with ---."
+                or "A scrap is a set of keys, such as `url: https://example.com`. "
+                "Part several with ---."
             )
         tree = _with_defaults(own, defaults)
         # A key set to nothing cancels its default.

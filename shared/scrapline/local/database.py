@@ -69,13 +69,8 @@ class EmbeddedDatabase:
         _log.info("Starting %s…", self.label)
         (self._folder / "data").mkdir(exist_ok=True)
         command = [str(program), "--dbpath", str(self._folder / "data"), "--quiet"]
-        command += [
-            "--bind_ip",
-            str(self._socket),
-            "--nounixsocket",
-            "--wiredTigerCacheSizeGB",
-            "0.25",
-        ]
+        command += ["--bind_ip", str(self._socket), "--nounixsocket"]
+        command += ["--wiredTigerCacheSizeGB", "0.25"]
         command += ["--replSet", lone_member.SET_NAME, "--oplogSize", "64"]
         command += ["--setParameter", "diagnosticDataCollectionEnabled=false"]
         command += ["--setParameter", "shutdownTimeoutMillisForSignaledShutdown=0"]

@@ -68,30 +68,13 @@ def _install_with_apt() -> bool:
     if sudo and not (shutil.which("sudo") and _run(*sudo, "true")):
         return False
     _log.info("Installing chromium-headless-shell with apt (once)…")
-    apt = [
-        *sudo,
-        "env",
-        "DEBIAN_FRONTEND=noninteractive",
-        "apt-get",
-        "-qq",
-        "-o",
-        "DPkg::Lock::Timeout=120",
-    ]
+    apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    apt += ["-o", "DPkg::Lock::Timeout=120"]
     _run(*apt, "update")
-    return _run(
-        *apt,
-        "install",
-        "-y",
-        "--no-install-recommends",
-        "chromium-headless-shell",
-        "fonts-dejavu-core",
-    )
+    packages = "chromium-headless-shell", "fonts-dejavu-core"
+    return _run(*apt, "install", "-y", "--no-install-recommends", *packages)
 
 
 def _run(*command: str) -> bool:
-    return (
-        subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, check=False
-        ).returncode
-        == 0
-    )
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    return done.returncode == 0

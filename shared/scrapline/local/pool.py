@@ -120,12 +120,10 @@ class _Process:
                         logging.getLogger(name).log(level, "%s", message)
                     case ["answer", answer]:
                         return dict(answer)
-                    case ["error", status, message]:
-                        raise (
-                            BadInputError
-                            if status == BadInputError.exit_status
-                            else UnavailableError
-                        )(message)
+                    case ["error", BadInputError.exit_status, message]:
+                        raise BadInputError(message)
+                    case ["error", _, message]:
+                        raise UnavailableError(message)
         self.kill()
         raise UnavailableError("A worker was killed or ran out of time. Its lease will expire.")
 

@@ -81,9 +81,8 @@ class _Reader:
             if item["price"] is None and item["in_stock"] is not False:
                 raise ScrapeError(
                     "no_match",
-                    "No price or sold-out notice was found. "
-                    "Add `fields: {price: {from: SELECTOR, type: "
-                    "money}}` to say where the price is.",
+                    "No price or sold-out notice was found. Add "
+                    "`fields: {price: {from: SELECTOR, type: money}}` to say where the price is.",
                 )
         elif all(value in (None, []) for value in item.values()):
             raise no_match("Every field is empty", self._page, self._fields[0][1][0])
@@ -128,11 +127,9 @@ class _Reader:
             raise ScrapeError("no_match", f"Field {spec.name!r}{where}: its regex matched nothing.")
         missing = no_match(f"Field {spec.name!r}{where}", self._page, selectors[0], scope)
         # Outside a listing, this more often means the wrong page, as after a failed login.
-        raise (
-            missing.reworded(f"{missing} If some items lack it, add `optional: true`.")
-            if where
-            else missing
-        )
+        if not where:
+            raise missing
+        raise missing.reworded(f"{missing} If some items lack it, add `optional: true`.")
 
     def _value(self, spec: Field, selector: Selector, match: Any, scope: Any) -> Any:
         kind = spec.type or selector.default_type

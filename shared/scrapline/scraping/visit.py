@@ -42,19 +42,14 @@ class Visit:
         self._last_fetch: dict[str, float] = {}
         for name, template in keys.get("headers", {}).items():
             private = SECRET.search(template) or name.lower() in _CREDENTIAL_HEADERS
-            (self._home_headers if private else self._headers)[name] = resolver.text(
-                template
-            ).strip()
+            headers = self._home_headers if private else self._headers
+            headers[name] = resolver.text(template).strip()
         if self.home.auth:
             self._home_headers["Authorization"] = basic_credentials(self.home.auth)
             resolver.hide(self._home_headers["Authorization"].removeprefix("Basic "))
 
     def headers_for(self, target: Target) -> dict[str, str]:
-        return (
-            self._headers | self._home_headers
-            if target.is_within(self.home)
-            else dict(self._headers)
-        )
+        return self._headers | (self._home_headers if target.is_within(self.home) else {})
 
     def public_header(self, wanted: str) -> str:
         """One of the scrap's headers that any origin may see, or nothing."""
@@ -69,9 +64,8 @@ class Visit:
         if not isinstance(template, str):
             data = map_text(template, self.resolver.text)
             as_form = "form-urlencoded" in named and isinstance(data, dict)
-            return (
-                urlencode(data, doseq=True) if as_form else json.dumps(data)
-            ).encode(), "application/json"
+            text = urlencode(data, doseq=True) if as_form else json.dumps(data)
+            return text.encode(), "application/json"
         # A secret must stay one value, whichever syntax it is put into.
         if template.lstrip().startswith(("{", "[")):
             text = re.sub(
@@ -79,9 +73,8 @@ class Visit:
             )
             return text.encode(), "application/json"
         if "=" in template and (not named or "form-urlencoded" in named):
-            return self.resolver.url(f"?{template}")[
-                1:
-            ].encode(), "application/x-www-form-urlencoded"
+            query = self.resolver.url(f"?{template}")
+            return query[1:].encode(), "application/x-www-form-urlencoded"
         return self.resolver.text(template).encode(), "text/plain; charset=utf-8"
 
     def refuse_leak(self, target: Target, body: bytes | None = None) -> None:

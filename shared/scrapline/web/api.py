@@ -100,9 +100,8 @@ def resume(request: Request) -> Any:
 
 
 def _window(request: Request) -> tuple[int, int]:
-    return whole_number(request, "offset", 0, 0, 1_000_000), whole_number(
-        request, "limit", 100, 1, 1000
-    )
+    offset = whole_number(request, "offset", 0, 0, 1_000_000)
+    return offset, whole_number(request, "limit", 100, 1, 1000)
 
 
 def _scrap_if_named(request: Request) -> Scrap | None:

@@ -62,10 +62,8 @@ class Gate:
         if request.method not in ("GET", "HEAD"):
             origin = request.headers.get("origin", f"http://{host}").lower()
             site = request.headers.get("sec-fetch-site", "same-origin")
-            if origin not in (f"http://{host}", f"https://{host}") or site not in (
-                "same-origin",
-                "none",
-            ):
+            own = origin in (f"http://{host}", f"https://{host}")
+            if not own or site not in ("same-origin", "none"):
                 return 403, "A request from another origin cannot change anything or start a fetch."
         if self._token and path != "/login" and not path.startswith("/static/"):
             bearer = request.headers.get("authorization", "").removeprefix("Bearer ")

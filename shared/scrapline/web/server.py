@@ -98,14 +98,9 @@ async def _login(request: Request) -> Response:
 def _handle(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _problem(request, error.status_code, _CAUSES.get(error.status_code, error.detail))
-    code = (
-        404
-        if isinstance(error, NotFoundError)
-        else 400
-        if isinstance(error, BadInputError)
-        else 503
-    )
-    return _problem(request, code, str(error))
+    if isinstance(error, NotFoundError):
+        return _problem(request, 404, str(error))
+    return _problem(request, 400 if isinstance(error, BadInputError) else 503, str(error))
 
 
 def _problem(request: Request, code: int, message: str) -> Response:

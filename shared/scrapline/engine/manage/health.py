@@ -96,10 +96,5 @@ def _secrets(sound: list[Scrap], secrets: Secrets) -> Iterator[Check]:
             secrets.get(name)
         except ScraplineError as error:
             failures.append(Check("secrets", False, str(error)))
-    yield from failures or [
-        Check(
-            "secrets",
-            True,
-            f"all {len(names)} that scraps name are set" if names else "none needed",
-        )
-    ]
+    all_set = f"all {len(names)} that scraps name are set" if names else "none needed"
+    yield from failures or [Check("secrets", True, all_set)]

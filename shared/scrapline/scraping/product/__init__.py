@@ -22,11 +22,10 @@ def find_product(page: Page, locale: str | None) -> Item:
         price = shown | {"currency": price["currency"] or shown["currency"]}
     elif price["currency"] is None and shown and as_number(shown) == as_number(price):
         price = price | {"currency": shown["currency"]}
+    in_stock = declared.in_stock
     return {
         "name": declared.name or layout.name,
         "price": price,
-        "in_stock": layout.in_stock(priced=bool(price))
-        if declared.in_stock is None
-        else declared.in_stock,
+        "in_stock": layout.in_stock(priced=bool(price)) if in_stock is None else in_stock,
         "sku": declared.sku or layout.sku(),
     }

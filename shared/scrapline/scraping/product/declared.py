@@ -16,15 +16,7 @@ from scrapline.scraping.structured import Shown, Thing, members, microdata, thin
 from scrapline.scraping.values import as_text
 from scrapline.scraping.visible import fold, text_of
 
-_PRODUCTS = (
-    "productgroup",
-    "product",
-    "individualproduct",
-    "productmodel",
-    "book",
-    "vehicle",
-    "car",
-)
+_PRODUCTS = "productgroup product individualproduct productmodel book vehicle car".split()
 _OTHER_PRODUCTS = frozenset(
     "itemListElement isRelatedTo isSimilarTo isAccessoryOrSparePartFor isConsumableFor "
     "itemReviewed hasVariant isVariantOf".split()
@@ -44,16 +36,9 @@ def declared_product(page: Page) -> Declared:
     """Each value comes from the first source that has it."""
     scopes = [thing for _, thing in microdata(page.tree)]
     nested = {id(m) for thing in scopes for key in _OTHER_PRODUCTS for m in members(thing.get(key))}
-    sources = [
-        _main(
-            page,
-            [p for kind in _PRODUCTS for p in things(page.json_ld, kind, avoiding=_OTHER_PRODUCTS)],
-        ),
-        _main(
-            page, [t for t in scopes if set(types_of(t)) & set(_PRODUCTS) and id(t) not in nested]
-        ),
-        _open_graph(page),
-    ]
+    linked = [p for kind in _PRODUCTS for p in things(page.json_ld, kind, avoiding=_OTHER_PRODUCTS)]
+    marked = [t for t in scopes if set(types_of(t)) & set(_PRODUCTS) and id(t) not in nested]
+    sources = [_main(page, linked), _main(page, marked), _open_graph(page)]
     values = ([getattr(source, field.name) for source in sources] for field in fields(Declared))
     return Declared(*(next((v for v in each if v is not None), None) for each in values))
 
@@ -123,15 +108,11 @@ def _price(offer: Thing) -> Item | None:
         if isinstance(specification, dict)
         and not _FORMER_PRICE.search(_text(specification, "priceType") or "")
     ]
-    for holder, key in (
-        (offer, "price"),
-        *((s, "price") for s in specifications),
-        (offer, "lowPrice"),
-    ):
+    places = (offer, "price"), *((s, "price") for s in specifications), (offer, "lowPrice")
+    for holder, key in places:
+        currency = _text(holder, "priceCurrency") or _text(offer, "priceCurrency")
         for value in members(holder.get(key))[:1]:
-            if price := _amount(
-                value, _text(holder, "priceCurrency") or _text(offer, "priceCurrency")
-            ):
+            if price := _amount(value, currency):
                 return price
     return None
 

@@ -145,6 +145,7 @@ class ShownPrices:
             len(_FIGURE.findall(sentence)) > 1 and _PRICE.search(hints[depth])
         ):
             sentence = text
+        label = text if _PRICE.search(hints[depth]) and len(sentence) > 40 else sentence
         distance = amount.index - (layout.start or 0)
         in_listing = self._places[_place(amount.node)] > 2 and any(
             map(layout.is_card, own[: depth + 5])
@@ -161,12 +162,7 @@ class ShownPrices:
             (-1.5, _NET.search(close) or _NET_LABEL.search(sentence)),
             (-2.0, any(map(is_concealed, own))),
             (-3.0, _SIDE.search(close)),
-            (
-                -3.0,
-                _SIDE_LABEL.search(
-                    text if _PRICE.search(hints[depth]) and len(sentence) > 40 else sentence
-                ),
-            ),
+            (-3.0, _SIDE_LABEL.search(label)),
             (-4.0, in_listing or amount.index >= layout.end),
             (-5.0, any(map(layout.is_elsewhere, own))),
         )
