@@ -63,6 +63,57 @@ def test_selectors_are_relative_to_the_item():
     ]
 
 
+@pytest.mark.parametrize(
+    ("selector", "found"),
+    [
+        ('tr:contains("Net weight") td', ["2 kg"]),
+        ("th:contains(weight) + td", ["2 kg"]),
+        ("tr:not(:contains('SKU')) td", ["2 kg"]),
+        ('tr:contains("sku" i) td', ["A1"]),
+        ('td:contains("A1"), td:contains("kg")', ["A1", "2 kg"]),
+        ('tr:contains("sku") td, th:contains("SKUA1")', None),
+    ],
+)
+def test_contains_sees_all_of_an_elements_text(selector, found):
+    page = "<table><tr><th>SKU<td>A1<tr><th>Net\n <b>weight</b><td>2 kg</table><p>x</p>"
+    fields = {"v": {"from": selector, "all": True, "optional": True}, "other": "p"}
+    assert read(page, f"fields: {json.dumps(fields)}")[0]["v"] == found
+
+
+def test_a_match_that_is_shown_wins_over_a_hidden_one():
+    hidden = '<p style="display:none"><b>Sold out</b></p>'
+    assert one(hidden + "<p><b>In stock</b></p>", "b") == "In stock"
+    assert one(hidden, "b") == "Sold out"
+
+
+@pytest.mark.parametrize(
+    ("selector", "amount"), [("p", "12.00"), (".amount", "12.00"), ("del .amount", "30.00")]
+)
+def test_a_former_price_is_read_only_when_it_is_asked_for(selector, amount):
+    page = """<p><del><b class=amount>£30.00</b></del>
+    <i class=screen-reader-text>Original price was: £30.00.</i> <b class=amount>£12.00</b></p>"""
+    assert one(page, {"from": selector, "type": "money"})["amount"] == amount
+
+
+def test_a_query_is_not_taken_for_entities():
+    link = "https://shop.example/?a=1&region=eu&currency=EUR&copy=1"
+    feed = f"<rss><link>{link.replace('&', '&amp;')}</link><title>R&amp;amp;D</title></rss>"
+    assert (one(feed, "link"), one(feed, "title")) == (link, "R&D")
+    block = json.dumps({"@type": "Product", "url": link})
+    assert one(f"<script type=application/ld+json>{block}</script>", "ld:Product.url") == link
+
+
+def test_an_empty_json_string_gives_way_to_a_fallback():
+    assert one('{"nick": "", "name": "Mug"}', ["$.nick", "$.name"]) == "Mug"
+    assert one('{"nick": ""}', ["$.nick", "$.name"]) == ""
+
+
+def test_a_text_watch_can_leave_out_parts_of_json():
+    data = json.dumps({"at": 1, "rows": [{"id": 1, "seen": 2}, "ad", "ad", {"id": 2}]})
+    (item,) = read(data, """text: {remove: [$.at, $..seen, "$.rows[?@ == 'ad']"]}""")
+    assert json.loads(item["text"]) == {"rows": [{"id": 1}, {"id": 2}]}
+
+
 def test_links_follow_base_href():
     assert one('<base href="/b/"><a href=" ../c\n">', "a @href") == "https://shop.example/c"
 

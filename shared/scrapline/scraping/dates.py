@@ -2,19 +2,19 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from email.utils import parsedate_to_datetime
 
 from scrapline.scraping.locales import date_order, find_locale
 from scrapline.scraping.numbers import AmbiguousError, UnreadableError
 
-_TIME = r"(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?(?:Z|[+-]\d\d(?::?\d\d)?))?)?"
+_TIME = r"(?:[T ]\d\d:\d\d(?!(?::\d\d)? ?[AaPp]\.?[Mm]\b)(?::\d\d(?:\.\d+)?)?(?: ?(?:Z|[+-]\d\d(?::?\d\d)?))?)?"
 _ISO = re.compile(rf"(?<!\d)\d{{4}}-\d\d-\d\d(?!\d){_TIME}", re.A)
 _NUMERIC = re.compile(r"(?<![\d:])(\d{1,4})(?:[./-] ?|年)(\d\d?)(?:[./-] ?|月)(\d{1,4})(?!\d)")
-_RFC_822 = re.compile(r"(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? \S+")
+_RFC_822 = re.compile(r"(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? (?![AaPp]\.?[Mm])\S+")
 _CLOCK = re.compile(
     r"(?<![\d:.])(\d\d?)(?:(?::|h|\.(?=\d\d ?(?:Uhr|[ap]m)))(\d\d)(?::(\d\d))?"
-    r"|(?= ?(?:[ap]\.?m|Uhr)\b))"
+    r"|(?= ?(?:[ap]\.?m|Uhr)\b)|(?:(?<=à \d)|(?<=à \d\d))h\b)"
     r"(?: ?([ap])\.?m\b)?",
     re.I,
 )
@@ -22,7 +22,7 @@ _DAY_RANGE = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? ?(?:[-–]|to|bis|a
 _WORD = r"[^\W\d_]+\.?"
 _WRITTEN = re.compile(
     rf"(?<!\d)\d\d?(?:st|nd|rd|th|er|\.|º)?[ -](?:(?:of|de) )?{_WORD},?[ -](?:de )?\d{{4}}(?!\d)"
-    rf"|(?<![^\W\d_]){_WORD} \d\d?(?:st|nd|rd|th)?,? \d{{4}}(?!\d)"
+    rf"|(?<![^\W\d_]){_WORD} \d\d?(?:st|nd|rd|th)?(?:, ?| )\d{{4}}(?!\d)"
     rf"|(?<!\d)\d{{4}}\.? {_WORD} \d\d?(?!\d)"
 )
 _COMMON_LANGUAGES = ["en", "fr", "de", "es", "it", "pt", "nl"]
@@ -39,7 +39,7 @@ def read_date(text: str, locale: str | None) -> str:
                 return parsedate_to_datetime(text).isoformat()
         if iso := _only(_ISO, text):
             moment = datetime.fromisoformat(re.sub(r" (?=[Z+-])", "", iso[0]))
-            return moment.isoformat() if len(iso[0]) > 10 else moment.date().isoformat()
+            return moment.isoformat() if len(iso[0]) > 10 else _with_clock(moment.date(), text)
         if numeric := _only(_NUMERIC, text):
             return _with_clock(_from_numbers(numeric, locale), text)
         if written := _only(_WRITTEN, text):
@@ -51,6 +51,12 @@ def read_date(text: str, locale: str | None) -> str:
     except (ValueError, OverflowError):
         raise UnreadableError("is not a date that exists") from None
     raise UnreadableError("is not a date with a day, a month and a year")
+
+
+def read_timestamp(text: str) -> str | None:
+    """A Unix time in seconds or milliseconds, as APIs give."""
+    found = re.fullmatch(r"([0-9]{9,10})(?:[0-9]{3}|\.[0-9]+)?", text)
+    return datetime.fromtimestamp(int(found[1]), UTC).isoformat() if found else None
 
 
 def _only(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
@@ -89,7 +95,9 @@ def _from_words(text: str, locale: str | None) -> date:
         with suppress(ValueError):  # a language that dateparser does not have
             settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
             if languages and (
-                found := dateparser.parse(text, languages=languages, settings=settings)
+                found := dateparser.parse(
+                    text.replace(",", " "), languages=languages, settings=settings
+                )
             ):
                 return date(found.year, found.month, found.day)
     raise UnreadableError("is not a date in a known language. Give the scrap a `locale`")

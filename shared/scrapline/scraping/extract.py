@@ -1,7 +1,10 @@
 """A page's items, by the spec's selectors. No I/O."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
+
+from selectolax.lexbor import LexborNode
 
 from scrapline.domain import limits
 from scrapline.domain.deadline import Deadline
@@ -15,7 +18,9 @@ from scrapline.scraping.selectors import Selector, parse_selector
 from scrapline.scraping.structured import follow, things
 from scrapline.scraping.text_watch import watched_text
 from scrapline.scraping.values import as_text, convert
-from scrapline.scraping.visible import fold
+from scrapline.scraping.visible import fold, is_hidden, is_struck_out, lineage
+
+_ANCESTORS_CHECKED = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,18 @@ def too_much_text() -> ScrapeError:
         f"The result is over the limit of {limits.RESULT_BYTES // limits.MB} MB",
         "Extract fewer or shorter fields",
     )
+
+
+def _as_seen(matches: list[Any], *, price: bool) -> list[Any]:
+    """Without the hidden ones, or struck-out prices, unless the selector found only those."""
+
+    def passed_over(match: Any) -> bool:
+        nodes = islice(lineage(match), _ANCESTORS_CHECKED) if isinstance(match, LexborNode) else ()
+        return any(is_hidden(node) or (price and is_struck_out(node)) for node in nodes)
+
+    if len(matches) < 2:
+        return matches
+    return [match for match in matches if not passed_over(match)] or matches
 
 
 class _Reader:
@@ -97,10 +114,10 @@ class _Reader:
         return {f.name: self._field(f, selectors, scope, where) for f, selectors in self._fields}
 
     def _field(self, spec: Field, selectors: list[Selector], scope: Any, where: str) -> Any:
-        problem = None
+        problem, blank = None, False
         for selector in selectors:
             values = []
-            for match in self._page.select(selector, scope):
+            for match in _as_seen(self._page.select(selector, scope), price=spec.type == "money"):
                 try:
                     value = self._value(spec, selector, match, scope)
                 except UnreadableError as error:
@@ -111,21 +128,28 @@ class _Reader:
                     if not spec.all:
                         break
                     continue
-                if value is not None:
+                if value == "" and not spec.all:  # from JSON; a later selector may do better
+                    blank = True
+                elif value is not None:
                     if not spec.all:
                         return value
                     values.append(value)
             if values:
                 return values
+        return "" if blank else self._missing(spec, selectors[0], scope, where, problem)
+
+    def _missing(
+        self, spec: Field, selector: Selector, scope: Any, where: str, problem: ScrapeError | None
+    ) -> Any:
         if spec.optional:
             if problem:
                 self.warnings.setdefault(spec.name, f"{problem} It was left empty.")
             return None
         if problem:
             raise problem
-        if spec.regex and self._page.select(selectors[0], scope):
+        if spec.regex and self._page.select(selector, scope):
             raise ScrapeError("no_match", f"Field {spec.name!r}{where}: its regex matched nothing.")
-        missing = no_match(f"Field {spec.name!r}{where}", self._page, selectors[0], scope)
+        missing = no_match(f"Field {spec.name!r}{where}", self._page, selector, scope)
         # Outside a listing, this more often means the wrong page, as after a failed login.
         if not where:
             raise missing

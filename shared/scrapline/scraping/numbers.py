@@ -29,9 +29,13 @@ _SCALES = [
         (" lakhs?", 5),
         ("M| ?(?i:millions?|millionen|millones|mio|mln)", 6),
         (" crores?", 7),
-        (" ?(?i:billions?|bn|mrd|milliards?)", 9),
+        ("B| ?(?i:billions?|bn|mrd|milliards?)", 9),
+        (" ?(?i:trillions?|tn)", 12),
     )
 ]
+_SCALED_RANGE = re.compile(
+    r"(?<![\d.,])(\d{1,3}(?:\.\d)?)( ?(?:[-–]|to) ?[£$€]?)(\d{1,3}(?:\.\d)?)([kKM])\b"
+)
 _MINOR_UNITS = re.compile(r"(\d\d?) ?(¢|p)")
 _MYRIADS = re.compile(r"(?<![\d.,])(\d{1,8}(?:\.\d{1,4})?)[万萬](\d?,?\d{0,3})")
 _FREE = re.compile(r"(free|gratis|gratuit|kostenlos)\W*", re.I)
@@ -79,7 +83,8 @@ def read_prices(
     """Each amount in the text. Where some have a currency, the bare numbers are left out."""
     if minor := _MINOR_UNITS.fullmatch(text):
         text = f"{'$' if minor[2] == '¢' else '£'}0.{minor[1]:0>2}"
-    text = re.sub(r"(?<=[£$€])([\d.]+)m\b", r"\1M", text)
+    text = re.sub(r"(?<=[£$€])([\d.]+)(?:(m)|T)\b", lambda m: m[1] + ("M" if m[2] else "tn"), text)
+    text = _SCALED_RANGE.sub(_scale_both_ends, text)
     if text.count("€") == 1:
         text = _EURO_AS_MARK.sub(lambda m: f"{re.sub('[.,]', '', m[1])}.{m[2]} €", text)
     figures = [figure for figure in _figures(text) if not figure.after.lstrip().startswith("%")]
@@ -97,6 +102,12 @@ def read_prices(
 
 def money(amount: Decimal, currency: str | None) -> dict[str, Any]:
     return {"amount": f"{amount:f}", "currency": currency}
+
+
+def _scale_both_ends(found: re.Match[str]) -> str:
+    """£45-55k starts at £45k, and £500-2k at £500."""
+    low, joint, high, scale = found.groups()
+    return f"{low}{scale}{joint}{high}{scale}" if float(low) <= float(high) else found[0]
 
 
 def _figures(text: str) -> list[_Figure]:

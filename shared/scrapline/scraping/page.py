@@ -1,6 +1,5 @@
 """A fetched page, parsed on demand as HTML, XML or JSON, and what a selector finds in it."""
 
-import html
 import json
 import re
 from collections.abc import Mapping
@@ -14,10 +13,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from scrapline.domain import limits
 from scrapline.domain.errors import ScrapeError, quoted
 from scrapline.scraping import structured
-from scrapline.scraping.selectors import SCOPE, Selector, for_lexbor
-from scrapline.scraping.visible import fold, price_text_of, text_of
+from scrapline.scraping.contains import TextIndex
+from scrapline.scraping.selectors import SCOPE, Selector, contained_texts, for_lexbor
+from scrapline.scraping.visible import fold, price_text_of, text_of, unescape
 
 if TYPE_CHECKING:
+    from jsonpath_rfc9535 import JSONPathNode
+
     from scrapline.scraping.xpath import Element, Mirror
 
 _NESTING_TAGS = ("div", "span", "section", "ul", "ol", "table", "font", "blockquote", "article")
@@ -150,9 +152,9 @@ class Page:
             return fold(str(match))
         text = " ".join(match.itertext())
         # Feeds carry HTML as text, in their descriptions.
-        if re.search(r"</\w+>|<br\b", text) and (body := LexborHTMLParser(text).body):
+        if re.search(r"</\w+>|<(br|img|p)\b", text) and (body := LexborHTMLParser(text).body):
             return text_of(body)
-        return fold(html.unescape(text))
+        return fold(unescape(text))
 
     @cached_property
     def _base(self) -> str:
@@ -174,6 +176,10 @@ class Page:
 
         return Mirror(self.tree)
 
+    @cached_property
+    def _text_index(self) -> TextIndex:
+        return TextIndex(self.tree)
+
     def _parses_as_json(self) -> bool:
         try:
             return self.data is not None
@@ -190,7 +196,7 @@ class Page:
         value = scope.value if isinstance(scope, Data) else self.data
         if re.fullmatch(r"\$\.\w+", path):  # the usual field, without the general machinery
             return [Data(value[path[2:]])] if isinstance(value, dict) and path[2:] in value else []
-        return _jsonpath(path, value)
+        return [Data(node.value) for node in find_json(path, value)]
 
     def _select_xml(self, selector: Selector, scope: Any) -> list[Any]:
         from scrapline.scraping import xpath
@@ -209,6 +215,8 @@ class Page:
         if not selector.query or node is None:
             return [node] if node else []
         css = for_lexbor(selector.query)
+        for attribute, wanted in contained_texts(selector.query).items():
+            self._text_index.mark(attribute, wanted)
         if SCOPE in css:
             node.attrs[SCOPE] = ""
             siblings = re.match(rf"\[{SCOPE}]\s*[+~]", css)
@@ -229,10 +237,10 @@ def _attribute(match: Any, name: str) -> str | None:
     return value
 
 
-def _jsonpath(path: str, value: Any) -> list[Data]:
+def find_json(path: str, value: Any) -> "list[JSONPathNode]":
     import jsonpath_rfc9535 as jsonpath
 
     try:
-        return [Data(node.value) for node in jsonpath.finditer(path, value)]
+        return list(jsonpath.finditer(path, value))
     except (jsonpath.JSONPathError, RecursionError) as error:
         raise ScrapeError("bad_selector", f"The JSONPath {quoted(path)} failed: {error}.") from None

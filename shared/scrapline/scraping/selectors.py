@@ -1,5 +1,6 @@
 """The four kinds of selector, told apart and checked. Nothing here touches a page."""
 
+import json
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,11 +9,15 @@ from typing import Literal
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.spec import fingerprint
 
 SCOPE = "data-scrapline-scope"  # marks the item, since lexbor has no :scope
 _ATTRIBUTE = re.compile(r"(?:^|(?<=[^\\]))\s?@([^\s@\"'\]\[)(=]+)$")
 _SCRAPY = re.compile(r"::(?:text|attr\(['\"]?([^)'\"]+)['\"]?\))$")
 _OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
+_CONTAINS = re.compile(
+    r""":contains\(\s*(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()]+)(?P<any_case> i)?\s*\)"""
+)
 _LONGEST = 2000
 
 
@@ -67,8 +72,35 @@ def parse_selector(text: str) -> Selector:
 @lru_cache(maxsize=1024)
 def for_lexbor(css: str) -> str:
     css = re.sub(r"^\s*(?=[>+~])", ":scope ", css)
-    css = re.sub(rf":scope\b{_OUTSIDE_QUOTES}", f"[{SCOPE}]", css)
-    return re.sub(rf":contains\({_OUTSIDE_QUOTES}", ":lexbor-contains(", css)
+    css = _CONTAINS.sub(lambda found: f"[{_mark(found)}]", css)
+    return re.sub(rf":scope\b{_OUTSIDE_QUOTES}", f"[{SCOPE}]", css)
+
+
+@lru_cache(maxsize=1024)
+def contained_texts(css: str) -> dict[str, re.Pattern[str]]:
+    """For each `:contains()`, the attribute that `for_lexbor` puts in its place, and its text."""
+    return {
+        _mark(found): re.compile(
+            r"\s+".join(map(re.escape, _unquoted(found).split())), re.I if found["any_case"] else 0
+        )
+        for found in _CONTAINS.finditer(css)
+    }
+
+
+def for_playwright(css: str) -> str:
+    def has_text(found: re.Match[str]) -> str:
+        return f":has-text({json.dumps(_unquoted(found), ensure_ascii=False)})"
+
+    return _CONTAINS.sub(has_text, css)
+
+
+def _mark(found: re.Match[str]) -> str:
+    return f"data-scrapline-{fingerprint(found[0])}"
+
+
+def _unquoted(found: re.Match[str]) -> str:
+    text = found["text"]
+    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "'\"" else text
 
 
 def _css_advice(css: str) -> str:

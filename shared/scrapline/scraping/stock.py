@@ -5,6 +5,7 @@ import re
 _SOLD_OUT = re.compile(
     r"out[ _-]?of[ _-]?stock|sold[ _-]?out|discontinued|\bno stock|^oos$|not in stock"
     r"|ausverkauft|épuisé|rupture de stock|agotado|sin stock|esaurito|esgotado|uitverkocht"
+    r"|sin existencias|(fora de|sem) estoque"
     r"|slutsåld|slut i lager|udsolgt|utsolgt|нет в наличии|не в наличии|tükendi"
     r"|売り切れ|在庫切れ|在庫なし|品切れ|缺货|품절",
     re.I,
@@ -19,19 +20,28 @@ _BUY = re.compile(
 _IN_STOCK = re.compile(
     r"in[ _-]?stock|\bavailable|limitedavailability|onlineonly|instoreonly|pre[ -]?(order|sale)"
     r"|back[ -]?order|madetoorder|only \d+ left|auf lager|lieferbar|verfügbar|vorrätig|en stock"
-    r"|disponib|disponível|op voorraad|leverbaar|dostępny|i lager|в наличии|在庫あり",
+    r"|disponib|disponível|op voorraad|leverbaar|dostępny|i lager|в наличии|在庫あり"
+    r"|low stock|few left|hay existencias|em estoque",
     re.I,
 )
 # Any of these beside a word for "available" says that it is not, or not yet.
 _NOT_NOW = re.compile(
-    r"\b(not?|none|false|when|soon|again|notify|from|nicht|bald|wieder|ab|non|pas|plus|bientôt"
-    r"|não|próximamente|niet|ej|inte|ikke|nie|не|нет)\b|(?<![\d.,])0(?![\d.,])",
+    r"\b(not|no(?! estoque)|none|false|when|soon|again|notify|will be|nicht|bald|wieder|non|pas"
+    r"|plus(?! (que|de) \d)|bientôt|não|próximamente|niet|ej|inte|ikke|nie|не|нет)\b"
+    r"|(?<![\d.,])0(?![\d.,])",
+    re.I,
+)
+_MONTH = r"(jan|f[eé][bv]|m[aä]r|a[pv]r|ma[yi]|ju[nli]|aug|août|sep|o[ck]t|nov|d[eé][cz])"
+_DAY = rf"(\d\d?(st|nd|rd|th|\.)? )?{_MONTH}|\d+[./]\d+[./]|\d{{4}}-|\w+day\b|next |tomorrow"
+_FROM_A_DAY = re.compile(
+    rf"(back in stock|(in stock|available|lieferbar|verfügbar|disponible):? (from|on|ab|dès le)):?"
+    rf" ({_DAY})|\bab ({_DAY}).{{0,20}} (lieferbar|verfügbar)",
     re.I,
 )
 
 
 def in_stock(text: str) -> bool | None:
-    if says_sold_out(text) or _UNAVAILABLE.search(text):
+    if says_sold_out(text) or _UNAVAILABLE.search(text) or _FROM_A_DAY.search(text):
         return False
     # "In stock. Ships from Leeds": only the clause that holds the word can qualify it.
     for clause in re.split(r"[.,;!(](?!\d)| [-–—] ", text):

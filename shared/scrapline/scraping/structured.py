@@ -1,6 +1,5 @@
 """The data that a page publishes for machines: JSON-LD, and microdata in the same shape."""
 
-import html
 import json
 import re
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from scrapline.scraping.visible import price_text_of, text_of
+from scrapline.scraping.visible import price_text_of, text_of, unescape
 
 Thing = dict[str, Any]
 
@@ -66,7 +65,7 @@ def follow(start: list[Any], path: list[str]) -> list[Any]:
             start = [
                 m for value in start if isinstance(value, dict) for m in members(value.get(step))
             ]
-    return [html.unescape(value) if isinstance(value, str) else value for value in start]
+    return [unescape(value) if isinstance(value, str) else value for value in start]
 
 
 def microdata(tree: LexborHTMLParser) -> list[tuple[LexborNode, Thing]]:

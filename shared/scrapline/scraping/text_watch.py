@@ -2,6 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from copy import deepcopy
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -9,13 +12,16 @@ from selectolax.lexbor import LexborNode
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.spec import Text
 from scrapline.scraping.nearest import no_match
-from scrapline.scraping.page import Data, Page
+from scrapline.scraping.page import Data, Page, find_json
 from scrapline.scraping.selectors import parse_selector
 from scrapline.scraping.visible import fold, lines_of
 
 
 def watched_text(page: Page, text: Text) -> str:
-    unwanted = [match for remove in text.remove for match in page.select(parse_selector(remove))]
+    removals = [parse_selector(remove) for remove in text.remove]
+    if paths := [selector.query for selector in removals if selector.kind == "json"]:
+        page, removals = _pruned(page, paths), [s for s in removals if s.kind != "json"]
+    unwanted = [match for selector in removals for match in page.select(selector)]
     watched = "\n".join(_lines(page, _selected(page, text), unwanted))
     for pattern in text.ignore:
         from scrapline.domain import patterns
@@ -26,6 +32,15 @@ def watched_text(page: Page, text: Text) -> str:
     raise ScrapeError(
         "empty", "The page has no text to watch. Check `text.select` and the address."
     )
+
+
+def _pruned(page: Page, paths: list[str]) -> Page:
+    data = deepcopy(page.data)
+    locations = {node.location for path in paths for node in find_json(path, data)} - {()}
+    # Last first, so that a deletion moves nothing that is still to go.
+    for *parents, last in sorted(locations, reverse=True):
+        del reduce(getitem, parents, data)[last]
+    return Page(page.url, json.dumps(data), {"content-type": "application/json"})
 
 
 def _selected(page: Page, text: Text) -> list[Any]:

@@ -38,9 +38,10 @@ def convert(value: Any, kind: str, page: Page, locale: str | None, *, machine: b
             return page.absolute(text)
         except ValueError:
             raise UnreadableError("is not a URL") from None
-    from scrapline.scraping.dates import read_date
+    from scrapline.scraping.dates import read_date, read_timestamp
 
-    return read_date(text, locale or page.locale)
+    stamped = read_timestamp(text) if isinstance(value, int | float) else None
+    return stamped or read_date(text, locale or page.locale)
 
 
 def as_text(value: Any) -> str:

@@ -1,7 +1,9 @@
 """The text that a reader would see in an element."""
 
+import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from html.entities import html5
 
 from selectolax.lexbor import LexborNode
 
@@ -13,12 +15,22 @@ _BLOCKS = frozenset(
 )
 _CELLS = frozenset({"td", "th", "button", "select"})
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_FOR_SCREEN_READERS = re.compile("screen-?reader|sr-only|visually-?hidden", re.I)
 _ZERO_WIDTH = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _BREAK = "\x00"  # the parser never leaves one in text
 
 
 def fold(text: str) -> str:
     return " ".join((text if text.isascii() else _ZERO_WIDTH.sub("", text)).split())
+
+
+def unescape(text: str) -> str:
+    """For text that was escaped once too often. Whole entities only: `&region=` is a query."""
+
+    def entity(found: re.Match[str]) -> str:
+        return html.unescape(found[0]) if found[1][0] == "#" else html5.get(found[1], found[0])
+
+    return re.sub(r"&(#?\w{1,32};)", entity, text)
 
 
 def text_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None) -> str:
@@ -31,7 +43,7 @@ def lines_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None)
 
 def price_text_of(node: LexborNode) -> str:
     """Without any struck-out price beside the current one, and with raised cents as decimals."""
-    for skip in (is_struck_out, None):
+    for skip in (_is_former_price, None):
         text = fold(_gather(node, skip, cents=True).replace(_BREAK, " "))
         if re.search(r"\d", text):
             break
@@ -47,6 +59,22 @@ def is_hidden(node: LexborNode) -> bool:
 
 def is_struck_out(node: LexborNode) -> bool:
     return node.tag in ("del", "s", "strike") or "line-through" in node.attrs.sget("style")
+
+
+def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
+    while node is not None and node.is_element_node:
+        yield node
+        node = node.parent
+
+
+def _is_former_price(node: LexborNode) -> bool:
+    """Struck out, or a screen reader's words for a struck-out price beside it."""
+    if is_struck_out(node):
+        return True
+    if not (node.parent and _FOR_SCREEN_READERS.search(node.attrs.sget("class"))):
+        return False
+    struck = (text_of(other) for other in node.parent.css("del, s")[:4])
+    return any(price and price in text_of(node) for price in struck)
 
 
 def _gather(

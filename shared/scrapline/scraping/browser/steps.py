@@ -12,7 +12,7 @@ from scrapline.net.address import Target
 from scrapline.scraping import page as pages
 from scrapline.scraping.browser.traffic import Traffic
 from scrapline.scraping.nearest import nearest
-from scrapline.scraping.selectors import parse_selector
+from scrapline.scraping.selectors import for_playwright, parse_selector
 from scrapline.scraping.visit import Visit
 
 _OPTIONAL_SECONDS = 2
@@ -23,7 +23,7 @@ def locate(tab: Page, source: str) -> Locator:
     selector = parse_selector(source)
     if selector.kind == "xpath":
         return tab.locator(f"xpath={selector.query}")
-    return tab.locator("css=" + selector.query.replace(":contains(", ":has-text("))
+    return tab.locator("css=" + for_playwright(selector.query))
 
 
 class Steps:

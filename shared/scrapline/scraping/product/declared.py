@@ -1,6 +1,5 @@
 """The product that a page declares in JSON-LD, microdata or OpenGraph."""
 
-import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -14,7 +13,7 @@ from scrapline.scraping.page import Page
 from scrapline.scraping.stock import in_stock
 from scrapline.scraping.structured import Shown, Thing, members, microdata, things, types_of
 from scrapline.scraping.values import as_text
-from scrapline.scraping.visible import fold, text_of
+from scrapline.scraping.visible import fold, text_of, unescape
 
 _PRODUCTS = "productgroup product individualproduct productmodel book vehicle car".split()
 _OTHER_PRODUCTS = frozenset(
@@ -160,7 +159,7 @@ def _text(thing: Thing, key: str) -> str | None:
     for value in members(thing.get(key)):
         if isinstance(value, dict):
             value = value.get("@value") or value.get("@id")
-        if isinstance(value, str | int) and (text := fold(html.unescape(str(value)))):
+        if isinstance(value, str | int) and (text := fold(unescape(str(value)))):
             return text
     return None
 

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from scrapline.scraping.page import Page
 from scrapline.scraping.stock import in_stock, invites_buying, says_sold_out
-from scrapline.scraping.visible import fold, is_hidden, text_of
+from scrapline.scraping.visible import fold, is_hidden, lineage, text_of
 
 
 def words(pattern: str) -> re.Pattern[str]:
@@ -143,12 +143,6 @@ class Layout:
         return (
             [] if self.start is None else self.texts[self.start : min(self.start + count, self.end)]
         )
-
-
-def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
-    while node is not None and node.is_element_node:
-        yield node
-        node = node.parent
 
 
 def is_small(node: LexborNode, elements: int) -> bool:

@@ -12,8 +12,8 @@ from selectolax.lexbor import LexborNode
 from scrapline.domain.items import Item, as_number
 from scrapline.scraping.currencies import currency_in, has_currency
 from scrapline.scraping.numbers import UnreadableError, read_prices
-from scrapline.scraping.product.layout import Layout, is_concealed, is_small, lineage, words
-from scrapline.scraping.visible import is_struck_out, price_text_of, text_of
+from scrapline.scraping.product.layout import Layout, is_concealed, is_small, words
+from scrapline.scraping.visible import is_struck_out, lineage, price_text_of, text_of
 
 # These are matched against an element's hint.
 _PRICE = re.compile("price|prix|preis|preci|prezz|prijs|preco|pris|cena|fiyat|harga|money")
