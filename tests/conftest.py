@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from scrapline.domain.deadline import Deadline
 from scrapline.local.secrets import LocalSecrets
@@ -27,6 +28,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever modules are imported by then, which is no seed.
+assert callable(providers._get_local_constants)
+providers._get_local_constants = providers.Constants
 
 # No test may see the user's own data, stack or AWS account.
 for name in [name for name in os.environ if name.startswith(("SCRAPLINE_", "AWS_"))]:

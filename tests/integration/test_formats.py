@@ -32,7 +32,9 @@ def test_a_stored_database_opens_and_carries_on(world, site, version):
     world.pass_time(days=365)
     # The sample reaches the site as its proxy, because the baseline is tied to a fixed `url`.
     site["/"] = "<li><i>Blue</i><b>€6</b></li>"
+    (pending,) = world.webhooks()
     world.run("mugs")
-    assert [hook["data"]["changes"][0]["old"]["amount"] for hook in world.webhooks()] == ["10", "8"]
+    (fresh,) = world.webhooks()
+    assert [hook["data"]["changes"][0]["old"]["amount"] for hook in (pending, fresh)] == ["10", "8"]
     assert [run.outcome for run in world.runs("running")] == ["crashed"]
     assert world.run("retrying").fire.attempt == 2

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from cronsim import CronSim, CronSimError
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from scrapline.domain.cron import parse_cron
@@ -110,11 +110,18 @@ def test_cron_agrees_with_cronsim(minute, hour, days, change, minutes_before):
             parse_cron(cron)
         return
     schedule = Schedule.from_keys({"cron": cron, "timezone": zone.key})
-    # Where the clock jumps over midnight, cronsim can give a time that does not exist.
-    real = [fire for fire in reference if fire.astimezone(UTC).astimezone(zone).hour == fire.hour]
-    expected = list(dict.fromkeys(fire.astimezone(UTC) for fire in real))
+    # cronsim loses an hour when it skips days onto a missing midnight; the next test covers that.
+    assume(days == ("*",) * 3 or change[0] != "America/Santiago")
+    expected = list(dict.fromkeys(fire.astimezone(UTC) for fire in reference))
     assert list(islice(schedule.upcoming(start), len(expected))) == expected
     assert schedule.overdue(expected[0], expected[-1]) == (expected[-1], len(expected) - 1)
+
+
+@pytest.mark.parametrize("cron", ["0 * */2 * *", "0 1,2 * * 0"])
+def test_a_cron_goes_on_through_a_midnight_that_does_not_exist(cron):
+    schedule = Schedule.from_keys({"cron": cron, "timezone": "America/Santiago"})
+    fires = schedule.upcoming(utc("2027-09-04T12:00"))
+    assert list(islice(fires, 2)) == [utc("2027-09-05T04:00"), utc("2027-09-05T05:00")]
 
 
 @pytest.mark.parametrize(

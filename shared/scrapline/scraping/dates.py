@@ -8,7 +8,9 @@ from email.utils import parsedate_to_datetime
 from scrapline.scraping.locales import date_order, find_locale
 from scrapline.scraping.numbers import AmbiguousError, UnreadableError
 
-_TIME = r"(?:[T ]\d\d:\d\d(?!(?::\d\d)? ?[AaPp]\.?[Mm]\b)(?::\d\d(?:\.\d+)?)?(?: ?(?:Z|[+-]\d\d(?::?\d\d)?))?)?"
+_NO_AM_OR_PM = r"(?!(?::\d\d)? ?[AaPp]\.?[Mm]\b)"
+_OFFSET = r" ?(?:Z|[+-]\d\d(?::?\d\d)?)"
+_TIME = rf"(?:[T ]\d\d:\d\d{_NO_AM_OR_PM}(?::\d\d(?:\.\d+)?)?(?:{_OFFSET})?)?"
 _ISO = re.compile(rf"(?<!\d)\d{{4}}-\d\d-\d\d(?!\d){_TIME}", re.A)
 _NUMERIC = re.compile(r"(?<![\d:])(\d{1,4})(?:[./-] ?|年)(\d\d?)(?:[./-] ?|月)(\d{1,4})(?!\d)")
 _RFC_822 = re.compile(r"(\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d(:\d\d)? (?![AaPp]\.?[Mm])\S+")

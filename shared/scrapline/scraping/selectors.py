@@ -16,7 +16,8 @@ _ATTRIBUTE = re.compile(r"(?:^|(?<=[^\\]))\s?@([^\s@\"'\]\[)(=]+)$")
 _SCRAPY = re.compile(r"::(?:text|attr\(['\"]?([^)'\"]+)['\"]?\))$")
 _OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
 _CONTAINS = re.compile(
-    r""":contains\(\s*(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()]+)(?P<any_case> i)?\s*\)"""
+    r""":contains\(\s*(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()]+)"""
+    r"(?P<any_case> i)?\s*\)"
 )
 _LONGEST = 2000
 
