@@ -355,3 +355,64 @@ def test_a_delivery_that_keeps_killing_the_notifier_is_given_up(world, site):
         change(world, page)
     world.db.runs.update_one({"changed": True}, {"$set": {"deliveries.0.tries": 100}})
     assert (world.deliver()["failed"], site.hits("/hook")) == (1, [])
+
+
+def numbered(site, pages, end):
+    site["/"] = lambda request: [*pages, end][min(int(request.query.get("p", 1)) - 1, len(pages))]
+
+
+NUMBERED = HOOK + "pages: {param: p}\nretry: {attempts: 1}\n"
+DOCUMENTS = [f"<html><li>{n}</li></html>" for n in "abc"]
+ROWS = [{"rows": [n]} for n in "abc"]
+FAULTS = [
+    ("li", DOCUMENTS, "<p>No results</p>", "<h1>Sorry, something went wrong</h1>"),
+    ("li", DOCUMENTS, Reply("", 404), ""),
+    ("$.rows[*]", ROWS, {"rows": []}, {"message": "The index is being rebuilt"}),
+    ("$.rows", ROWS, {"rows": []}, Reply("", 400)),
+]
+
+
+@pytest.mark.parametrize(("items", "pages", "end", "fault"), FAULTS)
+def test_a_broken_numbered_page_is_lost_and_not_the_end(world, site, items, pages, end, fault):
+    world.apply(f"{NUMBERED}items: {items}")
+    for served in (pages, [pages[0], fault, pages[2]], pages):
+        numbered(site, served, end)
+        world.run()
+    assert ([run.partial for run in world.runs()], told(world)) == ([False, True, False], [])
+    numbered(site, pages[:2], end)
+    world.run()
+    assert told(world) == [("changed", "None removed")]
+
+
+@pytest.mark.parametrize(("items", "pages", "end", "fault"), FAULTS)
+def test_a_site_may_end_its_listing_with_what_looks_like_a_fault(
+    world, site, items, pages, end, fault
+):
+    world.apply(f"{NUMBERED}items: {items}")
+    for served, last in ((pages, fault), (pages[:2], fault), (pages[:2], end)):
+        numbered(site, served, last)
+        assert not world.run().partial
+    assert told(world) == [("changed", "None removed")]
+    numbered(site, pages[:2], fault)
+    assert "scrapline accept" in world.run().warnings[0]
+    control.accept(world.db, "s")
+    assert [run.partial for run in (*world.tick(), world.run())] == [False, False]
+
+
+def test_without_a_key_a_threshold_still_fires_only_on_crossing(world, site):
+    world.apply(LISTING.replace("key: name\n", "alerts: [price < 400]\n"))
+    alerts = []
+    for prices in ({"a": 410}, {"a": 390}, {"a": 380}, {"a": 380, "b": 5}):
+        shelve(site, prices)
+        world.run()
+        alerts.append(len(told(world)))
+    assert alerts == [0, 1, 0, 1]
+
+
+def test_rules_read_json_numerals_and_warn_if_they_cannot_fire(world):
+    world.apply(HOOK + "items: $[*]\nkey: id\nalerts: [price drops 10%, cost < 5, prise changes]")
+    change(world, [{"id": 1, "price": "20.00", "cost": "$9"}])
+    run = change(world, [{"id": 1, "price": "15.00", "cost": "$4"}])
+    assert run.rules_fired == ["price drops 10%"]
+    assert "`type: money`" in run.warnings[0]
+    assert "Did you mean 'price'?" in run.warnings[1]

@@ -164,3 +164,24 @@ def test_a_secret_does_not_leave_in_a_referer(scrape, site, other_site, monkeypa
     site["/"] = f'<meta name=referrer content=unsafe-url><script src="{other_site.url}"></script>x'
     assert scrape("url: SITE/?k=${secret:K}\nbrowser: true").error is None
     assert "hunter2" not in str([request.headers.items() for request in other_site.log])
+
+
+def test_numbered_pages_go_on_from_where_the_steps_ended(scrape, site):
+    site["/list"] = lambda request: f"<li>{min(int(request.query.get('p', 1)), 2)}</li>"
+    result = scrape("steps: [{goto: /list}]\nitems: li\npages: {param: p}")
+    assert result.items == [{"text": "1"}, {"text": "2"}]
+
+
+def test_a_button_may_come_back_late_and_be_disabled_by_its_class(scrape, site):
+    site["/"] = """<ul id=list><li>1</ul><a id=more>More</a><script>let n = 1
+    more.onclick = () => {
+      list.innerHTML += `<li>${++n}`; more.hidden = true
+      if (n == 3) more.className = "disabled"
+      setTimeout(() => more.hidden = false, 300) }</script>"""
+    assert len(scrape("items: li\npages: {click: a}").items) == 3
+
+
+def test_a_search_that_waits_for_typing_to_stop_is_waited_for(scrape, site):
+    site["/"] = """<input id=q><b id=found>all</b><script>
+    q.oninput = () => setTimeout(() => found.textContent = q.value, 300)</script>"""
+    assert scrape("steps: [{fill: {input: mug}}]\nfields: {v: b}").items == [{"v": "mug"}]

@@ -264,3 +264,42 @@ def test_a_next_page_that_redirects_back_is_partial(scrape, site):
     site["/"], site["/2"] = rows(1) + '<a href="/2">Next</a>', redirect("/")
     result = scrape("items: li\npages: {next: a}")
     assert (texts(result), result.partial) == ("1", "max")
+
+
+def test_an_error_where_a_cursor_leads_is_a_lost_page(scrape, site):
+    first = {"rows": [1], "next": "b"}
+    for second, partial in (({"error": "Busy"}, "lost"), ({"rows": []}, None)):
+        site["/"] = lambda request, second=second: second if request.query else first
+        assert scrape("items: $.rows[*]\npages: {cursor: $.next, param: c}").partial == partial
+
+
+def test_a_next_selector_may_pick_an_icon_in_the_link_and_a_slip_is_warned_of(scrape, site):
+    site["/"], site["/2"] = rows(1) + '<a href="/2"><i class="next-icon"></i></a>', rows(2)
+    assert texts(scrape("items: li\npages: {next: .next-icon}")) == "12"
+    assert "next-icon" in scrape("items: li\npages: {next: .nexticon}").warnings[0]
+
+
+def test_a_page_number_in_the_body_is_counted_on(scrape, site):
+    site["/"] = lambda request: [[7], [8], []][json.loads(request.body)["page"]]
+    assert texts(scrape("body: {page: 0}\nitems: $[*]\npages: {param: page}")) == "78"
+
+
+@pytest.mark.parametrize(
+    ("yaml", "sent", "media"),
+    [
+        (
+            "body: {a: true, b: 1.50, c: , d: '${secret:A}'}\n"
+            "headers: {Content-Type: application/x-www-form-urlencoded}",
+            "a=true&b=1.50&c=&d=%3Ca%26%22",
+            "application/x-www-form-urlencoded",
+        ),
+        ("body: q=${secret:A}", "q=%3Ca%26%22", "application/x-www-form-urlencoded"),
+        ("""body: '{"q": "${secret:A}"}'""", '{"q": "<a&\\""}', "application/json"),
+        ("body: <q n='1'>${secret:A}</q>", "<q n='1'>&lt;a&amp;&quot;</q>", "application/xml"),
+    ],
+)
+def test_a_value_stays_one_value_in_any_body(scrape, site, monkeypatch, yaml, sent, media):
+    monkeypatch.setenv("SCRAPLINE_SECRET_A", '<a&"')
+    for written in (yaml, yaml.replace("secret:A", "a") + """\neach: {a: ['<a&"']}"""):
+        scrape(written)
+        assert (site.log[-1].body.decode(), site.log[-1].headers["Content-Type"]) == (sent, media)

@@ -255,3 +255,30 @@ SYNTAX = st.lists(
 def test_any_file_gives_scraps_or_a_named_error(text):
     with suppress(BadInputError):
         assert all(scrap.spec.host and scrap.spec.shape for scrap in read_text(text, "file"))
+
+
+def test_each_keeps_a_value_whole_in_addresses_and_a_number_in_a_body(load):
+    text = "each: {q: [a&b]}\nsteps: [{goto: '/?q=${q}'}]\nnotify: [{webhook: 'a.example/?q=${q}'}]"
+    spec = load(URL + text)["mug/a&b"]
+    assert spec.steps == [{"goto": "/?q=a%26b"}]
+    assert spec.channels == [{"webhook": "https://a.example/?q=a%26b"}]
+    spec = load(URL + "each: {n: [7]}\nbody:\n  bare: ${n}\n  quoted: '${n}'")["mug/7"]
+    assert spec.keys["body"] == {"bare": 7, "quoted": "7"}
+
+
+def test_a_scrap_can_undo_a_part_of_a_default(load):
+    defaults = "pages: {next: a, max: 3}\nheaders: {A: 1, B: 2}"
+    spec = load(URL + "items: li\npages: {param: p}\nheaders:\n  A:", defaults=defaults)["mug"]
+    assert (spec.keys["pages"], spec.keys["headers"]) == ({"param": "p", "max": 3}, {"B": "2"})
+
+
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ("text: True", "text: {}"),
+        ("text: false\nproduct: true", "product: true"),
+        ("steps: [{press: ctrl+enter}]", "steps: [{press: Control+Enter}]"),
+    ],
+)
+def test_loose_spellings_of_switches_and_keys(load, typed, clean):
+    assert load(URL + typed)["mug"].json == load(URL + clean)["mug"].json

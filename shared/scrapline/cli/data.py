@@ -1,17 +1,13 @@
 """Commands that give out what was scraped."""
 
 import sys
-from datetime import UTC, datetime
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo
 
 import typer
 
 from scrapline.cli import output
 from scrapline.cli.output import Json, Name, local_time, say
-from scrapline.domain.durations import parse_duration
-from scrapline.domain.errors import BadInputError, quoted
-from scrapline.domain.schedule import parse_time
+from scrapline.domain.schedule import parse_since
 from scrapline.domain.wording import describe
 from scrapline.engine.manage import export as exporting
 from scrapline.engine.manage import history
@@ -51,7 +47,7 @@ def changes(
     as_json: Json = False,
 ) -> None:
     """Show what changed, newest first."""
-    start, db = _moment(since), Runtime().db
+    start, db = parse_since(since), Runtime().db
     runs = history.changed_runs(db, find_scrap(db, name), key=key, since=start)
     if as_json:
         output.json_lines(entry for run in runs for entry in run.changes_json())
@@ -77,20 +73,7 @@ def export(
     since: Since = None,
 ) -> None:
     """Write items or changes to standard output, as CSV or JSON Lines."""
-    start, db = _moment(since), Runtime().db
+    start, db = parse_since(since), Runtime().db
     for line in exporting.export(db, find_scrap(db, name), form, changes=of_changes, since=start):
         sys.stdout.buffer.write(line.encode())
     sys.stdout.buffer.flush()
-
-
-def _moment(text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        if text[:4].isdigit() and not text[-1].islower():
-            return parse_time(text, ZoneInfo("UTC"))
-        return datetime.now(UTC) - parse_duration(text)
-    except BadInputError:
-        raise BadInputError(
-            f"--since {quoted(text)} is not a time. Write 2027-03-04, 2027-03-04T09:30Z or 7d."
-        ) from None

@@ -37,15 +37,21 @@ class ScrapeError(ScraplineError):
         *,
         permanent: bool = False,
         retry_after: timedelta | None = None,
+        status: int | None = None,
     ) -> None:
         super().__init__(message)
         self.code = code
         self.permanent = permanent
         self.retry_after = retry_after
+        self.status = status
 
     def reworded(self, message: str) -> "ScrapeError":
         return ScrapeError(
-            self.code, message, permanent=self.permanent, retry_after=self.retry_after
+            self.code,
+            message,
+            permanent=self.permanent,
+            retry_after=self.retry_after,
+            status=self.status,
         )
 
 

@@ -65,10 +65,10 @@ class Resolver:
         return sorted(self._spellings, key=len, reverse=True)
 
     def text(self, template: str) -> str:
-        return substitute(template, self._lookup)
+        return substitute(template, self.lookup)
 
     def url(self, template: str) -> str:
-        return substitute(template, self._lookup, in_url=True)
+        return substitute(template, self.lookup, in_url=True)
 
     def mask(self, text: str) -> str:
         for spelling in self.spellings:
@@ -104,7 +104,7 @@ class Resolver:
             base64.b64encode(value.encode()).decode(),
         }
 
-    def _lookup(self, placeholder: str) -> str | None:
+    def lookup(self, placeholder: str) -> str | None:
         kind, _, argument = placeholder.partition(":")
         if kind == "fire":
             return self._fire_at.strftime(argument) if argument else self._fire_at.isoformat()

@@ -1,11 +1,11 @@
 """From a result to its meaning: first its health, then its changes, then the rules they fire."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from scrapline.domain.changes import Change, Comparison
 from scrapline.domain.errors import ScrapeError
-from scrapline.domain.items import Item, as_number, encode, is_money, show
+from scrapline.domain.items import Item, as_number, encode, is_money, link_of, name_of, show
 from scrapline.domain.rules import Rule, parse_rule
 from scrapline.domain.run import Result, Review
 from scrapline.domain.scrap import Baseline, Scrap
@@ -30,6 +30,7 @@ def review(scrap: Scrap, result: Result, stored_items: Callable[[], list[Item]])
         _lost_after(known, result),
         result.validator,
         *_headline(spec, items),
+        ending=known.ending if known and result.partial else result.ending,
     )
     if known and known.digest == digest and (result.partial or known.count == len(items)):
         return Review(replace(baseline, count=known.count))
@@ -37,19 +38,20 @@ def review(scrap: Scrap, result: Result, stored_items: Callable[[], list[Item]])
     compare, rules = Comparison(spec), [parse_rule(text) for text in spec.alerts]
     if known is None:
         thresholds = [rule for rule in rules if rule.is_threshold]
-        met = _judged(compare.changes([], items), thresholds) if thresholds else ()
+        met = _judged(compare.changes([], items), thresholds, {}) if thresholds else ()
         return Review(baseline, items, tuple(c for c in met if c.rules), silent=True)
 
     before = stored_items()
     if not (scrap.accept or result.partial):
         _refuse_collapse(scrap, before, result)
     changes = compare.changes(before, items)
+    former = {} if spec.key else {_subject(c.item): c.item for c in changes if c.kind == "removed"}
     if 0 < known.lost_after < result.pages:  # items on a page never seen before are not news
         changes = [change for change in changes if change.kind != "added"]
     if result.partial:
         changes = [change for change in changes if change.kind != "removed"]
         items = compare.merged(before, items)
-    return Review(replace(baseline, count=len(items)), items, _judged(changes, rules))
+    return Review(replace(baseline, count=len(items)), items, _judged(changes, rules, former))
 
 
 def _lost_after(known: Baseline | None, result: Result) -> int:
@@ -58,11 +60,21 @@ def _lost_after(known: Baseline | None, result: Result) -> int:
     return max(result.pages, known.lost_after if known else 0)
 
 
-def _judged(changes: Sequence[Change], rules: Sequence[Rule]) -> tuple[Change, ...]:
-    return tuple(
-        Change(c.kind, c.key, c.item, c.old, tuple(rule.text for rule in rules if rule.fires(c)))
-        for c in changes
-    )
+def _subject(item: Item) -> str:
+    return name_of(item) or link_of(item) or encode(item)
+
+
+def _judged(
+    changes: Sequence[Change], rules: Sequence[Rule], former: Mapping[str, Item]
+) -> tuple[Change, ...]:
+    """Without a key, an edited item is removed and added; `former` has those by their subject."""
+
+    def fired(change: Change) -> tuple[str, ...]:
+        was = former.get(_subject(change.item)) if former else None
+        news = (rule for rule in rules if not (was and rule.is_threshold and rule.holds_for(was)))
+        return tuple(rule.text for rule in news if rule.fires(change))
+
+    return tuple(Change(c.kind, c.key, c.item, c.old, fired(c)) for c in changes)
 
 
 def _refuse_collapse(scrap: Scrap, before: list[Item], result: Result) -> None:

@@ -6,7 +6,7 @@ fires whenever all its conditions hold. A rule of states alone fires as they bec
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -34,10 +34,16 @@ _CONDITIONS = [
         rf"{_FIELD}\s+(?P<verb>drops|rises)(?:\s+(?:by\s+)?(?P<operand>(?!-){_NUMBER})\s*%)?",
     )
 ]
+_GIVE_A_TYPE = "Give the field `type: number` or `type: money`."
 _GRAMMAR = (
     "Write added, removed, changed, F changes, F < N (or <=, >, >=), F drops N%, F rises N%, "
     "F becomes V or F matches RE, joined by `and`. N is a plain number, such as 1299.50."
 )
+
+
+def _numeric(value: Any) -> Any:
+    """Many APIs give a price as the text "20.00"."""
+    return float(value) if isinstance(value, str) and re.fullmatch(_NUMBER, value) else value
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +56,7 @@ class _Condition:
         value = item.get(self.field)
         if self.verb == "matches":
             return value is not None and patterns.search(self.operand, show(value)) is not None
-        number = as_number(value)
+        number = as_number(_numeric(value))
         return number is not None and _COMPARE[self.verb](number, Decimal(self.operand))
 
     def happened_in(self, change: Change) -> bool:
@@ -63,7 +69,7 @@ class _Condition:
             return True
         if self.verb == "becomes":
             return self._is_operand(new) and not self._is_operand(old)
-        percent = percent_change(old, new) or Decimal(0)
+        percent = percent_change(_numeric(old), _numeric(new)) or Decimal(0)
         moved = -percent if self.verb == "drops" else percent
         return moved > 0 and moved >= Decimal(self.operand or 0)
 
@@ -89,12 +95,12 @@ class Rule:
         return not self.events and any(state.verb in _COMPARE for state in self.states)
 
     def fires(self, change: Change) -> bool:
-        if not self._holds_for(change.item):
+        if not self.holds_for(change.item):
             return False
         if self.events:
             return all(event.happened_in(change) for event in self.events)
         if change.kind == "changed":
-            return not self._holds_for(change.item | change.old)
+            return not self.holds_for(change.item | change.old)
         return change.kind == "added"
 
     def check(self, types: Mapping[str, str | None] | None, spec: Spec) -> None:
@@ -118,7 +124,7 @@ class Rule:
             if verb in _NUMERIC and kind and not numeric:
                 raise self._refusal(
                     f"compares {name}, which is {kind}, with a number.",
-                    "Give the field `type: number` or `type: money`.",
+                    "Remove its `all`." if kind == "a list" else _GIVE_A_TYPE,
                 )
             operand = condition.operand.casefold()
             if verb == "becomes" and operand not in ("null", "none"):
@@ -131,7 +137,19 @@ class Rule:
             if spec.watch and name not in spec.watch and (verb not in _STATES or not self.events):
                 raise self._refusal(f"needs {name}, which is not watched.", "Add it to `watch`.")
 
-    def _holds_for(self, item: Item) -> bool:
+    def warning(self, items: Sequence[Item]) -> str | None:
+        """What `check` could not know of untyped JSON: that the rule has nothing to go on."""
+        for condition in filter(lambda c: c.field and items, self.events + self.states):
+            name, idle = condition.field, f"The rule {quoted(self.text)} cannot fire"
+            if not any(name in item for item in items):
+                return f"{idle}: no item has {quoted(name)}.{suggest(name, items[0])}"
+            values = [item[name] for item in items if item.get(name) not in (None, "")]
+            numbers = (as_number(_numeric(value)) for value in values)
+            if condition.verb in _NUMERIC and values and all(n is None for n in numbers):
+                return f"{idle}: {name} is {quoted(show(values[0]))}. {_GIVE_A_TYPE}"
+        return None
+
+    def holds_for(self, item: Item) -> bool:
         return all(state.holds_for(item) for state in self.states)
 
     def _refusal(self, cause: str, cure: str) -> BadInputError:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from scrapline.domain.changes import Change
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import Item
-from scrapline.domain.scrap import Baseline, Fire, Outcome, Trigger, Verdict, iso
+from scrapline.domain.scrap import Baseline, Ending, Fire, Outcome, Trigger, Verdict, iso
 
 DeliveryType = Literal[
     "scrap.changed",
@@ -28,6 +28,7 @@ class Result:
     fetched_with: str | None = None
     pages: int = 0
     partial: Literal["max", "lost"] | None = None  # stopped early, or lost a page
+    ending: Ending = "plain"
     not_modified: bool = False
     validator: dict[str, str] | None = None
     crawl_delay: float = 0  # the seconds that the host should rest before its next run

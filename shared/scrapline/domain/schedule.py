@@ -144,6 +144,20 @@ def parse_zone(name: str) -> ZoneInfo:
     )
 
 
+def parse_since(text: str | None) -> datetime | None:
+    """A time in UTC, or an age such as 7d."""
+    if text is None:
+        return None
+    try:
+        if text[:4].isdigit() and not text[-1].islower():
+            return parse_time(text, ZoneInfo("UTC"))
+        return datetime.now(UTC) - parse_duration(text)
+    except BadInputError:
+        raise BadInputError(
+            f"{quoted(text)} is not a time or an age. Write 2027-03-04, 2027-03-04T09:30Z or 7d."
+        ) from None
+
+
 def parse_time(text: str, zone: ZoneInfo) -> datetime:
     """An ISO 8601 time, in UTC. One without an offset is read in `zone`."""
     try:

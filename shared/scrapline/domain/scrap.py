@@ -10,6 +10,8 @@ Mode = Literal["active", "paused", "suspended", "deleted"]
 Trigger = Literal["schedule", "manual", "redrive"]
 Outcome = Literal["ok", "failed", "blocked", "denied", "crashed"]
 Verdict = Literal["done", "retry", "dead"]
+# What a site serves past its last numbered page.
+Ending = Literal["plain", "blank", "apology", "other_data", "bad_request"]
 
 TIME_TO_START = timedelta(seconds=120)
 # How long a started lease outlives the run's timeout, so that the run can be recorded.
@@ -70,6 +72,7 @@ class Baseline:
     validator: dict[str, str] | None = None
     headline: str | None = None
     figure: float | None = None  # the headline as a number
+    ending: Ending = "plain"
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from scrapline.store.documents import MALFORMED, describe
 
 LINGER_SECONDS = 50.0
 _SHORTEST_POLL, _LONGEST_POLL = 0.1, 1.0
+_NOTIFY_EVERY_SECONDS = 10.0
 _INVOKE_BACKOFF = timedelta(seconds=20)
 
 _log = logging.getLogger(__name__)
@@ -43,7 +44,7 @@ def tick(
     schema.prepare(db)
     meta.mark_tick(db)
     state, stop = _Tick(db, invoker, partition), stop or threading.Event()
-    began = progressed = time.monotonic()
+    began = progressed = notify_at = time.monotonic()
     while True:
         pass_began, claimed = time.monotonic(), state.report.claimed
         now, waiting = state.one_pass()
@@ -52,8 +53,9 @@ def tick(
         # A tenth of the wait so far: quick while runs are short, and cheap while they are long.
         poll = min(max((pass_began - progressed) / 10, _SHORTEST_POLL), _LONGEST_POLL)
         last = not waiting or time.monotonic() + poll - began > linger
-        # Asked at the first pass too, so that a backlog does not hold alerts back.
-        if (last or state.passes == 1) and partition[0] == 0:
+        # Asked while lingering too, so that a backlog does not hold alerts back.
+        if (last or pass_began >= notify_at) and partition[0] == 0:
+            notify_at = pass_began + _NOTIFY_EVERY_SECONDS
             state.report.notified |= notify_if_due(db, invoker, now)
         if last or stop.wait(pass_began + poll - time.monotonic()):
             return state.report
@@ -69,12 +71,10 @@ class _Tick:
     def __init__(self, db: Database, invoker: Invoker, partition: tuple[int, int]) -> None:
         self._db, self._invoker, self._partition = db, invoker, partition
         self.report = TickReport()
-        self.passes = 0
         self._reaper = Reaper(db, self.report)
 
     def one_pass(self) -> tuple[datetime, bool]:
         """Returns the database's time, and whether due work is left waiting."""
-        self.passes += 1
         survey = self._reaper.survey()
         now = survey.meta.now
         room = Room(survey.meta.limits, survey.held, survey.meta.rests, self._partition)

@@ -129,6 +129,7 @@ class Worker:
                 last_attempt=fire.attempt >= scrap.spec.retry.attempts,
                 browser_worked=bool(known and known.fetched_with == "browser"),
                 validator=known.validator if known else None,
+                ending=known.ending if known and not scrap.accept else None,
             )
             return self.scrape(job)
         except ScrapeError as error:

@@ -7,14 +7,24 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from scrapline.domain import limits
+from scrapline.domain.bodies import FORM, named_type
 from scrapline.domain.cron import parse_cron
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import BadInputError, quoted, suggest
+from scrapline.domain.placeholders import map_text
 from scrapline.files import scalars as kinds
 from scrapline.files.scalars import Name, Selector, duration, folded, one_or_many
 from scrapline.scraping.selectors import parse_selector
 
 _YEARS = timedelta(days=36500)
+_SWITCHES = {"true": True, "yes": True, "false": False, "no": False}
+_KEY_NAMES = {
+    name.lower(): name
+    for name in (
+        *("Enter", "Tab", "Escape", "Space", "Backspace", "Delete", "Home", "End", "PageUp"),
+        *("PageDown", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "Control", "Shift", "Alt"),
+    )
+} | {"return": "Enter", "esc": "Escape", "ctrl": "Control"}
 _SYNONYMS = {
     **dict.fromkeys(("schedule", "interval", "frequency"), "every"),
     **dict.fromkeys(("selector", "css", "select"), "from"),
@@ -92,7 +102,12 @@ def _goto(text: str) -> str:
     return text.strip()
 
 
+def _keystroke(text: str) -> str:
+    return "+".join(_KEY_NAMES.get(part.strip().lower(), part) for part in text.split("+"))
+
+
 Element = Annotated[str, AfterValidator(_in_browser)]
+Keystroke = Annotated[str, AfterValidator(_keystroke)]
 
 
 class Step(_Keys):
@@ -100,7 +115,7 @@ class Step(_Keys):
     click: Element | None = None
     fill: dict[Element, kinds.Text] | None = None
     select: dict[Element, kinds.Text] | None = None
-    press: str | dict[Element, str] | None = None
+    press: Keystroke | dict[Element, Keystroke] | None = None
     scroll: Annotated[kinds.Text, AfterValidator(_scroll)] | None = None
     wait: Annotated[str, AfterValidator(_wait)] | None = None
     optional: bool | None = None
@@ -122,7 +137,9 @@ class TextKeys(_Keys):
 
 
 def _text(given: Any) -> Any:
-    return given if isinstance(given, dict) else {} if given == "true" else {"select": given}
+    if isinstance(given, str) and given.lower() in _SWITCHES:
+        return {} if _SWITCHES[given.lower()] else None
+    return given if isinstance(given, dict) else {"select": given}
 
 
 class Pages(_Keys):
@@ -172,7 +189,7 @@ def _channel(given: Any) -> Any:
 
 
 def _browser(given: Any) -> Any:
-    spellings = {"auto": "auto", "true": True, "yes": True, "false": False, "no": False}
+    spellings = {"auto": "auto", **_SWITCHES}
     if not isinstance(given, str) or given.lower() not in spellings:
         raise BadInputError(f"{quoted(given)} is not a choice. Write true, false or auto.")
     return spellings[given.lower()]
@@ -240,10 +257,9 @@ class ScrapFile(_Keys):
         ]
         | None
     ) = _key("What to extract from each item, or from the page.")
-    text: (
-        Annotated[TextKeys, BeforeValidator(_text, json_schema_input_type=str | bool | TextKeys)]
-        | None
-    ) = _key("Watch the page's text.")
+    text: Annotated[
+        TextKeys | None, BeforeValidator(_text, json_schema_input_type=str | bool | TextKeys)
+    ] = _key("Watch the page's text.")
     pages: Pages | None = _key("How to reach the next page.")
     expect: Expect | None = _key("What a healthy result looks like.")
     watch: Annotated[list[Name], one_or_many(str)] | None = _key(
@@ -258,6 +274,14 @@ class ScrapFile(_Keys):
         | None
     ) = _key("Apprise URLs and webhooks, with credentials as ${secret:NAME}.")
     keep: Keep | None = _key("How long history is kept.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_a_form_as_typed(cls, given: Any) -> Any:
+        """Only JSON has numbers and bools: in a form, 1.50 is not 1.5."""
+        if isinstance(given, dict) and "body" in given and FORM in named_type(given.get("headers")):
+            return given | {"body": map_text(given["body"], str)}
+        return given
 
     def clean_keys(self) -> dict[str, Any]:
         keys = self.model_dump(by_alias=True, exclude_none=True, exclude={"name", "each"})

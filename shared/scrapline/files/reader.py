@@ -12,10 +12,10 @@ from unicodedata import normalize
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from scrapline.domain import limits
+from scrapline.domain import bodies, limits
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.items import clean
-from scrapline.domain.placeholders import map_text, substitute
+from scrapline.domain.placeholders import PLACEHOLDER, map_text, substitute
 from scrapline.domain.schedule import parse_time, parse_zone
 from scrapline.domain.spec import Spec
 from scrapline.files.advice import advise
@@ -170,13 +170,20 @@ def _with_defaults(tree: Tree, defaults: Tree | None) -> Tree:
     def merged(under: Any, over: Any) -> Any:
         if not (isinstance(under, dict) and isinstance(over, dict)):
             return over
-        return under | {key: merged(under.get(key), value) for key, value in over.items()}
+        both = under | {key: merged(under.get(key), value) for key, value in over.items()}
+        return {
+            key: v for key, v in both.items() if not (key in under and over.get(key, 0) is None)
+        }
 
     if defaults is None:
         return tree
     # A scrap's own schedule replaces the default one, whichever kind each is.
     replaced = _SCHEDULES if _SCHEDULES & tree.value.keys() else set()
     inherited = {key: value for key, value in defaults.value.items() if key not in replaced}
+    # So does its own way of turning pages.
+    own, usual = tree.value.get("pages"), inherited.get("pages")
+    if isinstance(own, dict) and isinstance(usual, dict) and own.keys() - {"max"}:
+        inherited["pages"] = {key: value for key, value in usual.items() if key == "max"}
     return Tree(merged(inherited, tree.value), defaults.places | tree.places)
 
 
@@ -198,12 +205,22 @@ def _each(each: Any, tree: Tree) -> Iterator[dict[str, str]]:
 
 def _filled(keys: dict[str, Any], values: dict[str, str]) -> dict[str, Any]:
     def fill(text: str) -> str:
+        if isinstance(text, Plain) and (whole := PLACEHOLDER.fullmatch(text)):
+            return values.get(whole[1], text)  # as it was typed, so a number stays one in a body
         return substitute(text, values.get) if "${" in text else text
 
-    filled: dict[str, Any] = map_text(keys, fill)
-    if isinstance(keys.get("url"), str):
-        filled["url"] = substitute(keys["url"], values.get, in_url=True)
-    return filled
+    def within(value: Any, key: str) -> Any:
+        if isinstance(value, list) and key in ("steps", "notify"):
+            return [within(member, key) for member in value]
+        if isinstance(value, dict) and key in ("steps", "notify"):
+            return {fill(name): within(member, name) for name, member in value.items()}
+        if isinstance(value, str) and key in ("url", "goto", "webhook"):
+            return substitute(value, values.get, in_url=True)
+        if isinstance(value, str) and key == "body":
+            return bodies.fill_body(value, bodies.named_type(keys.get("headers")), values.get)
+        return map_text(value, fill)
+
+    return {key: within(value, key) for key, value in keys.items()}
 
 
 def _spec(keys: dict[str, Any], tree: Tree, *, for_storing: bool) -> Spec:

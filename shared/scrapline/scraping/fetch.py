@@ -32,7 +32,7 @@ class HttpSource:
 
     def read(self, target: Target, extract: Callable[[Page], Reading]) -> Reading:
         visit = self._visit
-        method, body = visit.job.spec.method, visit.body()
+        method, body = visit.job.spec.method, visit.body(target)
 
         def fetch(hop: Target) -> Response:
             nonlocal method, body

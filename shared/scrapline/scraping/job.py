@@ -5,6 +5,7 @@ from datetime import datetime
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.ports import Secrets
+from scrapline.domain.scrap import Ending
 from scrapline.domain.spec import Spec
 
 
@@ -17,4 +18,5 @@ class Job:
     last_attempt: bool = True  # so a lost later page gives a partial result, not a failure
     browser_worked: bool = False  # last time, under `browser: auto`
     validator: dict[str, str] | None = None  # from the baseline, for a conditional request
+    ending: Ending | None = None  # of the baseline's listing; None takes any as its end
     headed: bool = False

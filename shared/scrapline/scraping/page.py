@@ -105,6 +105,10 @@ class Page:
         )
 
     @property
+    def visible_text(self) -> str:
+        return self.text_of((self.tree.body if self.kind == "html" else None) or self.text)
+
+    @property
     def has_scripts(self) -> bool:
         scripts = self.tree.css("script") if self.kind == "html" else ()
         return any("json" not in script.attrs.sget("type").lower() for script in scripts)

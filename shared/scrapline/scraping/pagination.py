@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
-from urllib.parse import parse_qs, quote, urlsplit
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any, Literal
+from urllib.parse import quote
 
 from selectolax.lexbor import LexborNode
 
@@ -12,14 +13,17 @@ from scrapline.domain import limits
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import Item, encode
 from scrapline.domain.run import Result
+from scrapline.domain.scrap import Ending
 from scrapline.domain.spec import Pages
 from scrapline.net.address import Target
+from scrapline.scraping.endings import ending_of, has_empty_list
 from scrapline.scraping.extract import Reading, extract, too_many_items, too_much_text
 from scrapline.scraping.fetch import HttpSource
 from scrapline.scraping.nearest import no_match
 from scrapline.scraping.page import Data, Page
 from scrapline.scraping.selectors import parse_selector
 from scrapline.scraping.values import as_text
+from scrapline.scraping.visible import lineage
 from scrapline.scraping.visit import Visit
 
 if TYPE_CHECKING:
@@ -36,6 +40,7 @@ class Listing:
         self._items: list[Item] = []
         self._size = 0
         self._warnings: dict[str, str] = {}
+        self._ending: Ending = "plain"
         self.count = 0
 
     def read(self) -> Result:
@@ -61,8 +66,14 @@ class Listing:
                 "empty",
                 f"Only {len(self._items)} items were found, and `expect.min_items` is {least}.",
             )
-        warnings = tuple(self._warnings.values())
-        return Result(self._items, None, self._source.name, self.count, partial, warnings=warnings)
+        return Result(
+            self._items,
+            fetched_with=self._source.name,
+            pages=self.count,
+            partial=partial,
+            ending=self._ending,
+            warnings=tuple(self._warnings.values()),
+        )
 
     def _first_page(self, page: Page) -> Reading:
         expect = self._spec.expect
@@ -81,9 +92,9 @@ class Listing:
 
     def _linked_page(self, page: Page) -> Reading:
         """A page that the site itself pointed to is broken if it is empty; an API's may be."""
-        reading = self._any_page(page)
-        if self._spec.items and not reading.items and page.kind != "json":
-            raise no_match("items", page, parse_selector(self._spec.items))
+        reading, items = self._any_page(page), self._spec.items or ""
+        if not (reading.items or (page.kind == "json" and has_empty_list(page, items))):
+            raise no_match("items", page, parse_selector(items))
         return reading
 
     def _add(self, reading: Reading, last: list[Item]) -> bool:
@@ -136,56 +147,82 @@ class Listing:
         self._target = target
         if pages.next or pages.cursor:
             return lambda: source.read(target, self._linked_page)
-        return lambda: self._numbered_page(target)
+        return lambda: self._numbered_page(target, reading.page)
 
-    def _numbered_page(self, target: Target) -> Reading | None:
+    def _numbered_page(self, target: Target, previous: Page) -> Reading | None:
         """Counting pages has no link to say where they end: an empty or missing page does."""
         try:
             reading = self._source.read(target, self._any_page)
         except ScrapeError as error:
             if error.code == "not_found":
                 return None
-            raise
-        return reading if reading.items else None
+            if error.status != HTTPStatus.BAD_REQUEST:
+                raise
+            self._end_with("bad_request")
+            return None
+        if reading.items:
+            return reading
+        self._end_with(ending_of(reading.page, previous, self._spec.items or ""))
+        return None
+
+    def _end_with(self, ending: Ending) -> None:
+        """What looks like a fault is the end only on a site whose listing ended so before."""
+        if self._visit.job.ending is not None and ending not in ("plain", self._visit.job.ending):
+            raise ScrapeError(
+                "no_match",
+                "It has no items, and looks more like a fault than the end of the listing. "
+                "If it is the end, run `scrapline accept` for this scrap.",
+            )
+        self._ending = ending
 
     def _next_target(self, pages: Pages, page: Page) -> Target | None:
         if pages.next:
-            link = _first_value(page, pages.next)
-            if not link or link.startswith(("#", "javascript:")):
-                if link and self.count == 1:
-                    self._warnings["pages"] = (
-                        "The next link runs a script. Use `pages: {click: SELECTOR}`."
-                    )
-                return None
-            try:
-                return Target.parse(page.absolute(link))
-            except ValueError:
-                return Target.parse(link)
+            return self._linked_target(pages.next, page)
+        # Steps may lead far from the scrap's own address, as from a login.
+        here = Target.parse(page.url) if self._spec.steps and self.count == 1 else self._target
         name = pages.param or ""
         if pages.cursor:
-            cursor = _first_value(page, pages.cursor)
-            if self.count == 1 and not page.select(selector := parse_selector(pages.cursor)):
-                self._warnings["pages"] = str(no_match("Only one page was read", page, selector))
-            return _with_param(self._target, name, cursor) if cursor else None
-        current = parse_qs(urlsplit(self._target.url).query).get(name, ["1"])[0]
+            cursor = self._pointer(pages.cursor, page)
+            return _with_param(here, name, cursor) if cursor else None
+        current = self._visit.page_param(here) or "1"
         number = int(current) if re.fullmatch("[0-9]{1,9}", current) else 1
-        return _with_param(self._target, name, str(number + 1))
+        return _with_param(here, name, str(number + 1))
+
+    def _linked_target(self, source: str, page: Page) -> Target | None:
+        if not (link := self._pointer(source, page)):
+            return None
+        if link.startswith(("#", "javascript:")):
+            if self.count == 1:
+                self._warnings["pages"] = (
+                    "The next link runs a script. Use `pages: {click: SELECTOR}`."
+                )
+            return None
+        try:
+            return Target.parse(page.absolute(link))
+        except ValueError:
+            return Target.parse(link)
+
+    def _pointer(self, source: str, page: Page) -> str | None:
+        """The next link or cursor. None on the first page may be a slip in the selector."""
+        matches = page.select(selector := parse_selector(source))
+        if not matches and self.count == 1:
+            self._warnings["pages"] = str(no_match("Only one page was read", page, selector))
+        return _value_of(matches[0], page) if matches else None
 
 
 def _says(page: Page, text: str) -> bool:
-    body = page.tree.body if page.kind == "html" else None
-    return " ".join(text.split()).casefold() in page.text_of(body or page.text).casefold()
+    return " ".join(text.split()).casefold() in page.visible_text.casefold()
 
 
-def _first_value(page: Page, source: str) -> str | None:
-    for match in page.select(parse_selector(source)):
-        if isinstance(match, Data):
-            return None if match.value is None or match.value is False else as_text(match.value)
-        if isinstance(match, LexborNode):
-            link = match if "href" in match.attrs else match.css_first("a[href]")
-            return link.attrs.sget("href").strip() if link else match.attrs.get("value")
-        return match if isinstance(match, str) else match.get("href") or page.text_of(match)
-    return None
+def _value_of(match: Any, page: Page) -> str | None:
+    if isinstance(match, Data):
+        return None if match.value is None or match.value is False else as_text(match.value)
+    if isinstance(match, LexborNode):
+        # The selector may pick the link, an icon inside it, or the box around it.
+        around = (node for node in lineage(match) if "href" in node.attrs)
+        link = next(around, None) or match.css_first("a[href]")
+        return link.attrs.sget("href").strip() if link else match.attrs.get("value")
+    return match if isinstance(match, str) else match.get("href") or page.text_of(match)
 
 
 def _with_param(target: Target, name: str, value: str) -> Target:

@@ -45,7 +45,7 @@ def check_response(page: Page, status: int) -> None:
     cure = (
         "The site is having trouble." if status >= 500 else "Check the request and its credentials."
     )
-    raise ScrapeError("http_status", f"{answered}. {cure}", retry_after=wait)
+    raise ScrapeError("http_status", f"{answered}. {cure}", retry_after=wait, status=status)
 
 
 def _is_challenge(page: Page) -> bool:

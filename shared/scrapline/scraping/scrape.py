@@ -145,7 +145,12 @@ class _Scrape:
         items, mask = clean(result.items), self._resolver.mask_message
         if self._resolver.spellings:
             items = map_text(items, self._resolver.mask)
-        warnings = filter(None, [*result.warnings, Comparison(self.spec).duplicate_warning(items)])
+        doubts = [Comparison(self.spec).duplicate_warning(items)]
+        if "alerts" in self.spec.keys:
+            from scrapline.domain.rules import parse_rule
+
+            doubts += [parse_rule(text).warning(items) for text in self.spec.alerts]
+        warnings = filter(None, [*result.warnings, *doubts])
         return replace(result, items=items, warnings=tuple(clean(mask(text)) for text in warnings))
 
     def _failed(self, error: ScrapeError) -> Result:

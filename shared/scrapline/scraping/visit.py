@@ -7,9 +7,9 @@ import json
 import re
 import time
 from collections.abc import Callable
-from urllib.parse import urlencode
+from urllib.parse import parse_qs, urlencode, urlsplit
 
-from scrapline.domain import limits
+from scrapline.domain import bodies, limits
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.placeholders import SECRET, Resolver, map_text
 from scrapline.net.address import Guard, Target
@@ -55,27 +55,35 @@ class Visit:
         """One of the scrap's headers that any origin may see, or nothing."""
         return next((value for name, value in self._headers.items() if name.lower() == wanted), "")
 
-    def body(self) -> tuple[bytes, str] | None:
+    def page_param(self, target: Target) -> str | None:
+        """The value of `pages.param` in an address, or else as written in the body."""
+        pages, body = self.job.spec.pages, self.job.spec.keys.get("body")
+        if not (pages and pages.param):
+            return None
+        written = body.get(pages.param) if isinstance(body, dict) else None
+        values = parse_qs(urlsplit(target.url).query).get(pages.param, [written])
+        return None if values[0] is None else str(values[0])
+
+    def body(self, target: Target) -> tuple[bytes, str] | None:
         """The request's body and its default media type."""
-        template = self.job.spec.keys.get("body")
+        template, pages = self.job.spec.keys.get("body"), self.job.spec.pages
         if template is None:
             return None
-        named = self.public_header("content-type")
-        if not isinstance(template, str):
-            data = map_text(template, self.resolver.text)
-            as_form = "form-urlencoded" in named and isinstance(data, dict)
-            text = urlencode(data, doseq=True) if as_form else json.dumps(data)
-            return text.encode(), "application/json"
-        # A secret must stay one value, whichever syntax it is put into.
-        if template.lstrip().startswith(("{", "[")):
-            text = re.sub(
-                r"\$\{[^{}]+}", lambda m: json.dumps(self.resolver.text(m[0]))[1:-1], template
-            )
-            return text.encode(), "application/json"
-        if "=" in template and (not named or "form-urlencoded" in named):
-            query = self.resolver.url(f"?{template}")
-            return query[1:].encode(), "application/x-www-form-urlencoded"
-        return self.resolver.text(template).encode(), "text/plain; charset=utf-8"
+        named = bodies.named_type(self._headers)
+        if isinstance(template, str):
+            text = bodies.fill_body(template, named, self.resolver.lookup)
+            return text.encode(), bodies.syntax_of(template, named)
+        data = map_text(template, self.resolver.text)
+        if not isinstance(data, dict):
+            return json.dumps(data).encode(), bodies.JSON
+        if pages and pages.param in data and target != self.home:
+            value = self.page_param(target) or ""
+            as_number = isinstance(data[pages.param], int) and re.fullmatch("[0-9]{1,18}", value)
+            data[pages.param] = int(value) if as_number else value
+        if bodies.FORM in named:
+            fields = {name: "" if value is None else value for name, value in data.items()}
+            return urlencode(fields, doseq=True).encode(), bodies.FORM
+        return json.dumps(data).encode(), bodies.JSON
 
     def refuse_leak(self, target: Target, body: bytes | None = None) -> None:
         """For a redirect or a next link, which the site chose and the user did not."""

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from scrapline.domain.schedule import parse_time
+from scrapline.domain.schedule import parse_since
 from scrapline.domain.scrap import Scrap
 from scrapline.engine.manage import control, history, status
 from scrapline.engine.manage.lookup import find_run
@@ -59,9 +58,7 @@ def list_changes(request: Request) -> Any:
     """Changes, newest first."""
     (offset, limit), query = _window(request), request.query_params
     # A + that was not percent-encoded arrives as a space.
-    since = (
-        parse_time(query["since"].replace(" ", "+"), ZoneInfo("UTC")) if "since" in query else None
-    )
+    since = parse_since(query["since"].replace(" ", "+")) if "since" in query else None
     runs = history.changed_runs(
         services(request).db, _scrap_if_named(request), key=query.get("key"), since=since
     )

@@ -21,7 +21,7 @@ _PARAMETERS: dict[str, tuple[str, Schema]] = {
     "id": ("The run's id.", _TEXT),
     "q": ("Text in the name or the host.", _TEXT),
     "key": ("Only the item with this key.", _TEXT),
-    "since": ("Only from this ISO 8601 time on.", _TEXT),
+    "since": ("Only from this ISO 8601 time on, or an age such as 7d.", _TEXT),
     "limit": ("How many to give.", _COUNT | {"minimum": 1, "maximum": 1000, "default": 100}),
     "offset": ("How many to skip.", _COUNT | {"minimum": 0, "maximum": 1_000_000, "default": 0}),
 }

@@ -34,7 +34,9 @@ def why(db: Database, name: str) -> list[str]:
             f"so new fires are denied until the next {quota.per} (UTC)."
         )
     if scrap.accept:
-        lines.append("Its next good result will be accepted as the baseline, however small.")
+        lines.append(
+            "Its next good result will be accepted as the baseline, even if it has shrunk."
+        )
     last_run = runs.by_id(db, scrap.last.run_id) if scrap.last else None
     if last_run:
         lines += _last_fire(scrap, last_run, now)

@@ -31,6 +31,9 @@ _EMPTY_WHEN_QUIET = 1.5  # where no items is a valid answer
 _STEADY_DESPITE_TRAFFIC = 3.0  # some pages never stop polling
 _NEVER_STEADY = 10.0  # and some hold a clock
 _TEXT_STEADY = 0.5  # a text watch has no selector whose arrival says that the page is done
+_IS_CLICKABLE = """found => found.some(button =>
+    !button.closest(":disabled, .disabled, [aria-disabled=true]")
+    && getComputedStyle(button).pointerEvents != "none")"""
 
 
 @contextmanager
@@ -80,8 +83,14 @@ class BrowserSource:
         return reading
 
     def can_click(self, selector: str) -> bool:
-        button = locate(self._tab, selector).filter(visible=True)
-        return button.count() > 0 and button.first.is_enabled()
+        """A button often comes back a moment after the items that it loaded."""
+        button = locate(self._tab, selector).filter(visible=True).first
+        give_up = time.monotonic() + _EMPTY_WHEN_QUIET
+        while not button.evaluate_all(_IS_CLICKABLE):
+            if time.monotonic() > give_up:
+                return False
+            self._tab.wait_for_timeout(min(3 * _POLL * 1000, self._ms_left()))
+        return True
 
     def click(self, selector: str, before: Reading, extract: Extract) -> Reading:
         """The page after the click, which is the same page if the click brought nothing."""
@@ -154,10 +163,10 @@ class BrowserSource:
             raise too_many_redirects(Target.parse(request.url))
         return page
 
-    def _settle(self) -> None:
+    def _settle(self, pause: float) -> None:
         """Let the requests that a step set off finish, so that the next step sees their result."""
         give_up = time.monotonic() + _STEADY_DESPITE_TRAFFIC
-        self._tab.wait_for_timeout(3 * _POLL * 1000)
+        self._tab.wait_for_timeout(min(pause * 1000, self._ms_left()))
         while self._traffic.in_flight and time.monotonic() < give_up:
             self._tab.wait_for_timeout(min(_POLL * 1000, self._ms_left()))
 

@@ -17,6 +17,8 @@ from scrapline.scraping.visit import Visit
 
 _OPTIONAL_SECONDS = 2
 _REQUIRED_SECONDS = 15
+_PAUSE_SECONDS = 0.1
+_DEBOUNCE_SECONDS = 0.6  # pages wait for typing and scrolling to stop before they fetch
 
 
 def locate(tab: Page, source: str) -> Locator:
@@ -33,7 +35,7 @@ class Steps:
         visit: Visit,
         traffic: Traffic,
         goto: Callable[[Target], None],
-        settle: Callable[[], None],
+        settle: Callable[[float], None],
     ) -> None:
         self._tab, self._visit, self._traffic = tab, visit, traffic
         self._goto, self._settle = goto, settle
@@ -51,7 +53,8 @@ class Steps:
             self._selector = ""
             try:
                 self._act(action, argument)
-                self._settle()
+                debounced = action in ("fill", "select", "scroll")
+                self._settle(_DEBOUNCE_SECONDS if debounced else _PAUSE_SECONDS)
             except ScrapeError as error:
                 if not optional:
                     raise error.reworded(f"Step {number} ({action}): {error}") from None
@@ -94,9 +97,10 @@ class Steps:
         if where != "bottom" and not where.isdigit():
             self._visible(where).scroll_into_view_if_needed()
             return
-        for _ in range(1 if where == "bottom" else int(where)):
+        for done in range(1 if where == "bottom" else int(where)):
+            if done:
+                self._settle(_DEBOUNCE_SECONDS)
             self._tab.evaluate("window.scrollTo(0, document.documentElement.scrollHeight)")
-            self._settle()
 
     def _visible(self, selector: str) -> Locator:
         self._selector = selector

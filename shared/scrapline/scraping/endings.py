@@ -1,0 +1,38 @@
+"""Telling the end of a listing from a broken page, when both come as a page with no items."""
+
+import re
+
+from scrapline.domain.scrap import Ending
+from scrapline.scraping.page import Page, find_json
+from scrapline.scraping.selectors import parse_selector
+
+_APOLOGY = re.compile(
+    r"\b(error|went wrong|maintenance|unavailable|try again (later|soon|in)|back (soon|shortly)"
+    r"|timed? ?out|too many requests|rate limit|bad gateway|(log|sign) ?in to|session.{1,9}expired"
+    r"|fehler|wartung|erreur|indisponible|mantenimiento)",
+    re.I,
+)
+_APOLOGY_LENGTH = 800  # a longer page may hold those words for any reason
+_EACH_MEMBER = re.compile(r"(\.\*|\[[*?].*])$")
+
+
+def ending_of(page: Page, previous: Page, items: str) -> Ending:
+    """How a page without items looks. Anything but `plain` may be a fault."""
+    if not page.text.strip():
+        # A site that serves bare fragments has nothing else to send past its last.
+        return "blank" if re.search("<html|<body", previous.text, re.I) else "plain"
+    if page.kind == "json":
+        return "plain" if has_empty_list(page, items) else "other_data"
+    if len(text := page.visible_text) > _APOLOGY_LENGTH:
+        return "plain"
+    usual = previous.visible_text.lower()  # such as a link to "Report an error" on every page
+    apologises = any(found[0].lower() not in usual for found in _APOLOGY.finditer(text))
+    return "apology" if apologises else "plain"
+
+
+def has_empty_list(page: Page, items: str) -> bool:
+    """Whether JSON without items at least has their place, which an error message lacks."""
+    selector = parse_selector(items)
+    if selector.kind != "json" or ".." in selector.query:
+        return True
+    return bool(find_json(_EACH_MEMBER.sub("", selector.query), page.data))
