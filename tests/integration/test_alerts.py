@@ -368,6 +368,8 @@ FAULTS = [
     ("li", DOCUMENTS, "<p>No results</p>", "<h1>Sorry, something went wrong</h1>"),
     ("li", DOCUMENTS, Reply("", 404), ""),
     ("$.rows[*]", ROWS, {"rows": []}, {"message": "The index is being rebuilt"}),
+    ("li", DOCUMENTS, "<p>No results</p>", "<title>Server Error</title>Sorry."),
+    ("$.rows[*].n", [{"rows": [{"n": n}]} for n in "abc"], {"rows": []}, {"rows": [], "error": 1}),
     ("$.rows", ROWS, {"rows": []}, Reply("", 400)),
 ]
 
@@ -393,10 +395,33 @@ def test_a_site_may_end_its_listing_with_what_looks_like_a_fault(
         numbered(site, served, last)
         assert not world.run().partial
     assert told(world) == [("changed", "None removed")]
-    numbered(site, pages[:2], fault)
+
+
+def test_a_new_way_of_ending_can_be_accepted(world, site):
+    world.apply(f"{NUMBERED}items: li")
+    numbered(site, DOCUMENTS, Reply("", 404))
+    world.run()
+    numbered(site, DOCUMENTS, Reply("", 400))
     assert "scrapline accept" in world.run().warnings[0]
     control.accept(world.db, "s")
     assert [run.partial for run in (*world.tick(), world.run())] == [False, False]
+
+
+def test_a_fault_that_cut_the_first_baseline_short_gives_no_additions(world, site):
+    world.apply(f"{NUMBERED}items: li")
+    numbered(site, DOCUMENTS[:1], "Something went wrong")
+    assert "Page 2 is an error" in world.run().warnings[0]
+    numbered(site, DOCUMENTS, "No results")
+    assert (world.run().item_count, told(world)) == (3, [])
+
+
+def test_keyless_items_that_share_a_name_cross_a_threshold_one_by_one(world):
+    world.apply(HOOK + "items: $[*]\nalerts: [price < 10]")
+    runs = [
+        change(world, [{"name": "Mug", "price": price} for price in prices])
+        for prices in ([8, 15], [7, 14], [6, 9])
+    ]
+    assert [len(run.alerts) for run in runs] == [1, 0, 1]
 
 
 def test_without_a_key_a_threshold_still_fires_only_on_crossing(world, site):

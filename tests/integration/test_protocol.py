@@ -240,15 +240,17 @@ def test_partitions_share_the_scraps_between_them(world):
     assert all(shares)
 
 
-def test_a_tick_lingers_while_work_waits_for_a_slot(world):
+def test_a_tick_lingers_while_work_waits_and_holds_no_alert_back(world, monkeypatch):
     class Inline(Claims):
         def scrape(self, claims):
             self.extend(map(world.start, claims))
             return []
 
     control.limits(world.db, 1)
-    world.apply("each: {n: [1, 2, 3]}\nevery: weekly")
-    assert tick(world.db, Inline()).claimed == 3
+    monkeypatch.setattr("scrapline.engine.tick._NOTIFY_EVERY_SECONDS", 0)
+    world.apply("url: SITE/gone\neach: {n: [1, 2, 3, 4]}\nevery: weekly\nnotify: {webhook: SITE/}")
+    assert tick(world.db, invoker := Inline()).claimed == 4
+    assert invoker.notified > 1  # not only at its last pass
 
 
 @pytest.mark.parametrize(

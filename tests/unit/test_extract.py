@@ -84,6 +84,14 @@ def test_a_match_that_is_shown_wins_over_a_hidden_one():
     hidden = '<p style="display:none"><b>Sold out</b></p>'
     assert one(hidden + "<p><b>In stock</b></p>", "b") == "In stock"
     assert one(hidden, "b") == "Sold out"
+    assert one(hidden + "<i>In stock</i>", ["b", "i"]) == "In stock"
+    assert one(hidden + "<b>In stock</b>", {"from": "b", "all": True}) == ["Sold out", "In stock"]
+
+
+def test_contains_goes_by_the_text_that_a_reader_sees():
+    page = "<p>A<i hidden>Sold out</i><p>B<script>Sold out</script><p>Sold<br>out"
+    assert one(page, {"from": 'p:not(:contains("Sold out"))', "all": True}) == ["A", "B"]
+    assert one(page, 'script:contains("Sold")') == "Sold out"
 
 
 @pytest.mark.parametrize(

@@ -264,12 +264,17 @@ def test_each_keeps_a_value_whole_in_addresses_and_a_number_in_a_body(load):
     assert spec.channels == [{"webhook": "https://a.example/?q=a%26b"}]
     spec = load(URL + "each: {n: [7]}\nbody:\n  bare: ${n}\n  quoted: '${n}'")["mug/7"]
     assert spec.keys["body"] == {"bare": 7, "quoted": "7"}
+    (spec,) = load(URL + "each: {t: ['${secret:T}']}\nbody: t=${t}").values()
+    assert spec.keys["body"] == "t=${secret:T}"
 
 
 def test_a_scrap_can_undo_a_part_of_a_default(load):
     defaults = "pages: {next: a, max: 3}\nheaders: {A: 1, B: 2}"
-    spec = load(URL + "items: li\npages: {param: p}\nheaders:\n  A:", defaults=defaults)["mug"]
+    spec = load(URL + "items: li\npages: {param: p}\nheaders:\n  a:", defaults=defaults)["mug"]
     assert (spec.keys["pages"], spec.keys["headers"]) == ({"param": "p", "max": 3}, {"B": "2"})
+    defaults = "pages: {cursor: $.a, param: p}"
+    spec = load(URL + "items: $.r\npages: {cursor: $.b}", defaults=defaults)["mug"]
+    assert spec.keys["pages"] == {"cursor": "$.b", "param": "p"}
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """From a result to its meaning: first its health, then its changes, then the rules they fire."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from scrapline.domain.changes import Change, Comparison
@@ -8,7 +9,7 @@ from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import Item, as_number, encode, is_money, link_of, name_of, show
 from scrapline.domain.rules import Rule, parse_rule
 from scrapline.domain.run import Result, Review
-from scrapline.domain.scrap import Baseline, Scrap
+from scrapline.domain.scrap import Baseline, Ending, Scrap
 from scrapline.domain.spec import Spec, fingerprint
 
 _SHRINK_COUNTS_FROM = 10
@@ -30,7 +31,7 @@ def review(scrap: Scrap, result: Result, stored_items: Callable[[], list[Item]])
         _lost_after(known, result),
         result.validator,
         *_headline(spec, items),
-        ending=known.ending if known and result.partial else result.ending,
+        ending=_ending(known, result),
     )
     if known and known.digest == digest and (result.partial or known.count == len(items)):
         return Review(replace(baseline, count=known.count))
@@ -38,14 +39,14 @@ def review(scrap: Scrap, result: Result, stored_items: Callable[[], list[Item]])
     compare, rules = Comparison(spec), [parse_rule(text) for text in spec.alerts]
     if known is None:
         thresholds = [rule for rule in rules if rule.is_threshold]
-        met = _judged(compare.changes([], items), thresholds, {}) if thresholds else ()
+        met = _judged(compare.changes([], items), thresholds, ()) if thresholds else ()
         return Review(baseline, items, tuple(c for c in met if c.rules), silent=True)
 
     before = stored_items()
     if not (scrap.accept or result.partial):
         _refuse_collapse(scrap, before, result)
     changes = compare.changes(before, items)
-    former = {} if spec.key else {_subject(c.item): c.item for c in changes if c.kind == "removed"}
+    former = [] if spec.key else [change.item for change in changes if change.kind == "removed"]
     if 0 < known.lost_after < result.pages:  # items on a page never seen before are not news
         changes = [change for change in changes if change.kind != "added"]
     if result.partial:
@@ -55,9 +56,18 @@ def review(scrap: Scrap, result: Result, stored_items: Callable[[], list[Item]])
 
 
 def _lost_after(known: Baseline | None, result: Result) -> int:
+    if known is None and result.ending == "apology":  # the next run shows if it was a fault
+        return result.pages
     if result.partial != "lost" or (known and not known.lost_after):
         return 0
     return max(result.pages, known.lost_after if known else 0)
+
+
+def _ending(known: Baseline | None, result: Result) -> Ending:
+    """A site may end in two ways, but an apology that stops was a fault after all."""
+    if known and (result.partial or (result.ending == "plain" and known.ending != "apology")):
+        return known.ending
+    return result.ending
 
 
 def _subject(item: Item) -> str:
@@ -65,14 +75,24 @@ def _subject(item: Item) -> str:
 
 
 def _judged(
-    changes: Sequence[Change], rules: Sequence[Rule], former: Mapping[str, Item]
+    changes: Sequence[Change], rules: Sequence[Rule], former: Sequence[Item]
 ) -> tuple[Change, ...]:
-    """Without a key, an edited item is removed and added; `former` has those by their subject."""
+    """Without a key, an edited item is removed and added: what `former` items met is not news."""
+    met = Counter(
+        (rule.text, _subject(item))
+        for rule in rules
+        for item in former
+        if not rule.events and rule.holds_for(item)
+    )
+
+    def is_news(rule: Rule, change: Change) -> bool:
+        if not met:
+            return True
+        met[pair := (rule.text, _subject(change.item))] -= 1
+        return met[pair] < 0
 
     def fired(change: Change) -> tuple[str, ...]:
-        was = former.get(_subject(change.item)) if former else None
-        news = (rule for rule in rules if not (was and rule.is_threshold and rule.holds_for(was)))
-        return tuple(rule.text for rule in news if rule.fires(change))
+        return tuple(rule.text for rule in rules if rule.fires(change) and is_news(rule, change))
 
     return tuple(Change(c.kind, c.key, c.item, c.old, fired(c)) for c in changes)
 

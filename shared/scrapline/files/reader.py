@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import product
-from math import prod
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -12,21 +10,21 @@ from unicodedata import normalize
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from scrapline.domain import bodies, limits
+from scrapline.domain import limits
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.items import clean
-from scrapline.domain.placeholders import PLACEHOLDER, map_text, substitute
 from scrapline.domain.schedule import parse_time, parse_zone
 from scrapline.domain.spec import Spec
 from scrapline.files.advice import advise
 from scrapline.files.checks import disagreements, literal_credentials
+from scrapline.files.defaults import with_defaults
+from scrapline.files.each import combinations, filled
 from scrapline.files.model import ScrapFile, UnknownKeyError
 from scrapline.files.scalars import check_name
 from scrapline.files.tree import KeyPath, Place, Plain, Tree, decode, from_json, read_trees
 
 SUFFIXES = (".yaml", ".yml", ".json")
 _DEFAULTS = ("defaults.yaml", "defaults.yml")
-_SCHEDULES = {"every", "cron", "at"}
 _MOST_ERRORS = 20
 _EXPECTED = {
     "string_type": "must be text",
@@ -145,7 +143,7 @@ def _scraps(
                 or "A scrap is a set of keys, such as `url: https://example.com`. "
                 "Part several with ---."
             )
-        tree = _with_defaults(own, defaults)
+        tree = with_defaults(own, defaults)
         # A key set to nothing cancels its default.
         keys = {
             k: v
@@ -155,72 +153,15 @@ def _scraps(
         name = keys.pop("name", file_name if len(trees) == 1 else None)
         if not isinstance(name, str):
             raise start.error("This scrap needs a `name`, as text.")
-        for values in _each(keys.pop("each", {}), tree):
+        for values in combinations(keys.pop("each", {}), tree):
             # Composed, as a keyboard types it: macOS keeps a file name's accents apart.
             full_name = normalize("NFC", "/".join([name.strip(), *values.values()]))
             try:
                 check_name(full_name)
             except BadInputError as error:
                 raise tree.place(("name",)).error(str(error)) from None
-            spec = _spec(_filled(keys, values) if values else keys, tree, for_storing=for_storing)
+            spec = _spec(filled(keys, values) if values else keys, tree, for_storing=for_storing)
             yield Loaded(full_name, spec, tree.place(("at",)))
-
-
-def _with_defaults(tree: Tree, defaults: Tree | None) -> Tree:
-    def merged(under: Any, over: Any) -> Any:
-        if not (isinstance(under, dict) and isinstance(over, dict)):
-            return over
-        both = under | {key: merged(under.get(key), value) for key, value in over.items()}
-        return {
-            key: v for key, v in both.items() if not (key in under and over.get(key, 0) is None)
-        }
-
-    if defaults is None:
-        return tree
-    # A scrap's own schedule replaces the default one, whichever kind each is.
-    replaced = _SCHEDULES if _SCHEDULES & tree.value.keys() else set()
-    inherited = {key: value for key, value in defaults.value.items() if key not in replaced}
-    # So does its own way of turning pages.
-    own, usual = tree.value.get("pages"), inherited.get("pages")
-    if isinstance(own, dict) and isinstance(usual, dict) and own.keys() - {"max"}:
-        inherited["pages"] = {key: value for key, value in usual.items() if key == "max"}
-    return Tree(merged(inherited, tree.value), defaults.places | tree.places)
-
-
-def _each(each: Any, tree: Tree) -> Iterator[dict[str, str]]:
-    place = tree.place(("each",))
-    lists = (
-        {k: v if isinstance(v, list) else [v] for k, v in each.items()}
-        if isinstance(each, dict)
-        else None
-    )
-    if lists is None or not all(v and all(isinstance(m, str) for m in v) for v in lists.values()):
-        raise place.error("`each` gives each key a list of values, as in `each: {model: [a, b]}`.")
-    if prod(map(len, lists.values())) > limits.SCRAPS_PER_EACH:
-        raise place.error(
-            f"`each` makes more than the limit of {limits.SCRAPS_PER_EACH:,} scraps. Split it."
-        )
-    return (dict(zip(lists, values, strict=True)) for values in product(*lists.values()))
-
-
-def _filled(keys: dict[str, Any], values: dict[str, str]) -> dict[str, Any]:
-    def fill(text: str) -> str:
-        if isinstance(text, Plain) and (whole := PLACEHOLDER.fullmatch(text)):
-            return values.get(whole[1], text)  # as it was typed, so a number stays one in a body
-        return substitute(text, values.get) if "${" in text else text
-
-    def within(value: Any, key: str) -> Any:
-        if isinstance(value, list) and key in ("steps", "notify"):
-            return [within(member, key) for member in value]
-        if isinstance(value, dict) and key in ("steps", "notify"):
-            return {fill(name): within(member, name) for name, member in value.items()}
-        if isinstance(value, str) and key in ("url", "goto", "webhook"):
-            return substitute(value, values.get, in_url=True)
-        if isinstance(value, str) and key == "body":
-            return bodies.fill_body(value, bodies.named_type(keys.get("headers")), values.get)
-        return map_text(value, fill)
-
-    return {key: within(value, key) for key, value in keys.items()}
 
 
 def _spec(keys: dict[str, Any], tree: Tree, *, for_storing: bool) -> Spec:

@@ -20,6 +20,9 @@ _CLOCK = re.compile(
     r"(?: ?([ap])\.?m\b)?",
     re.I,
 )
+_CLOCK_RANGE = re.compile(
+    r"(?<![\d:.])(\d\d?)(?::(\d\d))? ?(?:[-–]|to) ?(\d\d?)(?::\d\d)? ?([ap])\.?m\b", re.I
+)
 _DAY_RANGE = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? ?(?:[-–]|to|bis|au) ?$")
 _WORD = r"[^\W\d_]+\.?"
 _WRITTEN = re.compile(
@@ -41,13 +44,13 @@ def read_date(text: str, locale: str | None) -> str:
                 return parsedate_to_datetime(text).isoformat()
         if iso := _only(_ISO, text):
             moment = datetime.fromisoformat(re.sub(r" (?=[Z+-])", "", iso[0]))
-            return moment.isoformat() if len(iso[0]) > 10 else _with_clock(moment.date(), text)
+            return moment.isoformat() if len(iso[0]) > 10 else _with_clock(moment.date(), iso)
         if numeric := _only(_NUMERIC, text):
-            return _with_clock(_from_numbers(numeric, locale), text)
+            return _with_clock(_from_numbers(numeric, locale), numeric)
         if written := _only(_WRITTEN, text):
             if _DAY_RANGE.search(text[: written.start()]):
                 raise AmbiguousError("is a range of dates. Pick one with `regex`")
-            return _with_clock(_from_words(written[0], locale), text)
+            return _with_clock(_from_words(written[0], locale), written)
     except UnreadableError:
         raise
     except (ValueError, OverflowError):
@@ -105,7 +108,12 @@ def _from_words(text: str, locale: str | None) -> date:
     raise UnreadableError("is not a date in a known language. Give the scrap a `locale`")
 
 
-def _with_clock(day: date, text: str) -> str:
+def _with_clock(day: date, found: re.Match[str]) -> str:
+    text = found.string.replace(found[0], " ")
+    if span := _CLOCK_RANGE.search(text):  # its start; "11-1pm" starts in the morning
+        hour = int(span[1]) % 12
+        afternoon = (span[4].lower() == "p") != (hour > int(span[3]) % 12)
+        return datetime.combine(day, time(hour + 12 * afternoon, int(span[2] or 0))).isoformat()
     if not (clock := _CLOCK.search(text)):
         return day.isoformat()
     hour = int(clock[1])

@@ -1,5 +1,6 @@
 """A page's items, by the spec's selectors. No I/O."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -56,16 +57,9 @@ def too_much_text() -> ScrapeError:
     )
 
 
-def _as_seen(matches: list[Any], *, price: bool) -> list[Any]:
-    """Without the hidden ones, or struck-out prices, unless the selector found only those."""
-
-    def passed_over(match: Any) -> bool:
-        nodes = islice(lineage(match), _ANCESTORS_CHECKED) if isinstance(match, LexborNode) else ()
-        return any(is_hidden(node) or (price and is_struck_out(node)) for node in nodes)
-
-    if len(matches) < 2:
-        return matches
-    return [match for match in matches if not passed_over(match)] or matches
+def _is_seen(match: Any, *, price: bool) -> bool:
+    nodes = islice(lineage(match), _ANCESTORS_CHECKED) if isinstance(match, LexborNode) else ()
+    return not any(is_hidden(node) or (price and is_struck_out(node)) for node in nodes)
 
 
 class _Reader:
@@ -115,9 +109,9 @@ class _Reader:
 
     def _field(self, spec: Field, selectors: list[Selector], scope: Any, where: str) -> Any:
         problem, blank = None, False
-        for selector in selectors:
+        for selector, matches in self._matches(spec, selectors, scope):
             values = []
-            for match in _as_seen(self._page.select(selector, scope), price=spec.type == "money"):
+            for match in matches:
                 try:
                     value = self._value(spec, selector, match, scope)
                 except UnreadableError as error:
@@ -137,6 +131,23 @@ class _Reader:
             if values:
                 return values
         return "" if blank else self._missing(spec, selectors[0], scope, where, problem)
+
+    def _matches(
+        self, spec: Field, selectors: list[Selector], scope: Any
+    ) -> Iterator[tuple[Selector, list[Any]]]:
+        """Hidden elements and struck-out prices count only if no selector finds anything else."""
+        unseen, any_seen = [], False
+        for selector in selectors:
+            seen = matches = self._page.select(selector, scope)
+            if not spec.all and len(matches) * len(selectors) > 1:
+                seen = [match for match in matches if _is_seen(match, price=spec.type == "money")]
+            if seen:
+                any_seen = True
+                yield selector, seen
+            else:
+                unseen.append((selector, matches))
+        if not any_seen:
+            yield from unseen
 
     def _missing(
         self, spec: Field, selector: Selector, scope: Any, where: str, problem: ScrapeError | None

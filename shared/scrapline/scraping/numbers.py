@@ -29,7 +29,7 @@ _SCALES = [
         (" lakhs?", 5),
         ("M| ?(?i:millions?|millionen|millones|mio|mln)", 6),
         (" crores?", 7),
-        ("B| ?(?i:billions?|bn|mrd|milliards?)", 9),
+        (" ?(?i:billions?|bn|mrd|milliards?)", 9),
         (" ?(?i:trillions?|tn)", 12),
     )
 ]
@@ -152,6 +152,9 @@ def _value(figure: _Figure, locale: str | None, machine: bool) -> Decimal:
     sign = "-" if _MINUS.search(figure.before) else ""
     value = Decimal(f"{sign}{''.join(groups) or 0}.{fraction}")
     scale = next((power for pattern, power in _SCALES if pattern.match(figure.after)), 0)
+    # "$2B" and "1.2B" are billions, but "Flat 4B" is not.
+    if re.match(r"B\b", figure.after) and (fraction or figure.before.endswith(("$", "€", "£"))):
+        scale = 9
     return Decimal(f"{value.scaleb(scale):f}") if scale else value
 
 

@@ -167,7 +167,12 @@ class Listing:
 
     def _end_with(self, ending: Ending) -> None:
         """What looks like a fault is the end only on a site whose listing ended so before."""
-        if self._visit.job.ending is not None and ending not in ("plain", self._visit.job.ending):
+        known = self._visit.job.ending
+        if known is None and ending in ("apology", "bad_request"):
+            self._warnings["pages"] = (
+                f"Page {self.count + 1} is an error, which was taken as the end of the listing."
+            )
+        elif known is not None and ending not in ("plain", known):
             raise ScrapeError(
                 "no_match",
                 "It has no items, and looks more like a fault than the end of the listing. "

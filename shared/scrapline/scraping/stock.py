@@ -3,7 +3,8 @@
 import re
 
 _SOLD_OUT = re.compile(
-    r"out[ _-]?of[ _-]?stock|sold[ _-]?out|discontinued|\bno stock|^oos$|not in stock"
+    r"(?<!nearly )(?<!almost )(out[ _-]?of[ _-]?stock|sold[ _-]?out)"
+    r"|discontinued|\bno stock|^oos$|not in stock"
     r"|ausverkauft|épuisé|rupture de stock|agotado|sin stock|esaurito|esgotado|uitverkocht"
     r"|sin existencias|(fora de|sem) estoque"
     r"|slutsåld|slut i lager|udsolgt|utsolgt|нет в наличии|не в наличии|tükendi"
@@ -21,21 +22,28 @@ _IN_STOCK = re.compile(
     r"in[ _-]?stock|\bavailable|limitedavailability|onlineonly|instoreonly|pre[ -]?(order|sale)"
     r"|back[ -]?order|madetoorder|only \d+ left|auf lager|lieferbar|verfügbar|vorrätig|en stock"
     r"|disponib|disponível|op voorraad|leverbaar|dostępny|i lager|в наличии|在庫あり"
-    r"|low stock|few left|hay existencias|em estoque",
+    r"|(nearly|almost) (sold )?out|low stock|few left|hay existencias|em estoque",
     re.I,
 )
 # Any of these beside a word for "available" says that it is not, or not yet.
 _NOT_NOW = re.compile(
     r"\b(not|no(?! estoque)|none|false|when|soon|again|notify|will be|nicht|bald|wieder|non|pas"
     r"|plus(?! (que|de) \d)|bientôt|não|próximamente|niet|ej|inte|ikke|nie|не|нет)\b"
-    r"|(?<![\d.,])0(?![\d.,])",
+    r"|(?<![\d.,])0(?![\d.,]| ?%)",
     re.I,
 )
-_MONTH = r"(jan|f[eé][bv]|m[aä]r|a[pv]r|ma[yi]|ju[nli]|aug|août|sep|o[ck]t|nov|d[eé][cz])"
-_DAY = rf"(\d\d?(st|nd|rd|th|\.)? )?{_MONTH}|\d+[./]\d+[./]|\d{{4}}-|\w+day\b|next |tomorrow"
+_MONTH = (
+    r"(jan(uary?|vier)?|f[eé][bv](ruary?|rier)?|m[aä]r(ch|s|z)?|a[pv]r(il)?|ma[yi]|ju(n[ei]?|in)"
+    r"|jul[yi]?|juillet|aug(ust)?|août|sep(t|tember|tembre)?|o[ck]t(ober|obre)?"
+    r"|nov(ember|embre)?|d[eé][cz](ember|embre)?)\b"
+)
+_DAY = (
+    rf"(\d\d?(st|nd|rd|th|\.)? )?{_MONTH}|\d+[./]\d+[./]|\d{{4}}-"
+    r"|(next )?(mon|tues|wednes|thurs|fri|satur|sun)day|next (week|month|year)|tomorrow"
+)
 _FROM_A_DAY = re.compile(
-    rf"(back in stock|(in stock|available|lieferbar|verfügbar|disponible):? (from|on|ab|dès le)):?"
-    rf" ({_DAY})|\bab ({_DAY}).{{0,20}} (lieferbar|verfügbar)",
+    r"(back in stock|(in stock|available|lieferbar|verfügbar|disponible):? (from|on|ab|dès le)):?"
+    rf" ({_DAY})|\bab ({_DAY}).{{0,20}} (lieferbar|verfügbar)|\b(expected|due) (back )?in stock",
     re.I,
 )
 

@@ -57,6 +57,14 @@ def is_hidden(node: LexborNode) -> bool:
     )
 
 
+def is_unseen(node: LexborNode) -> bool:
+    return node.tag in _UNSEEN or is_hidden(node)
+
+
+def parts_words(node: LexborNode) -> bool:
+    return node.tag in _BLOCKS or node.tag in _CELLS
+
+
 def is_struck_out(node: LexborNode) -> bool:
     return node.tag in ("del", "s", "strike") or "line-through" in node.attrs.sget("style")
 
