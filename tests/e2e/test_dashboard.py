@@ -13,6 +13,7 @@ from scrapline.domain.deadline import Deadline
 from scrapline.engine.manage import control
 from scrapline.scraping.browser.launch import launched
 from tests.support.mongod import Mongod
+from tests.support.world import eventually
 
 NASTY = "<img src=x onerror=alert(1)>"
 NAME = "mugs/50% off?"
@@ -220,3 +221,14 @@ def test_an_unreachable_database_gets_a_page_that_says_so(serve, tmp_path, monke
         monkeypatch.setenv("SCRAPLINE_MONGODB_URI", mongod.uri)
     answer = call(serve())
     assert (answer.status, b"The database cannot be reached" in answer.data) == (503, True)
+
+
+def test_what_is_typed_before_the_editors_script_loads_is_previewed(tab, shop):
+    tab.goto("/add")
+    held = []
+    tab.route("**/editor.js", lambda route: held.append(route))
+    tab.get_by_label("The address").fill(f"{shop.url}/beans")
+    tab.keyboard.press("Enter")
+    tab.get_by_label("YAML").fill("name: s\nurll: x")
+    eventually(lambda: tab.title() and held)[0].continue_()
+    expect(tab.locator("#errors")).to_contain_text("Did you mean 'url'")

@@ -35,6 +35,7 @@ editor?.addEventListener("input", () => {
   clearTimeout(timer);
   timer = setTimeout(refresh, PAUSE_MS);
 });
+if (editor && editor.value !== editor.defaultValue) refresh(); // typed before this script loaded
 
 editor?.form.addEventListener("click", (event) => {
   const number = Number(event.target.dataset.line);
