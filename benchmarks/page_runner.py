@@ -19,13 +19,15 @@ _READ = """cards => cards.map(card => ({name: card.querySelector("h2").textConte
 _QUIET = ["--disable-background-networking", "--disable-component-update"]
 
 
-class _Claims(list[Claim]):
+class Claims(list[Claim]):
+    """An invoker that only collects."""
+
     def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
         self.extend(claims)
         return []
 
     def notify(self) -> None:
-        raise AssertionError("this scrap has no channels")
+        raise AssertionError("these scraps have no channels")
 
 
 def by_scrapline(times: int) -> Iterator[float]:
@@ -37,7 +39,7 @@ def by_scrapline(times: int) -> Iterator[float]:
     worker = Runtime().worker()
     for _ in range(times):
         control.queue_run(worker.db, "page")
-        tick(worker.db, claims := _Claims())
+        tick(worker.db, claims := Claims())
         began = time.perf_counter()
         run = worker.run_claim(claims[0].scrap_id, claims[0].run_id, 120)
         yield time.perf_counter() - began

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
 from functools import partial
@@ -12,8 +12,8 @@ from pymongo import ReturnDocument
 
 from benchmarks import peers
 from benchmarks.fleet import Fleet
+from benchmarks.page_runner import Claims
 from benchmarks.rig import Rig, Row, idle_scrap, insert, medians, seconds, seed_due
-from scrapline.domain.scrap import Claim
 from scrapline.engine.tick import tick
 from scrapline.local.pool import WorkerPool
 from scrapline.local.scheduler import tick_and_wait
@@ -31,14 +31,6 @@ _COLD_FLOOR = (
     "Logger, Metrics; from aws_lambda_powertools.utilities import parameters; "
     "Logger(); Metrics(); pymongo.MongoClient(connect=False)"
 )
-
-
-class Nowhere:
-    def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
-        return []
-
-    def notify(self) -> None:
-        raise AssertionError("these scraps have no channels")
 
 
 def wait_until_settled(db: Database) -> None:
@@ -107,7 +99,7 @@ def claims(rig: Rig) -> Iterator[Row]:
             seed_due(db, DUE)
             now, began = meta.read(db).now, time.perf_counter()
             if in_bulk:
-                return tick(db, Nowhere(), linger=0).claimed / (time.perf_counter() - began)
+                return tick(db, Claims(), linger=0).claimed / (time.perf_counter() - began)
             for slot in range(1000):
                 lease = {
                     "run_id": str(slot),
@@ -159,7 +151,7 @@ def idle(rig: Rig) -> Iterator[Row]:
             )
             stored = size
             db.raw.command("profile", 2)
-            tick(db, Nowhere())
+            tick(db, Claims())
             db.raw.command("profile", 0)
             examined = sum(
                 op.get("keysExamined", 0) + op.get("docsExamined", 0)
@@ -167,7 +159,7 @@ def idle(rig: Rig) -> Iterator[Row]:
             )
             db.raw.system.profile.drop()
             mine, theirs = medians(
-                3, partial(seconds, partial(tick, db, Nowhere())), partial(poll, size)
+                3, partial(seconds, partial(tick, db, Claims())), partial(poll, size)
             )
             least = 100 if size == 1_000_000 else 0
             yield Row(

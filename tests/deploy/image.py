@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import socket
 import ssl
 import subprocess
 import threading
@@ -13,7 +12,7 @@ import psutil
 import urllib3
 
 from scrapline.local import folders
-from tests.support.mongod import free_port
+from tests.support.mongod import free_port, is_listening
 from tests.support.world import eventually
 
 TAG, BASE = "localhost/scrapline-test", "localhost/scrapline-test-base"
@@ -163,5 +162,4 @@ class Emulated:
 
     def _listening(self):
         assert self._process.poll() is None, self.log
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self._port)) == 0
+        return is_listening(self._port)

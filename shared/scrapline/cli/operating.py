@@ -18,6 +18,7 @@ from scrapline.domain.errors import (
     quoted,
 )
 from scrapline.domain.placeholders import SECRET_NAME
+from scrapline.domain.wording import count
 from scrapline.engine.manage.cost import estimate
 from scrapline.engine.manage.health import Check, check_channels, check_database
 from scrapline.engine.manage.lookup import find_scrap
@@ -79,12 +80,12 @@ def cost(
         (
             "A month",
             found.total_usd,
-            f"for {output.count(found.scraps, 'active scrap')}, at US East list prices",
+            f"for {count(found.scraps, 'active scrap')}, at US East list prices",
         ),
     ]
     output.table(["", "", ""], [(what, f"${usd:,.2f}", how) for what, usd, how in rows])
     if found.unmeasured:
-        say(f"Taken to last 2 s, having no recent run: {output.count(found.unmeasured, 'scrap')}.")
+        say(f"Taken to last 2 s, having no recent run: {count(found.unmeasured, 'scrap')}.")
 
 
 @secret.command("set")

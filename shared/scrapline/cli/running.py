@@ -10,12 +10,12 @@ from typing import Annotated, Any
 import typer
 
 from scrapline.cli import output
-from scrapline.cli.output import Json, Name, count, exit_status, say, warn, wrote
+from scrapline.cli.output import Json, Name, exit_status, say, warn, wrote
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import BadInputError, UnavailableError
 from scrapline.domain.items import show
 from scrapline.domain.limits import TIMEOUT_SECONDS
-from scrapline.domain.wording import movement
+from scrapline.domain.wording import count, movement
 from scrapline.engine import tick as engine
 from scrapline.engine.events import read_partition
 from scrapline.engine.manage import control

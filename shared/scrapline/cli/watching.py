@@ -10,6 +10,7 @@ from scrapline.cli.output import Json, Name, local_time, say
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.run import Run
 from scrapline.domain.scrap import Damaged, Scrap
+from scrapline.domain.wording import count
 from scrapline.engine.manage import history
 from scrapline.engine.manage import status as overall
 from scrapline.engine.manage.lookup import find_scrap
@@ -113,7 +114,7 @@ def _scrap_row(scrap: Scrap | Damaged, now: datetime) -> tuple[object, ...]:
 
 
 def _run_row(run: Run) -> tuple[object, ...]:
-    found = f"{output.count(run.item_count, 'item')}, {len(run.history)} changed"
+    found = f"{count(run.item_count, 'item')}, {len(run.history)} changed"
     result = run.error or found + ", partial" * run.partial
     started, took = local_time(run.started_at), f"{run.duration_ms:,} ms"
     return started, run.scrap, run.trigger, run.fire.attempt, run.outcome, took, result

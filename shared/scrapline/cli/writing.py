@@ -11,12 +11,13 @@ from typing import Annotated, Any
 import typer
 
 from scrapline.cli import output
-from scrapline.cli.output import Json, Paths, count, exit_status, say, warn
+from scrapline.cli.output import Json, Paths, exit_status, say, warn
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.limits import TIMEOUT_SECONDS
 from scrapline.domain.schedule import Schedule, parse_every, parse_time
 from scrapline.domain.spec import Spec
+from scrapline.domain.wording import count
 from scrapline.files.model import json_schema
 from scrapline.files.reader import SUFFIXES, read_keys, read_paths
 from scrapline.files.writer import starter

@@ -10,7 +10,7 @@ from scrapline.domain.changes import Change
 from scrapline.domain.items import encode, link_of
 from scrapline.domain.limits import MB
 from scrapline.domain.run import Delivery, DeliveryType, Run
-from scrapline.domain.wording import describe
+from scrapline.domain.wording import count, describe
 
 _NOTICES = {
     "scrap.failing": ("is failing", "Its last good result is kept."),
@@ -71,9 +71,8 @@ class Message:
     def title(self) -> str:
         if self.type in _NOTICES:
             return _inert(f"{self.scrap} {_NOTICES[self.type][0]}")
-        count = len(self.changes)
-        noun = ("alert" if self.already else "change") + "s" * (count != 1)
-        return _inert(f"{self.scrap}: {count:,} {noun}")
+        noun = "alert" if self.already else "change"
+        return _inert(f"{self.scrap}: {count(len(self.changes), noun)}")
 
     def body(self, room: int) -> str:
         """At most `room` characters. What does not fit is counted, not cut off."""

@@ -11,6 +11,7 @@ from scrapline.domain.rules import Rule, parse_rule
 from scrapline.domain.run import Result, Review
 from scrapline.domain.scrap import Baseline, Ending, Scrap
 from scrapline.domain.spec import Spec, fingerprint
+from scrapline.domain.wording import count
 
 _SHRINK_COUNTS_FROM = 10
 _HEADLINE_LENGTH = 80
@@ -126,7 +127,7 @@ def _refuse_collapse(scrap: Scrap, before: list[Item], result: Result) -> None:
 def _headline(spec: Spec, items: list[Item]) -> tuple[str, float | None]:
     """The one value to show for a scrap: a price or other number, or how many items it has."""
     if spec.items or not items:
-        return f"{len(items):,} item{'s' * (len(items) != 1)}", len(items)
+        return count(len(items), "item"), len(items)
     if spec.text and (lines := len(items[0]["text"].splitlines())) > 1:
         return f"{lines:,} lines of text", None
     values = [value for value in items[0].values() if value is not None]

@@ -16,6 +16,10 @@ _CONTEXT_WORDS = 6
 _MOST_COMPARISONS = 1_000_000
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def subject(change: Change, scrap: str) -> str:
     """What a reader would call the item."""
     if name := name_of(change.item):

@@ -37,13 +37,12 @@ def filled(keys: dict[str, Any], values: dict[str, str]) -> dict[str, Any]:
             return [within(member, key) for member in value]
         if isinstance(value, dict) and key in ("steps", "notify"):
             return {fill(name): within(member, name) for name, member in value.items()}
-        if isinstance(value, str) and key in ("url", "goto", "webhook", "body"):
-            # A value that is itself a placeholder is escaped when it is resolved.
-            value = substitute(value, {k: v for k, v in values.items() if "${" in v}.get)
-        if isinstance(value, str) and key in ("url", "goto", "webhook"):
-            return substitute(value, values.get, in_url=True)
-        if isinstance(value, str) and key == "body":
-            return bodies.fill_body(value, bodies.named_type(keys.get("headers")), values.get)
-        return map_text(value, fill)
+        if not (isinstance(value, str) and key in ("url", "goto", "webhook", "body")):
+            return map_text(value, fill)
+        # A value that is itself a placeholder is escaped when it is resolved.
+        text = substitute(value, {k: v for k, v in values.items() if "${" in v}.get)
+        if key == "body":
+            return bodies.fill_body(text, bodies.named_type(keys.get("headers")), values.get)
+        return substitute(text, values.get, in_url=True)
 
     return {key: within(value, key) for key, value in keys.items()}

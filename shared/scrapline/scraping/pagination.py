@@ -24,7 +24,7 @@ from scrapline.scraping.page import Data, Page
 from scrapline.scraping.selectors import parse_selector
 from scrapline.scraping.values import as_text
 from scrapline.scraping.visible import lineage
-from scrapline.scraping.visit import Visit
+from scrapline.scraping.visit import Visit, target_of
 
 if TYPE_CHECKING:
     from scrapline.scraping.browser import BrowserSource
@@ -202,10 +202,7 @@ class Listing:
                     "The next link runs a script. Use `pages: {click: SELECTOR}`."
                 )
             return None
-        try:
-            return Target.parse(page.absolute(link))
-        except ValueError:
-            return Target.parse(link)
+        return target_of(link, page)
 
     def _pointer(self, source: str, page: Page) -> str | None:
         """The next link or cursor. None on the first page may be a slip in the selector."""

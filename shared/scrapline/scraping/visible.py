@@ -105,10 +105,8 @@ def _gather(
         if tag == "-text":
             text = node.text_content or ""
             pieces.append(text.replace("\n", _BREAK) if preformatted else text)
-        elif node.is_element_node and not (
-            tag in _UNSEEN or is_hidden(node) or (skip and skip(node))
-        ):
-            if tag in _BLOCKS or tag in _CELLS:
+        elif node.is_element_node and not (is_unseen(node) or (skip and skip(node))):
+            if parts_words(node):
                 preformatted += tag == "pre"
                 pieces.append(_BREAK if tag in _BLOCKS else " ")
                 stack.append(tag)

@@ -117,10 +117,7 @@ class Visit:
             if response.status not in REDIRECT_STATUSES or "Location" not in response.headers:
                 return target, response
             location = response.headers["Location"].encode("latin-1").decode(errors="replace")
-            try:
-                target = Target.parse(Page(target.url, "").absolute(location))
-            except ValueError:
-                target = Target.parse(location)
+            target = target_of(location, Page(target.url, ""))
         raise too_many_redirects(target)
 
     def send(
@@ -139,6 +136,13 @@ class Visit:
     def _fetch_robots(self, target: Target) -> Response:
         agent = {"User-Agent": self.public_header("user-agent") or USER_AGENT}
         return self.follow(target, lambda hop: self.send("GET", hop, agent))[1]
+
+
+def target_of(link: str, page: Page) -> Target:
+    try:
+        return Target.parse(page.absolute(link))
+    except ValueError:  # malformed, which parsing it alone reports by name
+        return Target.parse(link)
 
 
 def too_many_redirects(target: Target) -> ScrapeError:

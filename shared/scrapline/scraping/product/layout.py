@@ -73,10 +73,11 @@ class Layout:
                 continue
             notice = any(_STOCK.search(self.hint(n)) for n in own[:2])
             button = any(n.tag == "button" for n in own[:3])
-            if invites_buying(text) and any("disabled" in n.attrs for n in own):
+            buy = invites_buying(text)
+            if buy and any("disabled" in n.attrs for n in own):
                 said.append((3, False))
-            elif notice or button or priced or says_sold_out(text) or invites_buying(text):
-                said.append((0 if notice else 1 if button or invites_buying(text) else 2, answer))
+            elif notice or button or buy or priced or says_sold_out(text):
+                said.append((0 if notice else 1 if button or buy else 2, answer))
         return min(said, key=lambda pair: pair[0])[1] if said else None
 
     def sku(self) -> str | None:
