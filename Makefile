@@ -6,7 +6,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --no-header --no-annotate
 export SAM_CLI_TELEMETRY := 0
 
 .PHONY: demo test lint chaos chaos-guards test-deploy bench accuracy screenshot lock setup \
-	local-db local-lambda local-tick local-invoke
+	deploy deploy-guided local-db local-lambda local-tick local-invoke
 
 demo: $(BIN)/scrapline ## See it work, on a small shop on this machine
 	@$(BIN)/scrapline demo
@@ -67,6 +67,21 @@ $(SAM): tests/deploy/requirements.txt | $(BIN)/scrapline
 	@$(PYTHON) -m venv .venv/sam
 	@.venv/sam/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
+
+# Your answers go into a file that git ignores, since they include a mail address.
+SETTINGS := samconfig.local.toml
+ARCHITECTURE ?= $(if $(shell grep -Es 'Architecture=[\"]*arm64' $(SETTINGS)),arm64,x86_64)
+BUILD := sam build --parameter-overrides Architecture=$(ARCHITECTURE)
+
+deploy-guided: ## Build, ask for the stack's settings, and deploy
+	test -f $(SETTINGS) || grep -v '^#' samconfig.toml > $(SETTINGS)
+	$(BUILD)
+	sam deploy --guided --config-file $(CURDIR)/$(SETTINGS) --parameter-overrides Architecture=$(ARCHITECTURE)
+
+deploy: ## Build, and deploy with the settings that you gave before
+	@test -f $(SETTINGS) || { echo "There are no settings yet. Run: make deploy-guided"; exit 2; }
+	$(BUILD)
+	sam deploy --config-file $(CURDIR)/$(SETTINGS)
 
 # Local SAM, which needs Docker. Dummy keys and a local endpoint keep it away from real AWS.
 SAM_LOCAL := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_ACCESS_KEY_ID=local AWS_SECRET_ACCESS_KEY=local \

@@ -4,6 +4,8 @@ name: scrapline
 services:
   mongodb:
     image: mongo:8.0
+    # The image sets this to 0, with which mongod refuses to start on Linux 6.19 to 7.0.13.
+    environment: {GLIBC_TUNABLES: glibc.pthread.rseq=1}
     ports: ["127.0.0.1:27017:27017"]
     volumes: [mongodb:/data/db]
     healthcheck:

@@ -24,6 +24,11 @@ Parameters:
     Default: 1
     AllowedValues: [1, 2, 4]
     Description: How many ticks share the claiming. One is enough for most; each uses a concurrent execution.
+  Architecture:
+    Type: String
+    Default: x86_64
+    AllowedValues: [x86_64, arm64]
+    Description: The functions' processor. Give `sam build` the same one. arm64 costs a fifth less.
   ScrapeMemory:
     Type: Number
     Default: 2048
@@ -79,7 +84,7 @@ Conditions:
 
 Globals:
   Function:
-    Architectures: [x86_64]
+    Architectures: [!Ref Architecture]
     # MongoDB owns retries. A late or repeated event would only find its lease gone.
     EventInvokeConfig:
       MaximumRetryAttempts: 0
@@ -107,11 +112,11 @@ Resources:
       Description: The scrapline package and the tick's dependencies
       ContentUri: layers/core
       CompatibleRuntimes: [python3.13]
-      CompatibleArchitectures: [x86_64]
+      CompatibleArchitectures: [x86_64, arm64]
       RetentionPolicy: Delete
     Metadata:
       BuildMethod: makefile
-      BuildArchitecture: x86_64
+      BuildArchitecture: x86_64  # SAM asks for one, but the Makefile builds for both
       # So that the Makefile reaches the package without SAM copying the whole project first.
       WorkingDirectory: shared
 
@@ -193,7 +198,7 @@ Resources:
       Runtime: python3.13
       Layers: [!Ref CoreLayer]
       MemorySize: 512
-      Timeout: 70
+      Timeout: 120
       Role: !GetAtt NotifyRole.Arn
       LoggingConfig: {LogGroup: !Ref NotifyLogs}
     Metadata:

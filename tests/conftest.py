@@ -5,6 +5,7 @@ import sys
 from contextlib import closing
 from datetime import UTC, datetime
 
+import pymongo
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
@@ -62,8 +63,10 @@ def mongod(tmp_path_factory):
 def db(mongod, monkeypatch):
     monkeypatch.setenv("SCRAPLINE_MONGODB_URI", f"{mongod.uri}/tests")
     with closing(Database(f"{mongod.uri}/tests")) as database:
-        for name in database.raw.list_collection_names(filter={"name": {"$ne": "system.profile"}}):
-            database.raw[name].delete_many({})
+        with pymongo.timeout(120):  # the machine may be very busy
+            for name in database.raw.list_collection_names():
+                if not name.startswith("system."):
+                    database.raw[name].delete_many({})
         schema.prepare(database)
         yield database
 

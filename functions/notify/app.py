@@ -4,12 +4,22 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from scrapline.aws import self_test
 from scrapline.aws.function import database, logger, publish, secrets
-from scrapline.engine.notify import Fate, notify
+from scrapline.domain.checks import Check, checked
+from scrapline.engine.events import SelfTest, read_self_test
+from scrapline.engine.notify import notify
+from scrapline.net.apprise import try_apprise
+
+
+def _own_checks(test: SelfTest) -> list[Check]:
+    return [self_test.check_secrets("notify", test), checked("notify channels", try_apprise)]
 
 
 @logger.inject_lambda_context
-def handler(_event: Any, context: LambdaContext) -> dict[Fate, int]:
+def handler(event: Any, context: LambdaContext) -> dict[Any, Any]:
+    if test := read_self_test(event):
+        return self_test.answer("notify", test, lambda: _own_checks(test))
     fates = notify(database(), secrets(), context.get_remaining_time_in_millis() / 1000)
     publish(FailedDeliveries=fates["failed"])
     return fates

@@ -6,7 +6,7 @@ FROM ${BASE} AS system
 # The Mesa and LLVM that come with libgbm are for a GPU, which Lambda does not have.
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      ca-certificates chromium-headless-shell fonts-dejavu-core libatomic1 python3 tini \
+      ca-certificates chromium-headless-shell fonts-dejavu-core libatomic1 python3 \
  && rm -rf /var/lib/apt/lists/* /var/cache/apt /usr/share/doc /usr/share/man \
       /usr/lib/*/libLLVM* /usr/lib/*/libgallium* /usr/lib/*/libz3* /usr/lib/*/dri
 
@@ -25,9 +25,10 @@ COPY shared/scrapline /var/task/scrapline
 COPY functions/scrape/app.py /var/task/
 # Lambda runs this as an arbitrary user, on a read-only root.
 RUN python3 -m compileall -q --invalidation-mode unchecked-hash /var/task && chmod -R a+rX /var/task
+# The browser itself, not Debian's script in /usr/bin: killing that would orphan the browser,
+# and on Lambda nothing reaps orphans. No init could, since Lambda denies prctl and keeps PID 1.
 ENV PYTHONPATH=/opt/python HOME=/tmp TMPDIR=/tmp/scrapline-scratch LANG=C.UTF-8 \
-    SCRAPLINE_CHROMIUM=/usr/bin/chromium-headless-shell
+    SCRAPLINE_CHROMIUM=/usr/lib/chromium/chromium-headless-shell
 WORKDIR /var/task
-# tini reaps the helper processes that Chromium leaves orphaned.
-ENTRYPOINT ["/usr/bin/tini", "-s", "--", "/usr/bin/python3", "-m", "awslambdaric"]
+ENTRYPOINT ["/usr/bin/python3", "-m", "awslambdaric"]
 CMD ["app.handler"]

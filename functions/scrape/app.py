@@ -1,23 +1,37 @@
-"""The scrape function: a claimed run, a manual run or a dry run."""
+"""The scrape function: a claimed run, a manual run, a dry run or a self-test."""
 
 from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from scrapline.aws import self_test
 from scrapline.aws.artifacts import S3Artifacts
 from scrapline.aws.function import database, logger, publish, secrets, setting, sweep_tmp
+from scrapline.domain.checks import Check
 from scrapline.engine.dispatch import handle_scrape
+from scrapline.engine.events import SelfTest, read_self_test
+from scrapline.engine.self_test import check_browser, check_bucket
 from scrapline.engine.worker import Worker
 from scrapline.files.reader import read_keys
 
 
+def _bucket() -> S3Artifacts:
+    return S3Artifacts(setting("SCRAPLINE_ARTIFACT_BUCKET"))
+
+
 def _worker() -> Worker:
-    return Worker(database(), secrets(), S3Artifacts(setting("SCRAPLINE_ARTIFACT_BUCKET")))
+    return Worker(database(), secrets(), _bucket())
+
+
+def _own_checks(test: SelfTest) -> list[Check]:
+    return [self_test.check_secrets("scrape", test), check_bucket(_bucket()), check_browser()]
 
 
 @logger.inject_lambda_context
 def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
     sweep_tmp()
+    if test := read_self_test(event):
+        return self_test.answer("scrape", test, lambda: _own_checks(test))
     time_left = context.get_remaining_time_in_millis() / 1000
     answer = handle_scrape(event, time_left, worker=_worker, secrets=secrets(), read_spec=read_keys)
     if answer.get("verdict") == "dead":

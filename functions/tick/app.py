@@ -5,9 +5,10 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from scrapline.aws import self_test
 from scrapline.aws.function import database, logger, publish, setting
 from scrapline.aws.invoker import LambdaInvoker
-from scrapline.engine.events import read_partition
+from scrapline.engine.events import read_partition, read_self_test
 from scrapline.engine.tick import LINGER_SECONDS, tick
 
 
@@ -17,6 +18,8 @@ def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
     invoker = LambdaInvoker(
         setting("SCRAPLINE_SCRAPE_FUNCTION"), setting("SCRAPLINE_NOTIFY_FUNCTION")
     )
+    if test := read_self_test(event):
+        return self_test.answer("tick", test, lambda: [self_test.check_relay(invoker, test)])
     db = database()
     linger = min(LINGER_SECONDS, context.get_remaining_time_in_millis() / 1000 - 10)
     report = tick(db, invoker, partition=partition, linger=linger)

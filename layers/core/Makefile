@@ -1,10 +1,14 @@
-# SAM runs this in shared/. Wheels are fetched for Lambda's Python and platform, whatever this machine has.
+# SAM runs this in shared/, and does not say which architecture it is building for. So the wheels
+# of both are unpacked together, for Lambda's Python: their compiled modules have different names.
 TARGET := $(ARTIFACTS_DIR)/python
 
 build-CoreLayer:
-	python3 -m pip install --quiet --no-deps --no-compile --only-binary=:all: \
-		--python-version 3.13 --platform manylinux_2_28_x86_64 --platform manylinux2014_x86_64 \
-		--requirement ../layers/core/requirements.txt --target "$(TARGET)"
+	for machine in x86_64 aarch64; do \
+		python3 -m pip install --quiet --no-deps --no-compile --only-binary=:all: --python-version 3.13 \
+			--platform manylinux_2_28_$$machine --platform manylinux2014_$$machine \
+			--requirement ../layers/core/requirements.txt --target "$(TARGET)/.$$machine" \
+		&& cp -R "$(TARGET)/.$$machine/." "$(TARGET)" && rm -r "$(TARGET)/.$$machine" || exit; \
+	done
 	cp -R scrapline "$(TARGET)"
 	cd "$(TARGET)" && rm -rf bin scrapline/cli scrapline/web scrapline/local scrapline/files scrapline/scraping
 	find "$(TARGET)" -name __pycache__ -prune -exec rm -rf {} +

@@ -17,6 +17,7 @@ import time_machine
 from pymongo import monitoring
 
 from scrapline.domain.errors import UnavailableError
+from scrapline.domain.limits import SEND_SECONDS
 from scrapline.engine.notify import notify
 from scrapline.engine.tick import tick
 from scrapline.engine.worker import Worker
@@ -112,7 +113,7 @@ def act(role, uri, folder, pipe, skew):
             if role == "tick":
                 tick(db, Relay(pipe), linger=0.5)
             elif role == "notify":
-                notify(db, identity, 22)
+                notify(db, identity, SEND_SECONDS + 7)
             else:
                 identity.run_id = claim.run_id
                 Worker(db, identity, FolderArtifacts(Path(folder))).run_claim(

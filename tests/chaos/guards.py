@@ -25,6 +25,7 @@ GUARDS = {
         'update_one({"_id": scrap.id},',
     ),
     "slot index": ("store/schema.py", 'name="slot", unique=True', 'name="slot"'),
+    "host slot index": ("store/schema.py", 'name="host_slot", unique=True', 'name="host_slot"'),
 }
 
 
@@ -49,8 +50,8 @@ def violations_without(file, guard, replacement):
 
 def main():
     missed = []
-    for name, mutation in GUARDS.items():
-        found = violations_without(*mutation)
+    for name in sys.argv[1:] or GUARDS:
+        found = violations_without(*GUARDS[name])
         summary = ", ".join(f"invariant {key} ×{times}" for key, times in sorted(found.items()))
         print(f"Without {name}: {summary or 'NOT NOTICED'}", flush=True)
         missed += [name] * (not found)

@@ -160,7 +160,7 @@ def _fires(evidence):
             yield f"4: fire {fire_id} had attempts {[run.fire.attempt for run in runs]}"
         if any(run.verdict != "retry" for run in runs[:-1]):
             yield f"4: fire {fire_id} ran after its end"
-        if runs[-1].verdict == "retry" and runs[-1].scrap_id in evidence.scraps:
+        if runs[-1].verdict == "retry" and evidence.scraps[runs[-1].scrap_id]["mode"] != "deleted":
             yield f"9: fire {fire_id} never ended"
 
 

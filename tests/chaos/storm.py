@@ -155,6 +155,7 @@ class Storm:
         db.scraps.update_many(waiting, {"$set": {"due_at": now}})
         if self.random.random() < 0.1:
             later = {"$gt": now}
+            db.channels.update_many({"until": later}, {"$set": {"until": now}})
             db.runs.update_many(
                 {"deliveries.due_at": later},
                 {"$set": {"deliveries.$[d].due_at": now}},

@@ -2,6 +2,7 @@ import json
 import os
 import platform
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ import pytest
 from scrapline.local.install import conda_prefix
 from tests.deploy import image as images
 from tests.deploy.image import run
+from tests.deploy.sandbox import Artifact
+from tests.deploy.stack import Stack
 from tests.deploy.template import Template
 
 ROOT = Path(__file__).parents[2]
@@ -49,10 +52,18 @@ def template():
 
 @pytest.fixture(scope="session")
 def image(tmp_path_factory):
-    """Its files, its configuration, and the emulator to run it under."""
     files = tmp_path_factory.mktemp("image")
     config = images.build(ROOT, files)
     files.chmod(0o755)
     machine = "x86_64" if platform.machine() == "x86_64" else "arm64"
     (emulator,) = SAM_HOME.glob(f"lib/*/site-packages/samcli/local/rapid/aws-lambda-rie-{machine}")
-    return files, config, emulator
+    return Artifact.of_image(files, config, emulator)
+
+
+@pytest.fixture
+def stack(db, mongod, template, built, image, tmp_path):
+    artifacts = {"ScrapeFunction": image}
+    for name in ("TickFunction", "NotifyFunction"):
+        artifacts[name] = image.with_zip(built / name, built / "CoreLayer/python")
+    with ExitStack() as running:
+        yield Stack(running, template, artifacts, mongod, tmp_path)

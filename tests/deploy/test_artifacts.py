@@ -1,127 +1,56 @@
-"""What SAM and the Dockerfile really build, wired together as the template wires them."""
+"""The built functions at their main job, in a sandbox as harsh as Lambda's."""
 
 import json
 import os
-import re
-from contextlib import ExitStack, closing
-from functools import partial
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
 
-import boto3
+import psutil
 import pytest
-import urllib3
 
 from scrapline.engine.manage import control
 from tests.deploy.conftest import ROOT
-from tests.deploy.image import Emulated
-from tests.deploy.template import ACCOUNT
-from tests.support.aws import moto_aws
-from tests.support.handler import invoke
-from tests.support.lambda_api import InvokeEndpoint
-from tests.support.site import Reply, Site
+from tests.deploy.image import run
+from tests.deploy.sandbox import Sandbox
+from tests.deploy.stack import event
+from tests.support.site import Reply
+from tests.support.world import eventually
 
 SCRIPTED = "<script>document.write('<h1>' + {} * 7 + '</h1>')</script>"
 WATCH = "cron: 0 0 1 1 *\nfields: {n: {from: h1, type: int}}\nretry: {backoff: 0s}\n"
 
 
-class Recorder(dict):
-    """A Site's pages that pass everything on to moto, so that the Site's log has every call."""
-
-    def __init__(self, moto):
-        self.moto = moto
-
-    def get(self, _path, _default):
-        return self.forward
-
-    def forward(self, request):
-        headers = {name: value for name, value in request.headers.items() if name != "Expect"}
-        answer = urllib3.request(
-            request.method, self.moto + request.target, body=request.body, headers=headers
-        )
-        return Reply(answer.data, answer.status, {"Content-Type": answer.headers["Content-Type"]})
+def test_the_sandbox_denies_what_lambda_does(image, built, tmp_path):
+    inside = Path(image.root / "sandbox")
+    probe = image.with_zip(inside, built / "CoreLayer/python", "probe.handler")
+    with closing(Sandbox(probe, {}, tmp_path / "log")) as sandbox:
+        found = sandbox.invoke({})
+        assert (found.get("allowed"), found["prctl"]) == ([], "EPERM"), sandbox.log
+        assert (found["limits"], found["tmp_mb"]) == ([1024, 1024], 512)
+        assert found["pid"] != 1
+        eventually(lambda: sandbox.runtime.status() == psutil.STATUS_STOPPED)
+        sandbox.invoke({})
+        eventually(lambda: sandbox.zombies)
 
 
-class Stack:
-    def __init__(self, running, template, built, python313, image, folder):
-        self.template, self.built, self.python = template, built, (python313, "-S")
-        self.moto = running.enter_context(moto_aws(os.environ["SCRAPLINE_MONGODB_URI"]))
-        self.aws = running.enter_context(closing(Site()))
-        self.aws.pages = Recorder(self.moto)
-        functions = {
-            "ScrapeFunction": lambda event: self.scrape.invoke(event),
-            "NotifyFunction": partial(self.call, "NotifyFunction"),
-        }
-        self.endpoint = running.enter_context(closing(InvokeEndpoint(functions)))
-        env = self.environment("ScrapeFunction") | {"AWS_LAMBDA_FUNCTION_TIMEOUT": "20"}
-        self.scrape = running.enter_context(closing(Emulated(*image, env, folder)))
-
-    def environment(self, function):
-        """Only what the template declares, and what Lambda itself provides."""
-        overrides = {
-            "AWS_ENDPOINT_URL": self.aws.url,
-            "AWS_ENDPOINT_URL_LAMBDA": self.endpoint.url,
-            "SCRAPLINE_ALLOW_NETWORKS": "127.0.0.1/32",
-        }
-        declared = {
-            name: overrides.get(name, value)
-            for name, value in self.template.environment(function).items()
-        }
-        provided = dict.fromkeys(
-            ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_LAMBDA_FUNCTION_NAME"), function
-        )
-        return (
-            declared | provided | {"AWS_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}
-        )
-
-    def call(self, function, event):
-        path = f"{self.built / function}:{self.built / 'CoreLayer/python'}"
-        return invoke(
-            self.built / function,
-            event,
-            self.python,
-            self.environment(function) | {"PYTHONPATH": path},
-        )
-
-    def tick(self):
-        report = self.call("TickFunction", event("tick"))
-        self.endpoint.wait()
-        assert "errorType" not in report, report
-        return report
-
-    def calls(self):
-        """Each AWS call so far, as (function, action, resource)."""
-        for request in self.aws.log + self.endpoint.site.log:
-            function, service = re.search(
-                r"Credential=(\w+)/\d+/[\w-]+/(\w+)", request.headers["Authorization"]
-            ).groups()
-            if service == "ssm":
-                action = request.headers["X-Amz-Target"].partition(".")[2]
-                yield (
-                    function,
-                    f"ssm:{action}",
-                    f"arn:aws:ssm:{ACCOUNT}:parameter{json.loads(request.body)['Name']}",
-                )
-            elif service == "s3":
-                yield (
-                    function,
-                    f"s3:{request.method.title()}Object",
-                    f"arn:aws:s3:::{request.path[1:]}",
-                )
-            else:
-                yield (
-                    function,
-                    f"{service}:InvokeFunction",
-                    f"arn:aws:lambda:{ACCOUNT}:function:{request.path.split('/')[3]}",
-                )
+def test_every_compiled_module_is_there_for_both_architectures(built):
+    machines = {"x86_64": 62, "aarch64": 183}  # as an ELF header numbers them
+    for folder in ("CoreLayer", "NotifyFunction"):
+        modules = list((built / folder).rglob("*.so"))
+        assert modules
+        for module in modules:
+            for machine, number in machines.items():
+                stem = module.name.partition(".")[0]
+                twin = module.with_name(f"{stem}.cpython-313-{machine}-linux-gnu.so")
+                assert int.from_bytes(twin.read_bytes()[18:20], "little") == number
 
 
-@pytest.fixture
-def stack(db, template, built, python313, image, tmp_path):
-    with ExitStack() as running:
-        yield Stack(running, template, built, python313, image, tmp_path)
-
-
-def event(name):
-    return json.loads((ROOT / f"events/{name}.json").read_text())
+def test_the_images_packages_have_arm64_wheels():
+    requirements = ROOT / "functions/scrape/requirements.txt"
+    options = "--python-version 3.13 --python-platform aarch64-manylinux_2_39 --only-binary :all:"
+    pinned = run(sys.executable, "-m", "uv", "pip", "compile", requirements, *options.split())
+    assert set(requirements.read_text().split()) <= set(pinned.split())
 
 
 def test_the_ticks_artifact_is_light(built):
@@ -145,13 +74,8 @@ def test_the_ticks_artifact_is_light(built):
 
 
 def test_from_tick_to_webhook_with_only_what_each_role_allows(stack, world, site):
-    for name, value in (
-        ("KEY", "whsec_c2NyYXBsaW5l"),
-        ("CHAT", f"json://127.0.0.1:{site.server_port}/chat"),
-    ):
-        boto3.client("ssm", endpoint_url=stack.moto).put_parameter(
-            Name=f"/scrapline/secrets/{name}", Value=value, Type="SecureString"
-        )
+    stack.set_secret("KEY", "whsec_c2NyYXBsaW5l")
+    stack.set_secret("CHAT", f"json://127.0.0.1:{site.server_port}/chat")
     world.apply(
         WATCH + 'headers: {X: "${secret:KEY}"}\nnotify: [{webhook: SITE/hook, secret: '
         '"${secret:KEY}"}, "${secret:CHAT}"]'
@@ -169,17 +93,37 @@ def test_from_tick_to_webhook_with_only_what_each_role_allows(stack, world, site
         "scrap.failing",
     ]
     assert "n 42 → 49" in json.loads(site.hits("/chat")[0].body)["message"]
-    stored = boto3.client("s3", endpoint_url=stack.moto).list_objects_v2(Bucket="artifacts")[
-        "Contents"
-    ]
+    stored = stack.client("s3").list_objects_v2(Bucket="artifacts")["Contents"]
     assert [entry["Key"] for entry in stored] == [
         f"evidence/{key}" for key in world.runs()[-1].evidence
     ]
     assert '"DeadFires":[1.0]' in stack.scrape.log
     assert "c2NyYXBsaW5l" not in stack.scrape.log
-    calls = set(stack.calls())
-    assert len({call[:2] for call in calls}) == 5
-    assert [call for call in calls if not stack.template.allows(*call)] == []
+    assert len({call[:2] for call in stack.calls()}) == 5
+    assert stack.forbidden_calls() == []
+
+
+def test_the_main_job_goes_on_after_connections_are_dropped_during_a_freeze(stack, world, site):
+    def serve(n):
+        site["/static"], site["/rendered"] = f"<h1>{n * 7}</h1>", SCRIPTED.format(n)
+        world.pass_time(days=366)
+        assert stack.tick()["claimed"] == 2
+        stack.tick()
+
+    world.apply(
+        WATCH + "url: SITE/${page}\neach: {page: [static, rendered]}\nnotify: {webhook: SITE/hook}"
+    )
+    for n in (6, 7):
+        serve(n)
+    runtimes = [sandbox.runtime for sandbox in stack.sandboxes.values()]
+    stack.wire.drop_silently()
+    serve(8)
+    for name, how in (("s/static", "http"), ("s/rendered", "browser")):
+        runs = [(run.outcome, run.fire.attempt, run.fetched_with) for run in world.runs(name)]
+        assert runs == [("ok", 1, how)] * 3
+    alerts = [json.loads(post.body)["data"]["changes"][0]["new"] for post in site.hits("/hook")]
+    assert alerts == [49, 49, 56, 56]
+    assert [sandbox.runtime for sandbox in stack.sandboxes.values()] == runtimes
 
 
 def test_no_scrap_can_name_the_databases_secret(stack, site):
@@ -197,7 +141,8 @@ def test_no_scrap_can_name_the_databases_secret(stack, site):
 def test_a_refused_invoke_leaves_the_fire_open(stack, world, refusal):
     world.apply("every: weekly")
     stack.endpoint.refusal = refusal
-    assert stack.tick()["log"][-1]["UnstartedClaims"] == [1]
+    assert stack.tick()["unstarted"] == 1
+    assert '"UnstartedClaims":[1.0]' in stack.sandboxes["TickFunction"].log
     stack.endpoint.refusal = None
     world.pass_time(seconds=21)
     stack.tick()
@@ -210,9 +155,10 @@ def scratch(stack):
 
 def test_a_timeout_kill_is_a_crash_that_is_retried_and_swept_up(stack, world, site):
     def freeze(_request):
-        next(process for process in stack.scrape.processes if process.name() == "python3").suspend()
+        stack.scrape.runtime.suspend()
         return ""
 
+    stack.start("ScrapeFunction", AWS_LAMBDA_FUNCTION_TIMEOUT="20")
     world.apply(WATCH + "browser: true")
     control.queue_run(world.db, "s")
     site["/"] = freeze
@@ -226,29 +172,36 @@ def test_a_timeout_kill_is_a_crash_that_is_retried_and_swept_up(stack, world, si
     assert scratch(stack) == []
 
 
-def test_200_warm_runs_with_every_tenth_stuck_leave_nothing_behind(stack, site):
-    site["/"], site["/stuck"] = SCRIPTED.format(6), "<script>while (true) {}</script>"
+def kill_the_browser(stack):
+    for process in stack.scrape.processes:
+        with suppress(psutil.NoSuchProcess):
+            if "chrom" in process.name():
+                process.kill()
+                return
+
+
+@pytest.mark.parametrize("how", ["from outside", "at the deadline"])
+def test_50_warm_runs_with_every_fifth_browser_killed_leave_nothing_behind(stack, site, how):
+    site["/"] = SCRIPTED.format(6)
+    site["/at-the-deadline"] = "<script>while (true) {}</script>"
+    site["/from-outside"] = lambda _: kill_the_browser(stack) or ""
     spec = {"url": site.url, "browser": True, "fields": {"n": "h1"}}
-    states = []
-    for _ in range(20):
-        for _ in range(9):
-            assert stack.scrape.invoke({"spec": spec}).get("items") == [{"n": "42"}], (
-                stack.scrape.log
-            )
-        assert (
-            stack.scrape.invoke({"spec": spec | {"url": f"{site.url}/stuck", "timeout": "2s"}})[
-                "error_code"
-            ]
-            == "timeout"
-        )
+    doomed = spec | {"url": f"{site.url}/{how.replace(' ', '-')}", "timeout": "3s"}
+    counts, memory = set(), []
+    for _ in range(10):
+        for _ in range(4):
+            answer = stack.scrape.invoke({"spec": spec})
+            assert answer.get("items") == [{"n": "42"}], stack.scrape.log
+        code = stack.scrape.invoke({"spec": doomed})["error_code"]
+        assert code == ("browser" if how == "from outside" else "timeout")
+        assert (stack.scrape.zombies, scratch(stack)) == ([], [])
         processes = stack.scrape.processes
-        states.append((len(processes), scratch(stack), sum(p.memory_info().rss for p in processes)))
-    runtime = next(process for process in processes if process.name() == "python3")
-    assert runtime.uids().real in (993, os.getuid() or 993)
+        counts.add((len(processes), sum(process.num_fds() for process in processes)))
+        memory.append(sum(process.memory_info().rss for process in processes))
+    assert stack.scrape.runtime.uids().real in (993, os.getuid() or 993)
     assert not any("chrom" in process.name() for process in processes)
-    assert {(count, len(files)) for count, files, _ in states} == {(states[0][0], 0)}
-    memory = [rss for *_, rss in states]
-    assert max(memory[15:]) < 1.15 * max(memory[4:10]), memory
+    assert len(counts) == 1
+    assert max(memory[7:]) < 1.15 * max(memory[2:5]), memory
 
 
 def test_every_event_file_runs(stack, world, site):
@@ -264,7 +217,8 @@ def test_every_event_file_runs(stack, world, site):
     world.db.scraps.insert_one(document)
     assert stack.scrape.invoke(claimed)["outcome"] == "ok"
     assert stack.tick()["claimed"] == 0
-    assert stack.call("NotifyFunction", event("notify"))["sent"] == 0
+    assert stack.invoke("NotifyFunction", event("notify"))["sent"] == 0
+    assert all(check["ok"] for check in stack.scrape.invoke(event("self-test"))["checks"])
     assert {path.stem for path in (ROOT / "events").iterdir()} == {
         "tick",
         "notify",
@@ -272,4 +226,5 @@ def test_every_event_file_runs(stack, world, site):
         "manual-run",
         "dry-run",
         "local-env",
+        "self-test",
     }

@@ -1,11 +1,14 @@
 import json
 import re
+import tomllib
+
+import pytest
 
 from scrapline.domain.ports import EVIDENCE_DAYS
 from scrapline.engine.events import read_partition
 from scrapline.engine.manage import cost
 from scrapline.local.install import conda_prefix
-from tests.deploy.conftest import ROOT
+from tests.deploy.conftest import ROOT, SAM_HOME
 from tests.deploy.image import run
 from tests.deploy.template import ACCOUNT, Template, listed
 
@@ -93,7 +96,7 @@ def test_each_alarm_watches_a_metric_that_is_published_and_is_costed(template):
     assert {
         alarm["MetricName"] for alarm in alarms if alarm["Namespace"] == "Scrapline"
     } == published
-    assert (len(alarms), len(published)) == (cost._ALARMS, cost._METRICS)
+    assert (len(alarms), len(published)) == (cost.ALARMS, cost.METRICS)
 
 
 def test_every_setting_that_the_code_reads_is_declared(template):
@@ -126,4 +129,40 @@ def test_compose_validates_and_local_overrides_are_declared(template):
     overrides = json.loads((ROOT / "events/local-env.json").read_text())["Parameters"]
     assert overrides.keys() <= template.environment("TickFunction").keys()
     assert re.match(r"mongodb://(\w+)", overrides["SCRAPLINE_MONGODB_URI"])[1] in config["services"]
+    assert config["services"]["mongodb"]["environment"]["GLIBC_TUNABLES"].endswith("rseq=1")
     assert config["networks"]["default"]["name"] == "scrapline"
+
+
+@pytest.mark.parametrize("architecture", ["x86_64", "arm64"])
+def test_the_architecture_reaches_every_function_and_the_layer(template, architecture):
+    chosen = Template(template.raw, Architecture=architecture)
+    functions = chosen.of_type("Lambda::Function").values()
+    assert [function["Architectures"] for function in functions] == [[architecture]] * 3
+    (layer,) = chosen.of_type("Lambda::LayerVersion").values()
+    assert architecture in layer["CompatibleArchitectures"]
+
+
+def test_sam_builds_the_image_with_buildx_for_the_chosen_architecture(sam):
+    """There is no Docker here, so this stops at what SAM would ask it for."""
+    asked = run(
+        SAM_HOME / "bin/python",
+        "-c",
+        "from samcli.lib.providers.sam_stack_provider import SamLocalStackProvider as Stacks\n"
+        "from samcli.lib.providers.sam_function_provider import SamFunctionProvider as Functions\n"
+        "chosen = {'Architecture': 'arm64'}\n"
+        "stacks, _ = Stacks.get_stacks('template.yaml', parameter_overrides=chosen)\n"
+        "print(Functions(stacks).get('ScrapeFunction').architecture)",
+        cwd=ROOT,
+    )
+    assert asked == "arm64"
+    config = tomllib.loads((ROOT / "samconfig.toml").read_text())
+    assert config["default"]["build"]["parameters"]["use_buildkit"] is True
+    assert "--use-buildkit" in sam("build", "--help")
+
+
+def test_deploying_keeps_personal_settings_out_of_tracked_files():
+    commands = run("make", "--dry-run", "deploy-guided", "deploy", "ARCHITECTURE=arm64", cwd=ROOT)
+    files = re.findall(r"(?m)^sam deploy .*--config-file (\S+)", commands)
+    assert len(files) == commands.count("sam deploy") == 2
+    assert run("git", "check-ignore", *files, cwd=ROOT).split() == files
+    assert commands.count("sam build --parameter-overrides Architecture=arm64") == 2

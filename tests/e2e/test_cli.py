@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import pty
 import re
 import resource
 import shutil
@@ -232,3 +234,40 @@ def test_installed_outside_the_checkout(pytestconfig, tmp_path, write, home, sou
         assert run(scrapline, "items", "a") == "Hello\n"
     finally:
         run(scrapline, "db", "stop")
+
+
+def test_an_export_to_a_terminal_holds_no_escape_but_a_file_is_whole(cli, world, site):
+    site["/"] = [{"name": "\x1b]0;title\x07 \x9b31m"}]
+    world.apply("items: $[*]")
+    world.run()
+    assert "\x1b]0;title" in cli("export", "s").stdout
+    for form in ("csv", "jsonl"):
+        screen, terminal = pty.openpty()
+        command = [sys.executable, "-m", "scrapline", "export", "s", "--format", form]
+        subprocess.run(command, stdout=terminal, check=True)
+        shown = os.read(screen, 1000).decode()
+        assert ("title" in shown, re.search("[\x07\x1b\x9b]", shown)) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [("b.yaml", ""), ("b.yaml", "\ufeff\r\n"), ("b.yaml", "# The price of"), ("defaults.yaml", "")],
+)
+def test_a_file_that_was_cut_short_prunes_nothing(cli, write, db, file, content):
+    for name in "ab":
+        write(f"{name}.yaml", "url: SITE/")
+    cli("apply", ".")
+    write(file, content)
+    assert cli("apply", ".", "--prune", status=2).stderr.startswith(f"{file}: It ")
+    assert len(cli("ls", "--json").lines) == 2
+
+
+def test_apply_follows_links_and_refuses_a_broken_one(cli, write, db, tmp_path):
+    for folder in ("scraps", "elsewhere"):
+        (tmp_path / folder).mkdir()
+        write(f"{folder}/{folder}.yaml", "url: SITE/")
+    (tmp_path / "scraps/more").symlink_to("../elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to("../scraps")
+    assert "2 created" in cli("apply", "scraps", "--prune").stdout
+    (tmp_path / "elsewhere").rename(tmp_path / "unmounted")
+    assert "leads nowhere" in cli("apply", "scraps", "--prune", status=2).stderr

@@ -95,6 +95,13 @@ def test_from_the_overview_to_a_scrap_its_history_and_a_run(tab, world, mugs):
     expect(tab.get_by_label("Deliveries")).to_contain_text("pending")
 
 
+def test_the_overview_warns_of_a_database_that_is_filling_up(url, world):
+    world.db.raw.ballast.insert_one({"bytes": bytes(2**20)})
+    assert b"filling up" not in call(url).data
+    control.limits(world.db, database_mb=1)
+    assert b"filling up" in call(url).data
+
+
 def test_the_buttons(tab, world, site, mugs):
     site["/"] = []
     world.run(NAME)

@@ -1,23 +1,30 @@
 """The real handlers, and the commands that talk to a stack, with moto and an Invoke endpoint."""
 
-import json
 import os
 from contextlib import closing
 from functools import partial
 
 import boto3
+import botocore.compat
 import pytest
 
-from tests.support.aws import moto_aws
+from scrapline.aws import account, doctor
+from scrapline.aws.clients import client
+from scrapline.aws.doctor import check_stack
+from scrapline.aws.secrets import SsmSecrets
+from scrapline.aws.stack import Stack
+from scrapline.domain.errors import UnavailableError
+from tests.support.aws import describe_stack, moto_aws
 from tests.support.handler import invoke
 from tests.support.lambda_api import InvokeEndpoint
+from tests.support.site import Reply
 
 SCRIPTED = "<script>document.write('<b>' + 6 * 7 + '</b>')</script>"
 
 
 @pytest.fixture
 def aws(db, monkeypatch):
-    functions = {name: partial(invoke, name) for name in ("scrape", "notify")}
+    functions = {name: partial(invoke, name) for name in ("tick", "scrape", "notify")}
     with (
         moto_aws(os.environ["SCRAPLINE_MONGODB_URI"]) as url,
         closing(InvokeEndpoint(functions)) as endpoint,
@@ -61,6 +68,7 @@ def test_the_tick_handler_drives_the_scrape_handler_and_a_doubled_event_fetches_
         ("scrape", [], "JSON object"),
         ("scrape", {"spec": {"url": "a.example", "evry": "1h"}}, "'evry'"),
         ("tick", {"partition": [2, 2]}, "'partition'"),
+        ("notify", {"self_test": {"$ne": 1}}, "'self_test'"),
     ],
 )
 def test_a_malformed_event_is_refused_by_name(monkeypatch, function, event, named):
@@ -82,21 +90,95 @@ def test_under_sam_local_a_tick_cannot_call_real_aws(world, monkeypatch):
     assert "will not call the real lambda" in report["log"][0]["message"]
 
 
-def test_commands_use_the_stacks_database_functions_and_secrets(aws, cli, write, world, site, home):
-    outputs = {
-        "SecretPath": "/scrapline",
-        "ArtifactBucket": "artifacts",
-        "ScrapeTimeout": "120",
-        "ScrapeMemory": "1024",
-    }
+@pytest.fixture
+def prod(aws):
+    """A stack's outputs and its topic, with no schedule, no alarms and no subscriber."""
+    outputs = {"SecretPath": "/scrapline", "ArtifactBucket": "artifacts"}
+    outputs |= {"ScrapeTimeout": 120, "ScrapeMemory": 1024}
     outputs |= {f"{name.title()}Function": name for name in ("tick", "scrape", "notify")}
-    template = {
-        "Resources": {"Topic": {"Type": "AWS::SNS::Topic"}},
-        "Outputs": {key: {"Value": value} for key, value in outputs.items()},
-    }
-    boto3.client("cloudformation").create_stack(StackName="prod", TemplateBody=json.dumps(template))
-    for name, state in (("tick", "Active"), ("scrape", "Inactive"), ("notify", "Active")):
-        aws.site[f"/2015-03-31/functions/{name}"] = {"Configuration": {"State": state}}
+    outputs["AlarmTopic"] = boto3.client("sns").create_topic(Name="alarms")["TopicArn"]
+    describe_stack("prod", outputs, os.environ["AWS_ENDPOINT_URL"])
+    client.cache_clear()  # a client keeps the endpoint of the test that made it
+    return Stack.describe("prod")
+
+
+def failures(stack, db):
+    return {check.check: check.detail for check in check_stack(stack, db) if not check.ok}
+
+
+def test_the_self_test_names_what_is_wrong_around_the_functions(aws, prod, db):
+    aws.limit_concurrency(6)
+    failed = failures(prod, db)
+    assert failed.keys() == {"schedule", "ticks", "concurrency", "alarms", "alarm subscription"}
+    assert "need 7" in failed["concurrency"]
+    assert "scrapline limits --concurrency 4" in failed["concurrency"]
+    assert "Only 0 of the 7" in failed["alarms"]
+    assert "AlarmEmail" in failed["alarm subscription"]
+
+
+def test_alarms_that_ring_or_are_muted_and_a_subscription_that_waits(prod, site, monkeypatch):
+    cloudwatch = boto3.client("cloudwatch")
+    shape = {"Namespace": "N", "MetricName": "M", "Statistic": "Sum", "Period": 60, "Threshold": 0}
+    shape |= {"EvaluationPeriods": 1, "ComparisonOperator": "GreaterThanThreshold"}
+    shape |= {"AlarmActions": [prod.alarm_topic], "AlarmDescription": "See its log."}
+    for name in "abcdefg":
+        cloudwatch.put_metric_alarm(AlarmName=name, ActionsEnabled=name != "b", **shape)
+    with pytest.raises(UnavailableError, match="actions of b are disabled"):
+        account.alarms(prod)
+    cloudwatch.put_metric_alarm(AlarmName="b", ActionsEnabled=True, **shape)
+    cloudwatch.set_alarm_state(AlarmName="c", StateValue="ALARM", StateReason="test")
+    with pytest.raises(UnavailableError, match=r"c is in alarm\. See its log"):
+        account.alarms(prod)
+    # moto confirms every subscription at once, which SNS does not.
+    monkeypatch.setenv("AWS_ENDPOINT_URL_SNS", site.url)
+    client.cache_clear()
+    site["/"] = (
+        "<R><ListSubscriptionsByTopicResult><Subscriptions><member><SubscriptionArn>"
+        "PendingConfirmation</SubscriptionArn></member></Subscriptions>"
+        "</ListSubscriptionsByTopicResult></R>"
+    )
+    with pytest.raises(UnavailableError, match="not confirmed"):
+        account.alarm_subscription(prod)
+
+
+def test_the_self_test_notices_events_that_never_arrive(aws, prod, db, monkeypatch):
+    monkeypatch.setattr(doctor, "ARRIVAL_SECONDS", 0)
+    aws.copies = 0
+    assert "invoked notify and scrape, but nothing arrived" in failures(prod, db)["invokes arrive"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "cure"),
+    [("Runtime.InvalidEntrypoint", "same `Architecture`"), ("BadInputError", "older than")],
+)
+def test_the_self_test_names_a_function_that_cannot_start_or_is_old(aws, prod, world, kind, cure):
+    aws.functions["scrape"] = lambda _: {"errorType": kind, "errorMessage": "No"}
+    world.apply("every: weekly")
+    assert cure in failures(prod, world.db)["scrape function"]
+    assert world.scrap().fence == 0
+
+
+def test_a_failed_refresh_keeps_the_last_value(prod, site, monkeypatch):
+    secrets = SsmSecrets("/scrapline")
+    uri = secrets.database_uri()
+    site["/"] = Reply({"__type": "ThrottlingException", "message": "Rate exceeded"}, 400)
+    monkeypatch.setenv("AWS_ENDPOINT_URL_SSM", site.url)
+    monkeypatch.setattr("scrapline.aws.secrets._CACHE_SECONDS", 0)
+    client.cache_clear()
+    assert secrets.database_uri() == uri
+    assert site.hits()
+    with pytest.raises(UnavailableError, match="Rate exceeded"):
+        SsmSecrets("/scrapline").database_uri()
+
+
+def test_the_credentials_of_aws_login_can_be_used():
+    assert botocore.compat.HAS_CRT
+
+
+def test_commands_use_the_stacks_database_functions_and_secrets(
+    aws, prod, cli, write, world, site, home
+):
+    aws.site["/2015-03-31/functions/scrape"] = {"Configuration": {"State": "Inactive"}}
     file = write("a.yaml", "url: SITE/\ntimeout: 5m\nheaders: {X: '${secret:KEY}'}")
     applied = cli("apply", file, "--stack", "prod")
     assert "(stack prod)" in applied.stdout
@@ -106,7 +188,9 @@ def test_commands_use_the_stacks_database_functions_and_secrets(aws, cli, write,
         for line in cli("--stack=prod", "doctor", "--json", status=1).lines
         if not line["ok"]
     }
-    assert failed == {"scrape function", "secrets", "timeouts"}
+    in_functions = {"scrape secrets", "notify secrets"}
+    around_them = {"schedule", "ticks", "alarms", "alarm subscription"}
+    assert failed == {"scrape function", "secrets", "timeouts", *in_functions, *around_them}
     assert (
         "/scrapline/secrets/KEY"
         in cli("secret", "set", "KEY", "--stack", "prod", stdin="hunter2").stdout

@@ -1,5 +1,6 @@
 """Real ticks and workers, raced, killed and frozen."""
 
+import fcntl
 import os
 import signal
 import socket
@@ -158,3 +159,64 @@ def test_ctrl_c_during_a_manual_run_frees_its_lease(world, site, spawn, browser)
     run.send_signal(signal.SIGINT)
     assert (run.wait(50), run.stderr.read().strip()) == (130, "")
     assert (world.scrap().lease, world.runs()[0].error_code) == (None, "interrupted")
+
+
+def test_idle_workers_go(site):
+    with closing(WorkerPool(idle_seconds=0)) as pool:
+        site["/"] = lambda _: workers.append(psutil.Process(pool.pid_of(None))) or "<p>x</p>"
+        workers = []
+        for _ in range(3):
+            assert pool.call("scrape", {"spec": {"url": site.url}}, 60)["outcome"] == "ok"
+        eventually(lambda: not any(worker.is_running() for worker in workers))
+
+
+@pytest.mark.parametrize("output", ["a closed pipe", "a full disk", "a pipe that nobody reads"])
+def test_up_keeps_ticking_when_its_log_cannot_be_written(world, site, output):
+    reader, writer = os.pipe()
+    if output == "a full disk":
+        os.dup2(os.open("/dev/full", os.O_WRONLY), writer)
+    elif output == "a pipe that nobody reads":
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+    else:
+        os.close(reader)
+    command = [sys.executable, "-m", "scrapline", "up", "--interval", "100ms", "--no-ui"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=writer) as up:
+        try:
+            for name in "ab":
+                world.db.scraps.insert_one(  # which makes the tick itself log a line
+                    {
+                        "_id": name,
+                        "name": f"damaged {name}",
+                        "priority": 1,
+                        "due_at": world.now,
+                        "rev": 1,
+                    }
+                )
+                world.apply(f"name: {name}\nevery: weekly")
+                eventually(lambda name=name: world.scrap(name).last)
+        finally:
+            up.terminate()
+        assert up.wait(60) == 0
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "said"),
+    [
+        ("scheduler.tick = lambda *_, **__: sys.exit()", "ticks stopped"),
+        (
+            "scheduler.tick = lambda *_, **__: time.sleep(600); scheduler.LONGEST_TICK_SECONDS = 1",
+            "is stuck",
+        ),
+        ("uvicorn.Server.run = lambda *_: sys.exit()", "dashboard stopped"),
+    ],
+)
+def test_up_exits_when_a_part_of_it_has_stopped(db, sabotage, said):
+    code = f"""
+import sys, time, uvicorn
+from scrapline.cli.main import main
+from scrapline.local import scheduler
+{sabotage}
+main()"""
+    command = [sys.executable, "-c", code, "up", "--interval", "100ms", "--port", "0"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, said in done.stderr) == (3, True)

@@ -441,3 +441,18 @@ def test_rules_read_json_numerals_and_warn_if_they_cannot_fire(world):
     assert run.rules_fired == ["price drops 10%"]
     assert "`type: money`" in run.warnings[0]
     assert "Did you mean 'price'?" in run.warnings[1]
+
+
+def test_a_removed_scrap_that_is_applied_again_has_its_baseline_and_history(world, site):
+    world.apply(HOOK + PRICE)
+    for price in (10, 9):
+        change(world, f"<b>{price}</b>")
+    world.webhooks()
+    world.apply("name: other", prune=True)
+    assert (status(world.db)["scraps"], world.claim()) == (1, [])
+    world.pass_time(days=364)
+    world.claim()
+    assert world.apply(HOOK + PRICE)[0].restored
+    change(world, "<b>8</b>")
+    assert [hook["data"]["changes"][0]["old"]["amount"] for hook in world.webhooks()] == ["9"]
+    assert len(list(history.changed_runs(world.db, world.scrap()))) == 2

@@ -156,6 +156,9 @@ def test_what_is_done_during_a_run_survives_it(world, action):
     world.worker = replace(world.worker, scrape=interfere)
     assert [run.outcome for run in world.tick()] == ["ok"]
     if action == "remove":
+        assert list(list_scraps(world.db)) == []
+        world.pass_time(days=365)
+        world.claim()
         assert world.db.scraps.count_documents({}) == world.db.latest.count_documents({}) == 0
     elif action == "pause":
         assert (world.scrap().mode, world.scrap().due_at) == ("paused", None)

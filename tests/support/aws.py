@@ -1,5 +1,6 @@
 """moto on loopback, in AWS's place."""
 
+import json
 from contextlib import contextmanager
 
 import boto3
@@ -22,3 +23,14 @@ def moto_aws(database_uri):
         yield url
     finally:
         server.stop()
+
+
+def describe_stack(name, outputs, url):
+    """A stack that has only its outputs, since moto cannot make the functions."""
+    template = {
+        "Resources": {"Topic": {"Type": "AWS::SNS::Topic"}},
+        "Outputs": {key: {"Value": str(value)} for key, value in outputs.items()},
+    }
+    boto3.client("cloudformation", endpoint_url=url).create_stack(
+        StackName=name, TemplateBody=json.dumps(template)
+    )

@@ -17,6 +17,13 @@ class InvokeEndpoint:
         self.answers, self._threads = [], []
         for name in functions:
             self.site[f"/2015-03-31/functions/{name}/invocations"] = self._invoke
+            self.site[f"/2015-03-31/functions/{name}"] = {"Configuration": {"State": "Active"}}
+        self.limit_concurrency(10)  # as on a new account
+
+    def limit_concurrency(self, most):
+        limits = {"ConcurrentExecutions": most, "UnreservedConcurrentExecutions": most}
+        for path in ("/2016-08-19/account-settings", "/2016-08-19/account-settings/"):
+            self.site[path] = {"AccountLimit": limits}
 
     def wait(self):
         while self._threads:

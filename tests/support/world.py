@@ -105,9 +105,11 @@ class World:
             "fire.retry_at",
             "lease.expires_at",
             "lease.started_at",
+            "purge_at",
         ):
             earlier = {"$set": {field: {"$subtract": [f"${field}", ms]}}}
             self.db.scraps.update_many({field: {"$type": "date"}}, [earlier])
+        self.db.channels.update_many({}, [{"$set": {"until": {"$subtract": ["$until", ms]}}}])
         for index, rest in enumerate(self.db.meta.find_one().get("rests", ())):
             earlier = {f"rests.{index}.until": rest["until"] - timedelta(**length)}
             self.db.meta.update_one({}, {"$set": earlier})

@@ -13,6 +13,10 @@ from botocore.exceptions import BotoCoreError, ClientError
 from scrapline.domain.errors import UnavailableError
 
 POOL = 16
+_CURE_IN_A_FUNCTION = (
+    "Check that it exists, that no policy denies it to the function's role, "
+    "and in a VPC that there is a route to it."
+)
 
 
 @cache
@@ -38,15 +42,16 @@ def client(service: str, *, read_seconds: int = 5, attempts: int = 2) -> Any:
 
 
 @contextmanager
-def explained(doing: str) -> Iterator[None]:
+def explained(
+    doing: str, *, cure: str = "Check your AWS credentials, region and permissions."
+) -> Iterator[None]:
     try:
         yield
     except (BotoCoreError, ClientError) as error:
         cause = error.response["Error"].get("Message") if isinstance(error, ClientError) else error
-        raise UnavailableError(
-            f"Could not {doing}: {str(cause).rstrip('.')}. "
-            "Check your AWS credentials, region and permissions."
-        ) from None
+        if "AWS_LAMBDA_FUNCTION_NAME" in os.environ:
+            cure = _CURE_IN_A_FUNCTION
+        raise UnavailableError(f"Could not {doing}: {str(cause).rstrip('.')}. {cure}") from None
 
 
 def error_code(error: BaseException | None) -> str | None:

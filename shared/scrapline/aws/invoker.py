@@ -10,6 +10,15 @@ from scrapline.aws.clients import POOL, client, explained
 from scrapline.domain.errors import BadInputError, BusyError, UnavailableError
 from scrapline.domain.scrap import Claim
 
+_CURES: dict[str | None, str] = {
+    "Runtime.InvalidEntrypoint": (
+        "Its image cannot start, most likely because it was built for another architecture. "
+        "Build and deploy with the same `Architecture`."
+    ),
+    "Runtime.ExitError": "Its process ended. See its log, then build and deploy it again.",
+    "Runtime.OutOfMemory": "Give it more memory.",
+}
+
 _log = logging.getLogger(__name__)
 
 
@@ -30,30 +39,44 @@ class LambdaInvoker:
     def notify(self) -> None:
         self._fire(self._notify, {})
 
+    def relay(self, event: dict[str, Any]) -> None:
+        """Send one event to both functions, without waiting. Raises if Lambda refuses it."""
+        for function in (self._scrape, self._notify):
+            _send(function, event)
+
     def call_scrape(self, event: dict[str, Any]) -> dict[str, Any]:
-        """Invoke the scrape function and wait for its answer."""
-        # Never repeated: a second manual run would be a second fire.
-        with explained(f"invoke {self._scrape}"):
-            response = client("lambda", read_seconds=910, attempts=1).invoke(
-                FunctionName=self._scrape, Payload=json.dumps(event)
-            )
-            answer: dict[str, Any] = json.load(response["Payload"])
-        if "FunctionError" not in response:
-            return answer
-        kind, message = answer.get("errorType"), answer.get("errorMessage", "no message")
-        if kind in ("BadInputError", "NotFoundError"):
-            raise BadInputError(message)
-        if kind == "BusyError":
-            raise BusyError(message)
-        raise UnavailableError(f"{self._scrape} failed: {message}. See its log.")
+        return call(self._scrape, event)
 
     def _fire(self, function: str, event: dict[str, str]) -> bool:
         try:
-            with explained(f"invoke {function}"):
-                client("lambda").invoke(
-                    FunctionName=function, InvocationType="Event", Payload=json.dumps(event)
-                )
+            _send(function, event)
         except UnavailableError as error:
             _log.warning("%s", error, extra={"event": "invoke.failed", "run": event.get("run_id")})
             return False
         return True
+
+
+def call(function: str, event: dict[str, Any]) -> dict[str, Any]:
+    """Invoke a function and wait for its answer."""
+    # Never repeated: a second manual run would be a second fire.
+    with explained(f"invoke {function}"):
+        response = client("lambda", read_seconds=910, attempts=1).invoke(
+            FunctionName=function, Payload=json.dumps(event)
+        )
+        answer: dict[str, Any] = json.load(response["Payload"])
+    if "FunctionError" not in response:
+        return answer
+    kind, message = answer.get("errorType"), answer.get("errorMessage", "no message")
+    if kind in ("BadInputError", "NotFoundError"):
+        raise BadInputError(message)
+    if kind == "BusyError":
+        raise BusyError(message)
+    cure = _CURES.get(kind, "See its log.")
+    raise UnavailableError(f"{function} failed: {message.rstrip('.')}. {cure}")
+
+
+def _send(function: str, event: dict[str, Any]) -> None:
+    with explained(f"invoke {function}"):
+        client("lambda").invoke(
+            FunctionName=function, InvocationType="Event", Payload=json.dumps(event)
+        )

@@ -4,9 +4,11 @@ The database's URI is PATH/mongodb-uri and a scrap's secret is PATH/secrets/NAME
 no slash or dot, so no scrap can reach the URI.
 """
 
+import logging
 import threading
+import time
 
-from aws_lambda_powertools.utilities.parameters import GetParameterError, SSMProvider
+from botocore.exceptions import ClientError
 
 from scrapline.aws.clients import client, error_code, explained
 from scrapline.domain.errors import BadInputError, ScrapeError, UnavailableError, quoted
@@ -14,11 +16,13 @@ from scrapline.domain.placeholders import SECRET_NAME
 
 _CACHE_SECONDS = 60
 
+_log = logging.getLogger(__name__)
+
 
 class SsmSecrets:
     def __init__(self, path: str) -> None:
         self._path = path.rstrip("/")
-        self._provider: SSMProvider | None = None
+        self._known: dict[str, tuple[float, str]] = {}  # by parameter: when it was read, and what
         self._lock = threading.Lock()  # notify reads from many threads
 
     def get(self, name: str) -> str:
@@ -35,6 +39,7 @@ class SsmSecrets:
             client("ssm").put_parameter(
                 Name=parameter, Value=value, Type="SecureString", Overwrite=True
             )
+        self._known.pop(parameter, None)
         return f"SSM, as {parameter}"
 
     def database_uri(self) -> str:
@@ -46,17 +51,39 @@ class SsmSecrets:
             )
         return uri.strip()
 
+    def forget(self) -> None:
+        self._known.clear()
+
     def _parameter(self, name: str) -> str:
         if not SECRET_NAME.fullmatch(name):
             raise BadInputError(f"{quoted(name)} cannot name a secret. Use letters, digits and _.")
         return f"{self._path}/secrets/{name}"
 
     def _read(self, parameter: str) -> str | None:
-        with self._lock, explained(f"read {parameter}"):
-            self._provider = self._provider or SSMProvider(boto3_client=client("ssm"))
+        with self._lock:
+            read_at, value = self._known.get(parameter, (0.0, None))
+            if value is not None and time.monotonic() - read_at < _CACHE_SECONDS:
+                return value
             try:
-                return str(self._provider.get(parameter, max_age=_CACHE_SECONDS, decrypt=True))
-            except GetParameterError as error:
-                if error_code(error.__context__) == "ParameterNotFound":
-                    return None
-                raise error.__context__ or error from None
+                value = _fetch(parameter)
+            except UnavailableError as error:
+                # SSM allows an account 40 reads a second, and a burst of runs can pass that.
+                if value is None:
+                    raise
+                _log.warning("%s Its last value is used.", error, extra={"event": "secret.stale"})
+            if value is None:
+                self._known.pop(parameter, None)
+            else:
+                self._known[parameter] = time.monotonic(), value
+            return value
+
+
+def _fetch(parameter: str) -> str | None:
+    with explained(f"read {parameter}"):
+        try:
+            answer = client("ssm").get_parameter(Name=parameter, WithDecryption=True)
+        except ClientError as error:
+            if error_code(error) == "ParameterNotFound":
+                return None
+            raise
+    return str(answer["Parameter"]["Value"])

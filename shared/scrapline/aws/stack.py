@@ -1,14 +1,15 @@
-"""A deployed stack, as its outputs describe it."""
+"""A deployed stack, as its outputs and parameters describe it."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
+from datetime import timedelta
 
 from scrapline.aws.clients import client, explained
-from scrapline.domain.errors import BadInputError, UnavailableError
-from scrapline.engine.manage.health import Check
+from scrapline.domain.errors import BadInputError
+from scrapline.engine.manage.cost import Sizing
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Stack:
     name: str
     secret_path: str
@@ -17,25 +18,32 @@ class Stack:
     scrape_function: str
     notify_function: str
     scrape_timeout: int
-    scrape_memory: int
+    alarm_topic: str | None
+    sizing: Sizing
 
     @classmethod
     def describe(cls, name: str) -> "Stack":
         with explained(f"read the stack {name}"):
             stack = client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
-        outputs = {
-            output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", ())
-        }
+        outputs = {entry["OutputKey"]: entry["OutputValue"] for entry in stack.get("Outputs", ())}
+        given = {p["ParameterKey"]: p["ParameterValue"] for p in stack.get("Parameters", ())}
+        minutes = re.search(r"\d+", given.get("TickRate", ""))
         try:
             return cls(
-                name,
-                outputs["SecretPath"],
-                outputs["ArtifactBucket"],
-                outputs["TickFunction"],
-                outputs["ScrapeFunction"],
-                outputs["NotifyFunction"],
-                int(outputs["ScrapeTimeout"]),
-                int(outputs["ScrapeMemory"]),
+                name=name,
+                secret_path=outputs["SecretPath"],
+                bucket=outputs["ArtifactBucket"],
+                tick_function=outputs["TickFunction"],
+                scrape_function=outputs["ScrapeFunction"],
+                notify_function=outputs["NotifyFunction"],
+                scrape_timeout=int(outputs["ScrapeTimeout"]),
+                alarm_topic=outputs.get("AlarmTopic"),
+                sizing=Sizing(
+                    memory_mb=int(outputs["ScrapeMemory"]),
+                    architecture=given.get("Architecture", "x86_64"),
+                    tick_every=timedelta(minutes=int(minutes[0]) if minutes else 1),
+                    partitions=int(given.get("Partitions", 1)),
+                ),
             )
         except KeyError as missing:
             raise BadInputError(
@@ -43,30 +51,11 @@ class Stack:
                 "Name a Scrapline stack that has finished deploying."
             ) from None
 
-    def check_functions(self) -> Iterator[Check]:
-        functions = {
-            "tick": self.tick_function,
+    @property
+    def functions(self) -> dict[str, str]:
+        """Each function's name, by its part."""
+        return {
             "scrape": self.scrape_function,
             "notify": self.notify_function,
+            "tick": self.tick_function,
         }
-        for role, function in functions.items():
-            try:
-                with explained(f"read {function}"):
-                    found = client("lambda").get_function(FunctionName=function)
-            except UnavailableError as error:
-                yield Check(f"{role} function", False, f"{error} If it is gone, deploy again.")
-                continue
-            state = found["Configuration"].get("State", "Active")
-            if found.get("Concurrency", {}).get("ReservedConcurrentExecutions") == 0:
-                yield Check(
-                    f"{role} function",
-                    False,
-                    "It is throttled to zero. Remove its reserved concurrency.",
-                )
-            elif state != "Active":
-                cure = (
-                    "An idle image wakes a minute or two after an invoke; otherwise deploy again."
-                )
-                yield Check(f"{role} function", False, f"It is {state}. {cure}")
-            else:
-                yield Check(f"{role} function", True, function)

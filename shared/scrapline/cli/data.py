@@ -75,5 +75,10 @@ def export(
     """Write items or changes to standard output, as CSV or JSON Lines."""
     start, db = parse_since(since), Runtime().db
     for line in exporting.export(db, find_scrap(db, name), form, changes=of_changes, since=start):
-        sys.stdout.buffer.write(line.encode())
+        # A file gets the text whole. A terminal would obey the escapes in it.
+        sys.stdout.buffer.write((_escaped(line) if sys.stdout.isatty() else line).encode())
     sys.stdout.buffer.flush()
+
+
+def _escaped(line: str) -> str:
+    return output.printable(line.replace("\r\n", "\n"))

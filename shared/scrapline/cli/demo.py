@@ -26,7 +26,7 @@ from scrapline.files.reader import read_text
 from scrapline.local.database import EmbeddedDatabase
 from scrapline.local.pool import WorkerPool
 from scrapline.local.runtime import Runtime
-from scrapline.local.scheduler import tick_and_wait, ticking
+from scrapline.local.scheduler import Ticker, tick_and_wait
 from scrapline.local.shop import PASSWORD, Shop
 
 SHOP_PORT = 8321
@@ -104,10 +104,10 @@ def demo(
             return
         story.more_history()
         say()
-        serve_dashboard(running, story.runtime, "127.0.0.1", port)
-        running.enter_context(ticking(story.runtime, 1))
+        check_dashboard = serve_dashboard(running, story.runtime, "127.0.0.1", port)
+        ticker = running.enter_context(closing(Ticker(story.runtime, 1)))
         say(f"The shop is at {story.shop.url}/beans. Ctrl-C ends the demo and removes its data.")
-        wait_for_interrupt()
+        wait_for_interrupt(check_dashboard, ticker.check)
 
 
 def _serve_shop(port: int) -> None:

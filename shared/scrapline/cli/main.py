@@ -1,6 +1,5 @@
 """The entry point. Only the module of the command that was typed is imported, for a fast start."""
 
-import logging
 import os
 import sys
 from importlib import import_module
@@ -9,7 +8,8 @@ from typing import Annotated
 import typer
 
 from scrapline import __version__
-from scrapline.cli.output import LogLines, warn
+from scrapline.cli.logs import show_logs
+from scrapline.cli.output import warn
 from scrapline.domain.errors import BadInputError, ScraplineError
 
 # Each module has a function for each of its commands, in the order that --help lists them.
@@ -79,10 +79,7 @@ def split_stack(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def main() -> None:
-    log = logging.getLogger("scrapline")
-    log.addHandler(LogLines())
-    log.setLevel(logging.INFO)
-    logging.getLogger("asyncio").disabled = True  # Playwright's last words after a Ctrl-C
+    show_logs()
     stack, rest = split_stack(sys.argv[1:])
     try:
         build_app(rest[0] if rest else None)(stack + rest, prog_name="scrapline")

@@ -3,13 +3,14 @@
 import getpass
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import typer
 
 from scrapline.cli import output
 from scrapline.cli.output import Json, Name, say
+from scrapline.domain.checks import Check
 from scrapline.domain.errors import (
     BadInputError,
     ScrapeError,
@@ -19,8 +20,8 @@ from scrapline.domain.errors import (
 )
 from scrapline.domain.placeholders import SECRET_NAME
 from scrapline.domain.wording import count
-from scrapline.engine.manage.cost import estimate
-from scrapline.engine.manage.health import Check, check_channels, check_database
+from scrapline.engine.manage.cost import Sizing, estimate
+from scrapline.engine.manage.health import check_channels, check_database
 from scrapline.engine.manage.lookup import find_scrap
 from scrapline.local import folders, install
 from scrapline.local.database import EmbeddedDatabase
@@ -29,8 +30,6 @@ from scrapline.local.runtime import Runtime
 secret = typer.Typer(help="Store secrets.", no_args_is_help=True)
 notify = typer.Typer(help="Try a scrap's channels.", no_args_is_help=True)
 db = typer.Typer(help="Control the local database.", no_args_is_help=True)
-
-_DEFAULT_MEMORY_MB = 2048
 
 
 def setup() -> None:
@@ -58,20 +57,28 @@ def cost(
 ) -> None:
     """Estimate a month on AWS and Atlas, from the stored scraps and their runs."""
     runtime = Runtime()
-    memory = memory or (runtime.stack.scrape_memory if runtime.stack else _DEFAULT_MEMORY_MB)
-    found = estimate(runtime.db, memory)
+    sizing = runtime.stack.sizing if runtime.stack else Sizing()
+    sizing = replace(sizing, memory_mb=memory or sizing.memory_mb)
+    found = estimate(runtime.db, sizing)
     if as_json:
         output.json_lines([asdict(found)])
         return
-    usage = f"{found.runs:,} runs at {memory} MB, and the ticks: {found.gb_seconds:,} GB-s"
+    usage = (
+        f"{found.runs:,} runs at {sizing.memory_mb} MB, {found.cold_starts:,} of them cold, and "
+        f"{found.ticks:,} ticks: {found.gb_seconds:,} GB-s ({found.tick_gb_seconds:,} for ticks)"
+    )
     rows = [
         (
             "Lambda",
             found.lambda_usd_after_free_tier,
             f"{usage}, or ${found.lambda_usd:.2f} without the free tier",
         ),
-        ("Storage, logs", found.storage_and_logs_usd, "the image, and log lines"),
-        ("Monitoring", found.monitoring_usd, "metrics and alarms, without the free tier"),
+        ("Storage, logs", found.storage_and_logs_usd, "one image, and log lines"),
+        (
+            "Monitoring",
+            found.monitoring_usd_after_free_tier,
+            f"metrics and alarms, or ${found.monitoring_usd:.2f} without the free tier",
+        ),
         (
             "Atlas",
             found.atlas_usd,
@@ -126,23 +133,28 @@ def stop_database() -> None:
 
 
 def _checks(runtime: Runtime) -> Iterator[Check]:
-    from scrapline.scraping.browser import browser_version
-
+    database = None
     try:
-        if runtime.stack:
-            yield from runtime.stack.check_functions()
-        yield from check_database(runtime.connection, runtime.secrets, runtime.longest_run)
+        database = runtime.connection
+        yield from check_database(database, runtime.secrets, runtime.longest_run)
     except ScraplineError as error:
         yield Check("database", False, str(error))
-    try:
-        yield Check("browser", True, f"Chromium {browser_version()}")
-    except ScrapeError as error:
-        yield Check("browser", False, str(error))
+    if not runtime.stack:
+        from scrapline.engine.self_test import check_browser
+
+        yield check_browser()
+    else:
+        from scrapline.aws.doctor import check_stack
+
+        yield from check_stack(runtime.stack, database)
 
 
 def _report(checks: Iterable[Check], doing: str, *, as_json: bool) -> None:
-    with output.progress(doing):
-        done = list(checks)
+    done = []
+    with output.progress(doing) as show:
+        for check in checks:
+            done.append(check)
+            show(f"{doing} {len(done)} done, the last being {check.check}.")
     if as_json:
         output.json_lines(map(asdict, done))
     else:

@@ -4,11 +4,9 @@ Scraped text is printed as text: never as markup, and never with its control cha
 """
 
 import json
-import logging
 import re
 import sys
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -62,9 +60,9 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
     grid = Table(box=None, pad_edge=False, show_header=any(columns), header_style="bold")
     for column in columns:
-        grid.add_column(Text(_plain(column)), overflow="fold")
+        grid.add_column(Text(printable(column)), overflow="fold")
     for row in rows:
-        cells = ["" if cell is None else _plain(str(cell)) for cell in row]
+        cells = ["" if cell is None else printable(str(cell)) for cell in row]
         grid.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in cells))
     console = _console(sys.stdout)
     with console.capture() as captured:
@@ -98,24 +96,18 @@ def local_time(moment: datetime) -> str:
 
 
 @contextmanager
-def progress(text: str) -> Iterator[None]:
-    """A spinner while something slow goes on, if a person is watching."""
+def progress(text: str) -> Iterator[Callable[[str], None]]:
+    """A spinner while something slow goes on, if a person is watching. Gives a way to reword it."""
     if not sys.stderr.isatty():
-        yield
+        yield lambda _text: None
         return
     from rich.live import Live
     from rich.spinner import Spinner
     from rich.text import Text
 
-    spinner = Spinner("dots", Text(_plain(text)))
+    spinner = Spinner("dots", Text(printable(text)))
     with Live(spinner, console=_console(sys.stderr), transient=True, redirect_stdout=False):
-        yield
-
-
-class LogLines(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        of_a_run = record.name.startswith("scrapline.engine") or hasattr(record, "event")
-        warn(time.strftime("%H:%M:%S  ") * of_a_run + self.format(record).strip())
+        yield lambda new: spinner.update(text=Text(printable(new)))
 
 
 def _cell(value: Any) -> str:
@@ -123,13 +115,13 @@ def _cell(value: Any) -> str:
     return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
 
 
-def _plain(text: str) -> str:
+def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
 def _write(stream: Any, text: str) -> None:
     encoding = stream.encoding or "utf-8"
-    stream.write(_plain(text).encode(encoding, "replace").decode(encoding) + "\n")
+    stream.write(printable(text).encode(encoding, "replace").decode(encoding) + "\n")
     stream.flush()
 
 

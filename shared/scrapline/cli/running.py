@@ -2,7 +2,8 @@
 
 import logging
 import signal
-import threading
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from scrapline.cli import output
+from scrapline.cli.logs import logging_in_the_background
 from scrapline.cli.output import Json, Name, exit_status, say, warn, wrote
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import BadInputError, UnavailableError
@@ -21,7 +23,7 @@ from scrapline.engine.events import read_partition
 from scrapline.engine.manage import control
 from scrapline.local.pool import WorkerPool
 from scrapline.local.runtime import Runtime
-from scrapline.local.scheduler import tick_and_wait, ticking
+from scrapline.local.scheduler import Ticker, tick_and_wait
 
 DASHBOARD_PORT = 8320
 _ENDINGS = {
@@ -29,6 +31,8 @@ _ENDINGS = {
     "dead": "Its fire is dead.",
     "done": "Its fire is over.",
 }
+
+_log = logging.getLogger(__name__)
 
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help=f"The dashboard's port ({DASHBOARD_PORT}).")
@@ -102,22 +106,25 @@ def up(
     runtime = Runtime()
     say(f"Ticking every {interval}, writing to {runtime.db.label}. Ctrl-C stops.")
     with ExitStack() as running:
-        if not no_ui:
-            serve_dashboard(running, runtime, host, port)
-        running.enter_context(ticking(runtime, seconds))
-        wait_for_interrupt()
-        warn("Stopping once the live runs have finished. Ctrl-C again kills them.")
+        running.enter_context(logging_in_the_background())
+        checks = [] if no_ui else [serve_dashboard(running, runtime, host, port)]
+        checks.append(running.enter_context(closing(Ticker(runtime, seconds))).check)
+        wait_for_interrupt(*checks)
+        _log.info("Stopping once the live runs have finished. Ctrl-C again kills them.")
 
 
 def ui(port: Port = None, host: Host = "127.0.0.1") -> None:
     """Serve the dashboard and its JSON API."""
     with ExitStack() as running:
-        serve_dashboard(running, Runtime(), host, port)
-        wait_for_interrupt()
+        running.enter_context(logging_in_the_background())
+        wait_for_interrupt(serve_dashboard(running, Runtime(), host, port))
 
 
-def serve_dashboard(running: ExitStack, runtime: Runtime, host: str, port: int | None) -> None:
-    from scrapline.web.server import listen, serving
+def serve_dashboard(
+    running: ExitStack, runtime: Runtime, host: str, port: int | None
+) -> Callable[[], None]:
+    """Returns a check that raises once it has stopped."""
+    from scrapline.web.server import Server, listen
     from scrapline.web.services import Services
 
     try:
@@ -132,14 +139,19 @@ def serve_dashboard(running: ExitStack, runtime: Runtime, host: str, port: int |
         runtime.artifacts,
         lambda event, seconds: pool.call("scrape", event, seconds),
     )
-    address = running.enter_context(serving(services, listener))
-    say(f"Dashboard for {runtime.connection.label}: {address}")
+    server = running.enter_context(closing(Server(services, listener)))
+    say(f"Dashboard for {runtime.connection.label}: {server.address}")
+    return server.check
 
 
-def wait_for_interrupt() -> None:
+def wait_for_interrupt(*checks: Callable[[], None]) -> None:
+    """Each check is made every second, so that the command ends if any part of it has."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        threading.Event().wait()
+        while True:
+            time.sleep(1)
+            for check in checks:
+                check()
 
 
 def _show_run(runtime: Runtime, answer: dict[str, Any], *, as_json: bool) -> None:

@@ -32,7 +32,7 @@ def apply(
     from scrapline.files.reader import read_paths
 
     with output.progress("Reading…"):
-        scraps = read_paths(paths)
+        scraps = read_paths(paths, for_pruning=prune)
     runtime = Runtime()
     db, specs = runtime.db, {scrap.name: scrap.spec for scrap in scraps}
     with output.progress("Applying…"):
@@ -81,7 +81,7 @@ def resume(name: Name, as_json: Json = False) -> None:
 
 
 def rm(name: Name, as_json: Json = False) -> None:
-    """Remove a scrap and its baseline."""
+    """Remove a scrap. Applying it again within its `keep` brings its history back."""
     db = Runtime().db
     control.remove(db, name)
     output.json_lines([{"name": name, "mode": "deleted"}] * as_json)
@@ -110,14 +110,22 @@ def accept(name: Name, as_json: Json = False) -> None:
 def limits(
     concurrency: Annotated[int | None, typer.Option(help="Runs at once, in all.")] = None,
     per_host: Annotated[int | None, typer.Option(help="Runs at once, for one host.")] = None,
+    database_mb: Annotated[
+        int | None, typer.Option(help="What the database holds, to warn before it is full.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show or set the concurrency caps."""
+    """Show or set the concurrency caps, and the database's size."""
     db = Runtime().db
-    found = control.limits(db, concurrency, per_host)
-    output.json_lines([{"concurrency": found.concurrency, "per_host": found.per_host}] * as_json)
+    found = control.limits(db, concurrency, per_host, database_mb)
+    answer = {"concurrency": found.concurrency, "per_host": found.per_host}
     text = f"At most {found.concurrency} runs at once, and {found.per_host} for one host."
-    if concurrency or per_host:
+    if found.database_mb:
+        answer["database_mb"] = found.database_mb
+        text += f" The database holds {found.database_mb:,} MB."
+    if as_json:
+        output.json_lines([answer])
+    if concurrency or per_host or database_mb:
         wrote(db.label, text, as_json=as_json)
     elif not as_json:
         say(text)
@@ -153,7 +161,8 @@ def quota(
 
 
 def _detail(entry: applying.Applied) -> str:
-    return ", ".join(entry.keys) + " (takes a new baseline)" * entry.new_baseline
+    detail = "with its history back" if entry.restored else ", ".join(entry.keys)
+    return f"{detail} (takes a new baseline)" if entry.new_baseline else detail
 
 
 def _done(label: str, scrap: Scrap, text: str, *, as_json: bool) -> None:

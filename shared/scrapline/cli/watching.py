@@ -14,6 +14,7 @@ from scrapline.domain.wording import count
 from scrapline.engine.manage import history
 from scrapline.engine.manage import status as overall
 from scrapline.engine.manage.lookup import find_scrap
+from scrapline.engine.manage.room import Room
 from scrapline.engine.manage.why import why as explain
 from scrapline.local.runtime import Runtime
 
@@ -49,6 +50,7 @@ def status(as_json: Json = False) -> None:
     states = "{failing} failing, {paused} paused, {suspended} suspended, {damaged} damaged"
     lines = {
         "Database": "{database}",
+        "Size": Room(found["database_mb"], found["database_limit_mb"]).summary,
         "Last tick": last_tick,
         "Scraps": "{scraps} (" + states + ")",
         "Due": "{due}" + waiting,
@@ -65,6 +67,8 @@ def status(as_json: Json = False) -> None:
             (f"Quota {quota['account']}", "{used:,} of {limit:,} a {per}".format_map(quota))
         )
     output.table(["", ""], rows)
+    if found["database_warning"]:
+        say(found["database_warning"])
 
 
 def why(name: Name, as_json: Json = False) -> None:

@@ -18,8 +18,9 @@ from scrapline.domain.limits import TIMEOUT_SECONDS
 from scrapline.domain.schedule import Schedule, parse_every, parse_time
 from scrapline.domain.spec import Spec
 from scrapline.domain.wording import count
+from scrapline.files.folders import SUFFIXES
 from scrapline.files.model import json_schema
-from scrapline.files.reader import SUFFIXES, read_keys, read_paths
+from scrapline.files.reader import read_keys, read_paths
 from scrapline.files.writer import starter
 from scrapline.local.runtime import Runtime
 

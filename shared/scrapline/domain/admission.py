@@ -21,6 +21,7 @@ _LANE_DELAYS = (timedelta(0), timedelta(minutes=5), timedelta(minutes=15))
 class Limits:
     concurrency: int = 5
     per_host: int = 2
+    database_mb: int | None = None  # what the database's tier holds, if somebody has said
     quotas: Mapping[str, Quota] = field(default_factory=dict)
 
 

@@ -13,6 +13,7 @@ NESTING = 100  # of a JSON value in an item
 UNCLOSED_TAGS = 20_000
 REGEX_SECONDS = 2.0
 TIMEOUT_SECONDS = 14 * 60
+SEND_SECONDS = 30  # for a channel to take one message
 
 FILE_BYTES = 4 * MB
 YAML_DEPTH = 30

@@ -106,6 +106,7 @@ class Scrap:
     last: LastRun | None = None
     last_ok_at: datetime | None = None
     trend: tuple[float, ...] = ()
+    purge_at: datetime | None = None  # once removed: until when it can be brought back
 
     @property
     def broken(self) -> bool:

@@ -17,8 +17,7 @@ _TREND_LENGTH = 24
 
 
 def created(scrap_id: str, name: str, spec: Spec, now: datetime) -> Scrap:
-    # An `every` scrap takes its baseline at once; `cron` and `at` name their times exactly.
-    first = Fire(f"{scrap_id}.0", now, "schedule") if "every" in spec.keys else None
+    first = _baseline_fire(f"{scrap_id}.0", spec, now)
     return _next(Scrap(scrap_id, name, spec), fire=first, next_fire_at=_first_fire(spec, now))
 
 
@@ -46,8 +45,28 @@ def resumed(scrap: Scrap) -> Scrap:
     return scrap if scrap.mode == "active" else _next(scrap, mode="active", crashes=0)
 
 
-def deleted(scrap: Scrap) -> Scrap:
-    return _next(scrap, mode="deleted", lease=None if _unstarted(scrap) else scrap.lease)
+def deleted(scrap: Scrap, now: datetime) -> Scrap:
+    retention = max(scrap.spec.keep(changes=True), scrap.spec.keep(changes=False))
+    lease = None if _unstarted(scrap) else scrap.lease
+    return _next(scrap, mode="deleted", lease=lease, purge_at=now + retention)
+
+
+def restored(removed: Scrap, spec: Spec, now: datetime) -> Scrap:
+    """Scheduled as a new scrap is, but with its memory. A run that is still live goes on."""
+    fire = (
+        removed.fire if removed.lease else _baseline_fire(f"{removed.id}.r{removed.rev}", spec, now)
+    )
+    return _next(
+        removed,
+        spec=spec,
+        mode="active",
+        purge_at=None,
+        fire=fire,
+        next_fire_at=_first_fire(spec, now),
+        request=None,
+        accept=False,
+        crashes=0,
+    )
 
 
 def requested(scrap: Scrap, now: datetime) -> Scrap:
@@ -151,6 +170,11 @@ def _due_at(scrap: Scrap) -> datetime | None:
     if scrap.next_fire_at:
         return scrap.next_fire_at + scrap.spec.schedule.offset(scrap.name)
     return None
+
+
+def _baseline_fire(fire_id: str, spec: Spec, now: datetime) -> Fire | None:
+    # An `every` scrap takes its baseline at once; `cron` and `at` name their times exactly.
+    return Fire(fire_id, now, "schedule") if "every" in spec.keys else None
 
 
 def _first_fire(spec: Spec, now: datetime) -> datetime | None:

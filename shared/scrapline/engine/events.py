@@ -1,5 +1,6 @@
-"""The events of the tick and scrape functions, as docs/commands.md gives them."""
+"""The events of the functions, as docs/commands.md gives them."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,31 @@ class ManualRun:
 class DryRun:
     spec: dict[str, Any]
     explore: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SelfTest:
+    """Any function checks what it needs, and runs no scrap."""
+
+    probe: str  # names this test
+    secrets: tuple[str, ...] = ()  # the names to read
+    relayed: bool = False  # sent on by the tick, only to see that it arrives
+
+    @property
+    def event(self) -> dict[str, Any]:
+        return {"self_test": self.probe, "secrets": list(self.secrets), "relayed": self.relayed}
+
+
+def read_self_test(event: Any) -> SelfTest | None:
+    """None for any other event."""
+    if not isinstance(event, dict) or "self_test" not in event:
+        return None
+    probe, names = event["self_test"], event.get("secrets", [])
+    if not (isinstance(probe, str) and re.fullmatch(r"[\w-]{1,64}", probe, re.ASCII)):
+        raise BadInputError("The event's 'self_test' must be a word of letters and digits.")
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise BadInputError("The event's 'secrets' must be a list of names.")
+    return SelfTest(probe, tuple(names), relayed=event.get("relayed") is True)
 
 
 def read_scrape_event(event: Any) -> ClaimedRun | ManualRun | DryRun:

@@ -14,8 +14,8 @@ from scrapline.domain.admission import Room, in_turn
 from scrapline.domain.ports import Invoker
 from scrapline.domain.scrap import Claim, Scrap
 from scrapline.engine.reaper import Reaped, Reaper, lease_facts
-from scrapline.store import deliveries, leases, meta, schema
-from scrapline.store.connection import Database
+from scrapline.store import deliveries, leases, meta, schema, scraps
+from scrapline.store.connection import Database, first_contact
 from scrapline.store.documents import MALFORMED, describe
 
 LINGER_SECONDS = 50.0
@@ -41,13 +41,16 @@ def tick(
     linger: float = LINGER_SECONDS,
     stop: threading.Event | None = None,
 ) -> TickReport:
-    schema.prepare(db)
-    meta.mark_tick(db)
-    state, stop = _Tick(db, invoker, partition), stop or threading.Event()
     began = progressed = notify_at = time.monotonic()
+    first_contact(db, lambda: schema.prepare(db))
+    state, stop = _Tick(db, invoker, partition), stop or threading.Event()
+    first_pass_ended = None
     while True:
         pass_began, claimed = time.monotonic(), state.report.claimed
-        now, waiting = state.one_pass()
+        found, waiting = state.one_pass()
+        if first_pass_ended is None:
+            first_pass_ended = time.monotonic()
+            meta.mark_tick(db, found, first_pass_ended - began)
         if state.report.claimed > claimed:
             progressed = pass_began
         # A tenth of the wait so far: quick while runs are short, and cheap while they are long.
@@ -56,9 +59,14 @@ def tick(
         # Asked while lingering too, so that a backlog does not hold alerts back.
         if (last or pass_began >= notify_at) and partition[0] == 0:
             notify_at = pass_began + _NOTIFY_EVERY_SECONDS
-            state.report.notified |= notify_if_due(db, invoker, now)
+            state.report.notified |= notify_if_due(db, invoker, found.now)
         if last or stop.wait(pass_began + poll - time.monotonic()):
-            return state.report
+            break
+    if pass_began > first_pass_ended:
+        meta.mark_lingering(db, found.now, time.monotonic() - first_pass_ended)
+    if partition[0] == 0:
+        scraps.purge_removed(db, found.now)
+    return state.report
 
 
 def notify_if_due(db: Database, invoker: Invoker, now: datetime | None = None) -> bool:
@@ -73,8 +81,8 @@ class _Tick:
         self.report = TickReport()
         self._reaper = Reaper(db, self.report)
 
-    def one_pass(self) -> tuple[datetime, bool]:
-        """Returns the database's time, and whether due work is left waiting."""
+    def one_pass(self) -> tuple[meta.Meta, bool]:
+        """Returns the database's time and limits, and whether due work is left waiting."""
         survey = self._reaper.survey()
         now = survey.meta.now
         room = Room(survey.meta.limits, survey.held, survey.meta.rests, self._partition)
@@ -82,7 +90,7 @@ class _Tick:
         won = leases.claim(self._db, planned)
         self._invoke(won, now)
         self.report.backlog_seconds = max(((now - t).total_seconds() for t in waiting), default=0)
-        return now, bool(waiting) or len(won) < len(planned)
+        return survey.meta, bool(waiting) or len(won) < len(planned)
 
     def _plan(self, room: Room, now: datetime) -> tuple[list[tuple[Scrap, Scrap]], list[datetime]]:
         """The claims to make, and when each scrap that was seen but left waiting fell due."""

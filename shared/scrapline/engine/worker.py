@@ -25,7 +25,8 @@ from scrapline.engine.watchdog import watchdog
 from scrapline.scraping.job import Job
 from scrapline.scraping.scrape import scrape
 from scrapline.store import baselines, charges, leases, meta, schema
-from scrapline.store.connection import Database
+from scrapline.store.connection import Database, first_contact
+from scrapline.store.failures import NoAnswerError
 
 _FINISH_TRIES = 3
 _CLAIM_TRIES = 5
@@ -42,9 +43,8 @@ class Worker:
 
     def run_claim(self, scrap_id: str, run_id: str, time_left: float) -> Run | None:
         """None means that the event was a duplicate or came too late, and nothing was done."""
-        # Taken before the start, so that the local deadline can only be early for the lease.
-        began = time.monotonic()
-        scrap = leases.start(self.db, scrap_id, run_id, new_id(), time_left)
+        ends = time.monotonic() + time_left
+        scrap, began = self._start(scrap_id, run_id, ends)
         if not (scrap and scrap.fire and scrap.lease and (started_at := scrap.lease.started_at)):
             facts = {"event": "run.ignored", "run": run_id}
             _log.info("Run %s is already started or was released.", run_id, extra=facts)
@@ -54,7 +54,7 @@ class Worker:
             return started_at + timedelta(seconds=time.monotonic() - began)
 
         timeout = scrap.spec.timeout.total_seconds()
-        deadline = Deadline(min(timeout, time_left - FINISH_SECONDS), since=began)
+        deadline = Deadline(min(timeout, ends - began - FINISH_SECONDS), since=began)
         with watchdog(deadline):
             try:
                 result = self._attempt(scrap, deadline, started_at)
@@ -84,7 +84,8 @@ class Worker:
 
     def run_now(self, name: str, time_left: float) -> Run:
         """A manual run, under the same lease, caps and quota as any other."""
-        schema.prepare(self.db)
+        ends = time.monotonic() + time_left
+        first_contact(self.db, lambda: schema.prepare(self.db))
         for _ in range(_CLAIM_TRIES):
             survey, scrap = Reaper(self.db, Reaped()).survey(), find_scrap(self.db, name)
             now = survey.meta.now
@@ -102,10 +103,23 @@ class Worker:
                 )
             claim = scrap, transitions.claimed(scrap, lease, now, by_hand=True)
             if leases.claim(self.db, [claim]) and (
-                run := self.run_claim(scrap.id, lease.run_id, time_left)
+                run := self.run_claim(scrap.id, lease.run_id, ends - time.monotonic())
             ):
                 return run
         raise BusyError(f"Ticks kept {name!r} or its slots busy. Use `run --queue`.")
+
+    def _start(self, scrap_id: str, run_id: str, ends: float) -> tuple[Scrap | None, float]:
+        """Also gives a time before the start, so that a deadline is never late for the lease."""
+        owner, began = new_id(), time.monotonic()
+        try:
+            return leases.start(self.db, scrap_id, run_id, owner, ends - began), began
+        except NoAnswerError:
+            # The connection was dropped while this process was frozen, or the reply was lost.
+            self.db.reconnect()
+        again = time.monotonic()
+        if scrap := leases.start(self.db, scrap_id, run_id, owner, ends - again):
+            return scrap, again
+        return leases.owned(self.db, scrap_id, owner), began
 
     def _attempt(self, scrap: Scrap, deadline: Deadline, started_at: datetime) -> Result:
         assert scrap.fire and scrap.lease

@@ -4,6 +4,7 @@ import json
 import re
 
 _LINE = re.compile(r"(?P<head>\s*(?:- +)?(?:[\w.-]+: +)?)(?P<value>.*?)(?P<comment>\s+# .*)?")
+_QUOTES = "\"'"
 _SPECIAL_STARTS = {
     "#": "YAML reads # as the start of a comment",
     "*": "YAML reads * as an alias",
@@ -35,6 +36,9 @@ def advise(line: str) -> str | None:
         return _write("In double quotes YAML reads \\ as an escape", head + mended + comment)
     if value[0] in "\"'":
         return None
+    if head.strip() == "notify:" and (webhook := re.fullmatch(r"webhook: +(\S+)", value)):
+        mended = f"[{{webhook: {_quote(webhook[1].strip(_QUOTES))}}}]"
+        return _write("A channel on the same line needs braces", head + mended + comment)
     if re.match(r"\[[\w-]+(?:[~^$*|]?=[^],]*)?]", value):
         return _write("YAML reads [ as the start of a list", head + _quote(value) + comment)
     if value[0] in "[{":

@@ -1,5 +1,6 @@
 """What no single key can tell: whether a scrap's keys agree, and hold no credentials."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +11,7 @@ from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.placeholders import PLACEHOLDER, SECRET
 from scrapline.domain.spec import PRODUCT_TYPES, Spec
 from scrapline.files.tree import KeyPath
+from scrapline.net.apprise import find_service
 from scrapline.scraping.selectors import parse_selector
 
 Problem = tuple[KeyPath, str]
@@ -99,16 +101,14 @@ def _apprise_problem(url: str) -> str | None:
         return holds_credential
     if SECRET.search(url):
         return None
-    import apprise
-
-    from scrapline.net.channels import silence_apprise
-
-    silence_apprise()
-    service: Any = apprise.Apprise.instantiate(url)
+    service = find_service(url)
+    if service is None and re.match("https?://", url, re.I):
+        line = f"notify: [{{webhook: {json.dumps(url)}}}]"
+        return f"For a plain POST to this address, write:\n    {line}"
     if service is None:
         return (
-            "This is not a URL that Apprise knows. For a plain POST write `webhook: URL`; "
-            "for one with a credential, ${secret:NAME}."
+            "This is not a URL that Apprise knows. For a plain POST, write:\n"
+            '    notify: [{webhook: "https://example.com/hook"}]'
         )
     # Apprise knows which parts of each service's URL are private.
     return holds_credential if service.url(privacy=True) != service.url(privacy=False) else None

@@ -39,26 +39,23 @@ class _Keys(BaseModel):
     # Deferred, because a command that reads no file should not pay for building these.
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
-    @classmethod
-    def unknown(cls, key: str) -> str:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        hint = suggest(_SYNONYMS.get(key, key), known) or f" The keys here are: {', '.join(known)}."
-        return f"{quoted(key)} is not a known key.{hint}"
-
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown(cls, given: Any) -> Any:
-        known = {field.alias or name for name, field in cls.model_fields.items()}
+        known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given if isinstance(given, dict) else ():
             if key not in known:
-                raise UnknownKeyError(key, cls.unknown(key))
+                raise UnknownKeyError(key, known)
         return given
 
 
 class UnknownKeyError(BadInputError):
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, key: str, known: list[str]) -> None:
+        hint = suggest(_SYNONYMS.get(key, key), known)
         self.key = key
+        self.has_suggestion = bool(hint) and key.isidentifier()
+        hint = hint or f" The keys here are: {', '.join(known)}."
+        super().__init__(f"{quoted(key)} is not a known key.{hint}")
 
 
 class FieldKeys(_Keys):

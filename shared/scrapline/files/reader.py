@@ -1,5 +1,6 @@
 """From paths to named specs: defaults merged in, `each` written out, and everything checked."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from unicodedata import normalize
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from scrapline.domain import limits
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.items import clean
 from scrapline.domain.schedule import parse_time, parse_zone
@@ -19,12 +19,11 @@ from scrapline.files.advice import advise
 from scrapline.files.checks import disagreements, literal_credentials
 from scrapline.files.defaults import with_defaults
 from scrapline.files.each import combinations, filled
+from scrapline.files.folders import DEFAULTS, read_file, scrap_files
 from scrapline.files.model import ScrapFile, UnknownKeyError
 from scrapline.files.scalars import check_name
-from scrapline.files.tree import KeyPath, Place, Plain, Tree, decode, from_json, read_trees
+from scrapline.files.tree import KeyPath, Place, Plain, Tree, from_json, read_trees
 
-SUFFIXES = (".yaml", ".yml", ".json")
-_DEFAULTS = ("defaults.yaml", "defaults.yml")
 _MOST_ERRORS = 20
 _EXPECTED = {
     "string_type": "must be text",
@@ -43,17 +42,24 @@ class Loaded:
     place: Place  # of its `at`, which only `apply` can judge, or else of its start
 
 
-def read_paths(paths: Iterable[Path], *, for_storing: bool = True) -> list[Loaded]:
+def read_paths(
+    paths: Iterable[Path], *, for_storing: bool = True, for_pruning: bool = False
+) -> list[Loaded]:
     """Raises one BadInputError that lists the problems of every file."""
     loaded: dict[str, Loaded] = {}
     errors: dict[str, None] = {}
     defaults: dict[Path, Tree | None] = {}
     paths = list(paths)
-    for path in {file.resolve(): file for given in paths for file in _files(given)}.values():
+    for path in {file.resolve(): file for given in paths for file in scrap_files(given)}.values():
         try:
             if path.parent not in defaults:
                 defaults[path.parent] = _read_defaults(path.parent)
-            trees = read_trees(_read(path), str(path))
+            trees = read_trees(read_file(path), str(path))
+            if for_pruning and not trees:
+                raise BadInputError(
+                    f"{path}: It holds no scrap, and may have been cut short. "
+                    "Restore it, or delete it if its scraps are to be removed."
+                )
             for scrap in _scraps(trees, path.stem, defaults[path.parent], for_storing=for_storing):
                 _add(loaded, scrap)
         except BadInputError as error:
@@ -87,36 +93,9 @@ def read_keys(keys: dict[str, Any], source: str = "spec") -> tuple[str, Spec]:
     return first.name, first.spec
 
 
-def _files(path: Path) -> list[Path]:
-    if path.is_dir():
-        found = (p for p in path.rglob("*") if p.suffix.lower() in SUFFIXES and p.is_file())
-        files = sorted(
-            p for p in found if not any(part.startswith(".") for part in p.relative_to(path).parts)
-        )
-    elif path.exists():
-        files = [path]
-    else:
-        beside = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
-        raise BadInputError(f"{path}: There is no such file or folder.{suggest(path.name, beside)}")
-    return [file for file in files if file.name not in _DEFAULTS]
-
-
-def _read(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise BadInputError(f"{path}: It cannot be read ({error.strerror}).") from None
-    if len(content) > limits.FILE_BYTES:
-        raise BadInputError(
-            f"{path}: It is over the limit of {limits.FILE_BYTES // limits.MB} MB. Split it."
-        )
-    return decode(content)
-
-
 def _read_defaults(folder: Path) -> Tree | None:
-    path = next((folder / name for name in _DEFAULTS if (folder / name).is_file()), None)
-    trees = read_trees(_read(path), str(path)) if path else []
+    path = next((folder / name for name in DEFAULTS if os.path.lexists(folder / name)), None)
+    trees = read_trees(read_file(path), str(path)) if path else []
     for tree in trees:
         if len(trees) > 1 or not isinstance(tree.value, dict) or "name" in tree.value:
             raise tree.place(("name",)).error("Defaults are one set of keys, without `name`.")
@@ -196,9 +175,10 @@ def _explain(details: ErrorDetails, tree: Tree) -> str:
     )
     if kind == "missing":
         return f"{place}: `{key}` is missing. Add it."
-    wrong_shape = (
-        kind.endswith("_type") or isinstance(cause, UnknownKeyError) or "list of one" in str(cause)
-    )
+    # A key that starts its line was meant as one. Any other may be a piece of an unquoted value.
+    starts_line = re.match(rf"[\s-]*{re.escape(key)}\s*:(\s|$)", place.text, re.I)
+    stray_key = isinstance(cause, UnknownKeyError) and not (starts_line or cause.has_suggestion)
+    wrong_shape = kind.endswith("_type") or stray_key or "list of one" in str(cause)
     # A line that holds a credential is never echoed.
     if (
         wrong_shape

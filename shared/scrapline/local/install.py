@@ -42,10 +42,10 @@ def conda_prefix(name: str, *specs: str) -> Path:
 
 def browser() -> str:
     """One on PATH; else apt's headless shell; else Playwright's download. Returns its version."""
-    from scrapline.scraping.browser import browser_version
+    from scrapline.scraping.browser import try_browser
 
     try:
-        return browser_version()
+        return try_browser()
     except ScrapeError:
         if os.environ.get("SCRAPLINE_CHROMIUM"):
             raise
@@ -53,7 +53,7 @@ def browser() -> str:
         _log.info("Downloading Playwright's Chromium (once)…")
         _run(sys.executable, "-m", "playwright", "install", "--only-shell", "chromium")
     try:
-        return browser_version()
+        return try_browser()
     except ScrapeError:
         raise UnavailableError(
             "No browser could be installed. Install Chromium or Chrome, "

@@ -17,15 +17,17 @@ from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableEr
 from scrapline.domain.scrap import FINISH_SECONDS, Claim
 from scrapline.scraping.processes import kill_descendants
 
-NOTIFY_SECONDS = 70
+NOTIFY_SECONDS = 120
+IDLE_SECONDS = 20  # after which a worker goes, and gives its memory back
 _MARGIN_SECONDS = 5  # more than a run needs, and still well inside its lease
 
 _log = logging.getLogger(__name__)
 
 
 class WorkerPool:
-    def __init__(self) -> None:
-        self._idle: list[_Process] = []
+    def __init__(self, *, idle_seconds: float = IDLE_SECONDS) -> None:
+        self._idle_seconds = idle_seconds
+        self._idle: dict[_Process, threading.Timer] = {}  # each with the timer that retires it
         self._busy: dict[_Process, dict[str, Any]] = {}
         self._threads: list[threading.Thread] = []
         self._lock = threading.Lock()
@@ -42,15 +44,23 @@ class WorkerPool:
     def call(self, function: str, event: dict[str, Any], seconds: float) -> dict[str, Any]:
         """Invoke a function and wait for its answer."""
         with self._lock:
-            self._idle = [process for process in self._idle if process.alive]
-            process = self._idle.pop() if self._idle else _Process()
+            process = self._take_idle() or _Process()
             self._busy[process] = event
         try:
             return process.call(function, event, seconds)
+        except ScraplineError:
+            raise
+        except BaseException:
+            process.kill()  # it is in the middle of an answer, so it cannot take another event
+            raise
         finally:
             with self._lock:
                 del self._busy[process]
-                self._idle.append(process)
+                self._idle[process] = timer = threading.Timer(
+                    self._idle_seconds, self._retire, [process]
+                )
+                timer.daemon = True
+                timer.start()
 
     def pid_of(self, run_id: str) -> int | None:
         with self._lock:
@@ -67,13 +77,31 @@ class WorkerPool:
     def close(self) -> None:
         """Kill what is still running: its lease will expire, and its fire be retried."""
         with self._lock:
-            idle, busy = list(self._idle), list(self._busy)
+            idle, busy = list(iter(self._take_idle, None)), list(self._busy)
         for process in busy:
             process.kill()
         for process in idle:
             process.hang_up()
         for process in idle:
             process.wait()
+
+    def _take_idle(self) -> "_Process | None":
+        """The one that was used last, so that the others stay idle and go."""
+        while self._idle:
+            process, timer = self._idle.popitem()
+            timer.cancel()
+            if process.alive:
+                return process
+        return None
+
+    def _retire(self, process: "_Process") -> None:
+        with self._lock:
+            # It may have been taken, and even given back, as its timer went off.
+            if self._idle.get(process) is not threading.current_thread():
+                return
+            del self._idle[process]
+        process.hang_up()
+        process.wait()
 
     def _in_background(self, function: str, event: dict[str, Any], seconds: float) -> None:
         def invoke() -> None:

@@ -2,8 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.ports import Invoker
@@ -11,6 +10,8 @@ from scrapline.engine.tick import TickReport, notify_if_due, tick
 from scrapline.local.pool import WorkerPool
 from scrapline.local.runtime import Runtime
 from scrapline.store.connection import Database
+
+LONGEST_TICK_SECONDS = 600  # far more than lingering and building an index take
 
 _log = logging.getLogger(__name__)
 
@@ -26,36 +27,49 @@ def tick_and_wait(
     return report
 
 
-@contextmanager
-def ticking(runtime: Runtime, interval: float) -> Iterator[None]:
-    """Tick in the background. On leaving, the runs that are live are given time to finish."""
-    stop = threading.Event()
-    with closing(WorkerPool()) as pool:
-        invoker = runtime.functions if runtime.stack else pool
-        thread = threading.Thread(
-            target=_keep_ticking, args=(runtime, invoker, interval, stop), daemon=True
-        )
-        thread.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            thread.join()
-            pool.wait()
+class Ticker:
+    """Ticks in the background. Closing it gives the runs that are live time to finish."""
 
+    def __init__(self, runtime: Runtime, interval: float) -> None:
+        self._runtime, self._interval = runtime, interval
+        self._pool = WorkerPool()
+        self._invoker: Invoker = runtime.functions if runtime.stack else self._pool
+        self._stop = threading.Event()
+        self._checks_since_a_tick = 0
+        self._thread = threading.Thread(target=self._keep_ticking, daemon=True)
+        self._thread.start()
 
-def _keep_ticking(
-    runtime: Runtime, invoker: Invoker, interval: float, stop: threading.Event
-) -> None:
-    while not stop.is_set():
-        try:
-            tick(runtime.db, invoker, stop=stop)
-        except UnavailableError as error:
-            _log.error("%s", error, extra={"event": "tick.failed"})
-            with suppress(UnavailableError):
-                runtime.revive()
-        except Exception:
-            _log.exception(
-                "The tick failed, and will be tried again.", extra={"event": "tick.failed"}
-            )
-        stop.wait(interval)
+    def check(self) -> None:
+        """Call this once a second. It raises if the ticks have stopped for good."""
+        # Checks are counted and not seconds, so that a machine's sleep is not taken for a hang.
+        self._checks_since_a_tick += 1
+        if not self._thread.is_alive():
+            raise UnavailableError("The ticks stopped on an error. Start `scrapline up` again.")
+        if self._is_stuck:
+            raise UnavailableError("A tick is stuck. Start `scrapline up` again.")
+
+    def close(self) -> None:
+        self._stop.set()
+        with closing(self._pool):
+            if not self._is_stuck:
+                self._thread.join()
+            self._pool.wait()
+
+    @property
+    def _is_stuck(self) -> bool:
+        return self._checks_since_a_tick > self._interval + LONGEST_TICK_SECONDS
+
+    def _keep_ticking(self) -> None:
+        while not self._stop.is_set():
+            try:
+                tick(self._runtime.db, self._invoker, stop=self._stop)
+            except UnavailableError as error:
+                _log.error("%s", error, extra={"event": "tick.failed"})
+                with suppress(UnavailableError):
+                    self._runtime.revive()
+            except Exception:
+                _log.exception(
+                    "The tick failed, and will be tried again.", extra={"event": "tick.failed"}
+                )
+            self._checks_since_a_tick = 0
+            self._stop.wait(self._interval)

@@ -10,6 +10,8 @@ from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
 from urllib.parse import unquote
@@ -78,6 +80,19 @@ def exchange(
 def basic_credentials(auth: str) -> str:
     """The value of an Authorization header, from a URL's user:password."""
     return "Basic " + b64encode(unquote(auth if ":" in auth else f"{auth}:").encode()).decode()
+
+
+def retry_after(header: str, server_date: str) -> timedelta | None:
+    """The wait that a Retry-After header asks for, by the server's own clock."""
+    if not (header := header.strip()):
+        return None
+    if header.isascii() and header.isdigit():
+        return timedelta(seconds=int(header[:9]))
+    try:
+        now = parsedate_to_datetime(server_date) if server_date else datetime.now(UTC)
+        return max(parsedate_to_datetime(header) - now, timedelta(0))
+    except (ValueError, TypeError, OverflowError):
+        return None
 
 
 def _send(

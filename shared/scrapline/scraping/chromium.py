@@ -38,8 +38,12 @@ def find_chromium(*, headed: bool = False) -> str | None:
     return next(filter(None, map(shutil.which, _FULL if headed else _HEADLESS + _FULL)), None)
 
 
+def on_lambda() -> bool:
+    return "AWS_LAMBDA_FUNCTION_NAME" in os.environ
+
+
 def flags() -> list[str]:
-    usual = LAMBDA_FLAGS if "AWS_LAMBDA_FUNCTION_NAME" in os.environ else ""
+    usual = LAMBDA_FLAGS if on_lambda() else ""
     return [*_ALWAYS, *shlex.split(os.environ.get("SCRAPLINE_CHROMIUM_FLAGS") or usual)]
 
 

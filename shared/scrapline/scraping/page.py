@@ -10,10 +10,10 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from scrapline.domain import limits
 from scrapline.domain.errors import ScrapeError, quoted
 from scrapline.scraping import structured
 from scrapline.scraping.contains import TextIndex
+from scrapline.scraping.nesting import refuse_deep_nesting
 from scrapline.scraping.selectors import SCOPE, Selector, contained_texts, for_lexbor
 from scrapline.scraping.visible import fold, price_text_of, text_of, unescape
 
@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from jsonpath_rfc9535 import JSONPathNode
 
     from scrapline.scraping.xpath import Element, Mirror
-
-_NESTING_TAGS = ("div", "span", "section", "ul", "ol", "table", "font", "blockquote", "article")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,17 +55,7 @@ class Page:
 
     @cached_property
     def tree(self) -> LexborHTMLParser:
-        # The HTML standard's parser slows with the square of the depth, and cannot be interrupted.
-        if self.text.count("<") > limits.UNCLOSED_TAGS:
-            lower = self.text.lower()
-            unclosed = sum(
-                lower.count(f"<{tag}") - lower.count(f"</{tag}") for tag in _NESTING_TAGS
-            )
-            if unclosed > limits.UNCLOSED_TAGS:
-                raise limits.too_large(
-                    f"The page nests past the limit of {limits.UNCLOSED_TAGS:,} unclosed tags",
-                    "Watch a simpler page",
-                )
+        refuse_deep_nesting(self.text)
         return LexborHTMLParser(self.text.encode(errors="replace"))
 
     @cached_property
@@ -156,8 +144,10 @@ class Page:
             return fold(str(match))
         text = " ".join(match.itertext())
         # Feeds carry HTML as text, in their descriptions.
-        if re.search(r"</\w+>|<(br|img|p)\b", text) and (body := LexborHTMLParser(text).body):
-            return text_of(body)
+        if re.search(r"</\w+>|<(br|img|p)\b", text):
+            refuse_deep_nesting(text)
+            if body := LexborHTMLParser(text).body:
+                return text_of(body)
         return fold(unescape(text))
 
     @cached_property
@@ -237,7 +227,7 @@ class Page:
 def _attribute(match: Any, name: str) -> str | None:
     if isinstance(match, LexborNode):
         return match.attrs.sget(name.lower()) if name.lower() in match.attrs else None
-    value: str | None = match.get(name.rpartition(":")[2])
+    value: str | None = dict(match.attrib).get(name.rpartition(":")[2])
     return value
 
 

@@ -1,11 +1,10 @@
 """Recognising a site's no: an error status, or a challenge page. Neither is ever evaded."""
 
 import re
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
 from scrapline.domain.errors import ScrapeError
+from scrapline.net.http import retry_after
 from scrapline.scraping.page import Page
 from scrapline.scraping.visible import text_of
 
@@ -29,7 +28,7 @@ _CURE = "Scrapline does not evade bot defences: run it less often, or ask the si
 
 def check_response(page: Page, status: int) -> None:
     """Raises ScrapeError unless this is a real page."""
-    wait = _retry_after(page.headers.get("retry-after", ""), page.headers.get("date", ""))
+    wait = retry_after(page.headers.get("retry-after", ""), page.headers.get("date", ""))
     if status not in (403, 429) and _is_challenge(page):
         raise ScrapeError(
             "blocked", f"A challenge page was served for {page.url}. {_CURE}", retry_after=wait
@@ -62,15 +61,3 @@ def _is_challenge(page: Page) -> bool:
         return False
     said = f"{heading.lower()} {text}"
     return bool(_CHALLENGE_TITLE.fullmatch(heading)) or any(p in said for p in _CHALLENGE_PHRASES)
-
-
-def _retry_after(header: str, server_date: str) -> timedelta | None:
-    if not (header := header.strip()):
-        return None
-    if header.isascii() and header.isdigit():
-        return timedelta(seconds=int(header[:9]))
-    try:
-        now = parsedate_to_datetime(server_date) if server_date else datetime.now(UTC)
-        return max(parsedate_to_datetime(header) - now, timedelta(0))
-    except (ValueError, TypeError, OverflowError):
-        return None

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -19,6 +20,8 @@ _CONTAINS = re.compile(
     r""":contains\(\s*(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()]+)"""
     r"(?P<any_case> i)?\s*\)"
 )
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})|.)")
+NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _LONGEST = 2000
 
 
@@ -58,6 +61,10 @@ def parse_selector(text: str) -> Selector:
     if scrapy := _SCRAPY.search(css):
         better = css[: scrapy.start()] + (f" @{scrapy[1]}" if scrapy[1] else "")
         raise _refusal(text, f"Write {better.strip()!r}.")
+    if attribute and attribute[1].endswith(":"):
+        raise _refusal(text, "An attribute's name cannot end with a colon.")
+    if NOT_XML.search(_ESCAPE.sub(_unescaped, typed)):
+        raise _refusal(text, "It holds a control character, or an escape for one. Remove that.")
     # lexbor closes brackets that were left open, which would hide a typing slip.
     bare = re.sub(r"""\\.|"[^"]*"|'[^']*'""", "", css)
     if bare.count("[") != bare.count("]") or bare.count("(") != bare.count(")"):
@@ -93,6 +100,10 @@ def for_playwright(css: str) -> str:
         return f":has-text({json.dumps(_unquoted(found), ensure_ascii=False)})"
 
     return _CONTAINS.sub(has_text, css)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(min(int(escape[1], 16), sys.maxunicode)) if escape[1] else escape[0]
 
 
 def _mark(found: re.Match[str]) -> str:

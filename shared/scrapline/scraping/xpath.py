@@ -9,10 +9,10 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scrapline.domain.errors import ScrapeError, quoted
+from scrapline.scraping.selectors import NOT_XML
 
 Element = etree._Element
 
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _NOT_IN_NAMES = re.compile(r"^[^A-Za-z_]|[^A-Za-z0-9_.-]")
 _PREFIX = re.compile(r"(?<![\w-])([\w-]+)(?:\\:|\|)([\w-]+)")
 _PREFIXED = "scrapline-prefix"
@@ -30,14 +30,14 @@ class Mirror:
             node, element = stack.pop()
             self._elements[node.mem_id], self._nodes[element] = element, node
             for name, value in node.attributes.items():
-                element.set(_NOT_IN_NAMES.sub("_", name), _NOT_XML.sub(" ", value or ""))
+                element.set(_NOT_IN_NAMES.sub("_", name), NOT_XML.sub(" ", value or ""))
             last = None
             for child in node.iter(include_text=True):
                 if child.is_element_node:
                     last = etree.SubElement(element, _NOT_IN_NAMES.sub("_", child.tag or "_"))
                     stack.append((child, last))
                 elif child.is_text_node:
-                    text = _NOT_XML.sub(" ", child.text_content or "")
+                    text = NOT_XML.sub(" ", child.text_content or "")
                     if last is None:
                         element.text = (element.text or "") + text
                     else:
@@ -59,7 +59,7 @@ def parse_xml(text: str) -> Element:
         flags=re.S,
     )
     try:
-        root = etree.fromstring(_NOT_XML.sub(" ", mended).strip().encode(), parser)
+        root = etree.fromstring(NOT_XML.sub(" ", mended).strip().encode(), parser)
     except etree.XMLSyntaxError as error:
         raise ScrapeError(
             "bad_response", f"The response is not well-formed XML: {error.msg}."
@@ -76,7 +76,7 @@ def parse_xml(text: str) -> Element:
 def select(scope: Element, path: str) -> list[Any]:
     try:
         found = _compiled(path)(scope)
-    except etree.XPathError as error:
+    except (etree.XPathError, ValueError) as error:
         raise ScrapeError(
             "bad_selector", f"The XPath {quoted(path)} failed: {error}.", permanent=True
         ) from None

@@ -3,16 +3,24 @@
 from datetime import datetime
 
 from scrapline.domain.run import Delivery, Run
-from scrapline.store import runs
+from scrapline.store import channels, runs
 from scrapline.store.connection import Database, Document, translated
 from scrapline.store.schema import UNDELIVERED
 
 _PENDING: Document = {"deliveries.due_at": {"$exists": True}}
 
 
-@translated
 def any_due(db: Database, now: datetime) -> bool:
-    return db.runs.find_one({"deliveries.due_at": {"$lte": now}}, {"_id": 1}) is not None
+    return bool(due_channels(db, now))
+
+
+def due_channels(db: Database, now: datetime) -> dict[str, list[str]]:
+    """The lanes with something due, of each channel that has no sender and is not resting."""
+    found: dict[str, list[str]] = {}
+    for lane in due_lanes(db, now):
+        found.setdefault(lane.rpartition(":")[2], []).append(lane)
+    busy = set(channels.busy(db, now)) if found else set()
+    return {channel: lanes for channel, lanes in found.items() if channel not in busy}
 
 
 @translated

@@ -120,6 +120,14 @@ def start(db: Database, scrap_id: str, run_id: str, owner: str, time_left: float
     return scrap if isinstance(scrap, Scrap) else None
 
 
+def owned(db: Database, scrap_id: str, owner: str) -> Scrap | None:
+    """The scrap, if a start whose reply was lost took effect."""
+    scrap = scraps.by_id(db, scrap_id)
+    if isinstance(scrap, Scrap) and scrap.lease and scrap.lease.owner == owner:
+        return scrap
+    return None
+
+
 def release(db: Database, scrap: Scrap, run_id: str, not_before: datetime | None = None) -> None:
     """Give back a claim that has not started."""
 

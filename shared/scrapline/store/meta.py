@@ -1,4 +1,4 @@
-"""The one document that all claimers share: caps, quotas, resting hosts and the last tick."""
+"""The one document that all claimers share: caps, quotas, resting hosts and recent ticks."""
 
 import logging
 from dataclasses import asdict, dataclass
@@ -13,8 +13,19 @@ from scrapline.store.schema import META, check_format
 WITH_TIME: list[Document] = [{"$match": META}, {"$addFields": {"now": "$$NOW"}}]
 # A host is remembered past its rest, so that its next fires start one at a time.
 _MOST_RESTS, _REST_KEPT = 200, timedelta(days=8)
+_TICKS_KEPT = timedelta(days=7)
 
 _log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class TickDay:
+    """What one day's ticks took, from which their cost is estimated."""
+
+    first_at: datetime
+    count: int
+    seconds: float  # in their first passes
+    lingered: float  # seconds spent waiting for slots after that
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +34,7 @@ class Meta:
     limits: Limits
     rests: dict[str, timedelta]  # by host, how much of its crawl delay is left; negative once over
     last_tick_at: datetime | None
+    ticks: dict[str, TickDay]  # by date
 
 
 @translated
@@ -40,7 +52,17 @@ def from_document(db: Database, document: Document | None) -> Meta:
         _limits(document),
         _rests(document),
         ticked if isinstance(ticked, datetime) else None,
+        _ticks(document),
     )
+
+
+def _ticks(document: Document) -> dict[str, TickDay]:
+    days, stored = {}, document.get("ticks")
+    for date, entry in stored.items() if isinstance(stored, dict) else ():
+        match entry:
+            case {"first_at": datetime() as first_at, "count": int(count), "seconds": seconds}:
+                days[date] = TickDay(first_at, count, seconds, entry.get("lingered", 0))
+    return days
 
 
 def _rests(document: Document) -> dict[str, timedelta]:
@@ -56,7 +78,7 @@ def _rests(document: Document) -> dict[str, timedelta]:
 def _limits(document: Document) -> Limits:
     """A damaged value is reported and left at its default, so that it cannot stop every tick."""
     caps, quotas = {}, {}
-    for name in document.keys() & {"concurrency", "per_host"}:
+    for name in document.keys() & {"concurrency", "per_host", "database_mb"}:
         if isinstance(document[name], int) and document[name] > 0:
             caps[name] = document[name]
         else:
@@ -72,8 +94,27 @@ def _limits(document: Document) -> Limits:
 
 
 @translated
-def mark_tick(db: Database) -> None:
-    db.meta.update_one(META, {"$currentDate": {"last_tick_at": True}})
+def mark_tick(db: Database, found: Meta, seconds: float) -> None:
+    today = _today(found.now)
+    update: Document = {
+        "$currentDate": {"last_tick_at": True},
+        "$inc": {f"{today}.count": 1, f"{today}.seconds": seconds},
+        "$min": {f"{today}.first_at": found.now},
+    }
+    if old := [date for date, day in found.ticks.items() if found.now - day.first_at > _TICKS_KEPT]:
+        update["$unset"] = {f"ticks.{date}": "" for date in old if f"ticks.{date}" != today}
+    db.meta.update_one(META, update)
+
+
+@translated
+def mark_lingering(db: Database, now: datetime, seconds: float) -> None:
+    today = _today(now)
+    totals = {f"{today}.lingered": seconds, f"{today}.count": 0, f"{today}.seconds": 0}
+    db.meta.update_one(META, {"$inc": totals, "$min": {f"{today}.first_at": now}})
+
+
+def _today(now: datetime) -> str:
+    return f"ticks.{now:%Y-%m-%d}"
 
 
 @translated

@@ -34,9 +34,8 @@ def scrap_counts(db: Database, now: datetime) -> Document:
         {"mode": {"$ne": "active"}},
     ]
     scraps = for_reports(db.scraps)
-    counts: Document = next(
-        scraps.aggregate([{"$match": {"$or": notable}}, {"$group": group}]), empty
-    )
+    match = {"$match": {"$or": notable, "purge_at": {"$exists": False}}}
+    counts: Document = next(scraps.aggregate([match, {"$group": group}]), empty)
     del counts["_id"]
     return {"scraps": scraps.count_documents(LIVE), **counts}
 
@@ -86,3 +85,10 @@ def standing_bytes(db: Database) -> int:
         for collection, query in ((db.scraps, LIVE), (db.latest, {}))
         for found in for_reports(collection).aggregate([{"$match": query}, total])
     )
+
+
+@translated
+def used_bytes(db: Database) -> int:
+    """Data and indexes, which is what Atlas counts against a tier's limit."""
+    stats = db.raw.command("dbStats")
+    return int(stats["dataSize"] + stats["indexSize"])

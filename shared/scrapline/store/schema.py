@@ -12,6 +12,7 @@ from scrapline.store.connection import Database, Document, translated
 FORMAT = 1
 META = {"_id": "scrapline"}
 LIVE: Document = {"mode": {"$in": ["active", "paused", "suspended"]}}
+REMOVED: Document = {"purge_at": {"$exists": True}}
 CHANGED: Document = {"changed": True}
 DEAD: Document = {"verdict": "dead"}
 UNDELIVERED: Document = {"deliveries.state": "failed"}
@@ -29,6 +30,8 @@ _INDEXES = {
             partialFilterExpression={"due_at": {"$exists": True}},
         ),
         IndexModel([("broken", DESCENDING), "name"], name="overview", partialFilterExpression=LIVE),
+        IndexModel(["name", "purge_at"], name="removed", partialFilterExpression=REMOVED),
+        IndexModel("purge_at", name="purge", sparse=True),
     ],
     "runs": [
         IndexModel(["scrap_id", _NEWEST], name="of_scrap"),
@@ -41,6 +44,7 @@ _INDEXES = {
         IndexModel("deliveries.lane", name="deliveries_lane", sparse=True),
         IndexModel("expire_at", name="expiry", expireAfterSeconds=0),
     ],
+    "probes": [IndexModel("expire_at", name="expiry", expireAfterSeconds=0)],
     "charges": [
         # This is the quota: the nth charge of a period can be made only once.
         IndexModel(["account", "period", "n"], name="nth", unique=True),

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 
 from pymongo import InsertOne, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.scrap import Damaged, Scrap
-from scrapline.store.connection import Database, Document, streamed, translated
+from scrapline.store.connection import Database, Document, streamed, time_for, translated
 from scrapline.store.documents import read_scrap, scrap_document, scrap_update
-from scrapline.store.schema import LIVE
+from scrapline.store.schema import LIVE, REMOVED
 
 _DUPLICATE_KEY = 11000
+_PURGED_AT_ONCE = 50
 
 
 @translated
@@ -25,6 +27,13 @@ def by_id(db: Database, scrap_id: str) -> Scrap | Damaged | None:
 def by_names(db: Database, names: Sequence[str]) -> dict[str, Scrap | Damaged]:
     found = db.scraps.find({"name": {"$in": list(names)}, **LIVE})
     return {document["name"]: read_scrap(document) for document in found}
+
+
+@translated
+def removed_by_names(db: Database, names: Sequence[str]) -> dict[str, Scrap]:
+    """Those that can still be brought back."""
+    found = db.scraps.find({"name": {"$in": list(names)}, **REMOVED}).sort("purge_at")
+    return {scrap.name: scrap for scrap in map(read_scrap, found) if isinstance(scrap, Scrap)}
 
 
 def names(db: Database, limit: int = 0) -> list[str]:
@@ -55,14 +64,11 @@ def change(db: Database, scrap: Scrap, transition: Callable[[Scrap], Scrap]) -> 
     """
     while (new := transition(scrap)) is not scrap:
         if db.scraps.update_one(_unmoved(scrap), scrap_update(scrap, new)).matched_count:
-            scrap = new
-            break
+            return new
         current = by_id(db, scrap.id)
         if not isinstance(current, Scrap):
             return None
         scrap = current
-    if scrap.mode == "deleted" and scrap.lease is None:
-        purge(db, scrap.id)
     return scrap
 
 
@@ -74,7 +80,8 @@ def write_many(db: Database, writes: Sequence[tuple[Scrap | None, Scrap]]) -> bo
         for old, new in writes
     ]
     try:
-        result = db.scraps.bulk_write(operations, ordered=False)
+        with time_for(len(operations)):
+            result = db.scraps.bulk_write(operations, ordered=False)
     except BulkWriteError as error:
         # A duplicate key means that another writer took the slot, or the name, first.
         if error.details["writeConcernErrors"]:
@@ -83,6 +90,17 @@ def write_many(db: Database, writes: Sequence[tuple[Scrap | None, Scrap]]) -> bo
             raise
         return False
     return result.matched_count + result.inserted_count == len(operations)
+
+
+@translated
+def purge_removed(db: Database, now: datetime) -> None:
+    """Forget some of the removed scraps whose retention is over."""
+    over = {"purge_at": {"$lte": now}, "lease": {"$exists": False}}
+    for document in list(db.scraps.find(over, {"_id": 1}).limit(_PURGED_AT_ONCE)):
+        # Taking its name and moving its rev keeps an `apply` from bringing back half of it.
+        unnamed = {"$unset": {"name": ""}, "$inc": {"rev": 1}}
+        if db.scraps.update_one(document | over, unnamed).matched_count:
+            purge(db, document["_id"])
 
 
 @translated

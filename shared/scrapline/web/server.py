@@ -3,8 +3,6 @@
 import os
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -43,26 +41,31 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-@contextmanager
-def serving(services: Services, listener: socket.socket) -> Iterator[str]:
-    """Serve in the background. Gives the address to open."""
-    config = uvicorn.Config(
-        _app(services),
-        log_level="error",
-        lifespan="off",
-        ws="none",
-        server_header=False,
-        timeout_graceful_shutdown=2,
-    )
-    server = uvicorn.Server(config)
-    host, port = listener.getsockname()[:2]
-    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-    thread.start()
-    try:
-        yield f"http://{f'[{host}]' if ':' in host else host}:{port}/"
-    finally:
-        server.should_exit = True
-        thread.join()
+class Server:
+    """Serves in the background until it is closed."""
+
+    def __init__(self, services: Services, listener: socket.socket) -> None:
+        config = uvicorn.Config(
+            _app(services),
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            server_header=False,
+            timeout_graceful_shutdown=2,
+        )
+        host, port = listener.getsockname()[:2]
+        self.address = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
+        self._thread.start()
+
+    def check(self) -> None:
+        if not self._thread.is_alive():
+            raise UnavailableError("The dashboard stopped on an error. Start it again.")
+
+    def close(self) -> None:
+        self._server.should_exit = True
+        self._thread.join()
 
 
 def _app(services: Services) -> Starlette:

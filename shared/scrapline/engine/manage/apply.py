@@ -23,6 +23,7 @@ class Applied:
     action: Literal["created", "updated", "unchanged", "removed"]
     keys: tuple[str, ...] = ()  # those that an update changes
     new_baseline: bool = False
+    restored: bool = False  # it had been removed, and has its history back
 
 
 def apply(
@@ -47,26 +48,31 @@ def apply(
         for start in range(0, len(pairs), _BATCH):
             _write(db, dict(pairs[start : start + _BATCH]), stored, now)
         for scrap in unwanted.values():
-            remove_stored(db, scrap)
+            remove_stored(db, scrap, now)
     report = [_describe(name, spec, stored.get(name)) for name, spec in specs.items()]
     return report + [Applied(name, "removed") for name in sorted(unwanted)]
 
 
 def add(db: Database, specs: Mapping[str, Spec]) -> None:
     """Like `apply`, but it never replaces a scrap."""
-    if taken := sorted(_stored(db, list(specs))):
+    if taken := sorted(scraps.by_names(db, list(specs))):
         raise BadInputError(f"There is already a scrap named {taken[0]!r}. Change `name`.")
     apply(db, specs)
 
 
 def _stored(db: Database, names: list[str]) -> dict[str, Scrap | Damaged]:
+    """By name: the scrap, or else one that was removed and can be brought back."""
     found: dict[str, Scrap | Damaged] = {}
     for start in range(0, len(names), _BATCH):
-        found |= scraps.by_names(db, names[start : start + _BATCH])
+        batch = names[start : start + _BATCH]
+        found |= scraps.removed_by_names(db, batch)
+        found |= scraps.by_names(db, batch)
     return found
 
 
 def _wanted(name: str, spec: Spec, stored: Scrap | Damaged | None, now: datetime) -> Scrap:
+    if isinstance(stored, Scrap) and stored.mode == "deleted":
+        return transitions.restored(stored, spec, now)
     if isinstance(stored, Scrap):
         return transitions.edited(stored, spec, now)
     return transitions.created(new_id(), name, spec, now)
@@ -97,6 +103,8 @@ def _describe(name: str, spec: Spec, stored: Scrap | Damaged | None) -> Applied:
         return Applied(name, "created")
     if isinstance(stored, Damaged):
         return Applied(name, "updated", new_baseline=True)
+    if stored.mode == "deleted":
+        return Applied(name, "created", new_baseline=stored.spec.shape != spec.shape, restored=True)
     old, new = stored.spec.keys, spec.keys
     if stored.spec.json == spec.json:
         return Applied(name, "unchanged")

@@ -1,6 +1,7 @@
 """Changing how a scrap runs. Each of these is safe while a run is live."""
 
 from collections.abc import Callable
+from datetime import datetime
 from typing import Literal
 
 from scrapline.domain import transitions
@@ -38,24 +39,29 @@ def redrive(db: Database, name: str) -> Scrap:
 
 
 def remove(db: Database, name: str) -> None:
-    remove_stored(db, find_stored(db, name))
+    remove_stored(db, find_stored(db, name), meta.read(db).now)
 
 
-def remove_stored(db: Database, scrap: Scrap | Damaged) -> None:
+def remove_stored(db: Database, scrap: Scrap | Damaged, now: datetime) -> None:
     if isinstance(scrap, Damaged):
         scraps.purge(db, scrap.id)
     else:
-        scraps.change(db, scrap, transitions.deleted)
+        scraps.change(db, scrap, lambda current: transitions.deleted(current, now))
 
 
-def limits(db: Database, concurrency: int | None = None, per_host: int | None = None) -> Limits:
-    """Set the caps that are given, and return all of them."""
-    caps = {"concurrency": concurrency, "per_host": per_host}
-    if given := {name: cap for name, cap in caps.items() if cap is not None}:
-        if not all(1 <= cap <= HIGHEST_CAP for cap in given.values()):
-            raise BadInputError(
-                f"A cap must be from 1 to {HIGHEST_CAP:,}. To stop a scrap, pause it."
-            )
+def limits(
+    db: Database,
+    concurrency: int | None = None,
+    per_host: int | None = None,
+    database_mb: int | None = None,
+) -> Limits:
+    """Set the limits that are given, and return all of them."""
+    if not all(cap is None or 1 <= cap <= HIGHEST_CAP for cap in (concurrency, per_host)):
+        raise BadInputError(f"A cap must be from 1 to {HIGHEST_CAP:,}. To stop a scrap, pause it.")
+    if database_mb is not None and not 1 <= database_mb <= 10**9:
+        raise BadInputError("The database's size must be from 1 MB to a billion.")
+    wanted = {"concurrency": concurrency, "per_host": per_host, "database_mb": database_mb}
+    if given := {name: limit for name, limit in wanted.items() if limit is not None}:
         meta.set_caps(db, **given)
     return meta.read(db).limits
 

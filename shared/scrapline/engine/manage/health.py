@@ -1,24 +1,20 @@
 """The checks behind `doctor` and `notify test`."""
 
+import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from scrapline.domain.admission import new_id
+from scrapline.domain.checks import Check
 from scrapline.domain.durations import relative
 from scrapline.domain.errors import BadInputError, ScraplineError
 from scrapline.domain.messages import Message
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scrap import Damaged, Scrap
+from scrapline.domain.spec import fingerprint
+from scrapline.engine.manage.room import room
 from scrapline.engine.manage.status import ticks_stopped
-from scrapline.store import meta, schema, scraps
+from scrapline.store import channels, meta, schema, scraps
 from scrapline.store.connection import Database
-
-
-@dataclass(frozen=True, slots=True)
-class Check:
-    check: str
-    ok: bool
-    detail: str
 
 
 def check_database(db: Database, secrets: Secrets, longest_run: float | None) -> Iterator[Check]:
@@ -44,6 +40,8 @@ def check_database(db: Database, secrets: Secrets, longest_run: float | None) ->
         return
     made = sum(map(len, missing.values()))
     yield Check("indexes", True, f"made the {made} that were missing" if made else "all present")
+    space = room(db, meta.read(db).limits)
+    yield Check("room", space.warning is None, space.warning or space.summary)
     stored = list(scraps.every(db))
     sound = [scrap for scrap in stored if isinstance(scrap, Scrap)]
     yield _last_tick(db, sound)
@@ -74,6 +72,7 @@ def check_channels(db: Database, scrap: Scrap, secrets: Secrets) -> Iterator[Che
         now = meta.read(db).now
         try:
             send(channel, Message(f"msg_{new_id()}", "scrap.test", now, scrap.name), secrets, now)
+            channels.enable(db, fingerprint(json.dumps(channel)))
             yield Check(label(channel), True, "sent")
         except ScraplineError as error:
             yield Check(label(channel), False, str(error).removeprefix(f"{label(channel)}: "))

@@ -11,6 +11,7 @@ from typing import Any
 from scrapline.domain.schedule import Schedule
 from scrapline.domain.scrap import Damaged, Scrap, iso
 from scrapline.engine.manage.control import quota_use
+from scrapline.engine.manage.room import room
 from scrapline.store import deliveries, meta, reports, schema, scraps
 from scrapline.store.connection import Database
 
@@ -45,9 +46,12 @@ def status(db: Database) -> dict[str, Any]:
     def age(moment: datetime | None) -> int | None:
         return round((found.now - moment).total_seconds()) if moment else None
 
-    oldest_due_at = counts.pop("oldest_due_at")
+    oldest_due_at, space = counts.pop("oldest_due_at"), room(db, found.limits)
     return {
         "database": db.label,
+        "database_mb": space.used_mb,
+        "database_limit_mb": space.limit_mb,
+        "database_warning": space.warning,
         **counts,
         "dead": dead,
         "oldest_due_seconds": age(oldest_due_at),

@@ -5,6 +5,7 @@ That also keeps one scrap's cookies from the next.
 """
 
 import atexit
+import re
 import resource
 import shutil
 import tempfile
@@ -86,9 +87,20 @@ def launched(
         shutil.rmtree(home, ignore_errors=True)
 
 
-def browser_version() -> str:
-    """Raises ScrapeError if no browser can be launched."""
+def try_browser() -> str:
+    """Run a script and read its text, on a page from no site. Returns the browser's version."""
     with launched(Deadline(30)) as browser:
+        try:
+            tab = browser.new_page()
+            tab.set_content("<p id=sum></p><script>sum.textContent = 6 * 7</script>")
+            shown = tab.inner_text("#sum")
+        except Error as error:
+            cause = error.message.splitlines()[0]
+            raise ScrapeError(
+                "no_browser", f"The browser started, but then failed ({cause}). {_cure()}"
+            ) from None
+        if shown != "42":
+            raise ScrapeError("no_browser", "The browser shows no text. Install a font.")
         return browser.version
 
 
@@ -98,11 +110,16 @@ def _cannot_launch(error: Error, deadline: Deadline, *, headed: bool) -> ScrapeE
     if headed:
         problem = "A window needs a display and the full Chromium. Install it, or drop --headed."
     elif "doesn't exist" in error.message:
-        problem = "No browser is installed. Run `scrapline setup`, or set SCRAPLINE_CHROMIUM."
+        problem = f"No browser is installed. {_cure()}"
     else:
-        cause = error.message.splitlines()[0].rpartition("launch: ")[2]
-        problem = (
-            f"The browser did not start ({cause}). "
-            "Run `scrapline setup`, or set SCRAPLINE_CHROMIUM."
-        )
+        # The browser's own last words say more than Playwright's.
+        said = re.findall(r"\[pid=\d+]\[err] (.+)", error.message)
+        cause = said[-1] if said else error.message.splitlines()[0].rpartition("launch: ")[2]
+        problem = f"The browser did not start ({cause[:300].strip()}). {_cure()}"
     return ScrapeError("no_browser", problem)
+
+
+def _cure() -> str:
+    if chromium.on_lambda():
+        return "Check the stack's ChromiumFlags and ScrapeMemory, or build the image again."
+    return "Run `scrapline setup`, or set SCRAPLINE_CHROMIUM."

@@ -1,0 +1,25 @@
+"""Checks that the scrape function makes of itself, for `doctor`. None touches a site."""
+
+from scrapline.domain.checks import Check, checked
+from scrapline.domain.ports import Artifacts
+
+# Twice, because a browser that leaves something behind starts once and then never again.
+_LAUNCHES = 2
+
+
+def check_browser() -> Check:
+    from scrapline.scraping.browser import try_browser
+
+    def launch() -> str:
+        versions = [try_browser() for _ in range(_LAUNCHES)]
+        return f"Chromium {versions[-1]}"
+
+    return checked("browser", launch)
+
+
+def check_bucket(artifacts: Artifacts) -> Check:
+    def write() -> str:
+        artifacts.put(key := "self-test/page.txt", b"Written by scrapline doctor.")
+        return f"wrote {artifacts.locate(key)}"
+
+    return checked("bucket", write)

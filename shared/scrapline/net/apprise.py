@@ -1,0 +1,75 @@
+"""Slack, mail, ntfy and every other service that Apprise knows.
+
+Apprise is slow to import and webhooks do without it, so it is imported where it is used.
+"""
+
+import json
+import logging
+from typing import Any
+
+from scrapline.domain.errors import ScrapeError
+from scrapline.domain.limits import SEND_SECONDS
+from scrapline.domain.messages import Message
+
+# Whatever a service allows, this is read on a phone. Past 4,096 bytes, or 8,000 as the JSON that
+# Apprise writes, ntfy makes an attachment of it.
+_MOST_BYTES, _MOST_AS_JSON = 4000, 7000
+_LEAST_ROOM = 60
+
+
+def find_service(url: str) -> Any:
+    """None unless it is one URL that Apprise knows."""
+    import apprise
+
+    logging.getLogger("apprise").disabled = True  # its log lines can quote a URL's tokens
+    client = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Scrapline", http_redirects=False))
+    return client[0] if client.add(url) and len(client) == 1 else None
+
+
+def try_apprise() -> str:
+    """For the self-test: that the library and its plugins load. Nothing is sent."""
+    import apprise
+
+    if find_service("json://localhost") is None:
+        raise ScrapeError(
+            "unavailable", "Apprise cannot load its services. Build and deploy again."
+        )
+    return f"Apprise {apprise.__version__} loads"
+
+
+def send_by_apprise(url: str, message: Message) -> None:
+    import apprise
+
+    if (service := find_service(url)) is None:
+        raise ScrapeError(
+            "undelivered",
+            "This is not one URL that Apprise knows. For a plain POST, write `{webhook: URL}`.",
+        )
+    # Apprise would give up after 4 s on a message that then arrives, and it would be sent again.
+    for wait in ("socket_connect_timeout", "socket_read_timeout"):
+        if getattr(service, wait) == getattr(type(service), wait):  # unless the URL sets it
+            setattr(service, wait, SEND_SECONDS)
+    taken = apprise.Apprise(service).notify(
+        _fitted_body(message, service.body_maxlen),
+        message.title,
+        apprise.NotifyType.FAILURE if message.error else apprise.NotifyType.INFO,
+        body_format=apprise.NotifyFormat.TEXT,
+        timeout=SEND_SECONDS,
+    )
+    if not taken:
+        raise ScrapeError(
+            "undelivered",
+            f"{service.service_name} did not take the message. Check the URL and its credentials.",
+        )
+
+
+def _fitted_body(message: Message, most_characters: int) -> str:
+    # Some services have no title of their own, and count it as part of the body.
+    room = min(most_characters, _MOST_BYTES) - len(message.title) - 10
+    while True:
+        body = message.body(max(room, _LEAST_ROOM))
+        whole = f"{message.title}\n{body}"
+        excess = max(len(whole.encode()) / _MOST_BYTES, len(json.dumps(whole)) / _MOST_AS_JSON)
+        if excess <= 1 or room <= _LEAST_ROOM:
+            return body
+        room = min(room - 1, int(len(body) / excess))
