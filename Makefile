@@ -36,7 +36,7 @@ accuracy: $(BIN)/scrapline ## Score against public test sets in the folder DATA
 	$(BIN)/python -m benchmarks.accuracy $(DATA)
 
 screenshot: setup ## Remake the picture in the README
-	$(BIN)/python -m tests.e2e.screenshots docs/images
+	$(BIN)/python -m tests.web.screenshots docs/images
 
 setup: .venv/.dev
 	@$(BIN)/scrapline setup

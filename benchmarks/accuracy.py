@@ -19,15 +19,15 @@ from webencodings.labels import LABELS
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.items import as_number
-from scrapline.domain.schedule import Schedule
-from scrapline.scraping.decoding import decode, encoding_of
-from scrapline.scraping.numbers import UnreadableError, read_prices
-from scrapline.scraping.page import Page
-from scrapline.scraping.product import find_product
-from scrapline.scraping.product.layout import Layout
-from scrapline.scraping.product.shown import ShownPrices
-from scrapline.scraping.robots import parse_robots
-from scrapline.scraping.visible import fold
+from scrapline.domain.spec.schedule import Schedule
+from scrapline.scraping.documents.decoding import decode, encoding_of
+from scrapline.scraping.documents.page import Page
+from scrapline.scraping.documents.visible import fold
+from scrapline.scraping.extraction.product import find_product
+from scrapline.scraping.extraction.product.layout import Layout
+from scrapline.scraping.extraction.product.shown import ShownPrices
+from scrapline.scraping.sources.robots import parse_robots
+from scrapline.scraping.values.numbers import UnreadableError, read_prices
 
 Case = dict[str, Any]
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from scrapline.domain.run import Result
-from scrapline.domain.scrap import Claim
+from scrapline.domain.scheduling.run import Result
+from scrapline.domain.scheduling.scrap import Claim
 from scrapline.engine.worker import Worker
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.secrets import LocalSecrets

@@ -10,8 +10,8 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 
-from scrapline.domain.scrap import Claim
-from scrapline.scraping.chromium import LAMBDA_FLAGS
+from scrapline.domain.scheduling.scrap import Claim
+from scrapline.scraping.sources.chromium import LAMBDA_FLAGS
 
 ITEMS = 60
 _READ = """cards => cards.map(card => ({name: card.querySelector("h2").textContent,
@@ -32,9 +32,9 @@ class Claims(list[Claim]):
 
 def by_scrapline(times: int) -> Iterator[float]:
     """Start, fetch, extract, compare, record and settle: all that the scrape function does."""
-    from scrapline.engine.manage import control
     from scrapline.engine.tick import tick
     from scrapline.local.runtime import Runtime
+    from scrapline.manage import control
 
     worker = Runtime().worker()
     for _ in range(times):

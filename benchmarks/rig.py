@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from scrapline.domain import transitions
-from scrapline.domain.admission import new_id
-from scrapline.domain.scrap import Baseline, Scrap
-from scrapline.domain.spec import Spec, fingerprint
-from scrapline.engine.manage import control
+from scrapline.domain.hashing import fingerprint, new_id
+from scrapline.domain.scheduling import transitions
+from scrapline.domain.scheduling.scrap import Baseline, Scrap
+from scrapline.domain.spec.spec import Spec
+from scrapline.manage import control
 from scrapline.store import meta, schema
 from scrapline.store.connection import Database, Document
 from scrapline.store.documents import scrap_document

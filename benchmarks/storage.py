@@ -11,15 +11,15 @@ from functools import partial
 from urllib.request import urlopen
 
 from benchmarks.rig import Rig, Row, insert, medians, seconds
-from scrapline.domain.admission import new_id
+from scrapline.domain.hashing import new_id
 from scrapline.domain.items import Item
-from scrapline.domain.review import review
-from scrapline.domain.run import Result
-from scrapline.domain.scrap import Scrap
-from scrapline.domain.spec import Spec
-from scrapline.engine.manage.apply import apply
+from scrapline.domain.scheduling.review import review
+from scrapline.domain.scheduling.run import Result
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.domain.spec.spec import Spec
 from scrapline.engine.notify import notify
 from scrapline.local.runtime import Runtime
+from scrapline.manage.apply import apply
 from scrapline.store.connection import Database, Document
 
 _PRODUCT = """<script type="application/ld+json">{"@type": "Product", "sku": "BES875BSS2EEU1",

@@ -2,7 +2,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 
 import pymongo
@@ -10,11 +10,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+from scrapline.demo.shop import Shop
 from scrapline.domain.deadline import Deadline
 from scrapline.local.secrets import LocalSecrets
-from scrapline.scraping import robots
 from scrapline.scraping.job import Job
 from scrapline.scraping.scrape import scrape as scrape_job
+from scrapline.scraping.sources import robots
 from scrapline.store import schema
 from scrapline.store.connection import Database
 from tests.support.mongod import Mongod
@@ -123,3 +124,35 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def shop():
+    with closing(Shop()) as server:
+        yield server
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """Start the real command in the background. It is stopped when the test ends."""
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "scrapline", *map(str, arguments)]
+            process = subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, cwd=tmp_path
+            )
+            stack.enter_context(process)
+            stack.callback(process.terminate)
+            return process
+
+        yield start
+
+
+@pytest.fixture
+def write(tmp_path, site):
+    def file(name, text):
+        (tmp_path / name).write_text(text.replace("SITE", site.url))
+        return name
+
+    return file

@@ -18,9 +18,9 @@ from pathlib import Path
 from pymongo.errors import PyMongoError
 
 from scrapline.domain.errors import NotFoundError, UnavailableError
-from scrapline.domain.spec import Spec
-from scrapline.engine.manage import control
-from scrapline.engine.manage.apply import apply
+from scrapline.domain.spec.spec import Spec
+from scrapline.manage import control
+from scrapline.manage.apply import apply
 from scrapline.store import meta, schema
 from scrapline.store.connection import Database
 from tests.chaos.cloud import Cloud

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from scrapline.engine.manage import control
+from scrapline.manage import control
 from tests.deploy.conftest import ROOT
 from tests.deploy.image import run
 from tests.deploy.sandbox import Sandbox

@@ -6,8 +6,8 @@ import pytest
 
 from scrapline.domain.ports import EVIDENCE_DAYS
 from scrapline.engine.events import read_partition
-from scrapline.engine.manage import cost
 from scrapline.local.install import conda_prefix
+from scrapline.manage import cost
 from tests.deploy.conftest import ROOT, SAM_HOME
 from tests.deploy.image import run
 from tests.deploy.template import ACCOUNT, Template, listed

@@ -5,15 +5,15 @@ import textwrap
 import time
 from datetime import timedelta
 
-from scrapline.engine.manage import history
-from scrapline.engine.manage.apply import apply
-from scrapline.engine.manage.lookup import find_scrap
+from scrapline.engine.lookup import find_scrap
 from scrapline.engine.notify import notify
 from scrapline.engine.tick import tick
 from scrapline.engine.worker import Worker
 from scrapline.files.reader import read_text
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.secrets import LocalSecrets
+from scrapline.manage import history
+from scrapline.manage.apply import apply
 from scrapline.store import meta
 
 

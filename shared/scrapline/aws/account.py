@@ -8,10 +8,10 @@ from typing import Any
 
 from scrapline.aws.clients import client, explained
 from scrapline.aws.stack import Stack
+from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.errors import UnavailableError
-from scrapline.domain.wording import count
-from scrapline.engine.manage.cost import ALARMS
+from scrapline.manage.cost import ALARMS
 from scrapline.store.meta import Meta
 
 # A schedule fires anywhere in its minute, and the tick then has to start.

@@ -10,10 +10,10 @@ from functools import partial
 from scrapline.aws import account
 from scrapline.aws.invoker import call
 from scrapline.aws.stack import Stack
-from scrapline.domain.admission import new_id
 from scrapline.domain.checks import Check, checked
 from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableError
-from scrapline.domain.scrap import Scrap
+from scrapline.domain.hashing import new_id
+from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.events import SelfTest
 from scrapline.store import meta, probes, scraps
 from scrapline.store.connection import Database

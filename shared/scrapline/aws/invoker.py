@@ -8,7 +8,7 @@ from typing import Any
 
 from scrapline.aws.clients import POOL, client, explained
 from scrapline.domain.errors import BadInputError, BusyError, UnavailableError
-from scrapline.domain.scrap import Claim
+from scrapline.domain.scheduling.scrap import Claim
 
 _CURES: dict[str | None, str] = {
     "Runtime.InvalidEntrypoint": (

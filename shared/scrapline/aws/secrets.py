@@ -11,8 +11,8 @@ import time
 from botocore.exceptions import ClientError
 
 from scrapline.aws.clients import client, error_code, explained
-from scrapline.domain.errors import BadInputError, ScrapeError, UnavailableError, quoted
-from scrapline.domain.placeholders import SECRET_NAME
+from scrapline.domain.errors import BadInputError, ErrorCode, ScrapeError, UnavailableError, quoted
+from scrapline.domain.spec.placeholders import SECRET_NAME
 
 _CACHE_SECONDS = 60
 
@@ -28,7 +28,7 @@ class SsmSecrets:
     def get(self, name: str) -> str:
         if (value := self._read(self._parameter(name))) is None:
             raise ScrapeError(
-                "secret",
+                ErrorCode.SECRET,
                 f"The secret {name} is not set. Run `scrapline secret set {name} --stack STACK`.",
             )
         return value

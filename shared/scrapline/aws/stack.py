@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from scrapline.aws.clients import client, explained
 from scrapline.domain.errors import BadInputError
-from scrapline.engine.manage.cost import Sizing
+from scrapline.manage.cost import Sizing
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,12 +7,12 @@ import typer
 
 from scrapline.cli import output
 from scrapline.cli.output import Json, Name, local_time, say
-from scrapline.domain.schedule import parse_since
-from scrapline.domain.wording import describe
-from scrapline.engine.manage import export as exporting
-from scrapline.engine.manage import history
-from scrapline.engine.manage.lookup import find_scrap
+from scrapline.domain.alerts.wording import describe
+from scrapline.domain.spec.schedule import parse_since
+from scrapline.engine.lookup import find_scrap
 from scrapline.local.runtime import Runtime
+from scrapline.manage import export as exporting
+from scrapline.manage import history
 
 Since = Annotated[
     str | None, typer.Option(help="An ISO 8601 time (UTC unless it says), or an age such as 7d.")

@@ -17,17 +17,17 @@ from scrapline.cli import output
 from scrapline.cli.operating import setup
 from scrapline.cli.output import say
 from scrapline.cli.running import Port, serve_dashboard, wait_for_interrupt
+from scrapline.demo.shop import PASSWORD, Shop
+from scrapline.domain.alerts.messages import Message
 from scrapline.domain.errors import ScraplineError, UnavailableError
-from scrapline.domain.messages import Message
-from scrapline.engine.manage import control, history
-from scrapline.engine.manage.apply import apply
-from scrapline.engine.manage.lookup import find_run, find_scrap
+from scrapline.engine.lookup import find_run, find_scrap
 from scrapline.files.reader import read_text
 from scrapline.local.database import EmbeddedDatabase
 from scrapline.local.pool import WorkerPool
 from scrapline.local.runtime import Runtime
 from scrapline.local.scheduler import Ticker, tick_and_wait
-from scrapline.local.shop import PASSWORD, Shop
+from scrapline.manage import control, history
+from scrapline.manage.apply import apply
 
 SHOP_PORT = 8321
 

@@ -15,8 +15,8 @@ from scrapline.domain.errors import BadInputError, ScraplineError
 # Each module has a function for each of its commands, in the order that --help lists them.
 _GROUPS = {
     "demo": ("Get started", ["demo"]),
-    "writing": ("Write scraps", ["try", "check", "next", "schema"]),
-    "storing": (
+    "trying": ("Write scraps", ["try", "check", "next", "schema"]),
+    "managing": (
         "Manage scraps",
         ["apply", "pause", "resume", "rm", "redrive", "accept", "limits", "quota"],
     ),

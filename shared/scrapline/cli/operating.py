@@ -11,6 +11,7 @@ import typer
 from scrapline.cli import output
 from scrapline.cli.output import Json, Name, say
 from scrapline.domain.checks import Check
+from scrapline.domain.counting import count
 from scrapline.domain.errors import (
     BadInputError,
     ScrapeError,
@@ -18,14 +19,13 @@ from scrapline.domain.errors import (
     UnavailableError,
     quoted,
 )
-from scrapline.domain.placeholders import SECRET_NAME
-from scrapline.domain.wording import count
-from scrapline.engine.manage.cost import Sizing, estimate
-from scrapline.engine.manage.health import check_channels, check_database
-from scrapline.engine.manage.lookup import find_scrap
+from scrapline.domain.spec.placeholders import SECRET_NAME
+from scrapline.engine.lookup import find_scrap
 from scrapline.local import folders, install
 from scrapline.local.database import EmbeddedDatabase
 from scrapline.local.runtime import Runtime
+from scrapline.manage.cost import Sizing, estimate
+from scrapline.manage.health import check_channels, check_database
 
 secret = typer.Typer(help="Store secrets.", no_args_is_help=True)
 notify = typer.Typer(help="Try a scrap's channels.", no_args_is_help=True)

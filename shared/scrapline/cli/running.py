@@ -13,17 +13,18 @@ import typer
 from scrapline.cli import output
 from scrapline.cli.logs import logging_in_the_background
 from scrapline.cli.output import Json, Name, exit_status, say, warn, wrote
+from scrapline.domain.alerts.wording import movement
+from scrapline.domain.counting import count
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import BadInputError, UnavailableError
 from scrapline.domain.items import show
 from scrapline.domain.limits import TIMEOUT_SECONDS
-from scrapline.domain.wording import count, movement
 from scrapline.engine import tick as engine
 from scrapline.engine.events import read_partition
-from scrapline.engine.manage import control
 from scrapline.local.pool import WorkerPool
 from scrapline.local.runtime import Runtime
 from scrapline.local.scheduler import Ticker, tick_and_wait
+from scrapline.manage import control
 
 DASHBOARD_PORT = 8320
 _ENDINGS = {

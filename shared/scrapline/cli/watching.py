@@ -7,16 +7,16 @@ import typer
 
 from scrapline.cli import output
 from scrapline.cli.output import Json, Name, local_time, say
+from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
-from scrapline.domain.run import Run
-from scrapline.domain.scrap import Damaged, Scrap
-from scrapline.domain.wording import count
-from scrapline.engine.manage import history
-from scrapline.engine.manage import status as overall
-from scrapline.engine.manage.lookup import find_scrap
-from scrapline.engine.manage.room import Room
-from scrapline.engine.manage.why import why as explain
+from scrapline.domain.scheduling.run import Run
+from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.engine.lookup import find_scrap
 from scrapline.local.runtime import Runtime
+from scrapline.manage import history
+from scrapline.manage import status as overall
+from scrapline.manage.room import Room
+from scrapline.manage.why import why as explain
 
 _RUNS_SHOWN = 20
 

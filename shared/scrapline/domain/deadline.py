@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 
 
 class Deadline:
@@ -26,7 +26,7 @@ class Deadline:
 
     def error(self, doing: str = "") -> ScrapeError:
         return ScrapeError(
-            "timeout",
+            ErrorCode.TIMEOUT,
             f"The run reached its timeout of {self.seconds:.3g} s{doing}. "
             "Raise `timeout` if the site is only slow.",
         )

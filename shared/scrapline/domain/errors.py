@@ -3,9 +3,55 @@
 from collections.abc import Iterable
 from datetime import timedelta
 from difflib import get_close_matches
+from enum import StrEnum, auto
+
+
+class ErrorCode(StrEnum):
+    """Why a run gave no result. Programs rely on these, so none is ever renamed."""
+
+    # Reaching the site
+    DNS = auto()
+    CONNECTION = auto()
+    TLS = auto()
+    TIMEOUT = auto()
+    REDIRECTS = auto()
+    REFUSED_ADDRESS = auto()
+    ROBOTS = auto()
+    BAD_REQUEST = auto()
+    # Its answer
+    BLOCKED = auto()
+    NOT_FOUND = auto()
+    HTTP_STATUS = auto()
+    BAD_RESPONSE = auto()
+    TOO_LARGE = auto()
+    # The browser
+    NO_BROWSER = auto()
+    BROWSER = auto()
+    STEP = auto()
+    # Reading the page
+    NO_MATCH = auto()
+    BAD_VALUE = auto()
+    BAD_SELECTOR = auto()
+    SLOW_REGEX = auto()
+    EMPTY = auto()
+    COLLAPSED = auto()
+    # Secrets
+    SECRET = auto()
+    SECRET_LEAK = auto()
+    # Scrapline itself
+    DENIED = auto()
+    CRASHED = auto()
+    INTERRUPTED = auto()
+    UNAVAILABLE = auto()
+    BAD_SETTING = auto()
+    UNKNOWN_KEY = auto()
+    UNDELIVERED = auto()
+    INTERNAL = auto()
 
 
 class ScraplineError(Exception):
+    """The root of every error that Scrapline raises."""
+
     exit_status = 1
 
 
@@ -32,7 +78,7 @@ class ScrapeError(ScraplineError):
 
     def __init__(
         self,
-        code: str,
+        code: ErrorCode,
         message: str,
         *,
         permanent: bool = False,

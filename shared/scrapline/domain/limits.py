@@ -1,6 +1,6 @@
 """How large things may be. docs/scrap-files.md lists the same numbers."""
 
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 
 MB = 1024 * 1024
 
@@ -23,4 +23,4 @@ SCRAPS_PER_EACH = 50_000
 
 
 def too_large(what: str, cure: str) -> ScrapeError:
-    return ScrapeError("too_large", f"{what}. {cure}.", permanent=True)
+    return ScrapeError(ErrorCode.TOO_LARGE, f"{what}. {cure}.", permanent=True)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import regex
 
 from scrapline.domain import limits
-from scrapline.domain.errors import BadInputError, ScrapeError, quoted
+from scrapline.domain.errors import BadInputError, ErrorCode, ScrapeError, quoted
 
 _MOST_REPEATS = 100_000
 
@@ -42,7 +42,7 @@ def erase(pattern: str, text: str) -> str:
 
 def _too_slow(pattern: str) -> ScrapeError:
     return ScrapeError(
-        "slow_regex",
+        ErrorCode.SLOW_REGEX,
         f"The regex {quoted(pattern)} ran past the limit of {limits.REGEX_SECONDS:g} s. "
         "Remove its nested repetition.",
         permanent=True,

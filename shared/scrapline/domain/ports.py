@@ -1,20 +1,8 @@
 """What differs between Lambda and a laptop. Entry points pass an implementation in."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
-
-if TYPE_CHECKING:
-    from scrapline.domain.scrap import Claim
+from typing import Protocol
 
 EVIDENCE_DAYS = 14
-
-
-class Invoker(Protocol):
-    def scrape(self, claims: Sequence["Claim"]) -> Sequence["Claim"]:
-        """Start a scrape for each claim without waiting. Returns those that may not have begun."""
-
-    def notify(self) -> None:
-        """Start sending the deliveries that are due, without waiting."""
 
 
 class Secrets(Protocol):

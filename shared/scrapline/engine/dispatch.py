@@ -6,8 +6,8 @@ from typing import Any
 from scrapline.domain.items import Item, encode
 from scrapline.domain.limits import MB
 from scrapline.domain.ports import Secrets
-from scrapline.domain.scrap import FINISH_SECONDS
-from scrapline.domain.spec import Spec
+from scrapline.domain.scheduling.scrap import FINISH_SECONDS
+from scrapline.domain.spec.spec import Spec
 from scrapline.engine.dry_run import dry_run, explore
 from scrapline.engine.events import ClaimedRun, DryRun, read_scrape_event
 from scrapline.engine.worker import Worker

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.ports import Secrets
-from scrapline.domain.run import Result
-from scrapline.domain.spec import Spec
+from scrapline.domain.scheduling.run import Result
+from scrapline.domain.spec.spec import Spec
 from scrapline.engine.watchdog import watchdog
 from scrapline.scraping.job import Job
 from scrapline.scraping.scrape import discover, scrape

@@ -2,8 +2,8 @@
 
 import logging
 
-from scrapline.domain.run import Run
-from scrapline.domain.scrap import Scrap
+from scrapline.domain.scheduling.run import Run
+from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.store import baselines, leases, runs
 from scrapline.store.connection import Database
 

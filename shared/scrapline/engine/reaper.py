@@ -4,17 +4,17 @@ import logging
 from dataclasses import dataclass
 from datetime import datetime
 
-from scrapline.domain.conclusion import conclude
-from scrapline.domain.errors import ScrapeError
-from scrapline.domain.run import Result
-from scrapline.domain.scrap import Damaged, Scrap
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.scheduling.conclusion import conclude
+from scrapline.domain.scheduling.run import Result
+from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.engine.finish import finish
 from scrapline.store import leases, scraps
 from scrapline.store.connection import Database, Document
 from scrapline.store.documents import MALFORMED, describe, read_scrap
 
 _CRASH = ScrapeError(
-    "crashed",
+    ErrorCode.CRASHED,
     "The worker died or hung before it could record a result. "
     "If this repeats, give it more memory or extract less.",
 )

@@ -8,7 +8,7 @@ _LAUNCHES = 2
 
 
 def check_browser() -> Check:
-    from scrapline.scraping.browser import try_browser
+    from scrapline.scraping.sources.browser import try_browser
 
     def launch() -> str:
         versions = [try_browser() for _ in range(_LAUNCHES)]

@@ -8,12 +8,12 @@ from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import Literal
 
-from scrapline.domain.admission import new_id
-from scrapline.domain.errors import ScrapeError, ScraplineError
+from scrapline.domain.alerts.messages import Message
+from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
+from scrapline.domain.hashing import new_id
 from scrapline.domain.limits import SEND_SECONDS
-from scrapline.domain.messages import Message
 from scrapline.domain.ports import Secrets
-from scrapline.domain.run import Delivery, Run
+from scrapline.domain.scheduling.run import Delivery, Run
 from scrapline.net.channels import address_mark, label, send
 from scrapline.store import channels, deliveries
 from scrapline.store.connection import Database
@@ -134,4 +134,4 @@ class Sender:
 
 
 def _failure(message: str, *, permanent: bool = False) -> ScrapeError:
-    return ScrapeError("undelivered", message, permanent=permanent)
+    return ScrapeError(ErrorCode.UNDELIVERED, message, permanent=permanent)

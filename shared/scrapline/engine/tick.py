@@ -9,10 +9,10 @@ import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from scrapline.domain import transitions
-from scrapline.domain.admission import Room, in_turn
-from scrapline.domain.ports import Invoker
-from scrapline.domain.scrap import Claim, Scrap
+from scrapline.domain.scheduling import transitions
+from scrapline.domain.scheduling.admission import Room, in_turn
+from scrapline.domain.scheduling.invoker import Invoker
+from scrapline.domain.scheduling.scrap import Claim, Scrap
 from scrapline.engine.reaper import Reaped, Reaper, lease_facts
 from scrapline.store import deliveries, leases, meta, schema, scraps
 from scrapline.store.connection import Database, first_contact

@@ -9,7 +9,7 @@ import os
 from contextlib import AbstractContextManager
 
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.scrap import LEASE_GRACE
+from scrapline.domain.scheduling.scrap import LEASE_GRACE
 from scrapline.scraping.processes import kill_descendants
 
 GRACE_SECONDS = LEASE_GRACE.total_seconds() - 3

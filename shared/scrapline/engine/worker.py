@@ -7,19 +7,26 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from scrapline.domain import transitions
-from scrapline.domain.admission import Room, new_id
-from scrapline.domain.conclusion import conclude
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.durations import relative
-from scrapline.domain.errors import BusyError, ScrapeError, ScraplineError, UnavailableError
+from scrapline.domain.errors import (
+    BusyError,
+    ErrorCode,
+    ScrapeError,
+    ScraplineError,
+    UnavailableError,
+)
+from scrapline.domain.hashing import new_id
 from scrapline.domain.items import Item
 from scrapline.domain.ports import Artifacts, Secrets
-from scrapline.domain.review import review
-from scrapline.domain.run import Result, Run
-from scrapline.domain.scrap import FINISH_SECONDS, Scrap
+from scrapline.domain.scheduling import transitions
+from scrapline.domain.scheduling.admission import Room
+from scrapline.domain.scheduling.conclusion import conclude
+from scrapline.domain.scheduling.review import review
+from scrapline.domain.scheduling.run import Result, Run
+from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
 from scrapline.engine.finish import finish
-from scrapline.engine.manage.lookup import find_scrap
+from scrapline.engine.lookup import find_scrap
 from scrapline.engine.reaper import Reaped, Reaper
 from scrapline.engine.watchdog import watchdog
 from scrapline.scraping.job import Job
@@ -59,7 +66,7 @@ class Worker:
             try:
                 result = self._attempt(scrap, deadline, started_at)
             except KeyboardInterrupt:
-                stopped = ScrapeError("interrupted", "The run was interrupted by hand.")
+                stopped = ScrapeError(ErrorCode.INTERRUPTED, "The run was interrupted by hand.")
                 finish(self.db, scrap, conclude(scrap, Result(error=stopped), now()))
                 raise
             if result.crawl_delay:
@@ -127,7 +134,7 @@ class Worker:
         try:
             if quota and not charges.charge(self.db, quota, fire.id, started_at):
                 raise ScrapeError(
-                    "denied",
+                    ErrorCode.DENIED,
                     f"The account {quota.account!r} has used its quota of {quota.limit} a "
                     f"{quota.per}. Wait for the next {quota.per}, or "
                     "raise it with `scrapline quota`.",
@@ -149,13 +156,13 @@ class Worker:
         except ScrapeError as error:
             return Result(error=error)
         except UnavailableError as error:
-            return Result(error=ScrapeError("unavailable", str(error)))
+            return Result(error=ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
 
     def _stored_items(self, scrap: Scrap) -> list[Item]:
         try:
             return baselines.items(self.db, scrap.id) or []
         except UnavailableError as error:
-            raise ScrapeError("unavailable", str(error)) from error
+            raise ScrapeError(ErrorCode.UNAVAILABLE, str(error)) from error
 
     def _keep_evidence(self, run_id: str, result: Result) -> tuple[str, ...]:
         kept = []

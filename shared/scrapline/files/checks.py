@@ -8,11 +8,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 from scrapline.domain import limits
 from scrapline.domain.errors import BadInputError, quoted, suggest
-from scrapline.domain.placeholders import PLACEHOLDER, SECRET
-from scrapline.domain.spec import PRODUCT_TYPES, Spec
+from scrapline.domain.spec.placeholders import PLACEHOLDER, SECRET
+from scrapline.domain.spec.spec import PRODUCT_TYPES, Spec
 from scrapline.files.tree import KeyPath
 from scrapline.net.apprise import find_service
-from scrapline.scraping.selectors import parse_selector
+from scrapline.scraping.documents.selectors import parse_selector
 
 Problem = tuple[KeyPath, str]
 
@@ -134,7 +134,7 @@ def _unknown_fields(spec: Spec) -> Iterator[Problem]:
                 hint = suggest(name, types) or f" The fields are: {', '.join(types)}."
                 yield (key,), f"{quoted(name)} is not one of this scrap's fields.{hint}"
     for index, text in enumerate(spec.keys.get("alerts", ())):
-        from scrapline.domain.rules import parse_rule
+        from scrapline.domain.alerts.rules import parse_rule
 
         try:
             parse_rule(text).check(types, spec)

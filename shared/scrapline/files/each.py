@@ -5,8 +5,9 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from scrapline.domain import bodies, limits
-from scrapline.domain.placeholders import PLACEHOLDER, map_text, substitute
+from scrapline.domain import limits
+from scrapline.domain.spec import bodies
+from scrapline.domain.spec.placeholders import PLACEHOLDER, map_text, substitute
 from scrapline.files.tree import Plain, Tree
 
 

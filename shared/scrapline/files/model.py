@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from scrapline.domain import limits
-from scrapline.domain.bodies import FORM, named_type
-from scrapline.domain.cron import parse_cron
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import BadInputError, quoted, suggest
-from scrapline.domain.placeholders import map_text
+from scrapline.domain.spec.bodies import FORM, named_type
+from scrapline.domain.spec.cron import parse_cron
+from scrapline.domain.spec.placeholders import map_text
 from scrapline.files import scalars as kinds
 from scrapline.files.scalars import Name, Selector, duration, folded, one_or_many
-from scrapline.scraping.selectors import parse_selector
+from scrapline.scraping.documents.selectors import parse_selector
 
 _YEARS = timedelta(days=36500)
 _SWITCHES = {"true": True, "yes": True, "false": False, "no": False}

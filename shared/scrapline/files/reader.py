@@ -13,8 +13,8 @@ from pydantic_core import ErrorDetails
 
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.items import clean
-from scrapline.domain.schedule import parse_time, parse_zone
-from scrapline.domain.spec import Spec
+from scrapline.domain.spec.schedule import parse_time, parse_zone
+from scrapline.domain.spec.spec import Spec
 from scrapline.files.advice import advise
 from scrapline.files.checks import disagreements, literal_credentials
 from scrapline.files.defaults import with_defaults

@@ -11,11 +11,11 @@ from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 from scrapline.domain.durations import format_duration, parse_duration
 from scrapline.domain.errors import BadInputError, ScrapeError, quoted
-from scrapline.domain.placeholders import PLACEHOLDER, SECRET
-from scrapline.domain.schedule import parse_every, parse_zone
+from scrapline.domain.spec.placeholders import PLACEHOLDER, SECRET
+from scrapline.domain.spec.schedule import parse_every, parse_zone
 from scrapline.files.tree import Plain
 from scrapline.net.address import Target
-from scrapline.scraping.selectors import parse_selector
+from scrapline.scraping.documents.selectors import parse_selector
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
@@ -111,7 +111,7 @@ def _pattern(text: str) -> str:
 
 
 def _locale(text: str) -> str:
-    from scrapline.scraping.locales import find_locale
+    from scrapline.scraping.values.locales import find_locale
 
     if find_locale(text.strip()) is None:
         raise BadInputError(f"{quoted(text)} is not a locale. Write one such as en-GB or de-DE.")

@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from scrapline.domain.errors import UnavailableError
-from scrapline.domain.spec import fingerprint
+from scrapline.domain.hashing import fingerprint
 from scrapline.local import folders, install
 from scrapline.store import lone_member
 from scrapline.store.connection import Database

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scrapline.domain.errors import ScrapeError, UnavailableError
 from scrapline.local import folders
-from scrapline.scraping.chromium import find_chromium
+from scrapline.scraping.sources.chromium import find_chromium
 
 _MONGODB = "8.0"
 
@@ -42,7 +42,7 @@ def conda_prefix(name: str, *specs: str) -> Path:
 
 def browser() -> str:
     """One on PATH; else apt's headless shell; else Playwright's download. Returns its version."""
-    from scrapline.scraping.browser import try_browser
+    from scrapline.scraping.sources.browser import try_browser
 
     try:
         return try_browser()

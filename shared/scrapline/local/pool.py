@@ -14,7 +14,7 @@ from typing import Any
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableError
-from scrapline.domain.scrap import FINISH_SECONDS, Claim
+from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Claim
 from scrapline.scraping.processes import kill_descendants
 
 NOTIFY_SECONDS = 120

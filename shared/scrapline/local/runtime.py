@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.ports import Artifacts, Secrets
-from scrapline.domain.scrap import FINISH_SECONDS
+from scrapline.domain.scheduling.scrap import FINISH_SECONDS
 from scrapline.local import folders
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.secrets import LocalSecrets

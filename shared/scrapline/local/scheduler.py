@@ -5,7 +5,7 @@ import threading
 from contextlib import closing, suppress
 
 from scrapline.domain.errors import UnavailableError
-from scrapline.domain.ports import Invoker
+from scrapline.domain.scheduling.invoker import Invoker
 from scrapline.engine.tick import TickReport, notify_if_due, tick
 from scrapline.local.pool import WorkerPool
 from scrapline.local.runtime import Runtime

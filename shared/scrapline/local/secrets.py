@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.local import folders
 
 
@@ -18,7 +18,7 @@ class LocalSecrets:
             return (self._folder / name).read_text(encoding="utf-8")
         except FileNotFoundError:
             raise ScrapeError(
-                "secret",
+                ErrorCode.SECRET,
                 f"The secret {name} is not set. "
                 f"Run `scrapline secret set {name}`, or set SCRAPLINE_SECRET_{name}.",
             ) from None

@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from scrapline.domain.errors import ScraplineError
-from scrapline.domain.spec import Spec
+from scrapline.domain.spec.spec import Spec
 from scrapline.engine.dispatch import handle_scrape
 from scrapline.engine.notify import notify
 from scrapline.local.runtime import Runtime

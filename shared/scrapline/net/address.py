@@ -13,7 +13,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
 
-from scrapline.domain.errors import ScrapeError, quoted
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 
 Address = IPv4Address | IPv6Address
 
@@ -42,7 +42,7 @@ class Target:
             parts = None
         if not parts or parts.scheme not in ("http", "https") or not parts.host:
             raise ScrapeError(
-                "refused_address",
+                ErrorCode.REFUSED_ADDRESS,
                 f"{quoted(url, 500)} is refused: only http and https addresses are fetched.",
                 permanent=True,
             )
@@ -94,7 +94,7 @@ class Guard:
             networks = tuple(ip_network(n, strict=False) for n in setting.replace(",", " ").split())
         except ValueError:
             raise ScrapeError(
-                "bad_setting",
+                ErrorCode.BAD_SETTING,
                 f"SCRAPLINE_ALLOW_NETWORKS is {quoted(setting)}. Write ranges such as 10.0.0.0/8.",
             ) from None
         if "AWS_LAMBDA_FUNCTION_NAME" in environ:
@@ -113,14 +113,14 @@ class Guard:
             answers = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
         except (OSError, UnicodeError):
             raise ScrapeError(
-                "dns", f"The name {quoted(host)} does not resolve. Check its spelling."
+                ErrorCode.DNS, f"The name {quoted(host)} does not resolve. Check its spelling."
             ) from None
         # IPv4 first: Lambda has no route for IPv6.
         found = list(dict.fromkeys(str(answer[4][0]) for answer in sorted(answers, key=_family)))
         if allowed := [address for address in found if self.allows(host, ip_address(address))]:
             return allowed
         raise ScrapeError(
-            "refused_address",
+            ErrorCode.REFUSED_ADDRESS,
             f"{host} is refused: {found[0]} is not a public address. "
             "To allow it, add its range to SCRAPLINE_ALLOW_NETWORKS.",
             permanent=True,
@@ -131,7 +131,7 @@ class Guard:
         try:
             self.resolve(host, port)
         except ScrapeError as error:
-            if error.code != "dns":
+            if error.code != ErrorCode.DNS:
                 raise
 
 

@@ -7,9 +7,9 @@ import json
 import logging
 from typing import Any
 
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.alerts.messages import Message
+from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.limits import SEND_SECONDS
-from scrapline.domain.messages import Message
 
 # Whatever a service allows, this is read on a phone. Past 4,096 bytes, or 8,000 as the JSON that
 # Apprise writes, ntfy makes an attachment of it.
@@ -32,7 +32,7 @@ def try_apprise() -> str:
 
     if find_service("json://localhost") is None:
         raise ScrapeError(
-            "unavailable", "Apprise cannot load its services. Build and deploy again."
+            ErrorCode.UNAVAILABLE, "Apprise cannot load its services. Build and deploy again."
         )
     return f"Apprise {apprise.__version__} loads"
 
@@ -42,7 +42,7 @@ def send_by_apprise(url: str, message: Message) -> None:
 
     if (service := find_service(url)) is None:
         raise ScrapeError(
-            "undelivered",
+            ErrorCode.UNDELIVERED,
             "This is not one URL that Apprise knows. For a plain POST, write `{webhook: URL}`.",
         )
     # Apprise would give up after 4 s on a message that then arrives, and it would be sent again.
@@ -58,7 +58,7 @@ def send_by_apprise(url: str, message: Message) -> None:
     )
     if not taken:
         raise ScrapeError(
-            "undelivered",
+            ErrorCode.UNDELIVERED,
             f"{service.service_name} did not take the message. Check the URL and its credentials.",
         )
 

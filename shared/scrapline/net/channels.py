@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
+from scrapline.domain.alerts.messages import Message
 from scrapline.domain.errors import ScrapeError
+from scrapline.domain.hashing import stable_hash
 from scrapline.domain.items import encode
-from scrapline.domain.messages import Message
-from scrapline.domain.placeholders import Resolver
 from scrapline.domain.ports import Secrets
-from scrapline.domain.schedule import stable_hash
+from scrapline.domain.spec.placeholders import Resolver
 from scrapline.net.address import Target
 from scrapline.net.apprise import send_by_apprise
 from scrapline.net.webhooks import post

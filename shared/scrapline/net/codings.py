@@ -5,7 +5,7 @@ import zlib
 import brotli
 
 from scrapline.domain import limits
-from scrapline.domain.errors import ScrapeError, quoted
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 
 ACCEPTED = "gzip, deflate, br"
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -18,7 +18,8 @@ def decompress(body: bytes, content_encoding: str) -> bytes:
             body = _undo(coding, body) if body else body
         except (zlib.error, brotli.error, EOFError):
             raise ScrapeError(
-                "bad_response", f"The response is labelled {coding}, but is cut short or is not."
+                ErrorCode.BAD_RESPONSE,
+                f"The response is labelled {coding}, but is cut short or is not.",
             ) from None
         check_size(len(body))
     return body
@@ -54,7 +55,7 @@ def _undo(coding: str, body: bytes) -> bytes:
             plain += more
         raise EOFError
     raise ScrapeError(
-        "bad_response",
+        ErrorCode.BAD_RESPONSE,
         f"The response uses the unknown coding {quoted(coding)}. "
         "Remove Accept-Encoding from `headers`, or try `browser: true`.",
     )

@@ -23,7 +23,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from scrapline import __version__
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.net import codings
 from scrapline.net.address import Guard, Target
 
@@ -150,18 +150,21 @@ def _failure(peer: Target, error: Exception, deadline: Deadline) -> ScrapeError:
     if deadline.passed or isinstance(error, exceptions.ReadTimeoutError):
         return deadline.error(f" while waiting for {peer.authority}")
     if isinstance(error, exceptions.SSLError):
-        return ScrapeError("tls", f"The TLS handshake with {peer.authority} failed: {error}.")
+        return ScrapeError(
+            ErrorCode.TLS, f"The TLS handshake with {peer.authority} failed: {error}."
+        )
     if isinstance(error, exceptions.ConnectTimeoutError | exceptions.ProxyError):
         cause = getattr(error.__cause__, "strerror", None) or error.__cause__ or "no answer"
         return ScrapeError(
-            "connection", f"Cannot connect to {peer.authority} ({cause}). Check that it is up."
+            ErrorCode.CONNECTION,
+            f"Cannot connect to {peer.authority} ({cause}). Check that it is up.",
         )
     if isinstance(error, ValueError) and not isinstance(error, exceptions.HTTPError):
         return ScrapeError(
-            "bad_request", "A header holds a line break. Check its secret.", permanent=True
+            ErrorCode.BAD_REQUEST, "A header holds a line break. Check its secret.", permanent=True
         )
     return ScrapeError(
-        "bad_response", f"The answer from {peer.authority} was cut short or garbled."
+        ErrorCode.BAD_RESPONSE, f"The answer from {peer.authority} was cut short or garbled."
     )
 
 

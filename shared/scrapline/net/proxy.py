@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from types import TracebackType
 
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.net.address import Guard, Target
 from scrapline.net.http import basic_credentials
 
@@ -95,7 +95,9 @@ class GuardProxy:
                 server = socket.create_connection((address, peer.port), _CONNECT_SECONDS)
                 server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 return server
-        raise ScrapeError("connection", f"Cannot connect to {peer.authority}. Check that it is up.")
+        raise ScrapeError(
+            ErrorCode.CONNECTION, f"Cannot connect to {peer.authority}. Check that it is up."
+        )
 
     def _forwarded(self, method: str, address: str, headers: list[bytes]) -> bytes:
         lines = [header for header in headers if not header.lower().startswith(_HOP_BY_HOP)]

@@ -6,7 +6,7 @@ import hmac
 from datetime import datetime
 
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.limits import SEND_SECONDS
 from scrapline.net.address import Guard, Target
 from scrapline.net.http import basic_credentials, exchange, retry_after
@@ -31,7 +31,7 @@ def post(target: Target, key: str | None, message_id: str, body: bytes, now: dat
             "POST", target, headers, body, guard=Guard.trusting(target), deadline=deadline
         )
     except ScrapeError as error:
-        if error.code == "timeout":
+        if error.code == ErrorCode.TIMEOUT:
             raise error.reworded(f"The receiver did not answer within {SEND_SECONDS} s.") from None
         raise
     if 200 <= answer.status < 300:
@@ -40,7 +40,7 @@ def post(target: Target, key: str | None, message_id: str, body: bytes, now: dat
     if 300 <= answer.status < 400:
         problem += " Redirects are not followed; give the final address."
     wait = retry_after(answer.headers.get("Retry-After", ""), answer.headers.get("Date", ""))
-    raise ScrapeError("undelivered", problem, status=answer.status, retry_after=wait)
+    raise ScrapeError(ErrorCode.UNDELIVERED, problem, status=answer.status, retry_after=wait)
 
 
 def _key_bytes(key: str) -> bytes:

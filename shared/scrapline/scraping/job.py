@@ -5,8 +5,8 @@ from datetime import datetime
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.ports import Secrets
-from scrapline.domain.scrap import Ending
-from scrapline.domain.spec import Spec
+from scrapline.domain.scheduling.scrap import Ending
+from scrapline.domain.spec.spec import Spec
 
 
 @dataclass(frozen=True, slots=True)

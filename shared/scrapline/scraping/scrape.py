@@ -5,20 +5,21 @@ import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
-from scrapline.domain.changes import Comparison
-from scrapline.domain.errors import ScrapeError, ScraplineError
+from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
+from scrapline.domain.hashing import fingerprint
 from scrapline.domain.items import clean
 from scrapline.domain.limits import MB
-from scrapline.domain.placeholders import Resolver, map_text
-from scrapline.domain.run import Result
-from scrapline.domain.spec import Spec, fingerprint
-from scrapline.scraping.extract import Reading, extract
-from scrapline.scraping.fetch import HttpSource, NotModified
+from scrapline.domain.scheduling.run import Result
+from scrapline.domain.spec.placeholders import Resolver, map_text
+from scrapline.domain.spec.spec import Spec
+from scrapline.scraping.crawl.pages import Listing
+from scrapline.scraping.documents.page import Page
+from scrapline.scraping.extraction.fields import Reading, extract
+from scrapline.scraping.extraction.unrendered import MENDED_BY_SCRIPTS, looks_unrendered
 from scrapline.scraping.job import Job
-from scrapline.scraping.page import Page
-from scrapline.scraping.pagination import Listing
-from scrapline.scraping.unrendered import MENDED_BY_SCRIPTS, looks_unrendered
-from scrapline.scraping.visit import Visit
+from scrapline.scraping.sources.http import HttpSource, NotModified
+from scrapline.scraping.sources.visit import Visit
 
 _EVIDENCE_CHARACTERS = 5 * MB
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
@@ -57,13 +58,15 @@ class _Scrape:
         except ScrapeError as error:
             return self._failed(error)
         except ScraplineError as error:
-            return self._failed(ScrapeError("unavailable", str(error)))
+            return self._failed(ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
         except Exception as error:  # a page must never leave a lease stuck
             _log.error(
                 "%s", self._resolver.mask(traceback.format_exc()), extra={"event": "run.bug"}
             )
             return self._failed(
-                ScrapeError("internal", f"Scrapline has a bug: {error!r}. Please report it.")
+                ScrapeError(
+                    ErrorCode.INTERNAL, f"Scrapline has a bug: {error!r}. Please report it."
+                )
             )
 
     def read(self, visit: Visit) -> Result:
@@ -78,7 +81,7 @@ class _Scrape:
             try:
                 return self._read_in_browser(visit)
             except ScrapeError as second:
-                if second.code == "no_browser":
+                if second.code == ErrorCode.NO_BROWSER:
                     raise second.reworded(f"{second} The page may need one: {error}") from None
                 raise
         if (
@@ -91,7 +94,7 @@ class _Scrape:
         return result
 
     def explore(self, visit: Visit) -> Result:
-        from scrapline.scraping.discovery import propose
+        from scrapline.scraping.learning.discovery import propose
 
         def look(page: Page) -> Reading:
             self.spec = Spec.from_keys({**self._job.spec.keys, **propose(page)})
@@ -108,7 +111,7 @@ class _Scrape:
         if reading is None or looks_unrendered(
             self._job.spec if self.spec.text else self.spec, reading
         ):
-            from scrapline.scraping.browser import open_browser
+            from scrapline.scraping.sources.browser import open_browser
 
             self._fetched_with = "browser"
             with open_browser(visit) as browser:
@@ -118,7 +121,7 @@ class _Scrape:
         )
 
     def _read_in_browser(self, visit: Visit) -> Result:
-        from scrapline.scraping.browser import open_browser
+        from scrapline.scraping.sources.browser import open_browser
 
         self._fetched_with = "browser"
         with open_browser(visit) as browser:
@@ -147,7 +150,7 @@ class _Scrape:
             items = map_text(items, self._resolver.mask)
         doubts = [Comparison(self.spec).duplicate_warning(items)]
         if "alerts" in self.spec.keys:
-            from scrapline.domain.rules import parse_rule
+            from scrapline.domain.alerts.rules import parse_rule
 
             doubts += [parse_rule(text).warning(items) for text in self.spec.alerts]
         warnings = filter(None, [*result.warnings, *doubts])

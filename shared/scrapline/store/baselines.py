@@ -5,7 +5,7 @@ from contextlib import suppress
 from pymongo.errors import DuplicateKeyError
 
 from scrapline.domain.items import Item
-from scrapline.domain.run import Run
+from scrapline.domain.scheduling.run import Run
 from scrapline.store.connection import Database, translated
 from scrapline.store.documents import pack, unpack
 

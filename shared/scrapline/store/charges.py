@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from pymongo.errors import DuplicateKeyError
 
-from scrapline.domain.scrap import Quota
+from scrapline.domain.scheduling.scrap import Quota
 from scrapline.store.connection import Database, translated
 
 _KEEP = {"day": timedelta(days=8), "month": timedelta(days=40)}

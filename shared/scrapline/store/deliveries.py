@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from scrapline.domain.run import Delivery, Run
+from scrapline.domain.scheduling.run import Delivery, Run
 from scrapline.store import channels, runs
 from scrapline.store.connection import Database, Document, translated
 from scrapline.store.schema import UNDELIVERED

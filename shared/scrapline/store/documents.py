@@ -12,11 +12,11 @@ from functools import cache
 from typing import Any, get_args
 
 from scrapline.domain import limits
-from scrapline.domain.changes import Change
+from scrapline.domain.changes.comparison import Change
+from scrapline.domain.hashing import stable_hash
 from scrapline.domain.items import encode
-from scrapline.domain.run import Delivery, Run
-from scrapline.domain.schedule import stable_hash
-from scrapline.domain.scrap import (
+from scrapline.domain.scheduling.run import Delivery, Run
+from scrapline.domain.scheduling.scrap import (
     Baseline,
     Damaged,
     Fire,
@@ -27,7 +27,7 @@ from scrapline.domain.scrap import (
     Request,
     Scrap,
 )
-from scrapline.domain.spec import Spec
+from scrapline.domain.spec.spec import Spec
 from scrapline.store.connection import Document
 
 # What reading a damaged document can raise.

@@ -8,10 +8,10 @@ from functools import partial
 
 from pymongo import ReturnDocument
 
-from scrapline.domain import transitions
-from scrapline.domain.run import Run
-from scrapline.domain.scrap import LEASE_GRACE, Scrap
-from scrapline.domain.spec import PRIORITIES
+from scrapline.domain.scheduling import transitions
+from scrapline.domain.scheduling.run import Run
+from scrapline.domain.scheduling.scrap import LEASE_GRACE, Scrap
+from scrapline.domain.spec.spec import PRIORITIES
 from scrapline.store import meta, scraps
 from scrapline.store.connection import Database, Document, translated
 from scrapline.store.documents import read_scrap

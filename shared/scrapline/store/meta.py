@@ -4,9 +4,9 @@ import logging
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
-from scrapline.domain.admission import Limits
 from scrapline.domain.errors import UnavailableError
-from scrapline.domain.scrap import Quota
+from scrapline.domain.scheduling.admission import Limits
+from scrapline.domain.scheduling.scrap import Quota
 from scrapline.store.connection import Database, Document, translated
 from scrapline.store.schema import META, check_format
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pymongo.errors import DuplicateKeyError
 
-from scrapline.domain.run import Run
+from scrapline.domain.scheduling.run import Run
 from scrapline.store.connection import Database, Document, streamed, translated
 from scrapline.store.documents import MALFORMED, describe, read_run, run_document
 from scrapline.store.schema import CHANGED, DEAD

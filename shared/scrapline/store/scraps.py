@@ -8,7 +8,7 @@ from pymongo import InsertOne, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from scrapline.domain.errors import UnavailableError
-from scrapline.domain.scrap import Damaged, Scrap
+from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.store.connection import Database, Document, streamed, time_for, translated
 from scrapline.store.documents import read_scrap, scrap_document, scrap_update
 from scrapline.store.schema import LIVE, REMOVED

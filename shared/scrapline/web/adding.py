@@ -11,10 +11,10 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from scrapline.domain.errors import BadInputError, UnavailableError
-from scrapline.domain.spec import Spec
-from scrapline.engine.manage.apply import add
+from scrapline.domain.spec.spec import Spec
 from scrapline.files.reader import read_keys, read_text
 from scrapline.files.writer import starter
+from scrapline.manage.apply import add
 from scrapline.web.rendering import render, scrap_url
 from scrapline.web.services import form, services
 

@@ -9,11 +9,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from scrapline.domain.schedule import parse_since
-from scrapline.domain.scrap import Scrap
-from scrapline.engine.manage import control, history, status
-from scrapline.engine.manage.lookup import find_run
-from scrapline.engine.manage.why import why
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.domain.spec.schedule import parse_since
+from scrapline.engine.lookup import find_run
+from scrapline.manage import control, history, status
+from scrapline.manage.why import why
 from scrapline.web import openapi
 from scrapline.web.services import named_scrap, path_value, search_text, services, whole_number
 

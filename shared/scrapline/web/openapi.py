@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, get_args
 
 from scrapline import __version__
-from scrapline.domain.scrap import Outcome, Trigger, Verdict
+from scrapline.domain.scheduling.scrap import Outcome, Trigger, Verdict
 
 if TYPE_CHECKING:
     from scrapline.web.api import Endpoint

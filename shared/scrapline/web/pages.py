@@ -9,14 +9,14 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from scrapline.domain.changes import Comparison
+from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.errors import BadInputError, NotFoundError, quoted
 from scrapline.domain.items import Item, as_number, show
-from scrapline.engine.manage import control, history, status
-from scrapline.engine.manage.export import export
-from scrapline.engine.manage.lookup import find_run
-from scrapline.engine.manage.why import why
+from scrapline.engine.lookup import find_run
 from scrapline.files.writer import to_yaml
+from scrapline.manage import control, history, status
+from scrapline.manage.export import export
+from scrapline.manage.why import why
 from scrapline.net.channels import label
 from scrapline.web.rendering import render, scrap_url
 from scrapline.web.services import named_scrap, path_value, search_text, services, whole_number

@@ -10,7 +10,8 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from scrapline.domain import items, wording
+from scrapline.domain import items
+from scrapline.domain.alerts import wording
 from scrapline.domain.durations import relative
 from scrapline.web import charts
 from scrapline.web.services import services

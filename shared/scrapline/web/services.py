@@ -11,9 +11,9 @@ from starlette.requests import Request
 
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.ports import Artifacts
-from scrapline.domain.scrap import Scrap
-from scrapline.engine.manage import status
-from scrapline.engine.manage.lookup import find_scrap
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.engine.lookup import find_scrap
+from scrapline.manage import status
 
 if TYPE_CHECKING:
     from scrapline.store.connection import Database

@@ -1,0 +1,212 @@
+"""Commands for writing a scrap. None of them writes to a database."""
+
+import json
+import re
+import shlex
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from scrapline.cli import output
+from scrapline.cli.output import Json, Paths, exit_status, say, warn
+from scrapline.domain.counting import count
+from scrapline.domain.durations import relative, roughly
+from scrapline.domain.errors import BadInputError
+from scrapline.domain.limits import TIMEOUT_SECONDS
+from scrapline.domain.spec.schedule import Schedule, parse_every, parse_time
+from scrapline.domain.spec.spec import Spec
+from scrapline.files.folders import SUFFIXES
+from scrapline.files.model import json_schema
+from scrapline.files.reader import read_keys, read_paths
+from scrapline.files.writer import starter
+from scrapline.local.runtime import Runtime
+
+_ITEMS_SHOWN = 20
+
+
+def try_(
+    target: Annotated[str, typer.Argument(metavar="FILE|URL", show_default=False)],
+    save: Annotated[
+        Path | None, typer.Option(help="With a URL: write a scrap file for it.")
+    ] = None,
+    headed: Annotated[bool, typer.Option("--headed", help="Show the browser's window.")] = False,
+    remote: Annotated[
+        bool, typer.Option("--remote", help="Scrape from the stack's function.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Scrape once and show the result. With a URL, find out what the page holds."""
+    runtime, is_url = Runtime(), _is_url(target)
+    if save and not is_url:
+        raise BadInputError("--save writes a scrap file for a URL. Give a URL, or drop --save.")
+    if save and (save.exists() or not save.parent.is_dir()):
+        raise BadInputError(
+            f"{save} {'already exists' if save.exists() else 'has no folder'}. Choose another path."
+        )
+    if save and save.stem == "defaults":
+        raise BadInputError(
+            f"{save.name} is merged under every scrap in its folder. Choose another name."
+        )
+    if is_url:
+        spec = read_keys({"url": target}, "URL")[1]
+        scraps = [(save.stem if save else spec.host, spec)]
+    else:
+        scraps = [
+            (scrap.name, scrap.spec) for scrap in read_paths([Path(target)], for_storing=False)
+        ]
+    status = 0
+    for name, spec in scraps:
+        with output.progress(f"Scraping {name}…"):
+            answer = _scrape(runtime, name, spec, explore=is_url, headed=headed, remote=remote)
+        _show(answer, as_json=as_json)
+        status = max(status, exit_status(answer))
+        if is_url and answer["outcome"] == "ok":
+            _offer_file(starter(answer["spec"]), target, save, as_json=as_json)
+    raise typer.Exit(status)
+
+
+def check(paths: Paths, as_json: Json = False) -> None:
+    """Validate scrap files, and show when each would fire."""
+    now, scraps = datetime.now(UTC), read_paths(paths)
+    fires = {scrap.name: list(islice(scrap.spec.schedule.upcoming(now), 3)) for scrap in scraps}
+    for scrap in scraps:
+        if scrap.spec.schedule.at and not fires[scrap.name]:
+            warn(
+                f"{scrap.place}: `at` is in the past. "
+                "`apply` refuses that, unless it is already stored."
+            )
+    if as_json:
+        output.json_lines(
+            {
+                "name": s.name,
+                "next": [_iso(fire, s.spec.schedule) for fire in fires[s.name]],
+                "spec": s.spec.keys,
+            }
+            for s in scraps
+        )
+        return
+    rows = []
+    for scrap in scraps:
+        schedule = scrap.spec.schedule
+        offset = schedule.offset(scrap.name)
+        times = ", ".join(
+            f"{fire.astimezone(schedule.zone):%a %d %b %H:%M}" for fire in fires[scrap.name]
+        )
+        rows.append(
+            (
+                scrap.name,
+                f"{times} {schedule.zone.key}" if times else "on request",
+                f"+{roughly(offset)}" if offset else "",
+            )
+        )
+    output.table(["Scrap", "Next fires", "Jitter"], rows)
+    say(f"{count(len(scraps), 'scrap')}, no problems.")
+
+
+def next_(
+    name: Annotated[str | None, typer.Argument(help="A stored scrap's name.")] = None,
+    cron: Annotated[str | None, typer.Option(help="A cron expression.")] = None,
+    every: Annotated[str | None, typer.Option(help="A preset or a duration.")] = None,
+    timezone: Annotated[str, typer.Option(help="An IANA zone.")] = "UTC",
+    start: Annotated[
+        str | None, typer.Option("--from", help="An ISO 8601 time; now by default.")
+    ] = None,
+    number: Annotated[
+        int, typer.Option("--count", min=1, max=10_000, help="How many to show.")
+    ] = 5,
+    as_json: Json = False,
+) -> None:
+    """Show a schedule's next fires, before jitter."""
+    if sum(given is not None for given in (name, cron, every)) != 1:
+        raise BadInputError("Give one of a scrap's name, --cron and --every.")
+    if name is not None:
+        from scrapline.engine.lookup import find_scrap
+
+        schedule = find_scrap(Runtime().db, name).spec.schedule
+    else:
+        keys = {"every": parse_every(every)} if every is not None else {"cron": cron or " "}
+        schedule = Schedule.from_keys(keys | {"timezone": timezone})
+    now = datetime.now(UTC)
+    try:
+        fires = list(
+            islice(schedule.upcoming(parse_time(start, schedule.zone) if start else now), number)
+        )
+    except OverflowError:
+        raise BadInputError("Those fires run past the year 9999. Ask for fewer.") from None
+    if as_json:
+        output.json_lines({"at": _iso(fire, schedule)} for fire in fires)
+    elif fires:
+        rows = [
+            (f"{fire.astimezone(schedule.zone):%a}", _iso(fire, schedule), relative(fire - now))
+            for fire in fires
+        ]
+        output.table(["", "", ""], rows)
+    else:
+        say("It has no fires to come; it runs only on request.")
+
+
+def schema() -> None:
+    """Print the JSON Schema of a scrap file, for editors."""
+    say(json.dumps(json_schema(), indent=2))
+
+
+def _iso(fire: datetime, schedule: Schedule) -> str:
+    return fire.astimezone(schedule.zone).isoformat()
+
+
+def _is_url(target: str) -> bool:
+    if "://" in target:
+        return True
+    host = target.partition("/")[0]
+    looks_like_host = re.fullmatch(
+        r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?", host
+    ) and not host.lower().endswith(SUFFIXES)
+    return bool(looks_like_host) and not Path(host).exists()
+
+
+def _scrape(
+    runtime: Runtime, name: str, spec: Spec, *, explore: bool, headed: bool, remote: bool
+) -> dict[str, Any]:
+    if remote:
+        event = {"spec": {"name": name, **spec.keys}} | ({"explore": True} if explore else {})
+        return runtime.functions.call_scrape(event)
+    from scrapline.engine import dry_run
+
+    if not explore:
+        return dry_run.dry_run(spec, runtime.secrets, TIMEOUT_SECONDS, headed=headed).to_json(name)
+    found, result = dry_run.explore(spec, runtime.secrets, TIMEOUT_SECONDS, headed=headed)
+    return result.to_json(name) | {"spec": found.keys}
+
+
+def _show(answer: dict[str, Any], *, as_json: bool) -> None:
+    name, items = answer["scrap"], answer["items"]
+    if as_json:
+        output.json_lines([answer])
+    elif answer["outcome"] == "ok":
+        how = "in the browser" if answer["fetched_with"] == "browser" else "by HTTP"
+        more = " The result is partial." * answer["partial"]
+        say(
+            f"{name}: ok, {count(len(items), 'item')} from "
+            f"{count(answer['pages'], 'page')} {how}.{more}"
+        )
+        output.items_table(items, _ITEMS_SHOWN)
+        say()
+    if answer["error"]:
+        warn(f"{name}: {answer['outcome']}. {answer['error']}")
+    for warning in answer["warnings"]:
+        warn(f"{name}: {warning}")
+
+
+def _offer_file(text: str, url: str, save: Path | None, *, as_json: bool) -> None:
+    if save:
+        with save.open("x", encoding="utf-8") as file:
+            file.write(text)
+        (warn if as_json else say)(
+            f"Saved {save}. To schedule it: scrapline apply {shlex.quote(str(save))}"
+        )
+    elif not as_json:
+        say(f"As a scrap file:\n\n{re.sub('(?m)^(?=.)', '  ', text)}")
+        say(f"To keep it: scrapline try {shlex.quote(url)} --save NAME.yaml")

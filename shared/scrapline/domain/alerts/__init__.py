@@ -1,0 +1,1 @@
+"""Which changes somebody is told of, and in what words."""

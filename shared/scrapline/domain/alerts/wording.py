@@ -1,0 +1,110 @@
+"""Changes in words, for messages, the command line and the dashboard alike."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Any, Literal
+
+from scrapline.domain.changes.comparison import Change
+from scrapline.domain.items import as_number, currency_of, is_link, name_of, percent_change, show
+
+Piece = tuple[Literal["same", "removed", "added"], str]
+
+_LONG_TEXT = 80
+_CONTEXT_WORDS = 6
+# difflib is quadratic, so a rewrite larger than this is shown whole, not matched up.
+_MOST_COMPARISONS = 1_000_000
+
+
+def subject(change: Change, scrap: str) -> str:
+    """What a reader would call the item."""
+    if name := name_of(change.item):
+        return name
+    if change.key is not None:
+        return show(change.key)
+    if change.kind == "changed":
+        return scrap
+    texts = (v for v in change.item.values() if isinstance(v, str) and v and not is_link(v))
+    return next(texts, scrap)
+
+
+def movement(old: Any, new: Any) -> str:
+    """For example, '449.00 → 399.00 EUR (−11%)'."""
+    before = (
+        old["amount"] if currency_of(old) and currency_of(old) == currency_of(new) else show(old)
+    )
+    percent = percent_change(old, new)
+    return f"{before} → {show(new)}" + (f" ({signed(float(percent))})" if percent else "")
+
+
+def signed(percent: float) -> str:
+    size = abs(percent)
+    return f"{'−' if percent < 0 else '+'}{size:{'.0f' if size >= 1 else '.1g'}}%"
+
+
+def is_prose(name: str, old: Any, new: Any) -> bool:
+    """Whether a diff reads better than 'old → new'."""
+    if not (isinstance(old, str) and isinstance(new, str)) or is_link(new):
+        return False
+    return name == "text" or max(len(old), len(new)) > _LONG_TEXT
+
+
+def describe(change: Change, scrap: str, *, already: bool = False) -> list[str]:
+    """One line for the item, then the lines of any text that changed."""
+    who = " ".join(subject(change, scrap)[:120].split())
+    if change.kind != "changed":
+        figures = [f"{k} {show(v)}" for k, v in change.item.items() if as_number(v) is not None]
+        what = f"already {' and '.join(change.rules)}" if already else change.kind
+        return [f"{who}: {what}" + (f" ({', '.join(figures[:3])})" if figures else "")]
+    moves: list[str] = []
+    lines: list[str] = []
+    for name, old in change.old.items():
+        new = change.item.get(name)
+        if is_prose(name, old, new):
+            moves.append(f"{name} changed")
+            lines += _line_diff(old, str(new))
+        else:
+            moves.append(f"{name} {movement(old, new)}")
+    return [f"{who}: {', '.join(moves)}", *lines]
+
+
+def word_diff(old: str, new: str) -> Iterator[list[Piece]]:
+    """Each passage that differs, word by word, with a little of the text around it."""
+    for before, after in _differing(old.splitlines(), new.splitlines(), keep_same=False):
+        words = [re.findall(r"\S+", " ".join(lines)) for lines in (before, after)]
+        pieces: list[Piece] = []
+        for gone, come in _differing(*words, keep_same=True):
+            if gone != come:
+                pieces += [("removed", " ".join(gone)), ("added", " ".join(come))]
+            elif len(gone) > 2 * _CONTEXT_WORDS:
+                around = [*gone[:_CONTEXT_WORDS], "…", *gone[-_CONTEXT_WORDS:]]
+                pieces.append(("same", " ".join(around)))
+            else:
+                pieces.append(("same", " ".join(gone)))
+        yield [piece for piece in pieces if piece[1]]
+
+
+def _line_diff(old: str, new: str) -> Iterator[str]:
+    for pieces in word_diff(old, new):
+        for sign, side in (("−", "removed"), ("+", "added")):
+            if line := " ".join(text for kind, text in pieces if kind in ("same", side)):
+                yield f"{sign} {line}"
+
+
+def _differing(
+    old: list[str], new: list[str], *, keep_same: bool
+) -> Iterator[tuple[list[str], list[str]]]:
+    shorter = min(len(old), len(new))
+    head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
+    tail = next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
+    a, b = old[head : len(old) - tail], new[head : len(new) - tail]
+    if len(a) * len(b) <= _MOST_COMPARISONS:
+        opcodes = SequenceMatcher(None, a, b).get_opcodes()
+        middle = [(a[i:j], b[k:m]) for _, i, j, k, m in opcodes]
+    else:
+        in_a, in_b = set(a), set(b)
+        middle = [([x for x in a if x not in in_b] or a, [x for x in b if x not in in_a] or b)]
+    ends = old[:head], old[len(old) - tail :]
+    for before, after in [(ends[0], ends[0]), *middle, (ends[1], ends[1])]:
+        if before != after or (keep_same and before):
+            yield before, after

@@ -1,0 +1,1 @@
+"""What a result means beside the baseline: its health, its changes and their history."""

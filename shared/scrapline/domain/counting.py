@@ -1,0 +1,5 @@
+"""Counts, in words."""
+
+
+def count(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

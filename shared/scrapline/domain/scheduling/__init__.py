@@ -1,0 +1,1 @@
+"""Scraps, fires, leases and runs, and how each moves from state to state."""

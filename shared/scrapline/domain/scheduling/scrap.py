@@ -1,0 +1,176 @@
+"""A stored scrap: its spec, and where it stands. `transitions` moves it from state to state."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from scrapline.domain.spec.spec import Spec
+
+Mode = Literal["active", "paused", "suspended", "deleted"]
+Trigger = Literal["schedule", "manual", "redrive"]
+Outcome = Literal["ok", "failed", "blocked", "denied", "crashed"]
+Verdict = Literal["done", "retry", "dead"]
+# What a site serves past its last numbered page.
+Ending = Literal["plain", "blank", "apology", "other_data", "bad_request"]
+
+TIME_TO_START = timedelta(seconds=120)
+# How long a started lease outlives the run's timeout, so that the run can be recorded.
+LEASE_GRACE = timedelta(seconds=15)
+FINISH_SECONDS = 5.0  # kept back from an invocation's time, to record the run in
+
+
+@dataclass(frozen=True, slots=True)
+class Quota:
+    account: str
+    limit: int
+    per: Literal["day", "month"]
+
+    def period(self, now: datetime) -> str:
+        return now.strftime("%Y-%m-%d" if self.per == "day" else "%Y-%m")
+
+
+@dataclass(frozen=True, slots=True)
+class Fire:
+    id: str
+    at: datetime
+    trigger: Trigger
+    attempt: int = 0  # how many runs have started
+    skipped: int = 0  # missed fires dropped in favour of this one
+    retry_at: datetime | None = None
+    asked: bool = False  # somebody asked for its next attempt
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A fire that somebody asked for, waiting for a tick."""
+
+    trigger: Trigger
+    at: datetime
+    made_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    run_id: str
+    slot: int
+    host_slot: str
+    expires_at: datetime
+    quota: Quota | None = None
+    owner: str | None = None
+    started_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    """Enough about the last good items to tell, without reading them, that nothing changed."""
+
+    shape: str
+    digest: str
+    count: int
+    fetched_with: str
+    lost_after: int = 0  # the last page reached, while no run has ever got past a lost one
+    validator: dict[str, str] | None = None
+    headline: str | None = None
+    figure: float | None = None  # the headline as a number
+    ending: Ending = "plain"
+
+
+@dataclass(frozen=True, slots=True)
+class LastRun:
+    run_id: str
+    outcome: Outcome
+    verdict: Verdict
+    at: datetime
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Scrap:
+    id: str
+    name: str
+    spec: Spec
+    mode: Mode = "active"
+    rev: int = 0  # bumped by every write
+    fence: int = 0  # bumped by every claim; orders results
+    next_fire_at: datetime | None = None
+    due_at: datetime | None = None  # set only while it can be claimed
+    fire: Fire | None = None
+    request: Request | None = None
+    lease: Lease | None = None
+    baseline: Baseline | None = None
+    accept: bool = False
+    crashes: int = 0  # fires in a row that died of crashes
+    failing: bool = False  # a fire has died since the last success
+    denied_period: str | None = None
+    dead_fire_at: datetime | None = None
+    last: LastRun | None = None
+    last_ok_at: datetime | None = None
+    trend: tuple[float, ...] = ()
+    purge_at: datetime | None = None  # once removed: until when it can be brought back
+
+    @property
+    def broken(self) -> bool:
+        return self.mode == "suspended" or (self.last is not None and self.last.outcome != "ok")
+
+    @property
+    def state(self) -> str:
+        """One word for people. "Running" and "retrying" are derived, never stored."""
+        if self.lease:
+            return "running"
+        if self.mode != "active":
+            return self.mode
+        if self.fire and self.fire.retry_at:
+            return "retrying"
+        if self.last is None:
+            return "new"
+        return self.last.outcome if self.last.outcome in ("ok", "denied") else "failing"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "mode": self.mode,
+            "next_run_at": iso(self.due_at),
+            "last_outcome": self.last.outcome if self.last else None,
+            "state": self.state,
+            "url": self.spec.url,
+            "last_ok_at": iso(self.last_ok_at),
+            "error": self.last.error if self.last else None,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Damaged:
+    """A stored document that cannot be read as a scrap."""
+
+    id: Any
+    name: str
+    reason: str
+
+    @property
+    def message(self) -> str:
+        return (
+            f"The stored scrap {self.name!r} is damaged ({self.reason}). "
+            "Apply its file again, or remove it with `scrapline rm`."
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        empty = dict.fromkeys(("next_run_at", "last_outcome", "url", "last_ok_at"))
+        return {"name": self.name, "mode": "suspended", **empty} | {
+            "state": "damaged",
+            "error": self.message,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    scrap_id: str
+    run_id: str
+    timeout: timedelta
+
+    @property
+    def event(self) -> dict[str, str]:
+        return {"scrap_id": self.scrap_id, "run_id": self.run_id}
+
+
+def iso(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="seconds") if moment else None

@@ -1,0 +1,216 @@
+"""Each way that a scrap can change, as a function from one value to the next.
+
+The store writes the result only if the scrap's `rev` has not moved since it was read, and
+otherwise reads again. So every function here sees the current spec and mode.
+"""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from scrapline.domain.errors import BadInputError
+from scrapline.domain.scheduling.run import Run
+from scrapline.domain.scheduling.scrap import Fire, LastRun, Lease, Request, Scrap, iso
+from scrapline.domain.spec.spec import Spec
+
+_TREND_LENGTH = 24
+
+
+def created(scrap_id: str, name: str, spec: Spec, now: datetime) -> Scrap:
+    first = _baseline_fire(f"{scrap_id}.0", spec, now)
+    return _next(Scrap(scrap_id, name, spec), fire=first, next_fire_at=_first_fire(spec, now))
+
+
+def edited(scrap: Scrap, spec: Spec, now: datetime) -> Scrap:
+    if spec.json == scrap.spec.json:
+        return scrap
+    changes: dict[str, Any] = {"spec": spec}
+    if spec.schedule.cadence != scrap.spec.schedule.cadence:
+        changes["next_fire_at"] = _first_fire(spec, now)
+    # An unstarted lease holds the old host's slot and the old account's quota.
+    if _unstarted(scrap) and (spec.host, spec.account) != (scrap.spec.host, scrap.spec.account):
+        changes["lease"] = None
+    return _next(scrap, **changes)
+
+
+def paused(scrap: Scrap) -> Scrap:
+    if scrap.mode == "paused":
+        return scrap
+    # Taking back an unstarted lease is what stops a scheduled run from starting after a pause.
+    take_back = _unstarted(scrap) and not _by_hand(scrap.fire)
+    return _next(scrap, mode="paused", lease=None if take_back else scrap.lease)
+
+
+def resumed(scrap: Scrap) -> Scrap:
+    return scrap if scrap.mode == "active" else _next(scrap, mode="active", crashes=0)
+
+
+def deleted(scrap: Scrap, now: datetime) -> Scrap:
+    retention = max(scrap.spec.keep(changes=True), scrap.spec.keep(changes=False))
+    lease = None if _unstarted(scrap) else scrap.lease
+    return _next(scrap, mode="deleted", lease=lease, purge_at=now + retention)
+
+
+def restored(removed: Scrap, spec: Spec, now: datetime) -> Scrap:
+    """Scheduled as a new scrap is, but with its memory. A run that is still live goes on."""
+    fire = (
+        removed.fire if removed.lease else _baseline_fire(f"{removed.id}.r{removed.rev}", spec, now)
+    )
+    return _next(
+        removed,
+        spec=spec,
+        mode="active",
+        purge_at=None,
+        fire=fire,
+        next_fire_at=_first_fire(spec, now),
+        request=None,
+        accept=False,
+        crashes=0,
+    )
+
+
+def requested(scrap: Scrap, now: datetime) -> Scrap:
+    return scrap if scrap.request else _next(scrap, request=Request("manual", now, now))
+
+
+def accepted(scrap: Scrap, now: datetime) -> Scrap:
+    return _next(scrap, accept=True, request=scrap.request or Request("manual", now, now))
+
+
+def redriven(scrap: Scrap, now: datetime) -> Scrap:
+    if scrap.dead_fire_at is None:
+        raise BadInputError(
+            f"{scrap.name!r} has no dead fire to redrive. To run it now, use `scrapline run`."
+        )
+    return _next(scrap, request=Request("redrive", scrap.dead_fire_at, now))
+
+
+def claimed(scrap: Scrap, lease: Lease, now: datetime, *, by_hand: bool = False) -> Scrap:
+    fire, request, next_fire_at = scrap.fire, scrap.request, scrap.next_fire_at
+    fence = scrap.fence + 1
+    schedule = scrap.spec.schedule
+    manual = request is not None and request.trigger == "manual"
+    if fire and (by_hand or manual):
+        fire, request = replace(fire, asked=True, retry_at=None), None if manual else request
+    elif fire and request:
+        # A redrive is for another nominal time, so it waits for the open fire to end.
+        fire = replace(fire, asked=scrap.mode != "active" or fire.asked)
+    elif request:
+        fire, request = Fire(f"{scrap.id}.{fence}", request.at, request.trigger), None
+    elif by_hand:
+        fire = Fire(f"{scrap.id}.{fence}", now, "manual")
+    elif next_fire_at and (fire is None or _overtaken(scrap, fire, now)):
+        at, skipped = schedule.overdue(next_fire_at, now - schedule.offset(scrap.name))
+        skipped += fire.skipped + 1 if fire else 0
+        fire = Fire(f"{scrap.id}.{fence}", at, "schedule", 0, skipped)
+        next_fire_at = None if schedule.at else schedule.after(at)
+    if fire is None:
+        raise ValueError("it is marked as due but has no fire")
+    return replace(
+        scrap,
+        rev=scrap.rev + 1,
+        fence=fence,
+        lease=lease,
+        fire=fire,
+        request=request,
+        next_fire_at=next_fire_at,
+        due_at=None,
+    )
+
+
+def released(scrap: Scrap, not_before: datetime | None) -> Scrap:
+    """The claim never started: its fire stays open, and no attempt is used."""
+    scrap = _next(scrap, lease=None)
+    if scrap.due_at and not_before:
+        return replace(scrap, due_at=max(scrap.due_at, not_before))
+    return scrap
+
+
+def settled(scrap: Scrap, run: Run) -> Scrap:
+    ended_at = run.started_at + timedelta(milliseconds=run.duration_ms)
+    changes: dict[str, Any] = {
+        "lease": None,
+        "last": LastRun(run.id, run.outcome, run.verdict, ended_at, run.error),
+    }
+    if run.verdict == "retry":
+        return _next(scrap, fire=replace(run.fire, retry_at=run.retry_at, asked=False), **changes)
+    # Left set after a dead fire, `accept` would let some later broken page through.
+    used_accept = run.accepted and run.outcome != "denied"
+    changes |= {"fire": None, "accept": scrap.accept and not used_accept}
+    if run.baseline:
+        changes |= {"baseline": run.baseline, "trend": _trend(scrap, run), "last_ok_at": ended_at}
+        changes |= {"failing": False, "crashes": 0}
+        if run.fire.at == scrap.dead_fire_at:
+            changes["dead_fire_at"] = None
+    elif run.outcome == "denied":
+        changes["denied_period"] = run.period
+    else:
+        changes |= {"failing": True, "dead_fire_at": run.fire.at}
+        changes["crashes"] = scrap.crashes + 1 if run.outcome == "crashed" else 0
+        if run.suspends and scrap.mode == "active":
+            changes["mode"] = "suspended"
+    return _next(scrap, **changes)
+
+
+def _next(scrap: Scrap, **changes: Any) -> Scrap:
+    scrap = replace(scrap, rev=scrap.rev + 1, **changes)
+    return replace(scrap, due_at=_due_at(scrap))
+
+
+def _due_at(scrap: Scrap) -> datetime | None:
+    if scrap.lease or scrap.mode == "deleted":
+        return None
+    if scrap.request:
+        backoff = scrap.fire.retry_at if scrap.fire and scrap.request.trigger == "redrive" else None
+        return backoff or scrap.request.made_at
+    if scrap.mode != "active" and not _by_hand(scrap.fire):
+        return None
+    if scrap.fire:
+        return scrap.fire.retry_at or scrap.fire.at
+    if scrap.next_fire_at:
+        return scrap.next_fire_at + scrap.spec.schedule.offset(scrap.name)
+    return None
+
+
+def _baseline_fire(fire_id: str, spec: Spec, now: datetime) -> Fire | None:
+    # An `every` scrap takes its baseline at once; `cron` and `at` name their times exactly.
+    return Fire(fire_id, now, "schedule") if "every" in spec.keys else None
+
+
+def _first_fire(spec: Spec, now: datetime) -> datetime | None:
+    if spec.schedule.at and spec.schedule.at <= now:
+        raise BadInputError(
+            f"`at` is {iso(spec.schedule.at)}, which is in the past. "
+            "Give a later time, or drop `at` and use `scrapline run`."
+        )
+    if spec.schedule.at and spec.schedule.at.year > now.year + 100:
+        raise BadInputError("`at` is over the limit of 100 years ahead. Give an earlier time.")
+    return spec.schedule.after(now)
+
+
+def _overtaken(scrap: Scrap, fire: Fire, now: datetime) -> bool:
+    """Under `skip`, a fire that never started gives way to a newer one that is due."""
+    schedule = scrap.spec.schedule
+    return (
+        fire.attempt == 0
+        and not _by_hand(fire)
+        and not schedule.catch_up
+        and scrap.next_fire_at is not None
+        and scrap.next_fire_at + schedule.offset(scrap.name) <= now
+    )
+
+
+def _unstarted(scrap: Scrap) -> bool:
+    return scrap.lease is not None and scrap.lease.owner is None
+
+
+def _by_hand(fire: Fire | None) -> bool:
+    return fire is not None and (fire.asked or fire.trigger != "schedule")
+
+
+def _trend(scrap: Scrap, run: Run) -> tuple[float, ...]:
+    trend = () if run.silent else scrap.trend
+    figure = run.baseline.figure if run.baseline else None
+    if figure is None or trend[-1:] == (figure,):
+        return trend
+    return (*trend, figure)[-_TREND_LENGTH:]

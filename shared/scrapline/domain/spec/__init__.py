@@ -1,0 +1,1 @@
+"""What a scrap says to do, and when."""

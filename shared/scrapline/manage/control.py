@@ -1,0 +1,89 @@
+"""Changing how a scrap runs. Each of these is safe while a run is live."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Literal
+
+from scrapline.domain.errors import BadInputError, NotFoundError
+from scrapline.domain.scheduling import transitions
+from scrapline.domain.scheduling.admission import Limits
+from scrapline.domain.scheduling.scrap import Damaged, Quota, Scrap
+from scrapline.engine.lookup import find_scrap, find_stored
+from scrapline.store import charges, meta, scraps
+from scrapline.store.connection import Database
+
+HIGHEST_CAP = 10_000
+
+
+def pause(db: Database, name: str) -> Scrap:
+    return _change(db, name, transitions.paused)
+
+
+def resume(db: Database, name: str) -> Scrap:
+    return _change(db, name, transitions.resumed)
+
+
+def queue_run(db: Database, name: str) -> Scrap:
+    now = meta.read(db).now
+    return _change(db, name, lambda scrap: transitions.requested(scrap, now))
+
+
+def accept(db: Database, name: str) -> Scrap:
+    now = meta.read(db).now
+    return _change(db, name, lambda scrap: transitions.accepted(scrap, now))
+
+
+def redrive(db: Database, name: str) -> Scrap:
+    now = meta.read(db).now
+    return _change(db, name, lambda scrap: transitions.redriven(scrap, now))
+
+
+def remove(db: Database, name: str) -> None:
+    remove_stored(db, find_stored(db, name), meta.read(db).now)
+
+
+def remove_stored(db: Database, scrap: Scrap | Damaged, now: datetime) -> None:
+    if isinstance(scrap, Damaged):
+        scraps.purge(db, scrap.id)
+    else:
+        scraps.change(db, scrap, lambda current: transitions.deleted(current, now))
+
+
+def limits(
+    db: Database,
+    concurrency: int | None = None,
+    per_host: int | None = None,
+    database_mb: int | None = None,
+) -> Limits:
+    """Set the limits that are given, and return all of them."""
+    if not all(cap is None or 1 <= cap <= HIGHEST_CAP for cap in (concurrency, per_host)):
+        raise BadInputError(f"A cap must be from 1 to {HIGHEST_CAP:,}. To stop a scrap, pause it.")
+    if database_mb is not None and not 1 <= database_mb <= 10**9:
+        raise BadInputError("The database's size must be from 1 MB to a billion.")
+    wanted = {"concurrency": concurrency, "per_host": per_host, "database_mb": database_mb}
+    if given := {name: limit for name, limit in wanted.items() if limit is not None}:
+        meta.set_caps(db, **given)
+    return meta.read(db).limits
+
+
+def set_quota(db: Database, account: str, limit: int | None, per: Literal["day", "month"]) -> None:
+    """A limit of None removes the quota."""
+    if limit is not None and not 0 <= limit <= 10**12:
+        raise BadInputError("A quota's limit must be 0 or more, and under a trillion.")
+    meta.set_quota(db, account, None if limit is None else Quota(account, limit, per))
+
+
+def quota_use(db: Database) -> dict[Quota, int]:
+    found = meta.read(db)
+    return {quota: charges.used(db, quota, found.now) for quota in found.limits.quotas.values()}
+
+
+def _change(db: Database, name: str, transition: Callable[[Scrap], Scrap]) -> Scrap:
+    def unless_removed(scrap: Scrap) -> Scrap:
+        # A resume that races with a removal must not bring the tombstone back to life.
+        return scrap if scrap.mode == "deleted" else transition(scrap)
+
+    changed = scraps.change(db, find_scrap(db, name), unless_removed)
+    if changed is None or changed.mode == "deleted":
+        raise NotFoundError(f"{name!r} has just been removed. Apply its file to bring it back.")
+    return changed

@@ -1,0 +1,138 @@
+"""What the stored scraps would cost a month on AWS and Atlas, from their runs and ticks."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.engine.tick import LINGER_SECONDS
+from scrapline.manage.room import ATLAS_FREE_MB
+from scrapline.store import meta, reports, scraps
+from scrapline.store.connection import Database
+
+# US East list prices, in dollars, and the free allowances that do not expire.
+_GB_SECOND = {"x86_64": 0.0000166667, "arm64": 0.0000133334}
+_FREE_GB_SECONDS = 400_000
+_REQUEST, _FREE_REQUESTS = 0.20 / 1e6, 1e6
+_LOG_GB, _FREE_LOG_GB = 0.50, 5
+_METRIC, _FREE_METRICS = 0.30, 10
+_ALARM, _FREE_ALARMS = 0.10, 10
+_IMAGE_GB_MONTH = 0.10
+_ATLAS_TIERS = (
+    ("Free", ATLAS_FREE_MB, 0.0),
+    ("Flex", 5120, 8.0),
+    ("M10 or larger", math.inf, 57.0),
+)
+
+_MONTH = timedelta(days=30)
+METRICS, ALARMS, TICK_GB = 4, 7, 0.25  # as in template.yaml
+_IMAGE_GB, _LOG_BYTES = 0.5, 1500
+_INDEX_BYTES = 170  # for each run, as benchmarks/storage.py measures
+# Assumed, where nothing was or can be measured.
+_UNMEASURED = {"runs": 1, "fires": 1, "changed": 0, "duration_ms": 2000}
+_SHORTEST_TICK_SECONDS = 0.15
+_COLD_START_SECONDS, _STAYS_WARM = 3, timedelta(minutes=6)
+
+
+@dataclass(frozen=True, slots=True)
+class Sizing:
+    """The stack's parameters that bear on its bill."""
+
+    memory_mb: int = 2048
+    architecture: str = "x86_64"
+    tick_every: timedelta = timedelta(minutes=1)
+    partitions: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    scraps: int
+    unmeasured: int  # with no run yet, so taken to last two seconds
+    runs: int
+    cold_starts: int
+    ticks: int
+    tick_gb_seconds: int
+    gb_seconds: int  # of runs, cold starts and ticks together
+    lambda_usd: float
+    lambda_usd_after_free_tier: float
+    storage_and_logs_usd: float
+    monitoring_usd: float
+    monitoring_usd_after_free_tier: float
+    database_mb: float  # once history has filled its retention
+    atlas_tier: str
+    atlas_usd: float
+    total_usd: float
+
+
+def estimate(db: Database, sizing: Sizing) -> Estimate:
+    found = meta.read(db)
+    averages = reports.run_averages(db, found.now - timedelta(days=7))
+    active = [s for s in scraps.every(db) if isinstance(s, Scrap) and s.mode == "active"]
+    runs = seconds = 0.0
+    stored = float(reports.standing_bytes(db))
+    for scrap in active:
+        seen = averages.get(scrap.id, _UNMEASURED)
+        monthly = _fires(scrap, found.now) * seen["runs"] / max(seen["fires"], 1)
+        runs += monthly
+        seconds += monthly * seen["duration_ms"] / 1000
+        share = seen["changed"] / seen["runs"]
+        for changes, part, size in ((False, 1 - share, "bytes"), (True, share, "changed_bytes")):
+            kept = monthly * part * (scrap.spec.keep(changes=changes) / _MONTH)
+            stored += kept * ((seen.get(size) or 700) + _INDEX_BYTES)
+
+    # A run starts cold if no other came shortly before it.
+    cold_starts = runs * math.exp(-runs * (_STAYS_WARM / _MONTH))
+    ticks = sizing.partitions * (_MONTH / sizing.tick_every)
+    tick_gb_seconds = ticks * _tick_seconds(found, sizing) * TICK_GB
+    scrape_seconds = seconds + cold_starts * _COLD_START_SECONDS
+    gb_seconds = scrape_seconds * sizing.memory_mb / 1024 + tick_gb_seconds
+    requests, price = runs + ticks, _GB_SECOND[sizing.architecture]
+    billed = _charge(gb_seconds, _FREE_GB_SECONDS, price)
+    billed += _charge(requests, _FREE_REQUESTS, _REQUEST)
+    logs = _charge(requests * _LOG_BYTES / 1e9, _FREE_LOG_GB, _LOG_GB)
+    storage = _IMAGE_GB * _IMAGE_GB_MONTH + logs
+    monitoring = _charge(METRICS, _FREE_METRICS, _METRIC) + _charge(ALARMS, _FREE_ALARMS, _ALARM)
+    megabytes = stored / 2**20
+    tier, atlas = next((name, usd) for name, most, usd in _ATLAS_TIERS if megabytes < most)
+    return Estimate(
+        scraps=len(active),
+        unmeasured=sum(scrap.id not in averages for scrap in active),
+        runs=round(runs),
+        cold_starts=round(cold_starts),
+        ticks=round(ticks),
+        tick_gb_seconds=round(tick_gb_seconds),
+        gb_seconds=round(gb_seconds),
+        lambda_usd=round(gb_seconds * price + requests * _REQUEST, 2),
+        lambda_usd_after_free_tier=round(billed, 2),
+        storage_and_logs_usd=round(storage, 2),
+        monitoring_usd=round(METRICS * _METRIC + ALARMS * _ALARM, 2),
+        monitoring_usd_after_free_tier=round(monitoring, 2),
+        database_mb=round(megabytes, 1),
+        atlas_tier=tier,
+        atlas_usd=atlas,
+        total_usd=round(billed + storage + monitoring + atlas, 2),
+    )
+
+
+def _charge(amount: float, free: float, price: float) -> float:
+    return max(0, amount - free) * price
+
+
+def _tick_seconds(found: meta.Meta, sizing: Sizing) -> float:
+    """The mean length of a tick: its first pass, and its share of the time spent lingering."""
+    days = found.ticks.values()
+    if not days:
+        return _SHORTEST_TICK_SECONDS
+    first_pass = sum(day.seconds for day in days) / max(1, sum(day.count for day in days))
+    # By the time that was watched and not by the count, since a laptop ticks far more often.
+    watched = found.now - min(day.first_at for day in days)
+    ticks_in_that_time = sizing.partitions * max(1, watched / sizing.tick_every)
+    lingering = sum(day.lingered for day in days) / ticks_in_that_time
+    return max(first_pass, _SHORTEST_TICK_SECONDS) + min(lingering, LINGER_SECONDS)
+
+
+def _fires(scrap: Scrap, now: datetime) -> float:
+    schedule = scrap.spec.schedule
+    if schedule.cron:
+        return schedule.cron.count(now, now + _MONTH, schedule.zone)
+    return _MONTH / schedule.interval if schedule.interval else int(scrap.next_fire_at is not None)

@@ -1,0 +1,98 @@
+"""The checks behind `doctor` and `notify test`."""
+
+import json
+from collections.abc import Iterator
+
+from scrapline.domain.alerts.messages import Message
+from scrapline.domain.checks import Check
+from scrapline.domain.durations import relative
+from scrapline.domain.errors import BadInputError, ScraplineError
+from scrapline.domain.hashing import fingerprint, new_id
+from scrapline.domain.ports import Secrets
+from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.manage.room import room
+from scrapline.manage.status import ticks_stopped
+from scrapline.store import channels, meta, schema, scraps
+from scrapline.store.connection import Database
+
+
+def check_database(db: Database, secrets: Secrets, longest_run: float | None) -> Iterator[Check]:
+    """`longest_run` is what the deployed function allows, in seconds."""
+    try:
+        missing = schema.missing_indexes(db)
+    except ScraplineError as error:
+        yield Check("database", False, str(error))
+        return
+    yield Check("database", True, db.label)
+    try:
+        schema.check_stored_format(db)
+    except ScraplineError as error:
+        yield Check("format", False, str(error))
+        return
+    yield Check("format", True, f"version {schema.FORMAT}")
+    try:
+        schema.prepare(db)
+    except ScraplineError as error:
+        yield Check(
+            "indexes", False, f"Some are missing and cannot be made, so nothing will run. {error}"
+        )
+        return
+    made = sum(map(len, missing.values()))
+    yield Check("indexes", True, f"made the {made} that were missing" if made else "all present")
+    space = room(db, meta.read(db).limits)
+    yield Check("room", space.warning is None, space.warning or space.summary)
+    stored = list(scraps.every(db))
+    sound = [scrap for scrap in stored if isinstance(scrap, Scrap)]
+    yield _last_tick(db, sound)
+    yield from (Check("scraps", False, s.message) for s in stored if isinstance(s, Damaged))
+    yield from _secrets(sound, secrets)
+    if longest_run is not None:
+        cut = [s.name for s in sound if s.spec.timeout.total_seconds() > longest_run]
+        yield Check(
+            "timeouts", not cut, too_long(cut, longest_run) if cut else "all fit the function's"
+        )
+
+
+def too_long(names: list[str], longest_run: float) -> str:
+    return (
+        f"The `timeout` of {', '.join(names[:5])}{' and more' * (len(names) > 5)} is over the "
+        f"{longest_run:g} s that the function allows. Raise the stack's ScrapeTimeout, or lower it."
+    )
+
+
+def check_channels(db: Database, scrap: Scrap, secrets: Secrets) -> Iterator[Check]:
+    from scrapline.net.channels import label, send
+
+    if not scrap.spec.channels:
+        raise BadInputError(
+            f"{scrap.name!r} has no channels. Add `notify` to its file, and apply it."
+        )
+    for channel in scrap.spec.channels:
+        now = meta.read(db).now
+        try:
+            send(channel, Message(f"msg_{new_id()}", "scrap.test", now, scrap.name), secrets, now)
+            channels.enable(db, fingerprint(json.dumps(channel)))
+            yield Check(label(channel), True, "sent")
+        except ScraplineError as error:
+            yield Check(label(channel), False, str(error).removeprefix(f"{label(channel)}: "))
+
+
+def _last_tick(db: Database, sound: list[Scrap]) -> Check:
+    found = meta.read(db)
+    when = relative(found.last_tick_at - found.now) if found.last_tick_at else "never"
+    if ticks_stopped(found) and any(scrap.due_at for scrap in sound):
+        cure = "Start `scrapline up`, or check the stack's schedule and the tick's log."
+        return Check("last tick", False, f"{when}, so nothing is running. {cure}")
+    return Check("last tick", True, when)
+
+
+def _secrets(sound: list[Scrap], secrets: Secrets) -> Iterator[Check]:
+    names = sorted({name for scrap in sound for name in scrap.spec.secret_names})
+    failures = []
+    for name in names:
+        try:
+            secrets.get(name)
+        except ScraplineError as error:
+            failures.append(Check("secrets", False, str(error)))
+    all_set = f"all {len(names)} that scraps name are set" if names else "none needed"
+    yield from failures or [Check("secrets", True, all_set)]

@@ -1,0 +1,1 @@
+"""Going from page to page."""

@@ -1,0 +1,1 @@
+"""From a document to its items, by a recipe. No I/O."""

@@ -1,0 +1,239 @@
+"""The amounts that a page shows, weighed to find the main product's current price."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from scrapline.domain.items import Item, as_number
+from scrapline.scraping.documents.visible import is_struck_out, lineage, price_text_of, text_of
+from scrapline.scraping.extraction.product.layout import Layout, is_concealed, is_small, words
+from scrapline.scraping.values.currencies import currency_in, has_currency
+from scrapline.scraping.values.numbers import UnreadableError, read_prices
+
+# These are matched against an element's hint.
+_PRICE = re.compile("price|prix|preis|preci|prezz|prijs|preco|pris|cena|fiyat|harga|money")
+_CURRENT = words(
+    "current|now|live|sales?|special|final|actual|our|new|offer|sell|selling|reduced|discounted"
+)
+_FORMER = words(
+    "old|was|before|prev|previous|former|orig|original|list|compare|rrp|msrp|uvp|retail|crossed"
+    "|cross|strike|strikethrough|striked|struck|through|barre"
+)
+_SIDE = words(
+    "save|savings?|shipping|delivery|freight|instal+ments?|monthly|month|financ[a-z]+|credit|unit"
+    "|per|ppu|fee|deposit|points|bonus|coupon|warranty|protection|tiers?|member|filter|subtotal"
+)
+_NET = words("(?<!including )(?<!incl )(?<!inc )(?<!with )(?:tax|vat)|excl|excluding|ex|net|netto")
+# And these against the words around an amount.
+_FORMER_LABEL = re.compile(
+    r"\b(was|rrp|msrp|uvp|statt|compare at|antes|avant|prima|原價|原价|定価|정가"
+    r"|(list|retail|old|normal|reg(ular)?\.?|original(ly)?)( price)?)\W*$",
+    re.I,
+)
+_SIDE_LABEL = re.compile(
+    r"\b(sav(e|ings?)|ship(ping|s)?|deliver(y|ed)|postage|orders?|over|above|spend|months?|mo|weeks?"
+    r"|payments?|instal+ments?|versand|sparen?|livraison|économisez|envío|ahorr[ao]s?|cuotas"
+    r"|risparmi|spedizione|frete|доставка|экономия)\b|省|送料"
+    r"|運費|运费|배송|/ ?(kg|l|100)\b|\d ?x\b",
+    re.I,
+)
+_NET_LABEL = re.compile(
+    r"\b(ex|excl|excluding|without|before|zzgl|ohne|hors|sin|bez"
+    r"|без)\b\.? ?(vat|tax|gst|mwst|iva|tva|dph|ндс)",
+    re.I,
+)
+_FIGURE = re.compile(r"\d(?:[\d.,'’]|[ ](?=\d{3})|(?<=[.,])[ ](?=\d\d\b)| ?€ ?(?=\d\d\b(?![.,])))*")
+_REDUCED_TO = re.compile(
+    r".*\d.*?\b(?:now|por|jetzt|nur|ahora|maintenant|ora|nu)\b:? (?=\D{0,4}\d)", re.I
+)
+_LONGEST, _MOST_AMOUNTS = 50, 400
+_CONVINCING = 2.5
+
+
+@dataclass(frozen=True, slots=True)
+class _Amount:
+    index: int  # into the layout's texts
+    node: LexborNode
+    text: str
+    price: Item
+    size: Decimal
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    amount: _Amount
+    score: float
+    former: bool
+
+
+class ShownPrices:
+    def __init__(self, layout: Layout, locale: str | None, page_locale: str | None) -> None:
+        self._layout, self._locale, self._page_locale = layout, locale, page_locale
+        # Without a heading there is no telling whose price an amount is.
+        self._amounts = [] if layout.start is None else list(islice(self._find(), _MOST_AMOUNTS))
+        self._places = Counter(_place(amount.node) for amount in self._amounts)
+        self._candidates = [self._judge(amount) for amount in self._amounts]
+        current = [c for c in self._candidates if not c.former and c.score >= _CONVINCING]
+        self._best = best = max(current, key=lambda candidate: candidate.score, default=None)
+        # Of two prices side by side with nothing else between them, the higher is the former.
+        for rival in current:
+            if best and _is_reduction(rival, best):
+                self._best = rival
+
+    def current(self) -> Item | None:
+        if self._best is None:
+            return None
+        price, text = self._best.amount.price, self._best.amount.text
+        # A page's language picks among the dollars, but is too often wrong to place a decimal mark.
+        return price | {"currency": currency_in(text, self._locale or self._page_locale)}
+
+    def overrule(self, declared: Item) -> bool:
+        """Whether the page itself shows that the declared price is not the one to pay."""
+        size, best = as_number(declared), self._best
+        if best is None or size is None or best.amount.size == size:
+            return False
+        same = [c for c in self._candidates if c.amount.size == size and c.score > 0]
+        if not same:  # declared in cents, or with its thousands taken for decimals
+            return size in (best.amount.size * 100, best.amount.size / 1000)
+        if all(c.former for c in same):
+            return best.amount.size < size
+        return best.score - max(c.score for c in same) > 2
+
+    def _find(self) -> Iterator[_Amount]:
+        seen = set()
+        for index, (parent, own) in enumerate(self._layout.texts):
+            if len(own) > _LONGEST or not re.search(r"\d", own):
+                continue
+            node, text = _whole_amount(parent, own)
+            text = _REDUCED_TO.sub("", text) if len(_FIGURE.findall(text)) == 2 else text
+            if (node.mem_id, text) in seen or not self._is_amount(node, text):
+                continue
+            seen.add((node.mem_id, text))
+            try:
+                price = next(read_prices(text, self._locale), None)
+            except UnreadableError:
+                continue
+            if price and (size := as_number(price)) and size > 0:
+                yield _Amount(index, node, text, price, size)
+
+    def _is_amount(self, node: LexborNode, text: str) -> bool:
+        for figure in _FIGURE.finditer(text):
+            before, after = text[: figure.start()].split()[-1:], text[figure.end() :].split()[:1]
+            if "€" in figure[0]:
+                return True
+            if has_currency("".join(before)[-5:]) or has_currency("".join(after)[:7]):
+                return True
+        bare = re.fullmatch(r"[^\w(]{0,2}[A-Z]? ?[\d.,'’ ]+[^\d%)]{0,3}", text)
+        return bool(bare) and any(
+            _PRICE.search(self._layout.hint(n)) for n in islice(lineage(node), 2)
+        )
+
+    def _judge(self, amount: _Amount) -> _Candidate:
+        layout, text = self._layout, amount.text
+        own = list(layout.own_lineage(layout.texts[amount.index][0]))
+        depth = next((i for i, node in enumerate(own) if node.mem_id == amount.node.mem_id), 0)
+        hints = [layout.hint(node) for node in own[: depth + 3]]
+        close = " | ".join(hints[: depth + 2])
+        parent = amount.node.parent
+        sentence = text_of(parent) if parent and is_small(parent, 5) else text
+        if len(sentence) > 80 or (
+            len(_FIGURE.findall(sentence)) > 1 and _PRICE.search(hints[depth])
+        ):
+            sentence = text
+        label = text if _PRICE.search(hints[depth]) and len(sentence) > 40 else sentence
+        distance = amount.index - (layout.start or 0)
+        in_listing = self._places[_place(amount.node)] > 2 and any(
+            map(layout.is_card, own[: depth + 5])
+        )
+        signals = (
+            (2.0, any(map(_PRICE.search, hints))),
+            (1.0, has_currency(text)),
+            (0.7, _CURRENT.search(close)),
+            (0.5, any(node.attrs.get("itemprop") == "price" for node in own[: depth + 2])),
+            (3 / (1 + max(distance, -3 * distance) / 15), True),
+            (-1.5, not -15 < distance < 120),
+            (-1.0, len(text) > 30),
+            (-1.0, re.search(r"\d\W{0,4}[-–]\W{0,4}\d", sentence)),  # a range
+            (-1.5, _NET.search(close) or _NET_LABEL.search(sentence)),
+            (-2.0, any(map(is_concealed, own))),
+            (-3.0, _SIDE.search(close)),
+            (-3.0, _SIDE_LABEL.search(label)),
+            (-4.0, in_listing or amount.index >= layout.end),
+            (-5.0, any(map(layout.is_elsewhere, own))),
+        )
+        score = sum(weight for weight, present in signals if present)
+        return _Candidate(
+            amount, score, self._is_former(amount, own[: depth + 3], hints[: depth + 2])
+        )
+
+    def _is_former(self, amount: _Amount, nodes: list[LexborNode], hints: list[str]) -> bool:
+        if any(map(is_struck_out, nodes)):
+            return True
+        # The innermost hint that says either way decides.
+        for hint in hints:
+            former = _FORMER.search(hint) and (hint is hints[0] or _PRICE.search(hint))
+            if former or _CURRENT.search(hint):
+                return bool(former) and (not _CURRENT.search(hint) or self._is_undercut(amount))
+        before = self._layout.texts[amount.index - 1][1][-30:] if amount.index else ""
+        label = re.split(r"[^\w\s.:]|\d", amount.text)[0].strip() or before
+        said = _FORMER_LABEL.search(label)
+        if said and not re.match("reg|normal|list|retail", said[0], re.I):
+            return True
+        # Many themes call every price "regular", whether or not there is a sale.
+        return bool(said or any("regular" in hint for hint in hints)) and self._is_undercut(amount)
+
+    def _is_undercut(self, amount: _Amount) -> bool:
+        return any(
+            abs(other.index - amount.index) < 6
+            and other.size < amount.size
+            and other.index < self._layout.end
+            and not _SIDE_LABEL.search(other.text)
+            and not any(p.search(self._layout.hint(other.node)) for p in (_SIDE, _NET))
+            for other in self._amounts
+        )
+
+
+def _is_reduction(rival: _Candidate, best: _Candidate) -> bool:
+    one, other = rival.amount, best.amount
+    beside = abs(one.index - other.index) <= 2 and best.score - rival.score < 0.3
+    return (
+        beside
+        and one.price["currency"] == other.price["currency"]
+        and other.size / 3 < one.size < other.size
+    )
+
+
+def _whole_amount(node: LexborNode, own: str) -> tuple[LexborNode, str]:
+    """An amount is often split over elements: its sign, its units and its cents."""
+    best = node, own
+    for wider in islice(lineage(node), 4):
+        if not is_small(wider, 12):
+            break
+        text = price_text_of(wider)
+        figures = _FIGURE.findall(text)
+        if len(text) > _LONGEST or len(figures) != 1 or _digits(own) not in _digits(text):
+            break
+        # Digits from a neighbour belong to this amount only if a mark joins them to it.
+        if _digits(figures[0]) != _digits(best[1]):
+            if not re.search(r"[.,€] ?\d\d(?!\d)", text):
+                break
+            best = wider, text
+        elif not has_currency(best[1]) and has_currency(text):
+            best = wider, text
+        if is_struck_out(wider):
+            break
+    return best
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text)
+
+
+def _place(node: LexborNode) -> tuple[tuple[str | None, str], ...]:
+    """Amounts in look-alike places are the cards of a listing."""
+    return tuple((n.tag, n.attrs.sget("class").partition(" ")[0]) for n in islice(lineage(node), 3))

@@ -1,0 +1,1 @@
+"""Finding selectors that nobody wrote."""

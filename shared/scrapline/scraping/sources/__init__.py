@@ -1,0 +1,1 @@
+"""Where snapshots come from: HTTP, the browser, or the ones that were stored."""

@@ -1,0 +1,129 @@
+"""The actions of `steps`: enough to log in, dismiss a banner and load more."""
+
+from collections.abc import Callable
+from typing import Any
+
+from playwright.sync_api import Error, Locator, Page
+
+from scrapline.domain.durations import parse_duration
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
+from scrapline.domain.spec.placeholders import SECRET
+from scrapline.net.address import Target
+from scrapline.scraping.documents import page as pages
+from scrapline.scraping.documents.nearest import nearest
+from scrapline.scraping.documents.selectors import for_playwright, parse_selector
+from scrapline.scraping.sources.browser.traffic import Traffic
+from scrapline.scraping.sources.visit import Visit
+
+_OPTIONAL_SECONDS = 2
+_REQUIRED_SECONDS = 15
+_PAUSE_SECONDS = 0.1
+_DEBOUNCE_SECONDS = 0.6  # pages wait for typing and scrolling to stop before they fetch
+
+
+def locate(tab: Page, source: str) -> Locator:
+    selector = parse_selector(source)
+    if selector.kind == "xpath":
+        return tab.locator(f"xpath={selector.query}")
+    return tab.locator("css=" + for_playwright(selector.query))
+
+
+class Steps:
+    def __init__(
+        self,
+        tab: Page,
+        visit: Visit,
+        traffic: Traffic,
+        goto: Callable[[Target], None],
+        settle: Callable[[float], None],
+    ) -> None:
+        self._tab, self._visit, self._traffic = tab, visit, traffic
+        self._goto, self._settle = goto, settle
+        self._selector = ""
+
+    def run(self) -> None:
+        for number, step in enumerate(self._visit.job.spec.steps, 1):
+            optional = step.get("optional", False)
+            action, argument = next(pair for pair in step.items() if pair[0] != "optional")
+            left = self._visit.deadline.remaining()
+            patience = (
+                _OPTIONAL_SECONDS if optional else left if action == "wait" else _REQUIRED_SECONDS
+            )
+            self._tab.set_default_timeout(min(patience, left) * 1000)
+            self._selector = ""
+            try:
+                self._act(action, argument)
+                debounced = action in ("fill", "select", "scroll")
+                self._settle(_DEBOUNCE_SECONDS if debounced else _PAUSE_SECONDS)
+            except ScrapeError as error:
+                if not optional:
+                    raise error.reworded(f"Step {number} ({action}): {error}") from None
+            except Error as error:
+                if not optional:
+                    raise self._failure(f"Step {number} ({action})", error) from None
+
+    def _act(self, action: str, argument: Any) -> None:
+        tab, resolver = self._tab, self._visit.resolver
+        if action == "goto":
+            target = Target.parse(
+                pages.Page(self._visit.home.url, "").absolute(resolver.url(argument))
+            )
+            self._traffic.trusted.append(target)
+            self._goto(target)
+        elif action == "click":
+            self._visible(argument).click()
+        elif action == "fill":
+            for selector, value in argument.items():
+                self._visible(selector).wait_for()
+                self._refuse_foreign_form(value)
+                self._visible(selector).fill(resolver.text(value))
+        elif action == "select":
+            for selector, value in argument.items():
+                self._visible(selector).select_option(resolver.text(value))
+        elif action == "press" and isinstance(argument, dict):
+            for selector, key in argument.items():
+                self._visible(selector).press(key)
+        elif action == "press":
+            tab.keyboard.press(argument)
+        elif action == "scroll":
+            self._scroll(argument)
+        elif argument[0].isdigit():  # a duration, since no selector starts with a digit
+            seconds = parse_duration(argument).total_seconds()
+            tab.wait_for_timeout(min(seconds, self._visit.deadline.remaining()) * 1000)
+        else:
+            self._visible(argument).wait_for()
+
+    def _scroll(self, where: str) -> None:
+        if where != "bottom" and not where.isdigit():
+            self._visible(where).scroll_into_view_if_needed()
+            return
+        for done in range(1 if where == "bottom" else int(where)):
+            if done:
+                self._settle(_DEBOUNCE_SECONDS)
+            self._tab.evaluate("window.scrollTo(0, document.documentElement.scrollHeight)")
+
+    def _visible(self, selector: str) -> Locator:
+        self._selector = selector
+        return locate(self._tab, selector).filter(visible=True).first
+
+    def _refuse_foreign_form(self, value: str) -> None:
+        here = Target.parse(self._tab.url)
+        if SECRET.search(value) and not any(map(here.is_within, self._traffic.trusted)):
+            raise ScrapeError(
+                ErrorCode.SECRET_LEAK,
+                f"The site led to {here.origin}, which gets no secret. "
+                "If you trust it, name it in a `goto` step.",
+                permanent=True,
+            )
+
+    def _failure(self, step: str, error: Error) -> ScrapeError:
+        if "Timeout" not in error.message or not self._selector:
+            return ScrapeError(ErrorCode.STEP, f"{step} failed: {error.message.splitlines()[0]}")
+        hint = nearest(
+            pages.Page(self._tab.url, self._tab.content()), parse_selector(self._selector)
+        )
+        return ScrapeError(
+            ErrorCode.TIMEOUT if self._visit.deadline.passed else ErrorCode.STEP,
+            f"{step} timed out: {quoted(self._selector)} was never there to use.{hint} "
+            "If it may be missing, add `optional: true`.",
+        )

@@ -1,0 +1,98 @@
+"""A tab's requests: which are in flight, and what each may carry."""
+
+import time
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from playwright.sync_api import Error, Page, Request, Response
+
+from scrapline.domain.errors import ScrapeError
+from scrapline.net.address import Target
+from scrapline.scraping.sources.visit import Visit
+
+_BRINGS_CONTENT = ("document", "xhr", "fetch", "script")
+
+
+class Traffic:
+    def __init__(self, tab: Page, visit: Visit) -> None:
+        self._tab, self._visit = tab, visit
+        self.in_flight: set[Request] = set()
+        self.moved_at = time.monotonic()
+        self.failed: str | None = None  # the last request for data that went wrong
+        self.navigation: str | None = None  # the address that the tab last asked for
+        self.document: Response | None = None
+        self.refusal: ScrapeError | None = None
+        self.trusted = [visit.home]  # the origins that the user typed
+        tab.on("request", self._began)
+        tab.on("response", self._answered)
+        tab.on("requestfinished", self._ended)
+        tab.on("requestfailed", self._ended)
+        # Playwright's routes keep their headers across a redirect; DevTools asks at every hop.
+        self._devtools = tab.context.new_cdp_session(tab)
+        self._devtools.on("Fetch.requestPaused", self._paused)
+        spec = visit.job.spec
+        everything = spec.secret_names or visit.headers_for(visit.home)
+        pattern = {"urlPattern": "*"} | ({} if everything else {"resourceType": "Document"})
+        self._devtools.send("Fetch.enable", {"patterns": [pattern]})
+        self._frame = self._devtools.send("Page.getFrameTree")["frameTree"]["frame"]["id"]
+
+    def _began(self, request: Request) -> None:
+        if request.resource_type in _BRINGS_CONTENT:
+            self.moved_at = time.monotonic()
+            if self._is_main(request):
+                self.in_flight.clear()
+                self.navigation = request.url
+            self.in_flight.add(request)
+
+    def _answered(self, response: Response) -> None:
+        if self._is_main(response.request):
+            self.document = response
+        elif response.status >= 400 and response.status != 404:
+            self._note_failure(response.request, f"answered {response.status}")
+
+    def _ended(self, request: Request) -> None:
+        if request in self.in_flight:
+            self.in_flight.discard(request)
+            self.moved_at = time.monotonic()
+            if request.failure and "ABORTED" not in request.failure:
+                self._note_failure(request, "failed")
+
+    def _note_failure(self, request: Request, what: str) -> None:
+        # Only the site's own: a tracker that fails says nothing about the page.
+        domain = ".".join(self._visit.home.host.split(".")[-2:])
+        own = (urlsplit(request.url).hostname or "").endswith(domain)
+        if own and request.resource_type in ("xhr", "fetch"):
+            self.failed = f"The page's request to {request.url} {what}."
+
+    def _is_main(self, request: Request) -> bool:
+        return request.is_navigation_request() and request.frame == self._tab.main_frame
+
+    def _paused(self, event: dict[str, Any]) -> None:
+        request, answer = event["request"], {"requestId": event["requestId"]}
+        is_main = event["resourceType"] == "Document" and event["frameId"] == self._frame
+        with suppress(Error):  # the tab may have closed meanwhile
+            try:
+                target = Target.parse(request["url"])
+                if not any(map(target.is_within, self.trusted)):
+                    carried = f"{request.get('postData', '')} {request['headers']}"
+                    self._visit.refuse_leak(target, carried.encode(errors="replace"))
+                if is_main:
+                    self._visit.ask_robots(target, pace=False)
+            except ScrapeError as error:
+                self.refusal = error if is_main else self.refusal
+                self._devtools.send(
+                    "Fetch.failRequest", answer | {"errorReason": "BlockedByClient"}
+                )
+                return
+            own = (
+                self._visit.headers_for(target)
+                if is_main or target.is_within(self._visit.home)
+                else {}
+            )
+            if own:
+                merged = {name.lower(): value for name, value in (request["headers"] | own).items()}
+                answer["headers"] = [
+                    {"name": name, "value": value} for name, value in merged.items()
+                ]
+            self._devtools.send("Fetch.continueRequest", answer)

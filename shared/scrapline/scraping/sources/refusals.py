@@ -1,0 +1,65 @@
+"""Recognising a site's no: an error status, or a challenge page. Neither is ever evaded."""
+
+import re
+from http import HTTPStatus
+
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.net.http import retry_after
+from scrapline.scraping.documents.page import Page
+from scrapline.scraping.documents.visible import text_of
+
+_CHALLENGE_TITLE = re.compile(
+    r"(just a moment|attention required|access denied|robot check|security check(point)?|captcha"
+    r"|human verification|one more step|ddos-guard|un instant|nur einen moment)\W*(cloudflare)?",
+    re.I,
+)
+_CHALLENGE_PHRASES = (
+    *("checking your browser", "checking if the site connection", "verify you are human"),
+    *("verifying you are human", "verify that you are human", "verify you are a human"),
+    *("confirm you are human", "are you a robot", "not a robot", "unusual traffic from"),
+    *("pardon our interruption", "enable javascript and cookies to continue"),
+    *("complete the security check", "press & hold", "request unsuccessful. incapsula"),
+    *("you have been blocked", "enable js and disable any ad blocker", "complete the captcha"),
+)
+# A challenge says little. An article about challenges, or a form with a captcha, says more.
+_CHALLENGE_TEXT, _CHALLENGE_ELEMENTS = 800, 200
+_CURE = "Scrapline does not evade bot defences: run it less often, or ask the site for access."
+
+
+def check_response(page: Page, status: int) -> None:
+    """Raises ScrapeError unless this is a real page."""
+    wait = retry_after(page.headers.get("retry-after", ""), page.headers.get("date", ""))
+    if status not in (403, 429) and _is_challenge(page):
+        raise ScrapeError(
+            ErrorCode.BLOCKED,
+            f"A challenge page was served for {page.url}. {_CURE}",
+            retry_after=wait,
+        )
+    if 200 <= status < 300:
+        return
+    reason = HTTPStatus(status).phrase if status in list(HTTPStatus) else ""
+    answered = f"The site answered {status} {reason}".rstrip() + f" for {page.url}"
+    if status in (403, 429):
+        raise ScrapeError(ErrorCode.BLOCKED, f"{answered}. {_CURE}", retry_after=wait)
+    if status in (404, 410):
+        raise ScrapeError(ErrorCode.NOT_FOUND, f"{answered}. Check the address.", permanent=True)
+    cure = (
+        "The site is having trouble." if status >= 500 else "Check the request and its credentials."
+    )
+    raise ScrapeError(ErrorCode.HTTP_STATUS, f"{answered}. {cure}", retry_after=wait, status=status)
+
+
+def _is_challenge(page: Page) -> bool:
+    if page.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in page.headers:
+        return True
+    if page.text[:1000].lstrip()[:1] != "<" and len(page.text) > _CHALLENGE_TEXT:
+        return False
+    if page.text.count("</") > _CHALLENGE_ELEMENTS or page.text[:1000].lstrip()[:1] in "{[":
+        return False
+    text = text_of(page.tree.body).lower() if page.tree.body else ""
+    title = page.tree.css_first("title")
+    heading = text_of(title) if title else ""
+    if len(text) > _CHALLENGE_TEXT:
+        return False
+    said = f"{heading.lower()} {text}"
+    return bool(_CHALLENGE_TITLE.fullmatch(heading)) or any(p in said for p in _CHALLENGE_PHRASES)

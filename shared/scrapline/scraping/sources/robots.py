@@ -1,0 +1,59 @@
+"""robots.txt, by RFC 9309, with Crawl-delay."""
+
+import re
+import time
+from collections.abc import Callable
+
+from protego import Protego
+
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.net.address import Target
+from scrapline.net.http import Response
+
+AGENT = "scrapline"
+_BYTES_READ = 512 * 1024
+_CACHE_SECONDS, _CACHE_SIZE = 600, 256
+
+_cache: dict[str, tuple[float, Protego]] = {}
+
+
+def parse_robots(body: bytes) -> Protego:
+    # Some files start with only part of a byte order mark.
+    body = re.sub(rb"^\xef\xbb?\xbf?", b"", body[:_BYTES_READ])
+    return Protego.parse(body.decode(errors="replace"))
+
+
+def check_robots(target: Target, fetch: Callable[[Target], Response]) -> float:
+    """Returns the delay that the site asks for between pages. Raises if it forbids this one."""
+    fetched_at, rules = _cache.get(target.origin, (0, None))
+    if rules is None or time.monotonic() - fetched_at > _CACHE_SECONDS:
+        rules = _fetch_rules(target, fetch)
+        if len(_cache) >= _CACHE_SIZE:
+            _cache.clear()
+        _cache[target.origin] = time.monotonic(), rules
+    if not rules.can_fetch(target.url, AGENT):
+        # A refusal ends the fire, so the next one should see a file that has been mended.
+        _cache.pop(target.origin, None)
+        raise ScrapeError(
+            ErrorCode.ROBOTS,
+            f"{target.origin}/robots.txt disallows {target.path}. "
+            "If the site's owner has allowed you, set `robots: false`.",
+            permanent=True,
+        )
+    return float(rules.crawl_delay(AGENT) or 0)
+
+
+def _fetch_rules(target: Target, fetch: Callable[[Target], Response]) -> Protego:
+    try:
+        answer = fetch(Target(target.scheme, target.host, target.port, "/robots.txt"))
+    except ScrapeError as error:
+        if error.code == ErrorCode.REDIRECTS:  # the RFC counts this as having no file
+            return parse_robots(b"")
+        raise
+    if answer.status >= 500:
+        raise ScrapeError(
+            ErrorCode.HTTP_STATUS,
+            f"{target.origin}/robots.txt answered {answer.status}, so the site's rules are "
+            "unknown and nothing was fetched. The site is having trouble.",
+        )
+    return parse_robots(answer.body if 200 <= answer.status < 300 else b"")

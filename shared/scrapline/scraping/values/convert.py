@@ -1,0 +1,71 @@
+"""From what a selector matched to a value of the field's type."""
+
+from decimal import Decimal
+from typing import Any
+
+from scrapline.domain.items import encode
+from scrapline.scraping.documents.page import Page
+from scrapline.scraping.values.numbers import (
+    AmbiguousError,
+    UnreadableError,
+    money,
+    read_number,
+    read_prices,
+)
+from scrapline.scraping.values.stock import in_stock
+
+_BOOLS = dict.fromkeys("true yes y on 1 ja oui sí si ✓ ✔ checked".split(), True)
+_BOOLS |= dict.fromkeys("false no n off 0 nein non nee ✗ ✘".split(), False)
+
+
+def convert(value: Any, kind: str, page: Page, locale: str | None, *, machine: bool = False) -> Any:
+    """`value` is text, or any JSON value if `machine`. Raises UnreadableError."""
+    text = as_text(value)
+    if kind == "text":
+        return text
+    if isinstance(value, dict | list):
+        raise UnreadableError("is not a single value. Select one of its members")
+    if kind == "money":
+        return _money(value, text, locale or page.locale, machine)
+    if kind in ("number", "int"):
+        return _number(
+            read_number(text, locale or page.locale, machine=machine), whole=kind == "int"
+        )
+    if kind == "bool":
+        return _bool(text)
+    if kind == "url":
+        try:
+            return page.absolute(text)
+        except ValueError:
+            raise UnreadableError("is not a URL") from None
+    from scrapline.scraping.values.dates import read_date, read_timestamp
+
+    stamped = read_timestamp(text) if isinstance(value, int | float) else None
+    return stamped or read_date(text, locale or page.locale)
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else encode(value)
+
+
+def _money(value: Any, text: str, locale: str | None, machine: bool) -> dict[str, Any]:
+    if isinstance(value, float):
+        return money(read_number(text, None, machine=True), None)
+    if price := next(read_prices(text, locale, machine=machine), None):
+        return price
+    raise UnreadableError("holds no price")
+
+
+def _number(number: Decimal, *, whole: bool) -> int | float:
+    if number == number.to_integral_value():
+        return int(number)
+    if whole:
+        raise AmbiguousError("is not a whole number. Use `type: number`")
+    return float(number)
+
+
+def _bool(text: str) -> bool:
+    answer = _BOOLS.get(text.lower().strip(" .!"))
+    if answer is None and (answer := in_stock(text)) is None:
+        raise UnreadableError("says neither yes nor no. Keep it as text, and alert with `matches`")
+    return answer

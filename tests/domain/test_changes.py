@@ -1,0 +1,136 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from scrapline.domain import limits
+from scrapline.domain.alerts.messages import Message
+from scrapline.domain.alerts.rules import parse_rule
+from scrapline.domain.alerts.wording import word_diff
+from scrapline.domain.changes.comparison import Change, Comparison
+from scrapline.domain.spec.spec import Spec
+
+
+def euros(amount):
+    return {"amount": amount, "currency": "EUR"}
+
+
+def comparison(**keys):
+    return Comparison(Spec.from_keys({"url": "https://a.example", "items": "li", **keys}))
+
+
+def summary(before, after, **keys):
+    return [(c.kind, c.key, c.old) for c in comparison(**keys).changes(before, after)]
+
+
+def test_without_a_key_order_still_does_not_matter():
+    a, b = {"n": "a"}, {"n": "b"}
+    assert summary([a, b], [b, a]) == []
+    assert summary([a], [b]) == [("added", None, {}), ("removed", None, {})]
+
+
+def test_values_are_compared_by_type():
+    assert summary([{"k": 1, "p": euros("6.40")}], [{"k": 1, "p": euros("6.4")}], key=["k"]) == []
+    assert summary([{"k": 1, "p": 1}], [{"k": 1, "p": True}], key=["k"]) == [
+        ("changed", 1, {"p": 1})
+    ]
+
+
+def test_only_watched_fields_are_compared():
+    before, after = [{"k": 1, "p": 1, "views": 5}], [{"k": 1, "p": 2, "views": 6}]
+    assert summary(before, after, key=["k"], watch=["p"]) == [("changed", 1, {"p": 1})]
+
+
+def test_duplicate_keys_are_reported_and_not_merged():
+    before, after = [{"k": 1, "p": 1}, {"k": 1, "p": 2}], [{"k": 1, "p": 3}, {"k": 1, "p": 1}]
+    assert summary(before, after, key=["k"]) == [("changed", 1, {"p": 2})]
+    assert "2 items have a duplicate key (1)" in comparison(key=["k"]).duplicate_warning(after)
+
+
+def test_a_merge_drops_the_longest_unseen_at_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "ITEMS", 3)
+    merged = comparison(key=["k"]).merged([{"k": 3}, {"k": 2}, {"k": 1}], [{"k": 4}, {"k": 3}])
+    assert [item["k"] for item in merged] == [4, 3, 2]
+
+
+def changed(old, new):
+    return Change("changed", None, {"name": "black and white", "price": euros("350")} | new, old)
+
+
+@pytest.mark.parametrize(
+    ("rule", "change", "fires"),
+    [
+        ("price < 400", changed({"price": euros("449")}, {}), True),
+        ("price < 400", changed({"price": euros("399")}, {}), False),
+        ("price < 400", changed({"price": None}, {}), True),
+        ("price<=350", Change("added", 1, {"price": euros("350.00")}), True),
+        ("price < 400", Change("removed", 1, {"price": euros("350")}), False),
+        ("price drops 30%", changed({"price": euros("500")}, {}), True),
+        ("price drops 31%", changed({"price": euros("500")}, {}), False),
+        ("price drops 10%", changed({"price": {"amount": "500", "currency": "USD"}}, {}), False),
+        ("price rises 10%", changed({"price": euros("300")}, {}), True),
+        ("price rises 10%", changed({"price": euros("0")}, {}), False),
+        ("ok becomes true", changed({"ok": False}, {"ok": True}), True),
+        ("ok becomes true", changed({"ok": True}, {"ok": False}), False),
+        ("name becomes Black and White", changed({"name": "red"}, {}), True),
+        ("name matches '^black and' and price changes", changed({"price": euros("1")}, {}), True),
+        ("name matches white", changed({"price": euros("1")}, {}), False),
+        ("added and price > 400", Change("added", 1, {"price": euros("350")}), False),
+    ],
+)
+def test_rules(rule, change, fires):
+    assert parse_rule(rule).fires(change) is fires
+
+
+def message(*changes):
+    return Message(
+        "id",
+        "scrap.changed",
+        datetime.now(UTC),
+        "espresso",
+        link="https://shop.example/p",
+        changes=changes,
+    )
+
+
+def test_a_message_reads_well():
+    change = Change(
+        "changed", None, {"name": "Barista", "price": euros("399.00")}, {"price": euros("449.00")}
+    )
+    assert (
+        message(change).body(2000)
+        == "Barista: price 449.00 → 399.00 EUR (−11%)\nhttps://shop.example/p"
+    )
+
+
+@pytest.mark.parametrize("room", [160, 2000])
+def test_many_changes_give_a_shorter_message_with_the_count(room):
+    body = message(*(Change("added", n, {"name": f"Item {n}"}) for n in range(400))).body(room)
+    assert len(body) <= room
+    assert "Item 0: added" in body
+    assert "of 400 changes" in body
+
+
+def test_scraped_text_cannot_inject_anything():
+    name = (
+        "<!channel> @everyone [a](https://evil.example) <b>*x*</b> `y` _z_ &lt;\r\n"
+        "Bcc: a@evil.example"
+    )
+    first, link = (
+        message(Change("added", 1, {"name": name, "link": "https://a.example/<@U1>|*x*"}))
+        .body(2000)
+        .split("\n")
+    )
+    assert not set(first + link) & set("<>@[]*`_&\r|")
+
+
+def test_a_text_change_is_shown_word_by_word():
+    diff = list(word_diff("Terms\nFree for 30 days\nEnd", "Terms\nFree for 14 days\nEnd"))
+    assert diff == [[("same", "Free for"), ("removed", "30"), ("added", "14"), ("same", "days")]]
+    body = message(Change("changed", None, {"text": "a\nb c"}, {"text": "a\nb d"})).body(500)
+    assert body.startswith("espresso: text changed\n− b d\n+ b c")
+
+
+def test_a_webhook_for_a_very_wide_item_is_bounded_and_counts_the_rest():
+    rates = {f"currency{n}": n for n in range(2000)}
+    data = message(Change("changed", None, rates, dict.fromkeys(rates))).to_json()["data"]
+    assert 0 < len(data["changes"]) == 2000 - data["omitted"] < 200

@@ -1,0 +1,62 @@
+"""Photograph the demo's dashboard: python -m tests.e2e.screenshots FOLDER [--all]"""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import urlopen
+
+from scrapline.domain.deadline import Deadline
+from scrapline.scraping.sources.browser.launch import launched
+
+
+def every_page(browser, url, shop, folder):
+    runs = json.load(urlopen(f"{url}api/runs"))
+    pages = {
+        "overview": "",
+        "changes": "changes",
+        "product": "scraps/espresso%2Fbarista",
+        "listing": "scraps/beans?item=Kenya+Nyeri",
+        "broken": "scraps/deal",
+        "failed-run": "runs/" + next(run["run_id"] for run in runs if run["evidence"]),
+        "alerting-run": "runs/" + next(run["run_id"] for run in runs if run["deliveries"]),
+        "missing": "scraps/bean",
+        "add": "add",
+    }
+    for look, width, scheme in (("wide", 1200, "light"), ("narrow", 390, "dark")):
+        tab = browser.new_page(viewport={"width": width, "height": 600}, color_scheme=scheme)
+        for name, path in pages.items():
+            tab.goto(url + path)
+            if name == "add":
+                tab.fill("#url", shop)
+                tab.keyboard.press("Enter")
+                tab.wait_for_selector("#preview")
+            tab.screenshot(path=folder / f"{name}-{look}.png", full_page=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--all", action="store_true", help="every page, wide and narrow")
+    options = parser.parse_args()
+    command = [sys.executable, "-m", "scrapline", "demo", "--ui", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            url = next(line for line in demo.stdout if line.startswith("Dashboard")).split()[-1]
+            shop = demo.stdout.readline().split()[4].rstrip(".")
+            with launched(Deadline(300)) as browser:
+                if options.all:
+                    every_page(browser, url, shop, options.folder)
+                tab = browser.new_page(viewport={"width": 1160, "height": 700})
+                tab.goto(url)
+                # Without the footer, which names the demo's temporary folder.
+                height = tab.locator("footer").bounding_box()["y"]
+                clip = {"x": 0, "y": 0, "width": 1160, "height": height}
+                tab.screenshot(path=options.folder / "dashboard.png", full_page=True, clip=clip)
+        finally:
+            demo.terminate()
+
+
+if __name__ == "__main__":
+    main()
