@@ -134,6 +134,7 @@ Resources:
       LoggingConfig: {LogGroup: !Ref TickLogs}
       Environment:
         Variables:
+          SCRAPLINE_ARTIFACT_BUCKET: !Ref Artifacts
           SCRAPLINE_SCRAPE_FUNCTION: !Ref ScrapeFunction
           SCRAPLINE_NOTIFY_FUNCTION: !Ref NotifyFunction
       Events:
@@ -232,6 +233,9 @@ Resources:
               - Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: [!GetAtt ScrapeFunction.Arn, !GetAtt NotifyFunction.Arn]
+              - Effect: Allow
+                Action: s3:DeleteObject
+                Resource: !Sub ${Artifacts.Arn}/snapshots/*
 
   ScrapeRole:
     Type: AWS::IAM::Role
@@ -260,8 +264,12 @@ Resources:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SecretPath}/mongodb-uri
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SecretPath}/secrets/*
               - Effect: Allow
-                Action: s3:PutObject
-                Resource: !Sub ${Artifacts.Arn}/evidence/*
+                Action: [s3:PutObject, s3:GetObject, s3:DeleteObject]
+                Resource: !Sub ${Artifacts.Arn}/snapshots/*
+              # Without this, S3 answers for a missing file as if it had been denied.
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Artifacts.Arn
 
   NotifyRole:
     Type: AWS::IAM::Role
@@ -315,8 +323,11 @@ Resources:
         RestrictPublicBuckets: true
       LifecycleConfiguration:
         Rules:
+          # Snapshots expire by each scrap's `keep`, so the functions delete those themselves.
           - Status: Enabled
+            Prefix: evidence/
             ExpirationInDays: 14
+          - Status: Enabled
             AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}
 
   Alarms:
@@ -444,7 +455,7 @@ Outputs:
     Description: The notify function's name
     Value: !Ref NotifyFunction
   ArtifactBucket:
-    Description: Where failed runs keep their page and screenshot
+    Description: Where snapshots and screenshots are kept
     Value: !Ref Artifacts
   SecretPath:
     Description: Where the SSM parameters are

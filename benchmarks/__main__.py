@@ -22,6 +22,7 @@ _BENCHMARKS = {
             pages.growth,
             storage.comparing,
             storage.footprint,
+            storage.item_history,
             storage.dashboard,
             scaling.replicated,
         ),

@@ -21,7 +21,7 @@ from scrapline.domain.errors import BadInputError
 from scrapline.domain.items import as_number
 from scrapline.domain.spec.schedule import Schedule
 from scrapline.scraping.documents.decoding import decode, encoding_of
-from scrapline.scraping.documents.page import Page
+from scrapline.scraping.documents.html import HtmlDocument
 from scrapline.scraping.documents.visible import fold
 from scrapline.scraping.extraction.product import find_product
 from scrapline.scraping.extraction.product.layout import Layout
@@ -65,12 +65,14 @@ def cases(folder: Path) -> Iterator[Case]:
     return map(json.loads, (folder / "cases.jsonl").read_text().splitlines())
 
 
-def score_products(folder: Path, label: str, read: Callable[[Page], Any], *, misses: bool) -> None:
+def score_products(
+    folder: Path, label: str, read: Callable[[HtmlDocument], Any], *, misses: bool
+) -> None:
     right = answered = wanted = 0
     for case in cases(folder):
         body = gzip.decompress((folder / case["input"]["page"]).read_bytes())
         found = as_number(
-            read(Page(case["input"]["url"], decode(body, "text/html; charset=utf-8")))
+            read(HtmlDocument(case["input"]["url"], decode(body, "text/html; charset=utf-8")))
         )
         truth = [Decimal(value) for value in case["expected"]["price"]]
         right, answered, wanted = (

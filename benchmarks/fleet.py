@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from scrapline.domain.scheduling.run import Result
+from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.scheduling.scrap import Claim
 from scrapline.engine.worker import Worker
 from scrapline.local.artifacts import FolderArtifacts
@@ -58,7 +58,7 @@ def _serve(uri: str, folder: Path, inbox: Any, ready: Any) -> None:
         Database(uri, pool=THREADS),
         LocalSecrets(folder),
         FolderArtifacts(folder),
-        lambda _: Result(),
+        lambda _: Scraped(),
     )
     claims: queue.SimpleQueue[Claim] = queue.SimpleQueue()
 

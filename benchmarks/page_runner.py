@@ -35,8 +35,9 @@ def by_scrapline(times: int) -> Iterator[float]:
     from scrapline.engine.tick import tick
     from scrapline.local.runtime import Runtime
     from scrapline.manage import control
+    from scrapline.settings import Settings
 
-    worker = Runtime().worker()
+    worker = Runtime(Settings.chosen()).worker()
     for _ in range(times):
         control.queue_run(worker.db, "page")
         tick(worker.db, claims := Claims())

@@ -136,10 +136,9 @@ def whole_process(rig: Rig) -> Iterator[Row]:
 def growth(rig: Rig) -> Iterator[Row]:
     def read(count: int) -> None:
         spec = read_text(_SCRAP.replace("URL", f"{rig.site.url}/{count}"), "page")[0].spec
-        assert (
-            len(scrape(Job(spec, LocalSecrets(rig.folder), datetime.now(UTC), Deadline(60))).items)
-            == count
-        )
+        secrets, now = LocalSecrets(rig.folder), datetime.now(UTC)
+        job = Job(spec=spec, secrets=secrets, fire_at=now, deadline=Deadline(60))
+        assert len(scrape(job).items) == count
 
     peaks = []
     for count in (1000, 10_000):

@@ -9,9 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from scrapline.domain.changes.baseline import READER, Baseline
 from scrapline.domain.hashing import fingerprint, new_id
 from scrapline.domain.scheduling import transitions
-from scrapline.domain.scheduling.scrap import Baseline, Scrap
+from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.spec import Spec
 from scrapline.manage import control
 from scrapline.store import meta, schema
@@ -74,7 +75,7 @@ def insert(collection: Any, documents: Iterable[Document]) -> None:
 def seed_due(db: Database, count: int, url: str = "http://127.0.0.1/") -> None:
     """Scraps that are due now, each with an empty baseline, so that an empty run is unchanged."""
     spec, now = Spec.from_keys({"url": url, "every": "weekly"}), meta.read(db).now
-    baseline = Baseline(spec.shape, fingerprint("[]"), 0, "http")
+    baseline = Baseline(shape=spec.shape, digest=fingerprint("[]"), count=0, reader=READER)
 
     def scrap(number: int) -> Scrap:
         fresh = transitions.created(new_id(), f"s{number}", spec, now - timedelta(days=7))

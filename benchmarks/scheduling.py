@@ -15,8 +15,9 @@ from benchmarks.fleet import Fleet
 from benchmarks.page_runner import Claims
 from benchmarks.rig import Rig, Row, idle_scrap, insert, medians, seconds, seed_due
 from scrapline.engine.tick import tick
-from scrapline.local.pool import WorkerPool
-from scrapline.local.scheduler import tick_and_wait
+from scrapline.local.runtime import Runtime
+from scrapline.local.scheduler import tick_once
+from scrapline.settings import Settings
 from scrapline.store import leases, meta
 from scrapline.store.connection import Database
 
@@ -179,11 +180,11 @@ def burst(rig: Rig) -> Iterator[Row]:
         return "<p>Slow</p>"
 
     rig.site["/slow"] = slow
-    with closing(rig.database(cap=5)) as db, closing(WorkerPool()) as pool:
+    with closing(rig.database(cap=5)) as db, closing(Runtime(Settings.chosen())) as runtime:
         seed_due(db, 200, f"{rig.site.url}/slow")
-        took = seconds(lambda: tick_and_wait(db, pool))
+        took = seconds(lambda: tick_once(runtime))
         while db.runs.count_documents({"outcome": "ok"}) < 200 and took < 120:
-            took += seconds(lambda: tick_and_wait(db, pool))
+            took += seconds(lambda: tick_once(runtime))
     yield Row(
         "200 one-second scrapes, cap 5",
         f"{took:.1f} s",

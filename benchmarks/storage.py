@@ -5,21 +5,25 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from urllib.request import urlopen
 
 from benchmarks.rig import Rig, Row, insert, medians, seconds
+from scrapline.domain.changes import edits
+from scrapline.domain.changes.baseline import Memory
+from scrapline.domain.changes.comparison import key_digest
+from scrapline.domain.changes.coverage import Coverage
+from scrapline.domain.changes.review import review
+from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.hashing import new_id
 from scrapline.domain.items import Item
-from scrapline.domain.scheduling.review import review
-from scrapline.domain.scheduling.run import Result
-from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.notify import notify
 from scrapline.local.runtime import Runtime
 from scrapline.manage.apply import apply
+from scrapline.settings import Settings
+from scrapline.store import history
 from scrapline.store.connection import Database, Document
 
 _PRODUCT = """<script type="application/ld+json">{"@type": "Product", "sku": "BES875BSS2EEU1",
@@ -43,13 +47,14 @@ def comparing(_rig: Rig) -> Iterator[Row]:
         ]
 
     def compare(count: int) -> float:
-        scrap = Scrap(
-            "id", "s", Spec.from_keys({"url": "https://a.example", "items": "li", "key": ["id"]})
-        )
-        before, after = items(count, 0), items(count, 1)
+        spec = Spec.from_keys({"url": "https://a.example", "items": "li", "key": ["id"]})
+        before, after, now = items(count, 0), items(count, 1), datetime.now(UTC)
         random.Random(1).shuffle(after)
-        scrap = replace(scrap, baseline=review(scrap, Result(before), list).baseline)
-        return seconds(lambda: review(scrap, Result(after), lambda: before))
+        nothing = edits.silent(spec.recipe, Memory(), before)
+        memory = review(spec, Memory(), nothing, Scraped(items=before), run_id="a", at=now).memory
+        assert memory
+        reference, scraped = edits.unedited(memory, Coverage()), Scraped(items=after)
+        return seconds(lambda: review(spec, memory, reference, scraped, run_id="b", at=now))
 
     small, large = medians(7, partial(compare, 1000), partial(compare, 10_000))
     yield Row(
@@ -66,7 +71,7 @@ def _real_history(rig: Rig, db: Database) -> tuple[Document, Document, Document]
     """A product watch after real runs: its scrap, an unchanged run, and one that alerted."""
     url, runtime = (
         f"{rig.site.url}/products/barista-express-espresso-machine-brushed-steel",
-        Runtime(),
+        Runtime(Settings.chosen()),
     )
     keys = {
         "url": url,
@@ -119,20 +124,74 @@ def footprint(rig: Rig) -> Iterator[Row]:
                 for n, scrap in enumerate(scraps)
             ),
         )
+        _add_what_changes_leave(db, scraps, plain["started_at"])
         db.raw.client.admin.command("fsync")
         stats = db.raw.command("dbStats")
     total = (stats["dataSize"] + stats["indexSize"]) / 2**20
-    detail = (
-        f"{stats['objects']:,} documents, uncompressed; indexes "
-        f"{stats['indexSize'] / stats['objects']:.0f} bytes a run"
-    )
+    detail = f"{stats['objects']:,} documents, uncompressed, with their indexes"
     yield Row(
         "100 hourly watches at full retention",
         f"{total:.0f} MB",
         detail,
         None,
-        "256 MB",
-        total <= 256,
+        "128 MB",
+        total <= 128,
+    )
+
+
+def _add_what_changes_leave(db: Database, scraps: list[Document], now: datetime) -> None:
+    """Beside its run, a daily change leaves copies of these, each for as long as it is kept."""
+    entry, delivery, file, memory = (
+        db.raw[name].find_one(sort=[("$natural", -1)]) or {}
+        for name in ("history", "outbox", "snapshots", "latest")
+    )
+
+    def daily(days: int) -> Iterator[tuple[str, Document]]:
+        for day in range(days):
+            at = now - timedelta(days=day)
+            for scrap in scraps:
+                own = {"scrap_id": scrap["_id"], "at": at, "expire_at": at + timedelta(days=800)}
+                yield new_id(), own
+
+    def snapshot(new: str, scrap_id: str) -> Document:
+        names = {"_id": f"snapshots/{scrap_id}/{new}.gz", "content": f"{scrap_id}:{new * 2}"}
+        return file | names | {"scrap_id": scrap_id}
+
+    insert(db.history, (entry | own | {"_id": f"{new}.0"} for new, own in daily(365)))
+    insert(db.outbox, (delivery | own | {"_id": f"msg_{new}"} for new, own in daily(8)))
+    insert(db.snapshots, (snapshot(new, own["scrap_id"]) for new, own in daily(30)))
+    insert(db.latest, (memory | {"_id": scrap["_id"]} for scrap in scraps))
+
+
+def item_history(rig: Rig) -> Iterator[Row]:
+    with closing(rig.database()) as db:
+        scrap, _, changed = _real_history(rig, db)
+        entry, now = db.history.find_one_and_delete({"kind": "changed"}), changed["started_at"]
+        assert entry
+        entries = (
+            entry
+            | {"_id": f"{day}.{item}", "key": key_digest(str(item)), "at": now - timedelta(day)}
+            for day in range(100)
+            for item in range(10_000)
+        )
+        insert(db.history, entries)
+
+        def read() -> None:
+            assert len(list(history.find(db, scrap["_id"], history_key=key_digest("77")))) == 100
+
+        (took,) = medians(7, partial(seconds, read))
+        db.raw.command("profile", 2)
+        read()
+        db.raw.command("profile", 0)
+        queries = db.raw.system.profile.find({"ns": db.history.full_name})
+        examined = sum(query["docsExamined"] for query in queries)
+    yield Row(
+        "One item's 100 entries, among a million",
+        f"{took * 1000:.0f} ms",
+        f"{examined} documents read",
+        None,
+        "only its own",
+        examined == 100,
     )
 
 

@@ -97,7 +97,10 @@ def scrape(site, home):
     def once(text="", **options):
         (spec,) = specs_from(text, site.url).values()
         deadline = Deadline(spec.timeout.total_seconds())
-        return scrape_job(Job(spec, LocalSecrets(home), datetime.now(UTC), deadline, **options))
+        secrets, now = LocalSecrets(home), datetime.now(UTC)
+        return scrape_job(
+            Job(spec=spec, secrets=secrets, fire_at=now, deadline=deadline, **options)
+        )
 
     return once
 

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 import typer
 
+import scrapline
 from scrapline.cli.main import build_app, split_stack
 from scrapline.domain import limits
-from scrapline.files.model import ScrapFile
+from scrapline.domain.spec.keys import keys_of
+from scrapline.domain.spec.recipe import Recipe
 from scrapline.files.reader import read_text
 from scrapline.web.api import ENDPOINTS
 
@@ -82,7 +84,7 @@ def test_each_link_leads_somewhere():
 
 def test_every_key_route_and_limit_is_in_the_manual():
     reference = page("scrap-files.md")
-    assert [key for key in ScrapFile.model_fields if f"`{key}`" not in reference] == []
+    assert [key for key in keys_of(Recipe) if f"`{key}`" not in reference] == []
     assert [e.path for e in ENDPOINTS if f"`{e.method} {e.path}`" not in page("dashboard.md")] == []
     sizes = [
         f"{size // limits.MB} MB"
@@ -98,3 +100,10 @@ def test_every_key_route_and_limit_is_in_the_manual():
     )
     for limit in (*sizes, *(f"{count:,}" for count in counts)):
         assert f"| {limit} |" in reference
+
+
+def test_the_python_page_has_every_method_and_error():
+    methods = [name for name in vars(scrapline.Client) if not name.startswith("_")]
+    assert [name for name in methods if f"`{name}(" not in page("python.md")] == []
+    errors = [name for name in scrapline.__all__ if name.endswith("Error")]
+    assert [name for name in errors if f"`{name}`" not in page("python.md")] == []

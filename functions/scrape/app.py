@@ -8,7 +8,7 @@ from scrapline.aws import self_test
 from scrapline.aws.artifacts import S3Artifacts
 from scrapline.aws.function import database, logger, publish, secrets, setting, sweep_tmp
 from scrapline.domain.checks import Check
-from scrapline.engine.dispatch import handle_scrape
+from scrapline.engine.dispatch import fitted, handle_scrape
 from scrapline.engine.events import SelfTest, read_self_test
 from scrapline.engine.self_test import check_browser, check_bucket
 from scrapline.engine.worker import Worker
@@ -36,4 +36,4 @@ def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
     answer = handle_scrape(event, time_left, worker=_worker, secrets=secrets(), read_spec=read_keys)
     if answer.get("verdict") == "dead":
         publish(DeadFires=1)
-    return answer
+    return fitted(answer)

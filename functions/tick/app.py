@@ -6,6 +6,7 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from scrapline.aws import self_test
+from scrapline.aws.artifacts import S3Artifacts
 from scrapline.aws.function import database, logger, publish, setting
 from scrapline.aws.invoker import LambdaInvoker
 from scrapline.engine.events import read_partition, read_self_test
@@ -22,7 +23,8 @@ def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
         return self_test.answer("tick", test, lambda: [self_test.check_relay(invoker, test)])
     db = database()
     linger = min(LINGER_SECONDS, context.get_remaining_time_in_millis() / 1000 - 10)
-    report = tick(db, invoker, partition=partition, linger=linger)
+    bucket = S3Artifacts(setting("SCRAPLINE_ARTIFACT_BUCKET"))
+    report = tick(db, invoker, artifacts=bucket, partition=partition, linger=linger)
     publish(
         BacklogSeconds=report.backlog_seconds,
         UnstartedClaims=report.unstarted,

@@ -1,8 +1,70 @@
 """Scheduled web scraping with no server to run.
 
-The public surface is the command line, scrap files, events, webhooks and the JSON API.
-Every module in this package is private and may change in any release.
+Only what `__all__` names is public. Every module in this package is private, and may change.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from scrapline.domain.errors import (
+    BadInputError,
+    BusyError,
+    ErrorCode,
+    InvalidScrapError,
+    NotFoundError,
+    Problem,
+    ScraplineError,
+    UnavailableError,
+)
+
+if TYPE_CHECKING:
+    from scrapline.client import Client, scrape
+    from scrapline.results import (
+        Applied,
+        ChangeInfo,
+        DeliveryInfo,
+        HistoryRow,
+        QuotaUse,
+        RevisionInfo,
+        RunInfo,
+        ScrapeResult,
+        ScrapInfo,
+        Status,
+    )
+
 __version__ = "0.1.0"
-__all__ = ["__version__"]
+__all__ = [
+    "Applied",
+    "BadInputError",
+    "BusyError",
+    "ChangeInfo",
+    "Client",
+    "DeliveryInfo",
+    "ErrorCode",
+    "HistoryRow",
+    "InvalidScrapError",
+    "NotFoundError",
+    "Problem",
+    "QuotaUse",
+    "RevisionInfo",
+    "RunInfo",
+    "ScrapInfo",
+    "ScrapeResult",
+    "ScraplineError",
+    "Status",
+    "UnavailableError",
+    "__version__",
+    "scrape",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """These are imported on first use, or every function's cold start would pay for them."""
+        if name not in __all__:
+            raise AttributeError(f"module 'scrapline' has no attribute {name!r}")
+        module = "client" if name in ("Client", "scrape") else "results"
+        return getattr(import_module(f"scrapline.{module}"), name)
+
+    def __dir__() -> list[str]:
+        return list(__all__)

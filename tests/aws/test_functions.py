@@ -14,6 +14,7 @@ from scrapline.aws.doctor import check_stack
 from scrapline.aws.secrets import SsmSecrets
 from scrapline.aws.stack import Stack
 from scrapline.domain.errors import UnavailableError
+from tests.store import samples
 from tests.support.aws import describe_stack, moto_aws
 from tests.support.handler import invoke
 from tests.support.lambda_api import InvokeEndpoint
@@ -79,8 +80,9 @@ def test_a_malformed_event_is_refused_by_name(monkeypatch, function, event, name
 
 
 def test_under_sam_local_a_tick_cannot_call_real_aws(world, monkeypatch):
-    for name in ("AWS_SAM_LOCAL", "SCRAPLINE_SCRAPE_FUNCTION", "SCRAPLINE_NOTIFY_FUNCTION"):
-        monkeypatch.setenv(name, "true")
+    monkeypatch.setenv("AWS_SAM_LOCAL", "true")
+    for name in ("SCRAPE_FUNCTION", "NOTIFY_FUNCTION", "ARTIFACT_BUCKET"):
+        monkeypatch.setenv(f"SCRAPLINE_{name}", "local")
     # Were the guard to fail, the call would end at this test's own site.
     monkeypatch.setenv("HTTPS_PROXY", world.site.url)
     monkeypatch.setenv("NO_PROXY", "")
@@ -204,3 +206,12 @@ def test_commands_use_the_stacks_database_functions_and_secrets(
     assert "1024 MB" in cli("cost", "--stack", "prod").stdout
     assert "does not exist" in cli("ls", "--stack", "other", status=3).stderr
     assert not home.exists()
+
+
+def test_a_command_never_upgrades_a_stacks_database(prod, cli, world, site):
+    samples.load(world.db, "1.jsonl", site)
+    before = list(world.db.scraps.find())
+    for command in (["ls"], ["run", "mugs"], ["tick"]):
+        assert "deploy this release first" in cli(*command, "--stack=prod", status=3).stderr
+    assert "deploy this release first" in cli("doctor", "--stack=prod", "--json", status=1).stdout
+    assert (world.db.meta.find_one()["format"], list(world.db.scraps.find())) == (1, before)

@@ -5,6 +5,7 @@ Faults are injected from the driver's command events, so the product needs no ho
 
 import logging
 import os
+import random
 import select
 import signal
 import socket
@@ -105,20 +106,21 @@ def act(role, uri, folder, pipe, skew):
     saboteur, identity = Saboteur(pipe, role), Identity()
     saboteur.lose_replies()
     monitoring.register(saboteur)
-    db = Database(uri)
+    db, artifacts = Database(uri), FolderArtifacts(Path(folder))
+    random.seed(os.getpid())
     while True:
         claim, saboteur.fault = pipe.recv()
         saboteur.writes = 0
         try:
             if role == "tick":
-                tick(db, Relay(pipe), linger=0.5)
+                # Ticks that see the same scraps plan the same claims, and never contend for a slot.
+                partition = random.choice(((0, 1), (0, 2), (1, 2), (1, 3), (2, 3)))
+                tick(db, Relay(pipe), artifacts=artifacts, partition=partition, linger=0.5)
             elif role == "notify":
                 notify(db, identity, SEND_SECONDS + 7)
             else:
                 identity.run_id = claim.run_id
-                Worker(db, identity, FolderArtifacts(Path(folder))).run_claim(
-                    claim.scrap_id, claim.run_id, 900
-                )
+                Worker(db, identity, artifacts).run_claim(claim.scrap_id, claim.run_id, 900)
         except UnavailableError:
             pass
         except Exception:

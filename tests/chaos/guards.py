@@ -16,14 +16,15 @@ GUARDS = {
     "no owner at release": ("store/leases.py", " and lease.owner is None", ""),
     "write-once record": (
         "store/runs.py",
-        "insert_one(run_document(run))",
-        'replace_one({"_id": run.id}, run_document(run), upsert=True)',
+        "insert_one(document)",
+        'replace_one({"_id": document["_id"]}, document, upsert=True)',
     ),
     "rev at settle": (
         "store/scraps.py",
         "update_one(_unmoved(scrap),",
         'update_one({"_id": scrap.id},',
     ),
+    "queue only if missing": ("store/outbox.py", '{"$setOnInsert": d}', '{"$set": d}'),
     "slot index": ("store/schema.py", 'name="slot", unique=True', 'name="slot"'),
     "host slot index": ("store/schema.py", 'name="host_slot", unique=True', 'name="host_slot"'),
 }

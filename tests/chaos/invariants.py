@@ -9,7 +9,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
+from scrapline.store import baselines
 from scrapline.store import runs as stored_runs
+from scrapline.store.history import read_entry
 from tests.support.site import most_at_once
 
 CAP, HOST_CAP, HOURS_MISSED = 6, 3, 12
@@ -24,6 +26,8 @@ class Evidence:
     charges: list
     fetches: list
     posts: list
+    history: list
+    outbox: list
 
     @classmethod
     def gather(cls, storm, began):
@@ -42,6 +46,8 @@ class Evidence:
             list(db.charges.find()),
             [request for request in log if request.path != "/hook"],
             [request for request in log if request.path == "/hook"],
+            list(db.history.find()),
+            list(db.outbox.find()),
         )
 
     @property
@@ -68,6 +74,7 @@ def run_of(fetch):
 
 def violations(evidence):
     checks = (_every_write, _fetches, _fires, _charges, _schedules, _edits, _alerts, _poison)
+    checks += (_outbox, _history)
     return [violation for check in checks for violation in check(evidence)]
 
 
@@ -228,3 +235,41 @@ def _poison(evidence):
     starts = sum(run.scrap == "poison" for run in evidence.runs.values())
     if scrap["mode"] != "suspended" or starts != 6:
         yield f"13: the scrap that kills its workers is {scrap['mode']} after {starts} starts"
+
+
+def _outbox(evidence):
+    if differing := {d["_id"] for d in evidence.outbox} ^ evidence.deliveries.keys():
+        yield f"14: the outbox and the runs differ by {differing}"
+    queued = Counter(
+        write["documentKey"]["_id"]
+        for write in evidence.writes
+        if write["ns"]["coll"] == "outbox" and write["operationType"] in ("insert", "replace")
+    )
+    sent = set()
+    for write in evidence.writes:
+        if write["ns"]["coll"] == "outbox":
+            key = write["documentKey"]["_id"]
+            changed = write.get("updateDescription", {}).get("updatedFields", {})
+            queued[key] += key in sent and "due_at" in changed
+            if "state" in changed:
+                sent.add(key)
+    if repeated := [key for key, times in queued.items() if times > 1]:
+        yield f"14: deliveries {repeated} were queued twice"
+    if unfinished := [d["_id"] for d in evidence.outbox if d.get("state") != "sent"]:
+        yield f"14: deliveries {unfinished} were not marked as sent"
+
+
+def _history(evidence):
+    entries = grouped(evidence.history, lambda document: document["scrap_id"])
+    good = [run for run in evidence.runs.values() if run.outcome == "ok"]
+    for scrap_id, runs in grouped(good, lambda run: run.scrap_id).items():
+        stored = [read_entry(document) for document in entries[scrap_id]]
+        reported = Counter((e.run_id, e.kind, str(e.item), str(e.old)) for e in stored if e.run_id)
+        changes = [(run.id, c.kind, str(c.item), str(c.old)) for run in runs for c in run.changes]
+        if reported != Counter(changes):
+            yield f"14: the history of {runs[0].scrap} differs from its changes"
+        if not any(entry.kind == "first" for entry in stored):
+            yield f"14: the history of {runs[0].scrap} has no first sighting"
+        lasting = [read_entry(d).item for d in entries[scrap_id] if "expire_at" not in d]
+        if lasting != baselines.memory(evidence.storm.db, scrap_id).items:
+            yield f"14: {runs[0].scrap} keeps {lasting} for good, and not its last value alone"

@@ -62,7 +62,7 @@ class Storm:
                     for thread in threads:
                         thread.join()
             evidence = Evidence.gather(self, began)
-        found = violations(evidence) + self.cloud.bugs
+            found = violations(evidence) + self.cloud.bugs
         return evidence, found + ["8: work was left once the faults had stopped"] * (not settled)
 
     def _set_up(self):
@@ -156,17 +156,14 @@ class Storm:
         if self.random.random() < 0.1:
             later = {"$gt": now}
             db.channels.update_many({"until": later}, {"$set": {"until": now}})
-            db.runs.update_many(
-                {"deliveries.due_at": later},
-                {"$set": {"deliveries.$[d].due_at": now}},
-                array_filters=[{"d.due_at": later}],
-            )
+            db.outbox.update_many({"due_at": later}, {"$set": {"due_at": now}})
         time.sleep(0.05)
 
     def _weather(self, failover):
         """Edit until most fires are done, then stop the faults. Returns whether it all settled."""
         give_up = time.monotonic() + 90 + self.size * 2
-        while self._count({"next_fire_at": {"$lt": self.next_fire_at}}) > 1 + self.size // 20:
+        behind = {"next_fire_at": {"$lt": self.next_fire_at}, **schema.LIVE}
+        while self._count(behind) > 1 + self.size // 20:
             if time.monotonic() > give_up:
                 break
             if failover and self._persist(self.db.runs.estimated_document_count) > self.size * 4:
@@ -181,8 +178,8 @@ class Storm:
                 self.modes[name] = "active"
         give_up = time.monotonic() + 60
         busy = [{"lease": {"$exists": True}}, {"due_at": {"$lt": self.next_fire_at}}]
-        pending = {"deliveries.due_at": {"$exists": True}}
-        while self._count({"$or": busy}) or self._persist(self.db.runs.find_one, pending):
+        pending = {"due_at": {"$exists": True}}
+        while self._count({"$or": busy}) or self._persist(self.db.outbox.find_one, pending):
             if time.monotonic() > give_up:
                 return False
             time.sleep(0.2)

@@ -39,7 +39,8 @@ class Recorder(dict):
         answer = urllib3.request(
             request.method, self.moto + request.target, body=request.body, headers=headers
         )
-        return Reply(answer.data, answer.status, {"Content-Type": answer.headers["Content-Type"]})
+        kept = {n: v for n, v in answer.headers.items() if n.lower() == "content-type"}
+        return Reply(answer.data, answer.status, kept)
 
 
 class Stack:

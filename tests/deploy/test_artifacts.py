@@ -14,6 +14,7 @@ from tests.deploy.conftest import ROOT
 from tests.deploy.image import run
 from tests.deploy.sandbox import Sandbox
 from tests.deploy.stack import event
+from tests.store import samples
 from tests.support.site import Reply
 from tests.support.world import eventually
 
@@ -73,6 +74,10 @@ def test_the_ticks_artifact_is_light(built):
     assert list((built / "CoreLayer/python/scrapline/__pycache__").glob("*.cpython-313.pyc"))
 
 
+def stored_files(stack):
+    return {e["Key"] for e in stack.client("s3").list_objects_v2(Bucket="artifacts")["Contents"]}
+
+
 def test_from_tick_to_webhook_with_only_what_each_role_allows(stack, world, site):
     stack.set_secret("KEY", "whsec_c2NyYXBsaW5l")
     stack.set_secret("CHAT", f"json://127.0.0.1:{site.server_port}/chat")
@@ -93,14 +98,40 @@ def test_from_tick_to_webhook_with_only_what_each_role_allows(stack, world, site
         "scrap.failing",
     ]
     assert "n 42 → 49" in json.loads(site.hits("/chat")[0].body)["message"]
-    stored = stack.client("s3").list_objects_v2(Bucket="artifacts")["Contents"]
-    assert [entry["Key"] for entry in stored] == [
-        f"evidence/{key}" for key in world.runs()[-1].evidence
-    ]
+    assert stored_files(stack) == {kept.file for run in world.runs() for kept in run.snapshots}
+    assert world.runs()[-1].evidence
     assert '"DeadFires":[1.0]' in stack.scrape.log
     assert "c2NyYXBsaW5l" not in stack.scrape.log
     assert len({call[:2] for call in stack.calls()}) == 5
     assert stack.forbidden_calls() == []
+
+
+def test_snapshots_are_replayed_and_expired_with_only_what_each_role_allows(stack, world, site):
+    for selector, page in (("s", "<s>99</s><b>50</b>"), ("b", "<s>99</s><b>45</b>")):
+        world.apply(f"fields: {{price: {selector}}}")
+        site["/"] = page
+        answer = stack.scrape.invoke({"scrap": "s"})
+    assert [(change["old"], change["new"]) for change in answer["changes"]] == [("50", "45")]
+    world.pass_time(days=31)
+    stack.tick()
+    assert stored_files(stack) == {kept.file for kept in world.runs()[-1].snapshots}
+    assert stack.forbidden_calls() == []
+
+
+def test_a_bucket_that_refuses_fails_no_run(stack, world):
+    stack.aws.pages.bucket_refuses = True
+    world.apply()
+    answer = stack.scrape.invoke({"scrap": "s"})
+    assert (answer["outcome"], answer["items"]) == ("ok", [{"text": "Hello"}])
+    assert "Access Denied" in answer["warnings"][0]
+
+
+def test_the_tick_upgrades_the_stacks_database(stack, world, site):
+    samples.load(world.db, "1.jsonl", site)
+    stack.tick()
+    stack.tick()
+    assert world.items("mugs") == [{"name": "Blue", "price": {"amount": "8", "currency": "EUR"}}]
+    assert json.loads(site.hits("/hook")[0].body)["data"]["changes"][0]["old"]["amount"] == "10"
 
 
 def test_the_main_job_goes_on_after_connections_are_dropped_during_a_freeze(stack, world, site):

@@ -86,7 +86,11 @@ def test_the_bucket_is_private_encrypted_and_expires(template):
     (bucket,) = template.of_type("S3::Bucket").values()
     assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4
     assert bucket["BucketEncryption"]
-    assert bucket["LifecycleConfiguration"]["Rules"][0]["ExpirationInDays"] == EVIDENCE_DAYS
+    # Never snapshots/: a baseline's may be years old.
+    expiring = [r for r in bucket["LifecycleConfiguration"]["Rules"] if "ExpirationInDays" in r]
+    assert [(r["Prefix"], r["ExpirationInDays"]) for r in expiring] == [
+        ("evidence/", EVIDENCE_DAYS)
+    ]
 
 
 def test_each_alarm_watches_a_metric_that_is_published_and_is_costed(template):

@@ -6,7 +6,13 @@ from scrapline.domain import limits
 from scrapline.domain.alerts.messages import Message
 from scrapline.domain.alerts.rules import parse_rule
 from scrapline.domain.alerts.wording import word_diff
+from scrapline.domain.changes import edits
+from scrapline.domain.changes.baseline import Memory
 from scrapline.domain.changes.comparison import Change, Comparison
+from scrapline.domain.changes.coverage import Coverage
+from scrapline.domain.changes.review import review
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.items import encode
 from scrapline.domain.spec.spec import Spec
 
 
@@ -14,12 +20,24 @@ def euros(amount):
     return {"amount": amount, "currency": "EUR"}
 
 
+def listing(**keys):
+    return Spec.from_keys({"url": "https://a.example", "items": "li", **keys})
+
+
 def comparison(**keys):
-    return Comparison(Spec.from_keys({"url": "https://a.example", "items": "li", **keys}))
+    return Comparison(listing(**keys).recipe)
+
+
+def reviewed(before, after, reach="whole", **keys):
+    spec, at = listing(**keys), datetime.now(UTC)
+    reference = edits.silent(spec.recipe, Memory(), before)
+    memory = review(spec, Memory(), reference, Scraped(items=before), run_id="a", at=at).memory
+    scraped = Scraped(items=after, coverage=Coverage(reach=reach))
+    return review(spec, memory, edits.unedited(memory, Coverage()), scraped, run_id="b", at=at)
 
 
 def summary(before, after, **keys):
-    return [(c.kind, c.key, c.old) for c in comparison(**keys).changes(before, after)]
+    return [(c.kind, c.key, c.old) for c in reviewed(before, after, **keys).changes]
 
 
 def test_without_a_key_order_still_does_not_matter():
@@ -48,7 +66,8 @@ def test_duplicate_keys_are_reported_and_not_merged():
 
 def test_a_merge_drops_the_longest_unseen_at_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "ITEMS", 3)
-    merged = comparison(key=["k"]).merged([{"k": 3}, {"k": 2}, {"k": 1}], [{"k": 4}, {"k": 3}])
+    before, after = [{"k": 3}, {"k": 2}, {"k": 1}], [{"k": 4}, {"k": 3}]
+    merged = reviewed(before, after, "broken", key=["k"]).memory.items
     assert [item["k"] for item in merged] == [4, 3, 2]
 
 
@@ -83,10 +102,9 @@ def test_rules(rule, change, fires):
 
 def message(*changes):
     return Message(
-        "id",
-        "scrap.changed",
-        datetime.now(UTC),
-        "espresso",
+        type="scrap.changed",
+        at=datetime.now(UTC),
+        scrap="espresso",
         link="https://shop.example/p",
         changes=changes,
     )
@@ -97,14 +115,16 @@ def test_a_message_reads_well():
         "changed", None, {"name": "Barista", "price": euros("399.00")}, {"price": euros("449.00")}
     )
     assert (
-        message(change).body(2000)
+        message(change).note().body(2000)
         == "Barista: price 449.00 → 399.00 EUR (−11%)\nhttps://shop.example/p"
     )
 
 
 @pytest.mark.parametrize("room", [160, 2000])
 def test_many_changes_give_a_shorter_message_with_the_count(room):
-    body = message(*(Change("added", n, {"name": f"Item {n}"}) for n in range(400))).body(room)
+    body = (
+        message(*(Change("added", n, {"name": f"Item {n}"}) for n in range(400))).note().body(room)
+    )
     assert len(body) <= room
     assert "Item 0: added" in body
     assert "of 400 changes" in body
@@ -117,6 +137,7 @@ def test_scraped_text_cannot_inject_anything():
     )
     first, link = (
         message(Change("added", 1, {"name": name, "link": "https://a.example/<@U1>|*x*"}))
+        .note()
         .body(2000)
         .split("\n")
     )
@@ -126,11 +147,16 @@ def test_scraped_text_cannot_inject_anything():
 def test_a_text_change_is_shown_word_by_word():
     diff = list(word_diff("Terms\nFree for 30 days\nEnd", "Terms\nFree for 14 days\nEnd"))
     assert diff == [[("same", "Free for"), ("removed", "30"), ("added", "14"), ("same", "days")]]
-    body = message(Change("changed", None, {"text": "a\nb c"}, {"text": "a\nb d"})).body(500)
+    body = message(Change("changed", None, {"text": "a\nb c"}, {"text": "a\nb d"})).note().body(500)
     assert body.startswith("espresso: text changed\n− b d\n+ b c")
 
 
-def test_a_webhook_for_a_very_wide_item_is_bounded_and_counts_the_rest():
+def test_a_webhook_carries_every_change_up_to_its_limit_and_counts_the_rest(monkeypatch):
     rates = {f"currency{n}": n for n in range(2000)}
-    data = message(Change("changed", None, rates, dict.fromkeys(rates))).to_json()["data"]
+    wide = message(Change("changed", None, rates, dict.fromkeys(rates)))
+    data = wide.to_json()["data"]
+    assert (len(data["changes"]), data["omitted"]) == (2000, 0)
+    monkeypatch.setattr(limits, "WEBHOOK_BYTES", 100_000)
+    data = wide.to_json()["data"]
     assert 0 < len(data["changes"]) == 2000 - data["omitted"] < 200
+    assert len(encode(wide.to_json())) <= 100_000

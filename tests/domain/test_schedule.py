@@ -12,8 +12,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from scrapline.domain.errors import BadInputError, ScrapeError
+from scrapline.domain.scheduling.retry import wait_after
 from scrapline.domain.spec.cron import parse_cron
-from scrapline.domain.spec.retry import Retry
+from scrapline.domain.spec.recipe import Retry
 from scrapline.domain.spec.schedule import Schedule, parse_every, parse_zone
 
 
@@ -185,13 +186,13 @@ def test_an_offset_is_the_same_in_every_process():
 
 
 def test_backoff_doubles_with_jitter_and_gives_way_to_retry_after():
-    retry, error = Retry(4, timedelta(seconds=30)), ScrapeError("http_status", "")
+    retry, error = Retry(attempts=4, backoff=timedelta(seconds=30)), ScrapeError("http_status", "")
     for attempt, least in ((1, 30), (2, 60), (3, 120)):
-        waits = {retry.wait(error, attempt, str(n)).total_seconds() for n in range(50)}
+        waits = {wait_after(retry, error, attempt, str(n)).total_seconds() for n in range(50)}
         assert len(waits) > 40
         assert least <= min(waits) <= max(waits) <= least * 1.25
-    assert retry.wait(error, 4, "a") is None
-    assert retry.wait(ScrapeError("x", "", permanent=True), 1, "a") is None
-    assert retry.wait(ScrapeError("x", "", retry_after=timedelta(days=9)), 1, "a") == timedelta(
-        hours=1
-    )
+    assert wait_after(retry, error, 4, "a") is None
+    assert wait_after(retry, ScrapeError("x", "", permanent=True), 1, "a") is None
+    assert wait_after(
+        retry, ScrapeError("x", "", retry_after=timedelta(days=9)), 1, "a"
+    ) == timedelta(hours=1)

@@ -1,63 +1,20 @@
 """From pages to alerts: none that is false, and none that is lost."""
 
-import csv
-import io
 import json
-import os
-import threading
-from email import message_from_bytes, policy
-from pathlib import Path
+import random
+from base64 import b85encode
+from email.utils import parsedate_to_datetime
 
 import pytest
-from aiosmtpd.controller import Controller
-from standardwebhooks import Webhook
 
 from scrapline.domain import limits
 from scrapline.manage import control, history
-from scrapline.manage.export import export
 from scrapline.manage.status import status
-from scrapline.manage.why import why
-from tests.support.mongod import free_port
-from tests.support.site import Reply
-from tests.support.world import eventually
+from scrapline.results import run_info, to_json
+from tests.support.site import Reply, redirect
+from tests.support.watching import HOOK, LISTING, PRICE, TEN, change, shelve, told
 
-HOOK = "notify: [{webhook: SITE/hook}]\n"
-PRICE = "fields: {price: {from: b, type: money}}\n"
-LISTING = (
-    HOOK
-    + """items: li.item
-key: name
-fields: {name: i, price: {from: b, type: money}}
-retry: {attempts: 1}
-pages: {next: a.next, max: 5}
-"""
-)
 CHALLENGE = "<title>Just a moment...</title><h1>Checking your browser</h1>"
-
-
-def shelve(site, prices, per_page=2, css="item", broken=None):
-    names = list(prices)
-
-    def page(request):
-        number = int(request.query.get("p", 1))
-        rows = "".join(
-            f'<li class="{css}"><i>{n}</i><b>€{prices[n]}</b></li>'
-            for n in names[(number - 1) * per_page : number * per_page]
-        )
-        more = f'<a class="next" href="?p={number + 1}">Next</a>' * (number * per_page < len(names))
-        return Reply("", 500) if number == broken else rows + more
-
-    site["/"] = page
-
-
-def told(world):
-    return [
-        (
-            hook["type"].removeprefix("scrap."),
-            *(f"{c['key']} {c['kind']}" for c in hook["data"]["changes"]),
-        )
-        for hook in world.webhooks()
-    ]
 
 
 def test_a_hard_week_gives_no_false_alert_and_misses_none(world, site):
@@ -104,9 +61,6 @@ def test_a_challenge_is_not_a_text_change(world, site):
     assert world.items() == [{"text": "Hello"}]
 
 
-TEN = dict.fromkeys("abcdefghij", 1)
-
-
 def test_a_partial_run_reports_no_removals_and_keeps_what_it_did_not_see(world, site):
     world.apply(LISTING)
     shelve(site, TEN)
@@ -117,7 +71,7 @@ def test_a_partial_run_reports_no_removals_and_keeps_what_it_did_not_see(world, 
     shelve(site, {"new": 1} | TEN | {"a": 2})
     assert world.run().partial
     assert told(world) == [("changed", "new added")]
-    assert len(world.items()) == 11
+    assert len(world.items()) == 10  # the eleventh is now beyond `max`
 
 
 def test_a_lost_page_fails_the_run_while_attempts_remain(world, site):
@@ -162,15 +116,6 @@ def test_a_vanished_field_or_a_shrunken_text_is_a_collapse(world, site, yaml, br
     assert world.run().error_code == "collapsed"
 
 
-def test_an_edit_to_what_is_extracted_is_a_silent_baseline(world, site):
-    site["/"] = "<b>1</b><i>2</i>"
-    world.apply(HOOK + "fields: {n: b}")
-    world.run()
-    world.apply(HOOK + "fields: {n: i}")
-    assert world.run().to_json()["changes"] == []
-    assert (told(world), world.items()) == ([], [{"n": "2"}])
-
-
 def test_a_threshold_fires_if_already_met_and_then_on_crossing(world, site):
     world.apply(HOOK + PRICE + "alerts: [price < 400]")
     alerts = []
@@ -199,220 +144,12 @@ def test_what_mongodb_would_choke_on_is_stored_whole(world, site):
     assert world.items() == [{"$ref": "a", "$id": 2**70, "a.b\ufffd": "\ufffd", "price": "$19.99"}]
 
 
-def change(world, page):
-    world.site["/"] = page
-    return world.run()
-
-
-def test_a_webhook_is_signed_and_keeps_its_id_through_retries(world, site, monkeypatch):
-    monkeypatch.setenv("SCRAPLINE_SECRET_KEY", key := "whsec_" + "c2NyYXBsaW5l" * 3)
-    world.apply(PRICE + 'notify: [{webhook: SITE/hook, secret: "${secret:KEY}"}]')
-    change(world, "<b>€10</b>")
-    run = change(world, "<b>€9</b>")
-    answers = [Reply("", 503), Reply("", 503), ""]
-    site["/hook"] = lambda _: answers.pop(0)
-    assert world.claim().notified == 1
-    assert world.deliver()["retrying"] == 1
-    assert world.claim().notified == 0
-    assert "Deliveries pending: 1" in why(world.db, "s")[-1]
-    for _ in range(3):
-        world.pass_time(minutes=1)
-        world.deliver()
-    posts = site.hits("/hook")
-    assert len(posts) == 3
-    assert len({post.headers["webhook-id"] for post in posts}) == 1
-    body = Webhook(key).verify(posts[-1].body, dict(posts[-1].headers))
-    (entry,) = body["data"]["changes"]
-    assert (
-        body["type"],
-        body["data"]["run_id"],
-        entry["old"]["amount"],
-        entry["new"]["amount"],
-    ) == ("scrap.changed", run.id, "10", "9")
-    assert key not in str([list(world.db.raw[name].find()) for name in ("scraps", "runs")])
-
-
-def test_a_delivery_fails_after_a_day_and_frees_its_lane(world, site):
-    world.apply(HOOK)
-    for page in "abc":
-        change(world, page)
-    site["/hook"] = lambda request: Reply("", 500 if b'"old":"a"' in request.body else 200)
-    assert world.deliver() == {"sent": 0, "retrying": 1, "failed": 0}
-    world.pass_time(hours=24)
-    assert world.deliver() == {"sent": 1, "retrying": 0, "failed": 1}
-    assert status(world.db)["deliveries_failed"] == 1
-
-
-def test_a_hanging_channel_delays_no_other(world, site):
-    site["/dead"] = site.held("")
-    world.apply("notify: [{webhook: SITE/dead}, {webhook: SITE/hook}]")
-    for page in "abc":
-        change(world, page)
-    sender = threading.Thread(target=world.deliver)
-    sender.start()
-    eventually(lambda: len(site.hits("/hook")) == 2, 8)
-    site.released.set()
-    sender.join()
-
-
-def test_a_webhook_is_not_redirected(world, site, other_site):
-    site["/hook"] = Reply("", 307, {"Location": other_site.url})
-    world.apply(HOOK)
-    for page in "ab":
-        change(world, page)
-    assert world.deliver()["retrying"] == 1
-    assert other_site.log == []
-
-
-def test_apprise_delivers_by_mail_and_by_http(world, site, monkeypatch):
-    class Inbox(list):
-        async def handle_DATA(self, _server, _session, envelope):
-            self.append(message_from_bytes(envelope.content, policy=policy.default))
-            return "250 OK"
-
-    smtp = Controller(inbox := Inbox(), hostname="127.0.0.1", port=free_port())
-    smtp.start()
-    monkeypatch.setenv(
-        "SCRAPLINE_SECRET_MAIL",
-        f"mailto://127.0.0.1:{smtp.port}?from=a@example.com&to=b@example.com",
-    )
-    world.apply(
-        f'fields: {{name: h1, n: b}}\nnotify: ["${{secret:MAIL}}", "json://127.0.0.1:{site.server_port}/hook"]'
-    )
-    for n in "12":
-        change(world, f"<h1>&lt;img src=x&gt; Mug</h1><b>{n}</b>")
-    (posted,) = world.webhooks()
-    smtp.stop()
-    assert "Mug: n 1 → 2" in posted["message"]
-    (mail,) = inbox
-    assert mail["Subject"] == "s: 1 change"
-    assert "Mug: n 1 → 2" in mail.get_body(["plain"]).get_content()
-    assert "<img" not in mail.get_body(["html", "plain"]).get_content()
-
-
-def test_a_failed_delivery_keeps_its_secret(world, monkeypatch):
-    monkeypatch.setenv("SCRAPLINE_SECRET_URL", "gopher://hunter2-token")
-    world.apply('notify: [{webhook: "${secret:URL}"}, "${secret:URL}"]')
-    for page in "ab":
-        change(world, page)
-    assert world.deliver()["retrying"] == 2
-    assert "hunter2" not in str(list(world.db.runs.find()))
-
-
-def test_one_items_history_and_the_exports(world, site):
-    world.apply("items: $[*]\nkey: id")
-    change(world, [{"id": 1, "v": -1}])
-    change(world, [{"id": 1, "v": -2}, {"id": 2, "v": "=1+1", "later": 'a,"b"\né'}])
-    last = change(
-        world,
-        [
-            {"id": 1, "v": {"amount": "-3.50", "currency": "EUR"}},
-            {"id": 2, "v": "=1+1", "later": 'a,"b"\né'},
-        ],
-    )
-    scrap = world.scrap()
-
-    def table(**options):
-        text = "".join(export(world.db, scrap, "csv", **options))
-        assert text.startswith("\ufeff")
-        return list(csv.reader(io.StringIO(text[1:], newline="")))
-
-    assert table() == [
-        ["id", "v", "v.currency", "later"],
-        ["1", "-3.50", "EUR", ""],
-        ["2", "'=1+1", "", 'a,"b"\né'],
-    ]
-    assert [row[3] for row in table(changes=True)] == ["kind", "changed", "added", "changed"]
-    recent = [
-        json.loads(line)
-        for line in export(world.db, scrap, "jsonl", changes=True, since=last.started_at)
-    ]
-    assert [entry["old"] for entry in recent] == [-2]
-    assert [len(run.changes) for run in history.changed_runs(world.db, scrap, key="1")] == [1, 1]
-
-
-def test_a_failed_run_keeps_its_page_until_it_expires(world, site):
-    world.apply("fields: {n: .gone}")
-    (key,) = world.run().evidence
-    artifacts = world.worker.artifacts
-    assert artifacts.get(key) == b"<h1>Hello</h1>"
-    os.utime(Path(artifacts.locate(key)).parent, (0, 0))
-    world.run()
-    assert artifacts.get(key) is None
-
-
 def test_a_page_that_is_always_lost_does_not_hide_additions_on_the_others(world, site):
     world.apply(LISTING)
     for stock in (TEN, {"new": 1} | TEN):
         shelve(site, stock, broken=2)
         world.run()
     assert told(world) == [("changed", "new added")]
-
-
-def test_a_delivery_that_keeps_killing_the_notifier_is_given_up(world, site):
-    world.apply(HOOK)
-    for page in "ab":
-        change(world, page)
-    world.db.runs.update_one({"changed": True}, {"$set": {"deliveries.0.tries": 100}})
-    assert (world.deliver()["failed"], site.hits("/hook")) == (1, [])
-
-
-def numbered(site, pages, end):
-    site["/"] = lambda request: [*pages, end][min(int(request.query.get("p", 1)) - 1, len(pages))]
-
-
-NUMBERED = HOOK + "pages: {param: p}\nretry: {attempts: 1}\n"
-DOCUMENTS = [f"<html><li>{n}</li></html>" for n in "abc"]
-ROWS = [{"rows": [n]} for n in "abc"]
-FAULTS = [
-    ("li", DOCUMENTS, "<p>No results</p>", "<h1>Sorry, something went wrong</h1>"),
-    ("li", DOCUMENTS, Reply("", 404), ""),
-    ("$.rows[*]", ROWS, {"rows": []}, {"message": "The index is being rebuilt"}),
-    ("li", DOCUMENTS, "<p>No results</p>", "<title>Server Error</title>Sorry."),
-    ("$.rows[*].n", [{"rows": [{"n": n}]} for n in "abc"], {"rows": []}, {"rows": [], "error": 1}),
-    ("$.rows", ROWS, {"rows": []}, Reply("", 400)),
-]
-
-
-@pytest.mark.parametrize(("items", "pages", "end", "fault"), FAULTS)
-def test_a_broken_numbered_page_is_lost_and_not_the_end(world, site, items, pages, end, fault):
-    world.apply(f"{NUMBERED}items: {items}")
-    for served in (pages, [pages[0], fault, pages[2]], pages):
-        numbered(site, served, end)
-        world.run()
-    assert ([run.partial for run in world.runs()], told(world)) == ([False, True, False], [])
-    numbered(site, pages[:2], end)
-    world.run()
-    assert told(world) == [("changed", "None removed")]
-
-
-@pytest.mark.parametrize(("items", "pages", "end", "fault"), FAULTS)
-def test_a_site_may_end_its_listing_with_what_looks_like_a_fault(
-    world, site, items, pages, end, fault
-):
-    world.apply(f"{NUMBERED}items: {items}")
-    for served, last in ((pages, fault), (pages[:2], fault), (pages[:2], end)):
-        numbered(site, served, last)
-        assert not world.run().partial
-    assert told(world) == [("changed", "None removed")]
-
-
-def test_a_new_way_of_ending_can_be_accepted(world, site):
-    world.apply(f"{NUMBERED}items: li")
-    numbered(site, DOCUMENTS, Reply("", 404))
-    world.run()
-    numbered(site, DOCUMENTS, Reply("", 400))
-    assert "scrapline accept" in world.run().warnings[0]
-    control.accept(world.db, "s")
-    assert [run.partial for run in (*world.tick(), world.run())] == [False, False]
-
-
-def test_a_fault_that_cut_the_first_baseline_short_gives_no_additions(world, site):
-    world.apply(f"{NUMBERED}items: li")
-    numbered(site, DOCUMENTS[:1], "Something went wrong")
-    assert "Page 2 is an error" in world.run().warnings[0]
-    numbered(site, DOCUMENTS, "No results")
-    assert (world.run().item_count, told(world)) == (3, [])
 
 
 def test_keyless_items_that_share_a_name_cross_a_threshold_one_by_one(world):
@@ -449,10 +186,128 @@ def test_a_removed_scrap_that_is_applied_again_has_its_baseline_and_history(worl
         change(world, f"<b>{price}</b>")
     world.webhooks()
     world.apply("name: other", prune=True)
-    assert (status(world.db)["scraps"], world.claim()) == (1, [])
+    assert (status(world.db).scraps, world.claim()) == (1, [])
     world.pass_time(days=364)
     world.claim()
     assert world.apply(HOOK + PRICE)[0].restored
     change(world, "<b>8</b>")
     assert [hook["data"]["changes"][0]["old"]["amount"] for hook in world.webhooks()] == ["9"]
-    assert len(list(history.changed_runs(world.db, world.scrap()))) == 2
+    assert len(list(history.changes(world.db, world.scrap()))) == 2
+
+
+def shop_of(count, css="price"):
+    def page(request):
+        number = int(request.query.get("p", 1))
+        rows = (f'<li><i>{n}</i><b class="{css}">€5</b></li>' for n in range(count))
+        more = f'<a class="next" href="?p={number + 1}">Next</a>' * (number * 10 < count)
+        return "".join(list(rows)[number * 10 - 10 : number * 10]) + more
+
+    return page
+
+
+def test_a_field_that_vanishes_from_a_window_is_a_collapse(world, site):
+    world.apply(
+        HOOK + "items: li\nkey: name\npages: {next: a.next, max: 2}\nalerts: [price changes]\n"
+        "fields: {name: i, price: {from: .price, type: money, optional: true}}"
+    )
+    change(world, shop_of(30))
+    assert change(world, shop_of(30, css="cost")).error_code == "collapsed"
+    assert told(world) == []
+
+
+def test_a_new_item_is_added_after_a_first_run_that_lost_a_page(world, site):
+    world.apply(LISTING)
+    shelve(site, TEN, broken=3)
+    world.run()
+    shelve(site, {"new": 1} | dict.fromkeys("abcdefghi", 1))
+    world.run()
+    assert told(world) == [("changed", "new added")]
+
+
+def test_without_a_key_a_threshold_in_a_window_fires_at_each_crossing(world, site):
+    world.apply(LISTING.replace("key: name\n", "alerts: [price < 5]\n").replace("max: 5", "max: 1"))
+    alerts = []
+    for price in (10, 4, 10, 4):
+        shelve(site, {"a": price, "b": 20, "c": 20})
+        world.run()
+        alerts.append(len(told(world)))
+    assert alerts == [0, 1, 0, 1]
+
+
+def test_a_feed_that_rolls_on_shows_what_is_there_now(world, site):
+    world.apply(LISTING.replace("max: 5", "max: 2"))
+    for newest in range(21, 67, 5):
+        shelve(site, {f"n{n}": 1 for n in range(newest, newest - 21, -1)}, per_page=10)
+        run = world.run()
+    assert [change.kind for change in run.changes] == ["added"] * 5
+    assert [item["name"] for item in world.items()] == [f"n{n}" for n in range(66, 46, -1)]
+    shelve(site, {f"n{n}": 1 for n in range(66, 46, -1)}, per_page=10)
+    run = world.run()
+    assert (run.outcome, run.partial, run.changes, len(world.items())) == ("ok", False, (), 20)
+
+
+def test_an_item_that_returns_to_the_window_is_not_news(world, site):
+    world.apply(LISTING.replace("max: 5", "max: 1"))
+    for order in ("abc", "cab", "bca"):
+        shelve(site, dict.fromkeys(order, 1))
+        world.run()
+    assert told(world) == [("changed", "c added")]
+
+
+def test_a_redirect_to_an_older_file_is_not_taken_for_no_change(world, site):
+    def file(price, modified):
+        def serve(request):
+            since = request.headers["If-Modified-Since"]
+            if since and parsedate_to_datetime(since) >= parsedate_to_datetime(modified):
+                return Reply("", 304)
+            return Reply(f"<b>{price}</b>", 200, {"Last-Modified": modified})
+
+        return serve
+
+    site["/new"] = file(10, "Tue, 02 Jun 2026 00:00:00 GMT")
+    site["/old"] = file(7, "Mon, 01 Jun 2026 00:00:00 GMT")
+    world.apply(PRICE)
+    for target in ("/new", "/new", "/old"):
+        change(world, redirect(target))
+    assert site.hits("/new")[-1].headers["If-Modified-Since"]
+    assert world.items()[0]["price"]["amount"] == "7"
+
+
+def test_one_passing_page_with_a_script_does_not_keep_the_scrap_in_the_browser(world, site):
+    world.apply(PRICE)
+    answers = ["<p>Back in a second</p><script>1</script>"]
+    runs = [change(world, "<b>10</b>")]
+    site["/"] = lambda _: answers.pop() if answers else "<b>10</b>"
+    runs += [world.run(), world.run()]
+    assert [(run.outcome, run.fetched_with) for run in runs] == [
+        ("ok", "http"),
+        ("ok", "browser"),
+        ("ok", "http"),
+    ]
+
+
+def test_items_that_do_not_compress_may_all_change(world, site):
+    noise = random.Random(1)
+    world.apply("items: $[*]\nkey: id")
+    for _ in range(2):
+        rows = [{"id": n, "v": b85encode(noise.randbytes(5600)).decode()} for n in range(1000)]
+        run = change(world, rows)
+    assert (run.outcome, len(world.runs()[-1].changes), world.items()) == ("ok", 1000, rows)
+
+
+def test_the_json_of_a_very_wide_item_grows_with_its_width(world):
+    world.apply("items: $[*]\nkey: id")
+    for value in range(2):
+        run = change(world, [{"id": 1} | {f"field{n}": value for n in range(4000)}])
+    printed = to_json(run_info(run))
+    assert len(printed["changes"]) == 4000
+    assert len(json.dumps(printed)) < 8 * limits.MB
+
+
+def test_a_short_secret_does_not_mask_a_price(world, site, monkeypatch):
+    monkeypatch.setenv("SCRAPLINE_SECRET_PIN", "1299")
+    world.apply(HOOK + PRICE + "headers: {X-Pin: '${secret:PIN}'}")
+    for price in ("1399.00", "1299.00"):
+        change(world, f"<b>€{price}</b>")
+    assert world.items()[0]["price"]["amount"] == "1299.00"
+    assert len(told(world)) == 1

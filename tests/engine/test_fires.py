@@ -7,14 +7,15 @@ from itertools import pairwise
 
 import pytest
 
+from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.conclusion import conclude
-from scrapline.domain.scheduling.run import Result
 from scrapline.domain.scheduling.scrap import Lease, Quota
 from scrapline.manage import control, history
 from scrapline.manage.status import status, timeline
 from scrapline.manage.why import why
+from scrapline.results import to_json
 from scrapline.store import charges, leases
 from tests.support.site import Reply
 from tests.support.world import specs_from
@@ -58,7 +59,7 @@ def test_hourly_with_jitter_for_48_hours_does_not_drift(world):
         if scrap.due_at <= now:
             scrap = transitions.claimed(scrap, Lease("r", 0, "a#0", now, None, "owner", now), now)
             scrap = replace(scrap, fire=replace(scrap.fire, attempt=1))
-            scrap = transitions.settled(scrap, conclude(scrap, Result(), now))
+            scrap = transitions.settled(scrap, conclude(scrap, Scraped(), now).run)
             started.append(now)
     assert len(started) == 48
     assert len({moment.minute for moment in started[1:]}) == 1
@@ -133,7 +134,7 @@ def test_a_quota_charges_a_fire_once_and_denies_before_any_fetch(world, site):
     assert [world.run().outcome for _ in range(3)] == ["ok", "denied", "denied"]
     assert len(site.hits()) == 2
     assert [hook["type"] for hook in world.webhooks()] == ["quota.exhausted"]
-    assert status(world.db)["quotas"] == [
+    assert to_json(status(world.db))["quotas"] == [
         {"account": "$acme.inc", "limit": 1, "per": "month", "used": 1}
     ]
 
@@ -151,9 +152,11 @@ def test_racing_charges_never_pass_the_limit(world):
 
 def test_history_expires_by_keep_and_the_baseline_never(world, site):
     world.apply("keep: {runs: 1h, changes: 90d}")
-    plain = world.run()
+    world.run()
     site["/"] = "<h1>Changed</h1>"
-    assert [(run.expire_at - run.started_at).days for run in (plain, world.run())] == [2, 90]
+    world.run()
+    stored = world.db.runs.find().sort("fence")
+    assert [(run["expire_at"] - run["started_at"]).days for run in stored] == [2, 90]
     assert world.db.runs.index_information()["expiry"]["expireAfterSeconds"] == 0
     assert list(world.db.latest.index_information()) == ["_id_"]
 
@@ -181,7 +184,7 @@ def test_status_and_why_explain_a_backlog(world):
     world.claim()
     assert "all 1 slots are busy" in why(world.db, "b")[0]
     world.pass_time(minutes=10)
-    found = status(world.db)
+    found = to_json(status(world.db))
     assert [found[key] for key in ("due", "running", "stuck_leases", "ticks_stopped")] == [
         1,
         1,

@@ -7,13 +7,15 @@ from datetime import timedelta
 
 import pytest
 
+from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import BusyError, UnavailableError
-from scrapline.domain.scheduling.run import Result
 from scrapline.engine.tick import tick
 from scrapline.manage import control
 from scrapline.manage.status import list_scraps, status
 from scrapline.manage.why import why
+from scrapline.results import scrap_info
 from scrapline.store import baselines, leases, meta, schema
+from tests.support.profile import operations
 from tests.support.site import Reply
 from tests.support.world import Claims
 
@@ -137,9 +139,10 @@ def test_the_reaper_rolls_a_recorded_run_forward(world, monkeypatch, module, ste
 def test_an_older_run_cannot_move_the_baseline(world):
     world.apply("fields: {title: h1}")
     first = world.run()
+    its_memory = baselines.memory_document(baselines.memory(world.db, first.scrap_id))
     world.site["/"] = "<h1>Newer</h1>"
     world.run()
-    baselines.advance(world.db, first)
+    baselines.advance(world.db, first.scrap_id, first.fence, its_memory)
     assert world.items() == [{"title": "Newer"}]
 
 
@@ -150,7 +153,7 @@ def test_what_is_done_during_a_run_survives_it(world, action):
             world.apply("cron: 0 0 1 1 *")
         else:
             getattr(control, action)(world.db, "s")
-        return Result([{"text": "x"}])
+        return Scraped(items=[{"text": "x"}])
 
     world.apply("every: 1m")
     world.worker = replace(world.worker, scrape=interfere)
@@ -271,8 +274,8 @@ def test_a_damaged_document_is_set_aside_and_can_be_repaired(world, damage):
     world.apply(scraps)
     world.db.scraps.update_one({"name": "bad"}, {"$set": damage})
     assert [run.scrap for run in world.tick()] == ["good"]
-    assert world.report.damaged == status(world.db)["damaged"] == 1
-    assert [scrap.to_json()["state"] for scrap in list_scraps(world.db)] == ["damaged", "ok"]
+    assert world.report.damaged == status(world.db).damaged == 1
+    assert [scrap_info(scrap).state for scrap in list_scraps(world.db)] == ["damaged", "ok"]
     world.apply(scraps)
     assert [run.outcome for run in world.tick()] == ["ok"]
 
@@ -302,3 +305,16 @@ def test_a_newer_format_is_refused(world):
 
 def test_writes_wait_for_a_majority(db):
     assert db.scraps.write_concern.document == {"w": "majority"}
+
+
+def test_an_unchanged_run_is_three_commands_and_writes_no_snapshot(world, home):
+    world.apply("every: hourly\nfields: {title: h1}")
+    world.tick()
+    files = {file: file.stat().st_mtime_ns for file in home.glob("snapshots/*/*")}
+    world.pass_time(hours=2)
+    (claim,) = world.claim()
+    with operations(world.db) as commands:
+        assert world.start(claim).outcome == "ok"
+    assert [entry["ns"] for entry in commands] == ["tests.scraps", "tests.runs", "tests.scraps"]
+    assert files
+    assert {file: file.stat().st_mtime_ns for file in home.glob("snapshots/*/*")} == files

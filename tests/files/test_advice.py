@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from scrapline.domain.errors import BadInputError, ScrapeError
 from scrapline.files.reader import read_text
-from scrapline.scraping.documents.page import Page
+from scrapline.scraping.documents.reading import document_of
 from scrapline.scraping.documents.selectors import parse_selector
 
 HEAD = "name: s\nurl: a.example\n"
@@ -53,8 +53,8 @@ def test_a_selector_that_no_xml_could_match_is_refused(selector):
 
 @given(st.lists(st.sampled_from([*"pa1 :|@{}\\*>.#-é", "[a]", ":not(a)", "\\d800"]), max_size=6))
 def test_a_selector_that_is_accepted_never_crashes_on_xml(parts):
-    page = Page("http://a.example/", "<?xml version='1.0'?><a><p a='1'>x</p></a>")
+    page = document_of("http://a.example/", "<?xml version='1.0'?><a><p a='1'>x</p></a>")
     try:
-        assert isinstance(page.select(parse_selector("".join(parts))), list)
+        assert isinstance(page.root.select(parse_selector("".join(parts))), list)
     except (BadInputError, ScrapeError) as refused:
         assert str(refused)

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from scrapline.domain.errors import BadInputError
-from scrapline.files.model import ScrapFile, json_schema
-from scrapline.files.reader import read_paths, read_text
+from scrapline.domain.spec.keys import keys_of
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.files.model import json_schema
+from scrapline.files.reader import read_sources, read_text
 from scrapline.files.writer import to_yaml
 
 URL = "url: https://shop.example/café\n"
@@ -24,7 +26,7 @@ def load(tmp_path):
             (tmp_path / f"{name}.yaml").write_bytes(
                 text if isinstance(text, bytes) else text.encode()
             )
-        return {scrap.name: scrap.spec for scrap in read_paths([tmp_path])}
+        return {scrap.name: scrap.spec for scrap in read_sources([tmp_path])}
 
     return specs
 
@@ -148,7 +150,7 @@ def test_scalars_stay_as_they_were_typed(load):
 
 def test_a_json_body_keeps_its_types(load):
     spec = load(URL + "body: {n: 3, on: true, zip: 0123, text: '7'}")["mug"]
-    assert (spec.method, spec.keys["body"]) == (
+    assert (spec.recipe.http_method, spec.keys["body"]) == (
         "POST",
         {"n": 3, "on": True, "zip": "0123", "text": "7"},
     )
@@ -188,7 +190,7 @@ def test_the_examples_fit_the_schema_and_survive_being_written(pytestconfig):
         jsonschema.validate(YAML(typ="safe").load(file), json_schema())
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"evry": "hourly"}, json_schema())
-    for scrap in read_paths([examples]):
+    for scrap in read_sources([examples]):
         assert (
             read_text(to_yaml({"name": "x", **scrap.spec.keys}), "copy")[0].spec.json
             == scrap.spec.json
@@ -197,7 +199,7 @@ def test_the_examples_fit_the_schema_and_survive_being_written(pytestconfig):
 
 KEYS = st.sampled_from(
     [
-        *ScrapFile.model_fields,
+        *keys_of(Recipe),
         "from",
         "type",
         "next",
@@ -260,7 +262,7 @@ def test_any_file_gives_scraps_or_a_named_error(text):
 def test_each_keeps_a_value_whole_in_addresses_and_a_number_in_a_body(load):
     text = "each: {q: [a&b]}\nsteps: [{goto: '/?q=${q}'}]\nnotify: [{webhook: 'a.example/?q=${q}'}]"
     spec = load(URL + text)["mug/a&b"]
-    assert spec.steps == [{"goto": "/?q=a%26b"}]
+    assert spec.keys["steps"] == [{"goto": "/?q=a%26b"}]
     assert spec.channels == [{"webhook": "https://a.example/?q=a%26b"}]
     spec = load(URL + "each: {n: [7]}\nbody:\n  bare: ${n}\n  quoted: '${n}'")["mug/7"]
     assert spec.keys["body"] == {"bare": 7, "quoted": "7"}

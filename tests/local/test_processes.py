@@ -18,6 +18,7 @@ from scrapline.domain.errors import UnavailableError
 from scrapline.engine.tick import tick
 from scrapline.local.pool import WorkerPool
 from scrapline.manage import control
+from scrapline.settings import Settings
 from scrapline.store.connection import Database
 from tests.support.mongod import durable_mongod
 from tests.support.site import most_at_once
@@ -26,7 +27,7 @@ from tests.support.world import World, eventually
 
 @pytest.fixture
 def pool():
-    with closing(WorkerPool()) as workers:
+    with closing(WorkerPool(Settings.chosen())) as workers:
         yield workers
 
 
@@ -162,7 +163,7 @@ def test_ctrl_c_during_a_manual_run_frees_its_lease(world, site, spawn, browser)
 
 
 def test_idle_workers_go(site):
-    with closing(WorkerPool(idle_seconds=0)) as pool:
+    with closing(WorkerPool(Settings.chosen(), idle_seconds=0)) as pool:
         site["/"] = lambda _: workers.append(psutil.Process(pool.pid_of(None))) or "<p>x</p>"
         workers = []
         for _ in range(3):

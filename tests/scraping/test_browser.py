@@ -73,8 +73,9 @@ def test_a_failure_keeps_the_page_and_a_screenshot(scrape, site):
     site["/"] = "<p class=price-now>1</p><script>1</script>"
     result = scrape("fields: {v: .price}")
     assert "p.price-now" in str(result.error)
-    assert result.evidence["screenshot.png"].startswith(b"\x89PNG")
-    assert b"price-now" in result.evidence["page.txt"]
+    page, screenshot = result.snapshots
+    assert screenshot.body.startswith(b"\x89PNG")
+    assert b"price-now" in page.body
 
 
 def test_steps(scrape, site):
@@ -116,10 +117,10 @@ def test_clicking_for_more_whether_it_adds_or_replaces(scrape, site, assign):
       list.innerHTML {assign} await (await fetch("/more?n=" + ++n)).text()
       e.target.disabled = n == 3 }}</script>"""
     result = scrape("items: li\npages: {click: button}")
-    assert ([item["text"] for item in result.items], result.pages, result.partial) == (
+    assert ([item["text"] for item in result.items], result.pages, result.coverage.reach) == (
         ["1", "2", "3"],
         3,
-        None,
+        "whole",
     )
 
 
@@ -150,7 +151,7 @@ def test_a_refusal_reads_the_same_as_by_http(scrape, site, reply, code):
 def test_a_numbered_page_whose_data_fails_is_lost_not_empty(scrape, site):
     site["/"] = LATE.replace('"/data"', '"/data" + location.search')
     site["/data"] = lambda request: Reply("", 500) if request.query else "<li>1</li>"
-    assert scrape("browser: true\nitems: li\npages: {param: page}").partial == "lost"
+    assert scrape("browser: true\nitems: li\npages: {param: page}").coverage.reach == "broken"
 
 
 def test_a_price_of_zero_is_waited_out(scrape, site):

@@ -4,19 +4,24 @@ import pytest
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
-from scrapline.scraping.documents.page import Page
-from scrapline.scraping.extraction.fields import extract
+from scrapline.scraping.documents.reading import document_of
+from scrapline.scraping.extraction.page import extract
 from scrapline.scraping.learning.discovery import propose
 from tests.support.world import specs_from
 
 
 def read(text, yaml):
     (spec,) = specs_from(yaml, "https://shop.example").values()
-    return extract(spec, Page("https://shop.example/a/", text), Deadline(60)).items
+    return extract(spec.recipe, document_of("https://shop.example/a/", text), Deadline(60)).items
 
 
 def one(text, field):
     return read(text, f"fields: {json.dumps({'v': field})}")[0]["v"]
+
+
+def test_a_url_is_made_absolute():
+    link = one('<a href="../c d?x=1">x</a>', {"from": "a@href", "type": "url"})
+    assert link == "https://shop.example/c%20d?x=1"
 
 
 @pytest.mark.parametrize(
@@ -327,7 +332,7 @@ CARDS = "".join(
     ],
 )
 def test_discovery_proposes_a_scrap_that_works(page, count, keys):
-    proposal = propose(Page("https://shop.example/", page))
+    proposal = propose(document_of("https://shop.example/", page))
     assert proposal.keys() == keys
     assert (
         len(read(page, "".join(f"{key}: {json.dumps(value)}\n" for key, value in proposal.items())))

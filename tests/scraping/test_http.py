@@ -123,7 +123,7 @@ def test_https_checks_the_certificate_against_the_name(scrape, monkeypatch):
 def test_a_next_link_that_leads_back_reads_each_page_once(scrape, site):
     site["/"], site["/2"] = rows(1) + '<a href="/2#top">Next</a>', rows(2) + '<a href="/">Next</a>'
     result = scrape("items: li\npages: {next: a}")
-    assert (texts(result), result.pages, result.partial) == ("12", 2, None)
+    assert (texts(result), result.pages, result.coverage.reach) == ("12", 2, "whole")
     assert len(site.hits()) == len(site.hits("/2")) == 1
 
 
@@ -133,7 +133,7 @@ def test_numbered_pages_end_when_empty_missing_or_repeated(scrape, site, end):
         request.query.get("page", "1"), end
     )
     result = scrape("url: SITE/?q=a%20b\nitems: li\npages: {param: page}")
-    assert (texts(result), result.partial) == ("123", None)
+    assert (texts(result), result.coverage.reach) == ("123", "whole")
     assert site.log[-1].target == "/?q=a%20b&page=3"
 
 
@@ -163,7 +163,7 @@ def test_a_crawl_delay_that_cannot_be_kept_ends_the_listing(scrape, site):
         rows(1) + '<a href="/2">Next</a>',
     )
     result = scrape("items: li\npages: {next: a}")
-    assert (result.partial, site.hits("/2")) == ("lost", [])
+    assert (result.coverage.reach, site.hits("/2")) == ("broken", [])
     assert "600 s between pages" in result.warnings[0]
 
 
@@ -263,14 +263,16 @@ def test_an_https_proxy_in_a_secret_is_not_used_in_the_clear(scrape, other_site,
 def test_a_next_page_that_redirects_back_is_partial(scrape, site):
     site["/"], site["/2"] = rows(1) + '<a href="/2">Next</a>', redirect("/")
     result = scrape("items: li\npages: {next: a}")
-    assert (texts(result), result.partial) == ("1", "max")
+    assert (texts(result), result.coverage.reach) == ("1", "window")
 
 
 def test_an_error_where_a_cursor_leads_is_a_lost_page(scrape, site):
     first = {"rows": [1], "next": "b"}
-    for second, partial in (({"error": "Busy"}, "lost"), ({"rows": []}, None)):
+    for second, partial in (({"error": "Busy"}, "broken"), ({"rows": []}, "whole")):
         site["/"] = lambda request, second=second: second if request.query else first
-        assert scrape("items: $.rows[*]\npages: {cursor: $.next, param: c}").partial == partial
+        assert (
+            scrape("items: $.rows[*]\npages: {cursor: $.next, param: c}").coverage.reach == partial
+        )
 
 
 def test_a_next_selector_may_pick_an_icon_in_the_link_and_a_slip_is_warned_of(scrape, site):

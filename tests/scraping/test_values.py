@@ -12,11 +12,8 @@ from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import encode
 from scrapline.net.codings import decompress
 from scrapline.scraping.documents.decoding import decode
-from scrapline.scraping.documents.page import Page
 from scrapline.scraping.values.convert import convert
 from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError
-
-PAGE = Page("https://shop.example/a/b", "<p>")
 
 
 @pytest.mark.parametrize(
@@ -53,7 +50,7 @@ PAGE = Page("https://shop.example/a/b", "<p>")
     ],
 )
 def test_money(text, locale, amount, currency):
-    assert convert(text, "money", PAGE, locale) == {"amount": amount, "currency": currency}
+    assert convert(text, "money", locale) == {"amount": amount, "currency": currency}
 
 
 @pytest.mark.parametrize(
@@ -104,7 +101,6 @@ def test_money(text, locale, amount, currency):
         ("5 kg", "int", None, 5),
         ("4 March 2027 5pm", "date", None, "2027-03-04T17:00:00"),
         ("1er août 2027 à 14h30", "date", "fr", "2027-08-01T14:30:00"),
-        ("../c d?x=1", "url", None, "https://shop.example/c%20d?x=1"),
         ("2027-03-04", "date", "de", "2027-03-04"),
         ("04.03.2027", "date", "de", "2027-03-04"),
         ("03/04/2027", "date", "en-US", "2027-03-04"),
@@ -118,11 +114,11 @@ def test_money(text, locale, amount, currency):
     ],
 )
 def test_values(text, kind, locale, value):
-    assert convert(text, kind, PAGE, locale) == value
+    assert convert(text, kind, locale) == value
 
 
 def test_a_point_is_a_decimal_mark_in_structured_data():
-    assert convert("45.000", "number", PAGE, "de", machine=True) == 45
+    assert convert("45.000", "number", "de", machine=True) == 45
 
 
 @pytest.mark.parametrize(
@@ -138,7 +134,7 @@ def test_a_point_is_a_decimal_mark_in_structured_data():
 )
 def test_what_could_be_read_two_ways_is_an_error(text, kind, locale, cure):
     with pytest.raises(AmbiguousError, match=cure):
-        convert(text, kind, PAGE, locale)
+        convert(text, kind, locale)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +149,7 @@ def test_what_could_be_read_two_ways_is_an_error(text, kind, locale, cure):
 )
 def test_what_is_not_a_value_is_an_error(text, kind):
     with pytest.raises(UnreadableError):
-        convert(text, kind, PAGE, None)
+        convert(text, kind, None)
 
 
 FIGURES = st.lists(
@@ -165,9 +161,9 @@ FIGURES = st.lists(
     st.one_of(st.text(), FIGURES), st.sampled_from([None, "de", "en-US", "xx", "ar"]), st.booleans()
 )
 def test_any_text_gives_a_value_or_a_named_error(text, locale, machine):
-    for kind in ("money", "number", "int", "date", "bool", "url"):
+    for kind in ("money", "number", "int", "date", "bool"):
         with suppress(UnreadableError):
-            assert "NaN" not in encode(convert(text, kind, PAGE, locale, machine=machine)).replace(
+            assert "NaN" not in encode(convert(text, kind, locale, machine=machine)).replace(
                 text, ""
             )
 

@@ -91,8 +91,8 @@ def test_a_database_that_is_filling_up_is_warned_of(world):
         checks = check_database(world.db, world.worker.secrets, None)
         return next(check for check in checks if check.check == "room")
 
-    assert (status(world.db)["database_limit_mb"], room().ok) == (512, True)
+    assert (status(world.db).database_limit_mb, room().ok) == (512, True)
     world.db.raw.ballast.insert_many([{"bytes": bytes(2**20)} for _ in range(8)])
-    control.limits(world.db, database_mb=int(status(world.db)["database_mb"] / 0.8))
-    assert "ticks and alerts stop" in status(world.db)["database_warning"]
-    assert (room().ok, room().detail) == (False, status(world.db)["database_warning"])
+    control.limits(world.db, database_mb=int(status(world.db).database_mb / 0.8))
+    assert "ticks and alerts stop" in status(world.db).database_warning
+    assert (room().ok, room().detail) == (False, status(world.db).database_warning)

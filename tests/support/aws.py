@@ -10,7 +10,7 @@ from moto.server import ThreadedMotoServer
 
 @contextmanager
 def moto_aws(database_uri):
-    """With the database's URI in SSM and a bucket for evidence. Gives the endpoint."""
+    """With the database's URI in SSM and a bucket for snapshots. Gives the endpoint."""
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
     try:

@@ -14,7 +14,9 @@ from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.secrets import LocalSecrets
 from scrapline.manage import history
 from scrapline.manage.apply import apply
+from scrapline.store import history as store_history
 from scrapline.store import meta
+from tests.support.clock import move_times_back
 
 
 def specs_from(text, url):
@@ -54,14 +56,15 @@ class Claims(list):
 class World:
     def __init__(self, db, site, home):
         self.db, self.site = db, site
-        self.worker = Worker(db, LocalSecrets(home), FolderArtifacts(home))
+        self.artifacts = FolderArtifacts(home)
+        self.worker = Worker(db, LocalSecrets(home), self.artifacts)
 
     @property
     def now(self):
         return meta.read(self.db).now
 
     def apply(self, text="", **options):
-        return apply(self.db, specs_from(text, self.site.url), **options)
+        return apply(self.db, specs_from(text, self.site.url), artifacts=self.artifacts, **options)
 
     def scrap(self, name="s"):
         return find_scrap(self.db, name)
@@ -73,9 +76,13 @@ class World:
     def items(self, name="s"):
         return history.items(self.db, self.scrap(name))
 
+    def history(self, name="s"):
+        """Oldest first."""
+        return list(store_history.find(self.db, self.scrap(name).id))
+
     def claim(self, **options):
         claims = Claims()
-        self.report = tick(self.db, claims, linger=0, **options)
+        self.report = tick(self.db, claims, artifacts=self.artifacts, linger=0, **options)
         return claims
 
     def start(self, claim):
@@ -97,25 +104,4 @@ class World:
         return [json.loads(request.body) for request in self.site.hits("/hook")[before:]]
 
     def pass_time(self, **length):
-        """Move every stored time back, which is the same as waiting."""
-        ms = timedelta(**length) // timedelta(milliseconds=1)
-        for field in (
-            "due_at",
-            "next_fire_at",
-            "fire.retry_at",
-            "lease.expires_at",
-            "lease.started_at",
-            "purge_at",
-        ):
-            earlier = {"$set": {field: {"$subtract": [f"${field}", ms]}}}
-            self.db.scraps.update_many({field: {"$type": "date"}}, [earlier])
-        self.db.channels.update_many({}, [{"$set": {"until": {"$subtract": ["$until", ms]}}}])
-        for index, rest in enumerate(self.db.meta.find_one().get("rests", ())):
-            earlier = {f"rests.{index}.until": rest["until"] - timedelta(**length)}
-            self.db.meta.update_one({}, {"$set": earlier})
-        for run in self.db.runs.find({"deliveries.due_at": {"$exists": True}}):
-            for delivery in run["deliveries"]:
-                if "due_at" in delivery:
-                    delivery["due_at"] -= timedelta(**length)
-            run["started_at"] -= timedelta(**length)
-            self.db.runs.replace_one({"_id": run["_id"]}, run)
+        move_times_back(self.db, timedelta(**length))

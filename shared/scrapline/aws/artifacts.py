@@ -1,4 +1,6 @@
-"""Evidence in S3. The bucket's lifecycle rule expires it."""
+"""Snapshots in the stack's bucket."""
+
+from typing import Any
 
 from botocore.exceptions import ClientError
 
@@ -10,25 +12,26 @@ class S3Artifacts:
         self._bucket = bucket
 
     def put(self, key: str, content: bytes) -> None:
-        media = "image/png" if key.endswith(".png") else "text/plain; charset=utf-8"
-        # Once and briefly: the run has yet to be recorded, and that matters more.
         with explained(f"write {self.locate(key)}"):
-            client("s3", read_seconds=2, attempts=1).put_object(
-                Bucket=self._bucket, Key=f"evidence/{key}", Body=content, ContentType=media
-            )
+            _s3().put_object(Bucket=self._bucket, Key=key, Body=content)
 
     def get(self, key: str) -> bytes | None:
         with explained(f"read {self.locate(key)}"):
             try:
-                return bytes(
-                    client("s3")
-                    .get_object(Bucket=self._bucket, Key=f"evidence/{key}")["Body"]
-                    .read()
-                )
+                return bytes(_s3().get_object(Bucket=self._bucket, Key=key)["Body"].read())
             except ClientError as error:
                 if error_code(error) == "NoSuchKey":
                     return None
                 raise
 
+    def delete(self, key: str) -> None:
+        with explained(f"delete {self.locate(key)}"):
+            _s3().delete_object(Bucket=self._bucket, Key=key)
+
     def locate(self, key: str) -> str:
-        return f"s3://{self._bucket}/evidence/{key}"
+        return f"s3://{self._bucket}/{key}"
+
+
+def _s3() -> Any:
+    # Once and briefly: a run may have yet to be recorded, and that matters more.
+    return client("s3", read_seconds=2, attempts=1)

@@ -1,6 +1,7 @@
 """boto3 clients that give up in seconds, and that never leave the machine under `sam local`."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -17,6 +18,8 @@ _CURE_IN_A_FUNCTION = (
     "Check that it exists, that no policy denies it to the function's role, "
     "and in a VPC that there is a route to it."
 )
+
+_making = threading.Lock()  # making a client is not thread-safe, though using one is
 
 
 @cache
@@ -37,7 +40,7 @@ def client(service: str, *, read_seconds: int = 5, attempts: int = 2) -> Any:
         retries={"mode": "standard", "total_max_attempts": attempts},
         max_pool_connections=POOL,
     )
-    with explained(f"reach {service}"):
+    with _making, explained(f"reach {service}"):
         return boto3.client(service, config=config)
 
 

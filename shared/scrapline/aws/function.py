@@ -14,7 +14,6 @@ from aws_lambda_powertools.metrics import MetricUnit
 
 from scrapline.aws.secrets import SsmSecrets
 from scrapline.domain.errors import UnavailableError
-from scrapline.store import schema
 from scrapline.store.connection import Database
 
 # What is imported lives as long as the process. Walking it once costs a tenth of a cold start.
@@ -46,13 +45,7 @@ def database() -> Database:
 
 @cache
 def _connect(uri: str) -> Database:
-    db = Database(uri, pool=4)
-    try:
-        schema.check_stored_format(db)
-    except UnavailableError:
-        db.close()
-        raise
-    return db
+    return Database(uri, pool=4)
 
 
 def publish(**values: float) -> None:

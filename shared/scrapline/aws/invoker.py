@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from scrapline.aws.clients import POOL, client, explained
-from scrapline.domain.errors import BadInputError, BusyError, UnavailableError
+from scrapline.domain.errors import UnavailableError, error_from
 from scrapline.domain.scheduling.scrap import Claim
 
 _CURES: dict[str | None, str] = {
@@ -27,11 +27,6 @@ class LambdaInvoker:
         self._scrape, self._notify = scrape_function, notify_function
 
     def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
-        try:
-            client("lambda")  # made here, because making one is not thread-safe
-        except UnavailableError as error:
-            _log.error("%s", error, extra={"event": "invoke.failed"})
-            return list(claims)
         with ThreadPoolExecutor(POOL) as threads:
             started = list(threads.map(lambda claim: self._fire(self._scrape, claim.event), claims))
         return [claim for claim, ok in zip(claims, started, strict=True) if not ok]
@@ -67,10 +62,8 @@ def call(function: str, event: dict[str, Any]) -> dict[str, Any]:
     if "FunctionError" not in response:
         return answer
     kind, message = answer.get("errorType"), answer.get("errorMessage", "no message")
-    if kind in ("BadInputError", "NotFoundError"):
-        raise BadInputError(message)
-    if kind == "BusyError":
-        raise BusyError(message)
+    if kind != "UnavailableError" and (error := error_from(str(kind), message)):
+        raise error
     cure = _CURES.get(kind, "See its log.")
     raise UnavailableError(f"{function} failed: {message.rstrip('.')}. {cure}")
 

@@ -1,66 +1,61 @@
 """Commands that give out what was scraped."""
 
 import sys
+from itertools import groupby, islice
 from typing import Annotated, Literal
 
 import typer
 
-from scrapline.cli import output
+from scrapline.cli import output, session
 from scrapline.cli.output import Json, Name, local_time, say
 from scrapline.domain.alerts.wording import describe
-from scrapline.domain.spec.schedule import parse_since
-from scrapline.engine.lookup import find_scrap
-from scrapline.local.runtime import Runtime
-from scrapline.manage import export as exporting
-from scrapline.manage import history
+from scrapline.domain.changes.comparison import Change
+from scrapline.domain.errors import BadInputError
+from scrapline.manage.export import Subject
 
 Since = Annotated[
     str | None, typer.Option(help="An ISO 8601 time (UTC unless it says), or an age such as 7d.")
 ]
 
-_LINES_SHOWN = 100
+_CHANGES_SHOWN = 100
 
 
 def items(name: Name, as_json: Json = False) -> None:
     """Show a scrap's last good items."""
-    db = Runtime().db
-    scrap = find_scrap(db, name)
-    found = history.items(db, scrap)
+    client = session.client()
+    found = client.items(name)
     if as_json:
         output.json_lines(found)
     elif found:
         output.items_table(found)
+    elif client.scrap(name).last_ok_at:
+        say("Its last good result had no items.")
     else:
-        say(
-            "Its last good result had no items."
-            if scrap.baseline
-            else "It has no good result yet. See `scrapline why`."
-        )
+        say("It has no good result yet. See `scrapline why`.")
 
 
 def changes(
     name: Name,
     key: Annotated[
-        str | None, typer.Option(help="Only the history of the item with this key.")
+        str | None, typer.Option(help="Only the changes of the item with this key.")
     ] = None,
     since: Since = None,
     as_json: Json = False,
 ) -> None:
     """Show what changed, newest first."""
-    start, db = parse_since(since), Runtime().db
-    runs = history.changed_runs(db, find_scrap(db, name), key=key, since=start)
+    found = session.client().changes(name, key=key, since=since)
     if as_json:
-        output.json_lines(entry for run in runs for entry in run.changes_json())
+        output.json_lines(found)
         return
-    shown = 0
-    for run in runs:
-        for change in run.history:
-            if shown == _LINES_SHOWN:
-                say("… and more. Narrow it with --key or --since, or use --json.")
-                return
-            shown += 1
-            say(f"{local_time(run.started_at)}  " + "\n    ".join(describe(change, name)))
-    if not shown:
+    by_item = groupby(found, lambda change: (change.run_id, change.kind, change.key, change.item))
+    shown = [list(fields) for _, fields in islice(by_item, _CHANGES_SHOWN + 1)]
+    for fields in shown[:_CHANGES_SHOWN]:
+        first, old = fields[0], {one.field: one.old for one in fields if one.field is not None}
+        lines = describe(Change(first.kind, first.key, first.item, old), name)
+        say(f"{local_time(first.at) if first.at else ''}  " + "\n    ".join(lines))
+    if len(shown) > _CHANGES_SHOWN:
+        say("… and more. Narrow it with --key or --since, or use --json.")
+    elif not shown:
         say("Nothing has changed.")
 
 
@@ -70,15 +65,17 @@ def export(
     of_changes: Annotated[
         bool, typer.Option("--changes", help="Changes, oldest first, instead of items.")
     ] = False,
+    of_history: Annotated[
+        bool, typer.Option("--history", help="Every observation that was new or different.")
+    ] = False,
     since: Since = None,
 ) -> None:
-    """Write items or changes to standard output, as CSV or JSON Lines."""
-    start, db = parse_since(since), Runtime().db
-    for line in exporting.export(db, find_scrap(db, name), form, changes=of_changes, since=start):
-        # A file gets the text whole. A terminal would obey the escapes in it.
-        sys.stdout.buffer.write((_escaped(line) if sys.stdout.isatty() else line).encode())
+    """Write items, changes or history to standard output, as CSV or JSON Lines."""
+    if of_changes and of_history:
+        raise BadInputError("Give --changes or --history, not both.")
+    subject: Subject = "changes" if of_changes else "history" if of_history else "items"
+    for line in session.client().export(name, form, of=subject, since=since):
+        if sys.stdout.isatty():  # which would obey the escapes in it; a file gets the text whole
+            line = output.printable(line.replace("\r\n", "\n"))
+        sys.stdout.buffer.write(line.encode())
     sys.stdout.buffer.flush()
-
-
-def _escaped(line: str) -> str:
-    return output.printable(line.replace("\r\n", "\n"))

@@ -18,16 +18,15 @@ from scrapline.cli.operating import setup
 from scrapline.cli.output import say
 from scrapline.cli.running import Port, serve_dashboard, wait_for_interrupt
 from scrapline.demo.shop import PASSWORD, Shop
-from scrapline.domain.alerts.messages import Message
 from scrapline.domain.errors import ScraplineError, UnavailableError
 from scrapline.engine.lookup import find_run, find_scrap
 from scrapline.files.reader import read_text
 from scrapline.local.database import EmbeddedDatabase
-from scrapline.local.pool import WorkerPool
 from scrapline.local.runtime import Runtime
-from scrapline.local.scheduler import Ticker, tick_and_wait
+from scrapline.local.scheduler import Ticker, tick_once
 from scrapline.manage import control, history
 from scrapline.manage.apply import apply
+from scrapline.settings import Settings
 
 SHOP_PORT = 8321
 
@@ -89,13 +88,10 @@ def demo(
         home = Path(
             running.enter_context(tempfile.TemporaryDirectory(prefix="scrapline-demo-"))
         ).resolve()
-        for name in ("SCRAPLINE_MONGODB_URI", "SCRAPLINE_STACK"):
-            os.environ.pop(name, None)
-        os.environ |= {"SCRAPLINE_HOME": str(home), "SCRAPLINE_SECRET_DEMO_KEY": token_hex(24)}
         running.callback(EmbeddedDatabase(home).stop)
-        story = _Story(
-            running.enter_context(closing(Shop())), running.enter_context(closing(WorkerPool()))
-        )
+        runtime = running.enter_context(closing(Runtime(Settings(home=home))))
+        runtime.secrets.put("DEMO_KEY", token_hex(24))
+        story = _Story(running.enter_context(closing(Shop())), runtime)
         story.first_results()
         story.crash()
         story.price_drop()
@@ -123,8 +119,8 @@ def _serve_shop(port: int) -> None:
 
 
 class _Story:
-    def __init__(self, shop: Shop, pool: WorkerPool) -> None:
-        self.shop, self._pool, self.runtime = shop, pool, Runtime()
+    def __init__(self, shop: Shop, runtime: Runtime) -> None:
+        self.shop, self.runtime = shop, runtime
         with output.progress("Starting a temporary database…"):
             self._db = self.runtime.db
 
@@ -144,7 +140,7 @@ class _Story:
                 )
             how = (
                 "script-rendered, so read in Chromium"
-                if scrap.baseline.fetched_with == "browser"
+                if scrap.baseline.needs_browser
                 else "read by HTTP"
             )
             say(f"\n{name} ({how}):")
@@ -157,7 +153,7 @@ class _Story:
         tick.start()
         self.shop.stalled.wait(30)
         lease = find_scrap(self._db, "warehouse").lease
-        if pid := lease and self._pool.pid_of(lease.run_id):
+        if pid := lease and self.runtime.pool.pid_of(lease.run_id):
             os.kill(pid, signal.SIGKILL)
             say(
                 f"   Sent SIGKILL to process {pid}. "
@@ -173,7 +169,7 @@ class _Story:
                         "The demo's killed run did not recover. Run `scrapline doctor`."
                     )
                 time.sleep(0.5)
-                tick_and_wait(self._db, self._pool)
+                tick_once(self.runtime)
         runs = reversed(list(history.recent_runs(self._db, scrap)))
         rows = [
             (run.scrap, run.fire.id[-8:], run.fire.attempt, run.outcome, run.item_count)
@@ -190,7 +186,7 @@ class _Story:
         received = self.shop.webhooks[0]
         run = find_run(self._db, received["data"]["run_id"])
         say(f"\nA signed {received['type']} webhook arrived. In Slack or mail it would read:\n")
-        say("   " + Message.of(run, run.deliveries[0]).body(500).replace("\n", "\n   "))
+        say("   " + run.message("scrap.changed").note().body(500).replace("\n", "\n   "))
 
     def more_history(self) -> None:
         shop = self.shop
@@ -213,4 +209,4 @@ class _Story:
     def _run(self, *names: str) -> None:
         for name in names:
             control.queue_run(self._db, name)
-        tick_and_wait(self._db, self._pool)
+        tick_once(self.runtime)

@@ -1,6 +1,5 @@
 """The entry point. Only the module of the command that was typed is imported, for a fast start."""
 
-import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import typer
 
 from scrapline import __version__
+from scrapline.cli import session
 from scrapline.cli.logs import show_logs
 from scrapline.cli.output import warn
 from scrapline.domain.errors import BadInputError, ScraplineError
@@ -61,10 +61,9 @@ def _root(
     ] = False,
 ) -> None:
     """Scheduled web scraping with no server to run."""
-    if stack is not None:
-        if not stack:
-            raise BadInputError("--stack is empty. Give the stack's name, or leave it out.")
-        os.environ["SCRAPLINE_STACK"] = stack  # so that worker processes inherit it
+    if stack == "":
+        raise BadInputError("--stack is empty. Give the stack's name, or leave it out.")
+    session.use_stack(stack)
 
 
 def split_stack(arguments: list[str]) -> tuple[list[str], list[str]]:

@@ -3,12 +3,13 @@
 import getpass
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from scrapline.cli import output
+from scrapline.cli import output, session
 from scrapline.cli.output import Json, Name, say
 from scrapline.domain.checks import Check
 from scrapline.domain.counting import count
@@ -21,7 +22,7 @@ from scrapline.domain.errors import (
 )
 from scrapline.domain.spec.placeholders import SECRET_NAME
 from scrapline.engine.lookup import find_scrap
-from scrapline.local import folders, install
+from scrapline.local import install
 from scrapline.local.database import EmbeddedDatabase
 from scrapline.local.runtime import Runtime
 from scrapline.manage.cost import Sizing, estimate
@@ -46,7 +47,7 @@ def setup() -> None:
 
 def doctor(as_json: Json = False) -> None:
     """Check everything that Scrapline needs, and say how to mend what is wrong."""
-    _report(_checks(Runtime()), "Checking…", as_json=as_json)
+    _report(_checks(session.runtime()), "Checking…", as_json=as_json)
 
 
 def cost(
@@ -56,12 +57,12 @@ def cost(
     as_json: Json = False,
 ) -> None:
     """Estimate a month on AWS and Atlas, from the stored scraps and their runs."""
-    runtime = Runtime()
+    runtime = session.runtime()
     sizing = runtime.stack.sizing if runtime.stack else Sizing()
     sizing = replace(sizing, memory_mb=memory or sizing.memory_mb)
     found = estimate(runtime.db, sizing)
     if as_json:
-        output.json_lines([asdict(found)])
+        output.json_lines([found])
         return
     usage = (
         f"{found.runs:,} runs at {sizing.memory_mb} MB, {found.cold_starts:,} of them cold, and "
@@ -103,7 +104,7 @@ def set_secret(name: Annotated[str, typer.Argument(help="As in ${secret:NAME}.")
             f"{quoted(name.partition('=')[0])} cannot name a secret. "
             "Give only a name, of letters, digits and _."
         )
-    secrets = Runtime().secrets
+    secrets = session.runtime().secrets
     value = getpass.getpass(f"Value of {name}: ") if sys.stdin.isatty() else sys.stdin.read()
     if not (value := value.removeprefix("\ufeff").rstrip("\r\n")):
         raise BadInputError(
@@ -115,7 +116,7 @@ def set_secret(name: Annotated[str, typer.Argument(help="As in ${secret:NAME}.")
 @notify.command("test")
 def try_channels(name: Name, as_json: Json = False) -> None:
     """Send a test message to each of a scrap's channels."""
-    runtime = Runtime()
+    runtime = session.runtime()
     _report(
         check_channels(runtime.db, find_scrap(runtime.db, name), runtime.secrets),
         "Sending…",
@@ -126,7 +127,7 @@ def try_channels(name: Name, as_json: Json = False) -> None:
 @db.command("stop")
 def stop_database() -> None:
     """Stop the local database. Its data stays, and the next command starts it again."""
-    embedded = EmbeddedDatabase(folders.home())
+    embedded = EmbeddedDatabase(session.settings().home)
     with output.progress("Stopping…"):
         stopped = embedded.stop()
     say(f"Stopped {embedded.label}." if stopped else "The local database is not running.")
@@ -135,7 +136,11 @@ def stop_database() -> None:
 def _checks(runtime: Runtime) -> Iterator[Check]:
     database = None
     try:
+        # Only a stack's database is left as it is found, since the others upgrade on first use.
         database = runtime.connection
+        if not runtime.stack:
+            with suppress(ScraplineError):  # the checks say why
+                database = runtime.db
         yield from check_database(database, runtime.secrets, runtime.longest_run)
     except ScraplineError as error:
         yield Check("database", False, str(error))
@@ -156,7 +161,7 @@ def _report(checks: Iterable[Check], doing: str, *, as_json: bool) -> None:
             done.append(check)
             show(f"{doing} {len(done)} done, the last being {check.check}.")
     if as_json:
-        output.json_lines(map(asdict, done))
+        output.json_lines(done)
     else:
         output.table(["", "", ""], [("ok" if c.ok else "failed", c.check, c.detail) for c in done])
     raise typer.Exit(int(not all(check.ok for check in done)))

@@ -14,7 +14,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from scrapline.cli import session
+from scrapline.domain.errors import ErrorCode, UnavailableError
 from scrapline.domain.items import Item, show
+from scrapline.results import RunInfo, ScrapeResult, to_json
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -44,13 +47,21 @@ def warn(text: str) -> None:
 
 def json_lines(records: Iterable[Any]) -> None:
     for record in records:
-        sys.stdout.write(json.dumps(record) + "\n")
+        sys.stdout.write(json.dumps(to_json(record)) + "\n")
     sys.stdout.flush()
 
 
-def wrote(label: str, text: str, *, as_json: bool = False) -> None:
+def wrote(text: str, *, as_json: bool = False) -> None:
     """Every write names its database, so that nobody mistakes the laptop for the cloud."""
-    (warn if as_json else say)(f"{text} Written to {label}.")
+    remark(f"{text} Written to {session.database_label()}.", as_json=as_json)
+
+
+def remark(text: str, *, as_json: bool) -> None:
+    """With --json, standard output holds nothing but JSON."""
+    if as_json:
+        warn(text)
+    else:
+        say(text)
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -83,12 +94,10 @@ def items_table(items: Sequence[Item], most: int | None = None) -> None:
         say(f"… and {len(items) - len(shown):,} more. --json prints them all.")
 
 
-def exit_status(answer: dict[str, Any]) -> int:
-    return (
-        3
-        if answer["error_code"] in ("no_browser", "unavailable")
-        else int(answer["outcome"] != "ok")
-    )
+def exit_status(result: ScrapeResult | RunInfo) -> int:
+    if result.error_code in (ErrorCode.NO_BROWSER, ErrorCode.UNAVAILABLE):
+        return UnavailableError.exit_status
+    return 0 if result.outcome == "ok" else 1
 
 
 def local_time(moment: datetime) -> str:

@@ -5,12 +5,11 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from scrapline.cli import output
+from scrapline.cli import output, session
 from scrapline.cli.logs import logging_in_the_background
 from scrapline.cli.output import Json, Name, exit_status, say, warn, wrote
 from scrapline.domain.alerts.wording import movement
@@ -18,15 +17,15 @@ from scrapline.domain.counting import count
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import BadInputError, UnavailableError
 from scrapline.domain.items import show
-from scrapline.domain.limits import TIMEOUT_SECONDS
-from scrapline.engine import tick as engine
 from scrapline.engine.events import read_partition
-from scrapline.local.pool import WorkerPool
+from scrapline.engine.lookup import find_run
 from scrapline.local.runtime import Runtime
-from scrapline.local.scheduler import Ticker, tick_and_wait
-from scrapline.manage import control
+from scrapline.local.scheduler import Ticker, tick_once
+from scrapline.manage.evidence import evidence_files
+from scrapline.results import ChangeInfo, RunInfo, to_json
 
 DASHBOARD_PORT = 8320
+_CHANGES_SHOWN = 50
 _ENDINGS = {
     "retry": "It will be retried.",
     "dead": "Its fire is dead.",
@@ -52,24 +51,21 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Run a stored scrap now. Its schedule does not move."""
-    runtime = Runtime()
+    client = session.client()
     if queue:
-        scrap = control.queue_run(runtime.db, name)
-        output.json_lines([scrap.to_json() | {"scrap": name, "queued": True}] * as_json)
-        wrote(runtime.db.label, f"The next tick will run {name}.", as_json=as_json)
+        scrap = client.queue(name)
+        if as_json:
+            output.json_lines([to_json(scrap) | {"scrap": name, "queued": True}])
+        wrote(f"The next tick will run {name}.", as_json=as_json)
         return
     # The result is shown below, so its log line would repeat it.
     logging.getLogger("scrapline.engine.finish").setLevel(logging.ERROR)
-    if remote:
-        with output.progress(f"Running {name} on AWS…"):
-            answer = runtime.functions.call_scrape({"scrap": name})
-    else:
-        worker = runtime.worker()
-        with output.progress(f"Running {name}…"):
-            answer = worker.run_now(name, 2 * TIMEOUT_SECONDS).to_json()
-    output.json_lines([answer] * as_json)
-    _show_run(runtime, answer, as_json=as_json)
-    raise typer.Exit(exit_status(answer))
+    with output.progress(f"Running {name} on AWS…" if remote else f"Running {name}…"):
+        done = client.run(name, remote=remote)
+    if as_json:
+        output.json_lines([done])
+    _show_run(done, as_json=as_json)
+    raise typer.Exit(exit_status(done))
 
 
 def tick(
@@ -79,19 +75,15 @@ def tick(
     as_json: Json = False,
 ) -> None:
     """Tick once: run what is due, wait for it, and send the alerts."""
-    runtime, share = Runtime(), read_partition({"partition": partition})
-    db = runtime.db
-    with output.progress("Ticking…"), closing(WorkerPool()) as pool:
-        report = (
-            engine.tick(db, runtime.functions, partition=share)
-            if runtime.stack
-            else tick_and_wait(db, pool, share)
-        )
-    output.json_lines([asdict(report)] * as_json)
+    share = read_partition({"partition": partition})
+    with output.progress("Ticking…"), closing(session.runtime().pool):
+        report = tick_once(session.runtime(), share)
+    if as_json:
+        output.json_lines([report])
     text = f"Started {count(report.claimed, 'run')}." if report.claimed else "No scrap was started."
     if report.backlog_seconds:
         text += " More are due and waiting for a slot."
-    wrote(db.label, text, as_json=as_json)
+    wrote(text, as_json=as_json)
 
 
 def up(
@@ -104,7 +96,7 @@ def up(
     seconds = parse_duration(interval).total_seconds()
     if not 0.1 <= seconds <= 300:
         raise BadInputError("--interval must be from 100ms to 5m.")
-    runtime = Runtime()
+    runtime = Runtime(session.settings())
     say(f"Ticking every {interval}, writing to {runtime.db.label}. Ctrl-C stops.")
     with ExitStack() as running:
         running.enter_context(logging_in_the_background())
@@ -118,7 +110,7 @@ def ui(port: Port = None, host: Host = "127.0.0.1") -> None:
     """Serve the dashboard and its JSON API."""
     with ExitStack() as running:
         running.enter_context(logging_in_the_background())
-        wait_for_interrupt(serve_dashboard(running, Runtime(), host, port))
+        wait_for_interrupt(serve_dashboard(running, Runtime(session.settings()), host, port))
 
 
 def serve_dashboard(
@@ -126,7 +118,6 @@ def serve_dashboard(
 ) -> Callable[[], None]:
     """Returns a check that raises once it has stopped."""
     from scrapline.web.server import Server, listen
-    from scrapline.web.services import Services
 
     try:
         listener = listen(host, DASHBOARD_PORT if port is None else port)
@@ -134,13 +125,8 @@ def serve_dashboard(
         if port is not None:
             raise
         listener = listen(host, 0)  # nobody asked for the usual port, and it is taken
-    pool = running.enter_context(closing(WorkerPool()))
-    services = Services(
-        runtime.connection,
-        runtime.artifacts,
-        lambda event, seconds: pool.call("scrape", event, seconds),
-    )
-    server = running.enter_context(closing(Server(services, listener)))
+    running.callback(runtime.pool.close)
+    server = running.enter_context(closing(Server(runtime, listener)))
     say(f"Dashboard for {runtime.connection.label}: {server.address}")
     return server.check
 
@@ -155,30 +141,26 @@ def wait_for_interrupt(*checks: Callable[[], None]) -> None:
                 check()
 
 
-def _show_run(runtime: Runtime, answer: dict[str, Any], *, as_json: bool) -> None:
-    name, changes = answer["scrap"], answer["changes"]
-    if answer["error"]:
-        warn(f"{name}: {answer['outcome']}. {answer['error']}")
-    for line in (
-        *answer["warnings"],
-        *(f"Evidence: {runtime.artifacts.locate(key)}" for key in answer["evidence"]),
-    ):
-        warn(line)
-    if changes and not as_json:
-        rows = [
-            (
-                c["kind"],
-                show(c["key"] or name),
-                c.get("field"),
-                movement(c["old"], c["new"])[:200] if "field" in c else "",
-            )
-            for c in changes[:50]
-        ]
-        output.table(["", "", "", ""], rows)
-    ending = _ENDINGS[answer["verdict"]]
-    if answer["outcome"] == "ok":
-        found = f"{count(answer['item_count'], 'item')}, {count(len(changes), 'change')}"
-        ending = f"{name}: ok, {found}."
-    if answer["deliveries"]:
+def _show_run(run: RunInfo, *, as_json: bool) -> None:
+    if run.error:
+        warn(f"{run.scrap}: {run.outcome}. {run.error}")
+    for warning in run.warnings:
+        warn(warning)
+    if run.evidence:
+        runtime = session.runtime()
+        for file in evidence_files(find_run(runtime.db, run.run_id)):
+            warn(f"Evidence: {runtime.artifacts.locate(file)}")
+    if run.changes and not as_json:
+        output.table(["", "", "", ""], [_change_row(run, c) for c in run.changes[:_CHANGES_SHOWN]])
+    ending = _ENDINGS[run.verdict]
+    if run.outcome == "ok":
+        found = f"{count(run.item_count, 'item')}, {count(len(run.changes), 'change')}"
+        ending = f"{run.scrap}: ok, {found}."
+    if run.deliveries:
         ending += " The next tick sends its alerts."
-    wrote(runtime.connection.label, ending, as_json=as_json)
+    wrote(ending, as_json=as_json)
+
+
+def _change_row(run: RunInfo, change: ChangeInfo) -> tuple[object, ...]:
+    moved = "" if change.field is None else movement(change.old, change.new)[:200]
+    return change.kind, show(change.key or run.scrap), change.field, moved

@@ -6,23 +6,21 @@ import shlex
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from scrapline.cli import output
+from scrapline.cli import output, session
 from scrapline.cli.output import Json, Paths, exit_status, say, warn
 from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.errors import BadInputError
-from scrapline.domain.limits import TIMEOUT_SECONDS
 from scrapline.domain.spec.schedule import Schedule, parse_every, parse_time
-from scrapline.domain.spec.spec import Spec
 from scrapline.files.folders import SUFFIXES
 from scrapline.files.model import json_schema
-from scrapline.files.reader import read_keys, read_paths
+from scrapline.files.reader import read_keys, read_sources
 from scrapline.files.writer import starter
-from scrapline.local.runtime import Runtime
+from scrapline.results import ScrapeResult
 
 _ITEMS_SHOWN = 20
 
@@ -39,7 +37,7 @@ def try_(
     as_json: Json = False,
 ) -> None:
     """Scrape once and show the result. With a URL, find out what the page holds."""
-    runtime, is_url = Runtime(), _is_url(target)
+    is_url = _is_url(target)
     if save and not is_url:
         raise BadInputError("--save writes a scrap file for a URL. Give a URL, or drop --save.")
     if save and (save.exists() or not save.parent.is_dir()):
@@ -55,22 +53,24 @@ def try_(
         scraps = [(save.stem if save else spec.host, spec)]
     else:
         scraps = [
-            (scrap.name, scrap.spec) for scrap in read_paths([Path(target)], for_storing=False)
+            (scrap.name, scrap.spec) for scrap in read_sources([Path(target)], for_storing=False)
         ]
     status = 0
     for name, spec in scraps:
         with output.progress(f"Scraping {name}…"):
-            answer = _scrape(runtime, name, spec, explore=is_url, headed=headed, remote=remote)
-        _show(answer, as_json=as_json)
-        status = max(status, exit_status(answer))
-        if is_url and answer["outcome"] == "ok":
-            _offer_file(starter(answer["spec"]), target, save, as_json=as_json)
+            result = session.runtime().dry_run(
+                name, spec, explore=is_url, headed=headed, remote=remote
+            )
+        _show(result, as_json=as_json)
+        status = max(status, exit_status(result))
+        if result.spec and result.outcome == "ok":
+            _offer_file(starter(result.spec), target, save, as_json=as_json)
     raise typer.Exit(status)
 
 
 def check(paths: Paths, as_json: Json = False) -> None:
     """Validate scrap files, and show when each would fire."""
-    now, scraps = datetime.now(UTC), read_paths(paths)
+    now, scraps = datetime.now(UTC), read_sources(paths)
     fires = {scrap.name: list(islice(scrap.spec.schedule.upcoming(now), 3)) for scrap in scraps}
     for scrap in scraps:
         if scrap.spec.schedule.at and not fires[scrap.name]:
@@ -125,7 +125,7 @@ def next_(
     if name is not None:
         from scrapline.engine.lookup import find_scrap
 
-        schedule = find_scrap(Runtime().db, name).spec.schedule
+        schedule = find_scrap(session.runtime().db, name).spec.schedule
     else:
         keys = {"every": parse_every(every)} if every is not None else {"cron": cron or " "}
         schedule = Schedule.from_keys(keys | {"timezone": timezone})
@@ -167,36 +167,19 @@ def _is_url(target: str) -> bool:
     return bool(looks_like_host) and not Path(host).exists()
 
 
-def _scrape(
-    runtime: Runtime, name: str, spec: Spec, *, explore: bool, headed: bool, remote: bool
-) -> dict[str, Any]:
-    if remote:
-        event = {"spec": {"name": name, **spec.keys}} | ({"explore": True} if explore else {})
-        return runtime.functions.call_scrape(event)
-    from scrapline.engine import dry_run
-
-    if not explore:
-        return dry_run.dry_run(spec, runtime.secrets, TIMEOUT_SECONDS, headed=headed).to_json(name)
-    found, result = dry_run.explore(spec, runtime.secrets, TIMEOUT_SECONDS, headed=headed)
-    return result.to_json(name) | {"spec": found.keys}
-
-
-def _show(answer: dict[str, Any], *, as_json: bool) -> None:
-    name, items = answer["scrap"], answer["items"]
+def _show(result: ScrapeResult, *, as_json: bool) -> None:
+    name = result.scrap
     if as_json:
-        output.json_lines([answer])
-    elif answer["outcome"] == "ok":
-        how = "in the browser" if answer["fetched_with"] == "browser" else "by HTTP"
-        more = " The result is partial." * answer["partial"]
-        say(
-            f"{name}: ok, {count(len(items), 'item')} from "
-            f"{count(answer['pages'], 'page')} {how}.{more}"
-        )
-        output.items_table(items, _ITEMS_SHOWN)
+        output.json_lines([result])
+    elif result.outcome == "ok":
+        how = "in the browser" if result.fetched_with == "browser" else "by HTTP"
+        found = f"{count(len(result.items), 'item')} from {count(result.pages, 'page')} {how}"
+        say(f"{name}: ok, {found}." + (" The result is partial." if result.partial else ""))
+        output.items_table(result.items, _ITEMS_SHOWN)
         say()
-    if answer["error"]:
-        warn(f"{name}: {answer['outcome']}. {answer['error']}")
-    for warning in answer["warnings"]:
+    if result.error:
+        warn(f"{name}: {result.outcome}. {result.error}")
+    for warning in result.warnings:
         warn(f"{name}: {warning}")
 
 
@@ -204,9 +187,8 @@ def _offer_file(text: str, url: str, save: Path | None, *, as_json: bool) -> Non
     if save:
         with save.open("x", encoding="utf-8") as file:
             file.write(text)
-        (warn if as_json else say)(
-            f"Saved {save}. To schedule it: scrapline apply {shlex.quote(str(save))}"
-        )
+        next_step = f"To schedule it: scrapline apply {shlex.quote(str(save))}"
+        output.remark(f"Saved {save}. {next_step}", as_json=as_json)
     elif not as_json:
         say(f"As a scrap file:\n\n{re.sub('(?m)^(?=.)', '  ', text)}")
         say(f"To keep it: scrapline try {shlex.quote(url)} --save NAME.yaml")

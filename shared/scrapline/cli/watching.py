@@ -5,32 +5,26 @@ from typing import Annotated
 
 import typer
 
-from scrapline.cli import output
+from scrapline.cli import output, session
 from scrapline.cli.output import Json, Name, local_time, say
 from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
-from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
-from scrapline.engine.lookup import find_scrap
-from scrapline.local.runtime import Runtime
-from scrapline.manage import history
 from scrapline.manage import status as overall
 from scrapline.manage.room import Room
-from scrapline.manage.why import why as explain
+from scrapline.results import RunInfo
 
 _RUNS_SHOWN = 20
 
 
 def ls(as_json: Json = False) -> None:
     """List the stored scraps."""
-    db = Runtime().db
-    scraps = overall.list_scraps(db)
     if as_json:
-        output.json_lines(scrap.to_json() for scrap in scraps)
+        output.json_lines(session.client().scraps())
         return
+    db = session.runtime().db
     now = overall.now(db)
-    rows = [_scrap_row(scrap, now) for scrap in scraps]
-    if rows:
+    if rows := [_scrap_row(scrap, now) for scrap in overall.list_scraps(db)]:
         output.table(["Scrap", "State", "Latest", "Last run", "Next run"], rows)
     else:
         say(f"There are no scraps in {db.label}. Store one with `scrapline apply FILE`.")
@@ -38,42 +32,42 @@ def ls(as_json: Json = False) -> None:
 
 def status(as_json: Json = False) -> None:
     """Show the backlog, failures, ticks and quotas."""
-    found = overall.status(Runtime().db)
+    found = session.client().status()
     if as_json:
         output.json_lines([found])
         return
-    oldest, ticked = found["oldest_due_seconds"], found["last_tick_seconds"]
+    oldest, ticked = found.oldest_due_seconds, found.last_tick_seconds
     last_tick = "never" if ticked is None else relative(timedelta(seconds=-ticked))
-    if found["ticks_stopped"]:
+    if found.ticks_stopped:
         last_tick += ". Nothing runs without ticks: see `scrapline up`."
     waiting = f", the oldest for {roughly(timedelta(seconds=oldest))}" if oldest else ""
-    states = "{failing} failing, {paused} paused, {suspended} suspended, {damaged} damaged"
-    lines = {
-        "Database": "{database}",
-        "Size": Room(found["database_mb"], found["database_limit_mb"]).summary,
-        "Last tick": last_tick,
-        "Scraps": "{scraps} (" + states + ")",
-        "Due": "{due}" + waiting,
-        "Running": "{running} of {concurrency} slots",
-        "Retrying": "{retrying}",
-        "Stuck leases": "{stuck_leases}",
-        "Dead fires": "{dead} in the last day",
-        "Runs": "{runs_last_hour:,} in the last hour",
-        "Deliveries": "{deliveries_pending} pending, {deliveries_failed} failed in the last week",
-    }
-    rows = [(label, line.format_map(found)) for label, line in lines.items()]
-    for quota in found["quotas"]:
-        rows.append(
-            (f"Quota {quota['account']}", "{used:,} of {limit:,} a {per}".format_map(quota))
-        )
+    states = (
+        f"{found.failing} failing, {found.paused} paused, "
+        f"{found.suspended} suspended, {found.damaged} damaged"
+    )
+    failed = f"{found.deliveries_failed} failed in the last week"
+    rows = [
+        ("Database", found.database),
+        ("Size", Room(found.database_mb, found.database_limit_mb).summary),
+        ("Last tick", last_tick),
+        ("Scraps", f"{found.scraps} ({states})"),
+        ("Due", f"{found.due}{waiting}"),
+        ("Running", f"{found.running} of {found.concurrency} slots"),
+        ("Retrying", str(found.retrying)),
+        ("Stuck leases", str(found.stuck_leases)),
+        ("Dead fires", f"{found.dead} in the last day"),
+        ("Runs", f"{found.runs_last_hour:,} in the last hour"),
+        ("Deliveries", f"{found.deliveries_pending} pending, {failed}"),
+        *((f"Quota {q.account}", f"{q.used:,} of {q.limit:,} a {q.per}") for q in found.quotas),
+    ]
     output.table(["", ""], rows)
-    if found["database_warning"]:
-        say(found["database_warning"])
+    if found.database_warning:
+        say(found.database_warning)
 
 
 def why(name: Name, as_json: Json = False) -> None:
     """Say why a scrap is or is not running, and what became of its last fire."""
-    lines = explain(Runtime().db, name)
+    lines = session.client().why(name)
     if as_json:
         output.json_lines([{"scrap": name, "why": lines}])
     else:
@@ -93,13 +87,9 @@ def runs(
     as_json: Json = False,
 ) -> None:
     """List runs, newest first."""
-    db = Runtime().db
-    scrap = None if name is None else find_scrap(db, name)
-    found = history.recent_runs(
-        db, scrap, dead=dead, limit=limit or (0 if as_json else _RUNS_SHOWN)
-    )
+    found = session.client().runs(name, dead=dead, limit=limit or (0 if as_json else _RUNS_SHOWN))
     if as_json:
-        output.json_lines(run.to_json() for run in found)
+        output.json_lines(found)
         return
     rows = [_run_row(run) for run in found]
     if rows:
@@ -117,8 +107,8 @@ def _scrap_row(scrap: Scrap | Damaged, now: datetime) -> tuple[object, ...]:
     return scrap.name, scrap.state, latest, last_run, next_run
 
 
-def _run_row(run: Run) -> tuple[object, ...]:
-    found = f"{count(run.item_count, 'item')}, {len(run.history)} changed"
-    result = run.error or found + ", partial" * run.partial
+def _run_row(run: RunInfo) -> tuple[object, ...]:
+    found = f"{count(run.item_count, 'item')}, {count(len(run.changes), 'change')}"
+    result = run.error or (f"{found}, partial" if run.partial else found)
     started, took = local_time(run.started_at), f"{run.duration_ms:,} ms"
-    return started, run.scrap, run.trigger, run.fire.attempt, run.outcome, took, result
+    return started, run.scrap, run.trigger, run.attempt, run.outcome, took, result

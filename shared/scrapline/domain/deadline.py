@@ -17,6 +17,10 @@ class Deadline:
     def passed(self) -> bool:
         return time.monotonic() >= self._end
 
+    def with_grace(self, seconds: float) -> "Deadline":
+        """For work that follows a run's own, and may take a little of the time to record it."""
+        return Deadline(self.seconds + seconds, since=self._end - self.seconds)
+
     def remaining(self) -> float:
         """The seconds left. Raises when there are none."""
         left = self._end - time.monotonic()

@@ -1,9 +1,12 @@
 """Every error that Scrapline raises on purpose. A message names the cause and the cure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from difflib import get_close_matches
 from enum import StrEnum, auto
+
+_PROBLEMS_SHOWN = 20
 
 
 class ErrorCode(StrEnum):
@@ -59,6 +62,28 @@ class BadInputError(ScraplineError, ValueError):
     exit_status = 2
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    """One thing that is wrong in a scrap file."""
+
+    path: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        place = f"{self.path}:{self.line}" if self.line else self.path
+        return f"{place}: {self.message}"
+
+
+class InvalidScrapError(BadInputError):
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        lines = [str(problem) for problem in problems[:_PROBLEMS_SHOWN]]
+        if len(problems) > _PROBLEMS_SHOWN:
+            lines.append(f"… and {len(problems) - _PROBLEMS_SHOWN} more.")
+        super().__init__("\n".join(lines))
+        self.problems = tuple(problems)
+
+
 class NotFoundError(BadInputError):
     pass
 
@@ -99,6 +124,12 @@ class ScrapeError(ScraplineError):
             retry_after=self.retry_after,
             status=self.status,
         )
+
+
+def error_from(kind: str, message: str) -> ScraplineError | None:
+    """An error that another process raised, by the name of its type. None if it is unknown."""
+    known = {e.__name__: e for e in (BadInputError, NotFoundError, UnavailableError, BusyError)}
+    return known[kind](message) if kind in known else None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -4,10 +4,11 @@ import json
 import math
 import re
 from collections.abc import Hashable
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Any
 
 from scrapline.domain import limits
+from scrapline.domain.money import Money, finite_decimal
 
 Item = dict[str, Any]
 
@@ -34,25 +35,21 @@ def encode(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def is_money(value: Any) -> bool:
-    return isinstance(value, dict) and value.keys() == {"amount", "currency"}
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else encode(value)
 
 
 def as_number(value: Any) -> Decimal | None:
     """The size of a number or an amount of money; None for anything else."""
-    if is_money(value):
-        value = value["amount"]
-    elif isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    try:
-        number = Decimal(str(value))
-    except InvalidOperation:
-        return None
-    return number if number.is_finite() and abs(number.adjusted()) < 300 else None
+    if money := Money.of(value):
+        return money.amount
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return finite_decimal(value) if is_number else None
 
 
-def currency_of(value: Any) -> Any:
-    return value["currency"] if is_money(value) else None
+def currency_of(value: Any) -> str | None:
+    money = Money.of(value)
+    return money.currency if money else None
 
 
 def percent_change(old: Any, new: Any) -> Decimal | None:
@@ -65,8 +62,8 @@ def percent_change(old: Any, new: Any) -> Decimal | None:
 def comparable(value: Any) -> Hashable:
     """Equal for values that mean the same, such as 6.40 and 6.4, but not for 1 and true."""
     if isinstance(value, dict):
-        if is_money(value) and (amount := as_number(value)) is not None:
-            return ("money", amount, comparable(value["currency"]))
+        if money := Money.of(value):
+            return money
         return frozenset((key, comparable(member)) for key, member in value.items())
     if isinstance(value, list):
         return ("list", *map(comparable, value))
@@ -79,8 +76,8 @@ def show(value: Any) -> str:
         return "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if is_money(value):
-        return f"{value['amount']} {value['currency'] or ''}".strip()
+    if money := Money.of(value):
+        return str(money)
     if isinstance(value, list):
         return ", ".join(map(show, value))
     return encode(value) if isinstance(value, dict) else str(value)

@@ -9,11 +9,17 @@ REDIRECTS = 10
 PAGES = 1000
 ITEMS = 50_000
 RESULT_BYTES = 8 * MB
+STORED_BYTES = 14 * MB  # a result, compressed: MongoDB's documents hold 16
 NESTING = 100  # of a JSON value in an item
 UNCLOSED_TAGS = 20_000
 REGEX_SECONDS = 2.0
 TIMEOUT_SECONDS = 14 * 60
 SEND_SECONDS = 30  # for a channel to take one message
+
+SNAPSHOT_BYTES = 100 * MB  # of one scrap's, compressed
+OUT_OF_SIGHT = 2000  # items remembered from beyond `pages.max`
+WEBHOOK_BYTES = 4 * MB
+FIELDS_WITH_ITEM = 100  # changed fields of one item that each repeat the whole item
 
 FILE_BYTES = 4 * MB
 YAML_DEPTH = 30
@@ -24,3 +30,16 @@ SCRAPS_PER_EACH = 50_000
 
 def too_large(what: str, cure: str) -> ScrapeError:
     return ScrapeError(ErrorCode.TOO_LARGE, f"{what}. {cure}.", permanent=True)
+
+
+def too_many_items() -> ScrapeError:
+    return too_large(
+        f"The result is over the limit of {ITEMS:,} items", "Narrow `items` or lower `pages.max`"
+    )
+
+
+def too_much_text() -> ScrapeError:
+    return too_large(
+        f"The result is over the limit of {RESULT_BYTES // MB} MB",
+        "Extract fewer or shorter fields",
+    )

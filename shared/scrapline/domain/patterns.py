@@ -1,17 +1,21 @@
 """Regular expressions that users wrote, which may be slow and so run against the clock."""
 
 from functools import lru_cache
-
-import regex
+from typing import TYPE_CHECKING
 
 from scrapline.domain import limits
 from scrapline.domain.errors import BadInputError, ErrorCode, ScrapeError, quoted
+
+if TYPE_CHECKING:
+    import regex
 
 _MOST_REPEATS = 100_000
 
 
 @lru_cache(maxsize=256)
 def compile_pattern(pattern: str) -> "regex.Pattern[str]":
+    import regex  # slow to import, and most scraps have no pattern
+
     # The engine unrolls counted repeats as it compiles, and nested ones multiply.
     repeats = 1
     for least in regex.findall(r"[)]\{([0-9]+)", pattern):

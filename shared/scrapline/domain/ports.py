@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-EVIDENCE_DAYS = 14
+EVIDENCE_DAYS = 14  # for the files under evidence/, which stored format 1 wrote
 
 
 class Secrets(Protocol):
@@ -14,10 +14,14 @@ class Secrets(Protocol):
 
 
 class Artifacts(Protocol):
+    """Files in the stack's bucket or a laptop's folder. Each call may raise UnavailableError."""
+
     def put(self, key: str, content: bytes) -> None: ...
 
     def get(self, key: str) -> bytes | None:
-        """None once it has expired."""
+        """None if there is no such file."""
+
+    def delete(self, key: str) -> None: ...
 
     def locate(self, key: str) -> str:
         """Where a person can find it."""

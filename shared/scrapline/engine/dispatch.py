@@ -1,19 +1,24 @@
 """The scrape function's body: from an event to its answer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+from scrapline.domain.errors import BadInputError, InvalidScrapError
 from scrapline.domain.items import Item, encode
 from scrapline.domain.limits import MB
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS
 from scrapline.domain.spec.spec import Spec
-from scrapline.engine.dry_run import dry_run, explore
+from scrapline.engine.dry_run import dry_run
 from scrapline.engine.events import ClaimedRun, DryRun, read_scrape_event
 from scrapline.engine.worker import Worker
+from scrapline.results import ScrapeResult, run_info, to_json
 from scrapline.store import baselines
 
 _ANSWER_BYTES = 2 * MB  # of items, and as much of changes: Lambda's whole answer may be 6 MB
+
+ReadSpec = Callable[[dict[str, Any]], tuple[str, Spec]]
 
 
 def handle_scrape(
@@ -22,26 +27,34 @@ def handle_scrape(
     *,
     worker: Callable[[], Worker],
     secrets: Secrets,
-    read_spec: Callable[[dict[str, Any]], tuple[str, Spec]],
+    read_spec: ReadSpec,
 ) -> dict[str, Any]:
     """`worker` is called only when needed, so that a dry run works with no database."""
     request = read_scrape_event(event)
     if isinstance(request, DryRun):
-        name, spec = read_spec(request.spec)
-        if request.explore:
-            spec, result = explore(spec, secrets, time_left - FINISH_SECONDS)
-            return _fitted(result.to_json(name) | {"spec": dict(spec.keys)})
-        return _fitted(dry_run(spec, secrets, time_left - FINISH_SECONDS).to_json(name))
+        return dict(to_json(_dry_run(request, secrets, time_left - FINISH_SECONDS, read_spec)))
     ready = worker()
     if isinstance(request, ClaimedRun):
         run = ready.run_claim(request.scrap_id, request.run_id, time_left)
-        return _fitted(run.to_json()) if run else {"run_id": request.run_id, "ignored": True}
+        return (
+            fitted(to_json(run_info(run))) if run else {"run_id": request.run_id, "ignored": True}
+        )
     run = ready.run_now(request.scrap, time_left)
-    items = baselines.items(ready.db, run.scrap_id) if run.outcome == "ok" else None
-    return _fitted(run.to_json() | {"items": (items or [])[: run.item_count]})
+    memory = baselines.memory(ready.db, run.scrap_id) if run.outcome == "ok" else None
+    items = memory.items[: run.item_count] if memory else []
+    return dict(to_json(replace(run_info(run), items=items)))
 
 
-def _fitted(answer: dict[str, Any]) -> dict[str, Any]:
+def _dry_run(request: DryRun, secrets: Secrets, time_left: float, read: ReadSpec) -> ScrapeResult:
+    try:
+        name, spec = read(request.spec)
+    except InvalidScrapError as error:  # callers know an event's errors by the name of their type
+        raise BadInputError(str(error)) from None
+    return dry_run(name, spec, secrets, time_left, explore=request.explore)
+
+
+def fitted(answer: dict[str, Any]) -> dict[str, Any]:
+    """Cut short, if it is more than Lambda would carry."""
     for key in answer.keys() & {"items", "changes"}:
         entries: list[Item] = answer[key]
         size = 0

@@ -4,28 +4,28 @@ from datetime import UTC, datetime
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.ports import Secrets
-from scrapline.domain.scheduling.run import Result
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.watchdog import watchdog
+from scrapline.results import ScrapeResult, scrape_result
 from scrapline.scraping.job import Job
 from scrapline.scraping.scrape import discover, scrape
 
 
-def dry_run(spec: Spec, secrets: Secrets, time_left: float, *, headed: bool = False) -> Result:
-    job = _job(spec, secrets, time_left, headed=headed)
-    with watchdog(job.deadline):
-        return scrape(job)
-
-
-def explore(
-    spec: Spec, secrets: Secrets, time_left: float, *, headed: bool = False
-) -> tuple[Spec, Result]:
-    """For a spec with only an address: a spec for what the page holds, and what that gives."""
-    job = _job(spec, secrets, time_left, headed=headed)
-    with watchdog(job.deadline):
-        return discover(job)
-
-
-def _job(spec: Spec, secrets: Secrets, time_left: float, *, headed: bool) -> Job:
+def dry_run(
+    name: str,
+    spec: Spec,
+    secrets: Secrets,
+    time_left: float,
+    *,
+    explore: bool = False,  # the spec has only an address, so choose the selectors too
+    headed: bool = False,
+) -> ScrapeResult:
     deadline = Deadline(min(spec.timeout.total_seconds(), time_left))
-    return Job(spec, secrets, datetime.now(UTC), deadline, headed=headed)
+    job = Job(
+        spec=spec, secrets=secrets, fire_at=datetime.now(UTC), deadline=deadline, headed=headed
+    )
+    with watchdog(deadline):
+        if not explore:
+            return scrape_result(name, scrape(job))
+        chosen, scraped = discover(job)
+    return scrape_result(name, scraped, dict(chosen.keys))

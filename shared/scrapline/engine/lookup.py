@@ -1,5 +1,7 @@
 """Finding a scrap or a run that somebody named."""
 
+import re
+from fnmatch import fnmatchcase
 from unicodedata import normalize
 
 from scrapline.domain.errors import BadInputError, NotFoundError, quoted, suggest
@@ -27,6 +29,19 @@ def find_scrap(db: Database, name: str) -> Scrap:
     found = find_stored(db, name)
     if isinstance(found, Damaged):
         raise BadInputError(found.message)
+    return found
+
+
+def find_scraps(db: Database, pattern: str) -> list[Scrap]:
+    """By name, or else by a glob such as `prices/*`."""
+    pattern = normalize("NFC", clean(pattern))
+    if not re.search(r"[*?[]", pattern) or scraps.by_names(db, [pattern]):
+        return [find_scrap(db, pattern)]
+    found = [s for s in scraps.every(db) if isinstance(s, Scrap) and fnmatchcase(s.name, pattern)]
+    if not found:
+        raise NotFoundError(
+            f"No scrap in {db.label} matches {quoted(pattern)}. See `scrapline ls`."
+        )
     return found
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from scrapline.domain.limits import SEND_SECONDS
 from scrapline.domain.ports import Secrets
 from scrapline.engine.sender import Clock, Fate, Sender
-from scrapline.store import deliveries, meta
+from scrapline.store import meta, outbox
 from scrapline.store.connection import Database, first_contact
 
 # Each takes two threads and a socket, and Lambda allows 1,024 of each.
@@ -25,11 +25,9 @@ def notify(db: Database, secrets: Secrets, time_left: float) -> dict[Fate, int]:
     # A thread for each channel, so that a dead one delays no other and a live one is not flooded.
     with ThreadPoolExecutor(_MOST_CHANNELS_AT_ONCE) as threads:
         while True:
-            due = deliveries.due_channels(db, clock.now()) if clock.has_time() else {}
-            for channel, lanes in due.items():
+            for channel in outbox.due_channels(db, clock.now()) if clock.has_time() else ():
                 if channel not in senders:
-                    sender = Sender(db, secrets, clock, channel)
-                    senders[channel] = threads.submit(sender.drain, lanes)
+                    senders[channel] = threads.submit(Sender(db, secrets, clock, channel).drain)
             wait(senders.values(), _LOOK_AGAIN_SECONDS)
             for channel in [channel for channel, sending in senders.items() if sending.done()]:
                 fates += senders.pop(channel).result()

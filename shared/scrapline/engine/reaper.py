@@ -4,20 +4,12 @@ import logging
 from dataclasses import dataclass
 from datetime import datetime
 
-from scrapline.domain.errors import ErrorCode, ScrapeError
-from scrapline.domain.scheduling.conclusion import conclude
-from scrapline.domain.scheduling.run import Result
+from scrapline.domain.scheduling.conclusion import crashed
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.engine.finish import finish
-from scrapline.store import leases, scraps
+from scrapline.store import leases, migrations, scraps
 from scrapline.store.connection import Database, Document
 from scrapline.store.documents import MALFORMED, describe, read_scrap
-
-_CRASH = ScrapeError(
-    ErrorCode.CRASHED,
-    "The worker died or hung before it could record a result. "
-    "If this repeats, give it more memory or extract less.",
-)
 
 _log = logging.getLogger(__name__)
 
@@ -54,6 +46,9 @@ class Reaper:
         )
 
     def read(self, document: Document) -> Scrap | None:
+        if (current := migrations.upgraded(self._db, document)) is None:
+            return None
+        document = current
         scrap = read_scrap(document)
         if isinstance(scrap, Damaged):
             self.set_aside(document, scrap.reason)
@@ -74,10 +69,10 @@ class Reaper:
             self.release(scrap, scrap.lease.run_id, None, "no worker started it")
             return
         # If the worker recorded before it died, this settles its record instead.
-        crash = conclude(scrap, Result(error=_CRASH), now)
-        if finish(self._db, scrap, crash) is crash:
+        crash = crashed(scrap, now)
+        if finish(self._db, scrap, crash) is crash.run:
             self._tally.crashed += 1
-            self._tally.dead += crash.verdict == "dead"
+            self._tally.dead += crash.run.verdict == "dead"
 
 
 def lease_facts(event: str, scrap: Scrap) -> dict[str, str | None]:

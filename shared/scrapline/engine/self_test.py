@@ -1,6 +1,7 @@
 """Checks that the scrape function makes of itself, for `doctor`. None touches a site."""
 
 from scrapline.domain.checks import Check, checked
+from scrapline.domain.hashing import new_id
 from scrapline.domain.ports import Artifacts
 
 # Twice, because a browser that leaves something behind starts once and then never again.
@@ -19,7 +20,10 @@ def check_browser() -> Check:
 
 def check_bucket(artifacts: Artifacts) -> Check:
     def write() -> str:
-        artifacts.put(key := "self-test/page.txt", b"Written by scrapline doctor.")
-        return f"wrote {artifacts.locate(key)}"
+        key = f"snapshots/self-test/{new_id()}"
+        artifacts.put(key, b"Written by scrapline doctor.")
+        artifacts.get(key)
+        artifacts.delete(key)
+        return f"wrote, read and deleted a file in {artifacts.locate('snapshots/')}"
 
     return checked("bucket", write)

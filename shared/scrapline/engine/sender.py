@@ -4,18 +4,21 @@ import json
 import logging
 import time
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import Literal
 
-from scrapline.domain.alerts.messages import Message
+from scrapline.domain.alerts.deliveries import Pending
 from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
 from scrapline.domain.hashing import new_id
 from scrapline.domain.limits import SEND_SECONDS
 from scrapline.domain.ports import Secrets
-from scrapline.domain.scheduling.run import Delivery, Run
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.domain.scheduling.transitions import notice_given_up
+from scrapline.domain.spec.resolver import Resolver
 from scrapline.net.channels import address_mark, label, send
-from scrapline.store import channels, deliveries
+from scrapline.store import channels, outbox, scraps
 from scrapline.store.connection import Database
 
 GIVE_UP_AFTER = timedelta(hours=24)
@@ -55,23 +58,28 @@ class Sender:
         self._rest_until: datetime | None = None
         self._gone: int | None = None
 
-    def drain(self, lanes: list[str]) -> Counter[Fate]:
+    def drain(self) -> Counter[Fate]:
         fates: Counter[Fate] = Counter()
-        for lane in lanes:
-            while self._may_send() and (head := deliveries.head(self._db, lane)):
-                run, delivery = head
-                now = self._clock.now()
-                # An untried head goes at once: its due time only said "not before the last head".
-                if delivery.tries and delivery.due_at and delivery.due_at > now:
-                    deliveries.hold_back(self._db, lane, delivery.due_at)
-                    break
-                if not deliveries.take(self._db, run, delivery, now + _LEASE):
-                    break
-                fates[self._deliver(run, delivery)] += 1
+        taken = None
+        while taken != fates.total():
+            taken = fates.total()
+            for lane in outbox.due_lanes(self._db, self._channel_id, self._clock.now()):
+                fates.update(self._drain_lane(lane))
         if self._held_until:
             kept_until = self._rest_until or (None if self._gone is None else self._clock.now())
             channels.release(self._db, self._channel_id, self._name, kept_until)
         return fates
+
+    def _drain_lane(self, lane: str) -> Iterator[Fate]:
+        while self._may_send() and (pending := outbox.head(self._db, lane)):
+            now = self._clock.now()
+            # An untried head goes at once: its due time only said "not before the last head".
+            if pending.delivery.tries and pending.due_at > now:
+                outbox.hold_back(self._db, lane, pending.due_at)
+                return
+            if not outbox.take(self._db, pending.delivery, now, now + _LEASE):
+                return
+            yield self._deliver(lane, pending, pending.first_try_at or now)
 
     def _may_send(self) -> bool:
         """Whether there is time for one more message, with the channel held for that long."""
@@ -85,38 +93,49 @@ class Sender:
             self._held_until, self._gone = now + _LEASE, hold.gone
         return hold is not None
 
-    def _deliver(self, run: Run, delivery: Delivery) -> Fate:
-        error = self._try(run, delivery)
+    def _deliver(self, lane: str, pending: Pending, first_try_at: datetime) -> Fate:
+        delivery, error = pending.delivery, self._try(pending)
         now = self._clock.now()
         fate: Fate
         if error is None:
             fate = "sent"
-            deliveries.finish(self._db, run, delivery, None)
-        elif error.permanent or now - run.started_at >= GIVE_UP_AFTER:
+            outbox.finish(self._db, pending, None, now)
+        elif error.permanent or now - first_try_at >= GIVE_UP_AFTER:
             fate = "failed"
-            deliveries.finish(self._db, run, delivery, str(error))
+            self._give_up(pending, str(error), now)
         else:
             fate = "retrying"
             backoff = min(_FIRST_WAIT * 3 ** min(delivery.tries, 10), _LONGEST_WAIT)
             again_at = now + max(backoff, min(error.retry_after or backoff, GIVE_UP_AFTER))
-            deliveries.retry(self._db, run, delivery, str(error), again_at)
-            deliveries.hold_back(self._db, delivery.lane or "", again_at)
+            outbox.retry(self._db, delivery, str(error), again_at)
+            outbox.hold_back(self._db, lane, again_at)
             if error.retry_after is not None or error.status in _OVERLOADED:
                 self._rest_until = again_at
-        facts = {"event": f"delivery.{fate}", "scrap": run.scrap}
-        facts |= {"fire": run.fire.id, "run": run.id}
-        level = logging.WARNING if error else logging.INFO
-        _log.log(level, "%s: %s %s. %s", run.scrap, delivery.type, fate, error or "", extra=facts)
+        facts = {"event": f"delivery.{fate}", "scrap": pending.scrap}
+        facts |= {"fire": pending.fire_id, "run": pending.run_id}
+        line = f"{pending.scrap}: {delivery.type} {fate}. {error or ''}"
+        _log.log(logging.WARNING if error else logging.INFO, "%s", line, extra=facts)
         return fate
 
-    def _try(self, run: Run, delivery: Delivery) -> ScrapeError | None:
+    def _give_up(self, pending: Pending, error: str, now: datetime) -> None:
+        # The scrap first, so that a kill between the two cannot leave an outage untold for good.
+        if pending.delivery.type == "scrap.failing":
+            scrap = scraps.by_id(self._db, pending.scrap_id)
+            if isinstance(scrap, Scrap):
+                scraps.change(self._db, scrap, lambda s: notice_given_up(s, self._channel_id))
+        outbox.finish(self._db, pending, error, now)
+
+    def _try(self, pending: Pending) -> ScrapeError | None:
         """Returns what went wrong, which is `permanent` if no retry could help."""
+        delivery, resolver = pending.delivery, Resolver(self._secrets, pending.at)
         if delivery.tries >= _MOST_TRIES:
             return _failure("Sending it keeps killing the notifier.", permanent=True)
-        channel, message = json.loads(delivery.channel), Message.of(run, delivery)
+        if pending.content is None:
+            return _failure("Its stored message is damaged.", permanent=True)
+        channel = json.loads(delivery.channel)
         try:
-            if self._gone is None or self._gone != address_mark(channel, message, self._secrets):
-                send(channel, message, self._secrets, self._clock.now())
+            if self._gone is None or self._gone != address_mark(channel, resolver):
+                send(channel, delivery.id, pending.content, resolver, self._clock.now())
                 self._gone = None
                 return None
         except ScrapeError as error:
@@ -124,7 +143,7 @@ class Sender:
                 return ScrapeError(
                     error.code, str(error)[:500], status=error.status, retry_after=error.retry_after
                 )
-            self._gone = address_mark(channel, message, self._secrets)
+            self._gone = address_mark(channel, resolver)
             channels.mark_gone(self._db, self._channel_id, self._gone)
         except ScraplineError as error:
             return _failure(str(error)[:500])

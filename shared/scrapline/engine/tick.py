@@ -9,18 +9,21 @@ import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from scrapline.domain.ports import Artifacts
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.admission import Room, in_turn
 from scrapline.domain.scheduling.invoker import Invoker
 from scrapline.domain.scheduling.scrap import Claim, Scrap
+from scrapline.engine.archive import Archive
 from scrapline.engine.reaper import Reaped, Reaper, lease_facts
-from scrapline.store import deliveries, leases, meta, schema, scraps
+from scrapline.store import leases, meta, migrations, outbox, scraps
 from scrapline.store.connection import Database, first_contact
 from scrapline.store.documents import MALFORMED, describe
 
 LINGER_SECONDS = 50.0
 _SHORTEST_POLL, _LONGEST_POLL = 0.1, 1.0
 _NOTIFY_EVERY_SECONDS = 10.0
+_UPGRADE_SECONDS = 40.0  # what is left of an upgrade waits for the next tick
 _INVOKE_BACKOFF = timedelta(seconds=20)
 
 _log = logging.getLogger(__name__)
@@ -37,12 +40,14 @@ def tick(
     db: Database,
     invoker: Invoker,
     *,
+    artifacts: Artifacts | None = None,  # to delete expired snapshots from
     partition: tuple[int, int] = (0, 1),
     linger: float = LINGER_SECONDS,
     stop: threading.Event | None = None,
 ) -> TickReport:
     began = progressed = notify_at = time.monotonic()
-    first_contact(db, lambda: schema.prepare(db))
+    if not first_contact(db, lambda: migrations.prepare(db, _UPGRADE_SECONDS)):
+        return TickReport()
     state, stop = _Tick(db, invoker, partition), stop or threading.Event()
     first_pass_ended = None
     while True:
@@ -66,11 +71,13 @@ def tick(
         meta.mark_lingering(db, found.now, time.monotonic() - first_pass_ended)
     if partition[0] == 0:
         scraps.purge_removed(db, found.now)
+        if artifacts:
+            Archive(db, artifacts).sweep(found.now)
     return state.report
 
 
 def notify_if_due(db: Database, invoker: Invoker, now: datetime | None = None) -> bool:
-    if due := deliveries.any_due(db, now or meta.read(db).now):
+    if due := bool(outbox.due_channels(db, now or meta.read(db).now)):
         invoker.notify()
     return due
 

@@ -7,31 +7,31 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.durations import relative
 from scrapline.domain.errors import (
     BusyError,
     ErrorCode,
     ScrapeError,
-    ScraplineError,
     UnavailableError,
 )
 from scrapline.domain.hashing import new_id
-from scrapline.domain.items import Item
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.admission import Room
 from scrapline.domain.scheduling.conclusion import conclude
-from scrapline.domain.scheduling.review import review
-from scrapline.domain.scheduling.run import Result, Run
+from scrapline.domain.scheduling.run import Record, Run
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
+from scrapline.engine.archive import Archive
 from scrapline.engine.finish import finish
 from scrapline.engine.lookup import find_scrap
 from scrapline.engine.reaper import Reaped, Reaper
+from scrapline.engine.reviewing import Reviewer
 from scrapline.engine.watchdog import watchdog
 from scrapline.scraping.job import Job
 from scrapline.scraping.scrape import scrape
-from scrapline.store import baselines, charges, leases, meta, schema
+from scrapline.store import charges, leases, meta, schema
 from scrapline.store.connection import Database, first_contact
 from scrapline.store.failures import NoAnswerError
 
@@ -46,7 +46,7 @@ class Worker:
     db: Database
     secrets: Secrets
     artifacts: Artifacts
-    scrape: Callable[[Job], Result] = scrape
+    scrape: Callable[[Job], Scraped] = scrape
 
     def run_claim(self, scrap_id: str, run_id: str, time_left: float) -> Run | None:
         """None means that the event was a duplicate or came too late, and nothing was done."""
@@ -67,7 +67,7 @@ class Worker:
                 result = self._attempt(scrap, deadline, started_at)
             except KeyboardInterrupt:
                 stopped = ScrapeError(ErrorCode.INTERRUPTED, "The run was interrupted by hand.")
-                finish(self.db, scrap, conclude(scrap, Result(error=stopped), now()))
+                finish(self.db, scrap, conclude(scrap, Scraped(error=stopped), now()))
                 raise
             if result.crawl_delay:
                 # Before the slot is freed, or a tick could claim the host's next scrap at once.
@@ -79,15 +79,12 @@ class Worker:
                     f"{deadline.seconds:.0f} s. "
                     "Raise the stack's ScrapeTimeout, or lower `timeout`."
                 )
-                result = replace(result, warnings=(*result.warnings, cut))
+                result = result.warned(cut)
+            reviewer = Reviewer(Archive(self.db, self.artifacts), scrap, deadline)
             try:
-                if result.error is None:
-                    found = review(scrap, result, lambda: self._stored_items(scrap))
-                    return self._finish(scrap, conclude(scrap, result, now(), found))
-            except ScrapeError as error:
-                result = replace(result, error=error)
-            evidence = self._keep_evidence(run_id, result)
-            return self._finish(scrap, conclude(scrap, result, now(), evidence=evidence))
+                return self._finish(scrap, reviewer.record(result, now()))
+            except ScrapeError as error:  # too large to store, or a rule's regex was too slow
+                return self._finish(scrap, reviewer.record(replace(result, error=error), now()))
 
     def run_now(self, name: str, time_left: float) -> Run:
         """A manual run, under the same lease, caps and quota as any other."""
@@ -128,7 +125,7 @@ class Worker:
             return scrap, again
         return leases.owned(self.db, scrap_id, owner), began
 
-    def _attempt(self, scrap: Scrap, deadline: Deadline, started_at: datetime) -> Result:
+    def _attempt(self, scrap: Scrap, deadline: Deadline, started_at: datetime) -> Scraped:
         assert scrap.fire and scrap.lease
         fire, quota = scrap.fire, scrap.lease.quota
         try:
@@ -140,45 +137,26 @@ class Worker:
                     "raise it with `scrapline quota`.",
                 )
             known = scrap.baseline
-            if known and known.shape != scrap.spec.shape:
-                known = None
             job = Job(
-                scrap.spec,
-                self.secrets,
-                fire.at,
-                deadline,
+                spec=scrap.spec,
+                secrets=self.secrets,
+                fire_at=fire.at,
+                deadline=deadline,
+                baseline=known if known and known.shape == scrap.spec.shape else None,
                 last_attempt=fire.attempt >= scrap.spec.retry.attempts,
-                browser_worked=bool(known and known.fetched_with == "browser"),
-                validator=known.validator if known else None,
-                ending=known.ending if known and not scrap.accept else None,
+                accept=scrap.accept,
             )
             return self.scrape(job)
         except ScrapeError as error:
-            return Result(error=error)
+            return Scraped(error=error)
         except UnavailableError as error:
-            return Result(error=ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
+            return Scraped(error=ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
 
-    def _stored_items(self, scrap: Scrap) -> list[Item]:
-        try:
-            return baselines.items(self.db, scrap.id) or []
-        except UnavailableError as error:
-            raise ScrapeError(ErrorCode.UNAVAILABLE, str(error)) from error
-
-    def _keep_evidence(self, run_id: str, result: Result) -> tuple[str, ...]:
-        kept = []
-        for name, content in result.evidence.items():
-            try:
-                self.artifacts.put(f"{run_id}/{name}", content)
-                kept.append(f"{run_id}/{name}")
-            except ScraplineError as error:
-                _log.warning("%s", error, extra={"event": "evidence.lost", "run": run_id})
-        return tuple(kept)
-
-    def _finish(self, scrap: Scrap, run: Run) -> Run:
+    def _finish(self, scrap: Scrap, record: Record) -> Run:
         # An election takes seconds; a good result is worth waiting for while the lease lasts.
         for _ in range(_FINISH_TRIES - 1):
             try:
-                return finish(self.db, scrap, run)
+                return finish(self.db, scrap, record)
             except UnavailableError as error:
-                _log.warning("%s", error, extra={"event": "run.unrecorded", "run": run.id})
-        return finish(self.db, scrap, run)
+                _log.warning("%s", error, extra={"event": "run.unrecorded", "run": record.run.id})
+        return finish(self.db, scrap, record)

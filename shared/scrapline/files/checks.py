@@ -3,19 +3,23 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 from urllib.parse import parse_qsl, urlsplit
 
 from scrapline.domain import limits
+from scrapline.domain.alerts.rules import parse_rule
 from scrapline.domain.errors import BadInputError, quoted, suggest
+from scrapline.domain.spec.keys import Trait
 from scrapline.domain.spec.placeholders import PLACEHOLDER, SECRET
-from scrapline.domain.spec.spec import PRODUCT_TYPES, Spec
+from scrapline.domain.spec.recipe import Field, FieldType, Recipe, keys_with
+from scrapline.domain.spec.spec import Spec
 from scrapline.files.tree import KeyPath
 from scrapline.net.apprise import find_service
 from scrapline.scraping.documents.selectors import parse_selector
 
-Problem = tuple[KeyPath, str]
+Finding = tuple[KeyPath, str]  # which key, and what is wrong with it
 
+_TYPES_NOT_TAGS = [kind for kind in get_args(FieldType) if kind != "text"]
 _CREDENTIAL = re.compile(
     r"authorization|api[-_]?key|(auth|access)[-_]?token|passw(or)?d|secret$", re.I
 )
@@ -23,62 +27,54 @@ _USE_A_SECRET = "Write ${secret:NAME} in its place, and store it with `scrapline
 _TOKEN_IN_PATH = re.compile(r"hooks\.slack\.com/services/|discord(app)?\.com/api/webhooks/")
 
 
-def disagreements(spec: Spec) -> Iterator[Problem]:
-    keys = spec.keys
-    if len(schedules := [key for key in ("every", "cron", "at") if key in keys]) > 1:
-        yield (
-            (schedules[1],),
-            f"`{schedules[0]}` and `{schedules[1]}` are both schedules. Keep one.",
-        )
-    if "text" in keys and spec.text is None:
+def disagreements(spec: Spec) -> Iterator[Finding]:
+    recipe = spec.recipe
+    if len(schedules := [key for key in keys_with(Trait.SCHEDULE) if key in spec.keys]) > 1:
+        first, second = schedules[:2]
+        yield (second,), f"`{first}` and `{second}` are both schedules. Keep one."
+    if recipe.text and not recipe.text_watch:
         yield ("text",), "`text` cannot be used with `items`, `fields` or `product`. Keep one."
-    if spec.items and spec.product:
+    if recipe.items and recipe.product:
         yield ("product",), "`product` reads one product from a page. For a listing, use `fields`."
-    if spec.items and parse_selector(spec.items).attribute and spec.fields:
+    if recipe.items and parse_selector(recipe.items).attribute and recipe.fields:
         yield ("items",), "`items` picks elements. Move the @attribute to a field."
-    if "pages" in keys and not spec.items:
+    if recipe.pages and not recipe.items:
         yield ("pages",), "`pages` is for a listing. Add `items`, the selector of each item."
-    if not spec.items and spec.expect.min_items > 1:
+    if not recipe.items and recipe.expect.min_items > 1:
         yield ("expect", "min_items"), "Without `items` there is only ever one item."
-    if spec.browser and keys.get("browser") is False:
+    if recipe.in_browser and recipe.browser is False:
         yield ("browser",), "`steps` and `pages.click` need the browser. Remove `browser: false`."
-    if spec.method != "GET" and (spec.browser or keys.get("browser") is True):
-        yield (
-            ("method",),
-            "The browser starts with a GET. Drop `method` and `body`, or use `steps`.",
-        )
-    if keys.get("fields", {}).get("type") in ("money", "number", "int", "bool", "date", "url"):
-        yield (
-            ("fields", "type"),
-            "This makes a field called `type`. Write `NAME: {from: SELECTOR, type: TYPE}`.",
-        )
+    if recipe.http_method != "GET" and (recipe.in_browser or recipe.browser is True):
+        cure = "Drop `method` and `body`, or use `steps`."
+        yield ("method",), f"The browser starts with a GET. {cure}"
+    if recipe.fields.get("type") in [Field(sources=(kind,)) for kind in _TYPES_NOT_TAGS]:
+        cure = "Write `NAME: {from: SELECTOR, type: TYPE}`."
+        yield ("fields", "type"), f"This makes a field called `type`. {cure}"
     if len(spec.json) > limits.SPEC_BYTES:
         yield (), f"This scrap is over the limit of {limits.SPEC_BYTES // 1024} KB. Shorten it."
     yield from _unknown_placeholders(spec)
-    yield from _unknown_fields(spec)
+    yield from _unknown_fields(recipe)
 
 
-def literal_credentials(spec: Spec) -> Iterator[Problem]:
+def literal_credentials(recipe: Recipe) -> Iterator[Finding]:
     """Specs are stored, and secrets never reach the database."""
-    for key in ("url", "proxy"):
-        if key in spec.keys and _has_credential(spec.keys[key]):
+    for key, address in (("url", recipe.url), ("proxy", recipe.proxy)):
+        if address and _has_credential(address):
             yield (key,), f"This address holds a credential. {_USE_A_SECRET}"
-    named: dict[KeyPath, Any] = {(key,): spec.keys.get(key) for key in ("headers", "body")}
-    named |= {("steps", i, "fill"): step.get("fill") for i, step in enumerate(spec.steps)}
+    named: dict[KeyPath, Any] = {("headers",): recipe.headers, ("body",): recipe.body}
+    named |= {("steps", i, "fill"): step.fill for i, step in enumerate(recipe.steps)}
     for path, values in named.items():
         for name, value in values.items() if isinstance(values, dict) else ():
             if _CREDENTIAL.search(name) and not SECRET.search(str(value)):
                 yield (*path, name), f"The value of {quoted(name)} is a credential. {_USE_A_SECRET}"
-    for index, channel in enumerate(spec.channels):
+    for index, channel in enumerate(recipe.notify):
         if isinstance(channel, str):
             if problem := _apprise_problem(channel):
                 yield ("notify", index), problem
-        elif "secret" in channel and not SECRET.fullmatch(channel["secret"]):
-            yield (
-                ("notify", index, "secret"),
-                f"A webhook's `secret` is a credential. {_USE_A_SECRET}",
-            )
-        elif _has_credential(channel["webhook"]):
+        elif channel.secret is not None and not SECRET.fullmatch(channel.secret):
+            problem = f"A webhook's `secret` is a credential. {_USE_A_SECRET}"
+            yield ("notify", index, "secret"), problem
+        elif _has_credential(channel.webhook):
             yield ("notify", index, "webhook"), f"This address holds a credential. {_USE_A_SECRET}"
 
 
@@ -114,8 +110,8 @@ def _apprise_problem(url: str) -> str | None:
     return holds_credential if service.url(privacy=True) != service.url(privacy=False) else None
 
 
-def _unknown_placeholders(spec: Spec) -> Iterator[Problem]:
-    for key in ("url", "headers", "proxy", "notify", "steps", "body"):
+def _unknown_placeholders(spec: Spec) -> Iterator[Finding]:
+    for key in keys_with(Trait.PLACEHOLDERS):
         for found in PLACEHOLDER.finditer(str(spec.keys.get(key, ""))):
             known = SECRET.fullmatch(found[0]) or found[1].startswith("fire:")
             if not known and (key != "body" or found[1].startswith("secret")):
@@ -126,29 +122,15 @@ def _unknown_placeholders(spec: Spec) -> Iterator[Problem]:
                 )
 
 
-def _unknown_fields(spec: Spec) -> Iterator[Problem]:
-    types = _field_types(spec)
-    for key, names in (("key", spec.key), ("watch", spec.watch)):
+def _unknown_fields(recipe: Recipe) -> Iterator[Finding]:
+    types = recipe.field_types
+    for key, names in (("key", recipe.item_key), ("watch", recipe.watch)):
         for name in names:
             if types is not None and name not in types:
                 hint = suggest(name, types) or f" The fields are: {', '.join(types)}."
                 yield (key,), f"{quoted(name)} is not one of this scrap's fields.{hint}"
-    for index, text in enumerate(spec.keys.get("alerts", ())):
-        from scrapline.domain.alerts.rules import parse_rule
-
+    for index, text in enumerate(recipe.alerts):
         try:
-            parse_rule(text).check(types, spec)
+            parse_rule(text).check(recipe)
         except BadInputError as error:
             yield ("alerts", index), str(error)
-
-
-def _field_types(spec: Spec) -> dict[str, str | None] | None:
-    """None where the items are whole JSON objects, whose fields only a run can tell."""
-    if spec.items and not spec.fields and parse_selector(spec.items).kind in ("json", "ld"):
-        return None
-    types: dict[str, str | None] = dict(PRODUCT_TYPES) if spec.product else {}
-    for field in spec.fields:
-        types[field.name] = (
-            "a list" if field.all else field.type or parse_selector(field.sources[0]).default_type
-        )
-    return types or {"text": "text"}

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from scrapline.domain.spec.keys import Trait
+from scrapline.domain.spec.recipe import keys_with
 from scrapline.files.tree import Tree
 
-_SCHEDULES = {"every", "cron", "at"}
+_SCHEDULES = set(keys_with(Trait.SCHEDULE))
 
 
 def with_defaults(tree: Tree, defaults: Tree | None) -> Tree:

@@ -1,30 +1,23 @@
-"""The keys of a scrap file. This is also the source of its JSON Schema."""
+"""Checking a scrap's keys as people write them, by a pydantic model made from the recipe."""
 
-import re
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, is_dataclass
 from datetime import timedelta
-from typing import Annotated, Any, Literal, Self
+from functools import cache, reduce
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+import pydantic
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from scrapline.domain import limits
-from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.spec.bodies import FORM, named_type
-from scrapline.domain.spec.cron import parse_cron
+from scrapline.domain.spec.keys import Between, Form, keys_of
 from scrapline.domain.spec.placeholders import map_text
-from scrapline.files import scalars as kinds
-from scrapline.files.scalars import Name, Selector, duration, folded, one_or_many
-from scrapline.scraping.documents.selectors import parse_selector
+from scrapline.domain.spec.recipe import Field, Pages, Recipe, Step, TextWatch, Webhook
+from scrapline.files.forms import FORMS, SWITCHES, choice, duration, one_or_many
 
-_YEARS = timedelta(days=36500)
-_SWITCHES = {"true": True, "yes": True, "false": False, "no": False}
-_KEY_NAMES = {
-    name.lower(): name
-    for name in (
-        *("Enter", "Tab", "Escape", "Space", "Backspace", "Delete", "Home", "End", "PageUp"),
-        *("PageDown", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "Control", "Shift", "Alt"),
-    )
-} | {"return": "Enter", "esc": "Escape", "ctrl": "Control"}
 _SYNONYMS = {
     **dict.fromkeys(("schedule", "interval", "frequency"), "every"),
     **dict.fromkeys(("selector", "css", "select"), "from"),
@@ -35,8 +28,16 @@ _SYNONYMS = {
 }
 
 
+class UnknownKeyError(BadInputError):
+    def __init__(self, key: str, known: list[str]) -> None:
+        hint = suggest(_SYNONYMS.get(key, key), known)
+        self.key = key
+        self.has_suggestion = bool(hint) and key.isidentifier()
+        hint = hint or f" The keys here are: {', '.join(known)}."
+        super().__init__(f"{quoted(key)} is not a known key.{hint}")
+
+
 class _Keys(BaseModel):
-    # Deferred, because a command that reads no file should not pay for building these.
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
@@ -49,247 +50,128 @@ class _Keys(BaseModel):
         return given
 
 
-class UnknownKeyError(BadInputError):
-    def __init__(self, key: str, known: list[str]) -> None:
-        hint = suggest(_SYNONYMS.get(key, key), known)
-        self.key = key
-        self.has_suggestion = bool(hint) and key.isidentifier()
-        hint = hint or f" The keys here are: {', '.join(known)}."
-        super().__init__(f"{quoted(key)} is not a known key.{hint}")
+def clean_keys(keys: dict[str, Any]) -> dict[str, Any]:
+    """The keys that were given, each in its one clean spelling. Raises ValidationError."""
+    # Only JSON has numbers and bools: in a form, 1.50 is not 1.5.
+    if "body" in keys and FORM in named_type(keys.get("headers")):
+        keys = keys | {"body": map_text(keys["body"], str)}
+    cleaned = _dumped(_scrap_file().model_validate(keys))
+    for name, field in cleaned.get("fields", {}).items():
+        if field.keys() == {"from"} and len(field["from"]) == 1:
+            cleaned["fields"][name] = field["from"][0]
+    return cleaned
 
 
-class FieldKeys(_Keys):
-    sources: Annotated[list[Selector], one_or_many(str)] = Field(alias="from", min_length=1)
-    type: (
-        Annotated[Literal["text", "int", "number", "bool", "date", "url", "money"], folded()] | None
-    ) = None
-    regex: kinds.Pattern | None = None
-    optional: bool | None = None
-    all: bool | None = None
-    locale: kinds.Locale | None = None
+def json_schema() -> dict[str, Any]:
+    schema = _scrap_file().model_json_schema()
+    # defaults.yaml has the same keys, and a scrap may take even its url from there.
+    del schema["required"]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Scrap"}
+
+
+@cache
+def _scrap_file() -> type[BaseModel]:
+    """A recipe, and the two keys that say which scraps a file makes of it."""
+    text = FORMS[Form.TEXT]
+    values = Annotated[list[text], one_or_many(text)]  # type: ignore[valid-type]
+    name = pydantic.Field(None, description="Defaults to the file's name.")
+    each = pydantic.Field(None, description="One scrap for each value, which replaces ${key}.")
+    return pydantic.create_model(
+        "Scrap",
+        __base__=_model(Recipe),
+        __doc__=Recipe.__doc__,
+        name=(FORMS[Form.NAME] | None, name),
+        each=(dict[str, values] | None, each),
+    )
+
+
+@cache
+def _model(declared: type) -> type[BaseModel]:
+    """Every default is None here, so that only the keys that were given are stored."""
+    fields: dict[str, Any] = {}
+    for key in keys_of(declared).values():
+        written = _as_written(key.hint)
+        if key.default is not MISSING:
+            field = pydantic.Field(None, alias=key.name, description=key.about)
+            fields[key.attribute] = (written | None, field)
+        else:
+            least = 1 if get_origin(key.hint) is tuple else None
+            field = pydantic.Field(alias=key.name, description=key.about, min_length=least)
+            fields[key.attribute] = (written, field)
+    return pydantic.create_model(declared.__name__, __base__=_Keys, **fields)
+
+
+def _as_written(hint: Any) -> Any:
+    """The type that accepts each usual way of writing a value of `hint`."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return _of_form(*arguments)
+    if origin in (Union, UnionType):
+        return reduce(operator.or_, (_as_written(a) for a in arguments if a is not NoneType))
+    if origin is Literal:
+        return choice(hint)
+    if origin is tuple:
+        member = _as_written(arguments[0])
+        return Annotated[list[member], one_or_many(member)]  # type: ignore[valid-type]
+    if origin is Mapping:
+        return dict[_as_written(arguments[0]), _as_written(arguments[1])]  # type: ignore[misc]
+    if isinstance(hint, type) and is_dataclass(hint):
+        return _GROUPS.get(hint, lambda model: model)(_model(hint))
+    return hint
+
+
+def _of_form(plain: Any, form: Form | Between) -> Any:
+    if form is Form.CHANNEL:
+        return Annotated[Any, BeforeValidator(_channel, str | _model(Webhook))]
+    if isinstance(form, Form):
+        return FORMS[form]
+    if plain is timedelta:
+        return duration(form)
+    return Annotated[int, pydantic.Field(ge=form.least, le=form.most)]
+
+
+def _dumped(model: BaseModel) -> dict[str, Any]:
+    return model.model_dump(by_alias=True, exclude_none=True)
+
+
+def _channel(given: Any) -> Any:
+    if isinstance(given, str):
+        return given.strip()
+    return _dumped(_model(Webhook).model_validate(given))
 
 
 def _field(given: Any) -> Any:
     if isinstance(given, list) and len(given) == 1:
         raise BadInputError("A list of one selector is probably an [attribute] selector. Quote it.")
-    return given if isinstance(given, dict) else {"from": given}
+    return given if isinstance(given, dict) else {Field.SHORTHAND: given}
 
 
-def _in_browser(selector: str) -> str:
-    if parse_selector(selector).kind not in ("css", "xpath") or parse_selector(selector).attribute:
-        raise BadInputError(
-            f"{quoted(selector)} must pick an element. Use CSS or xpath:, with no @attribute."
-        )
-    return selector.strip()
-
-
-def _wait(text: str) -> str:
-    if re.match(r"\s*[0-9]", text):
-        return f"{parse_duration(text).total_seconds():f}".rstrip("0").rstrip(".") + "s"
-    return _in_browser(text)
-
-
-def _scroll(text: str) -> str:
-    return text if re.fullmatch("bottom|[0-9]{1,3}", text) else _in_browser(text)
-
-
-def _goto(text: str) -> str:
-    if re.match(r"(?!https?:)[a-z][\w+.-]*:", text.strip(), re.I):
-        raise BadInputError(f"{quoted(text)} is not an http or https address.")
-    return text.strip()
-
-
-def _keystroke(text: str) -> str:
-    return "+".join(_KEY_NAMES.get(part.strip().lower(), part) for part in text.split("+"))
-
-
-Element = Annotated[str, AfterValidator(_in_browser)]
-Keystroke = Annotated[str, AfterValidator(_keystroke)]
-
-
-class Step(_Keys):
-    goto: Annotated[str, AfterValidator(_goto)] | None = None
-    click: Element | None = None
-    fill: dict[Element, kinds.Text] | None = None
-    select: dict[Element, kinds.Text] | None = None
-    press: Keystroke | dict[Element, Keystroke] | None = None
-    scroll: Annotated[kinds.Text, AfterValidator(_scroll)] | None = None
-    wait: Annotated[str, AfterValidator(_wait)] | None = None
-    optional: bool | None = None
-
-    @model_validator(mode="after")
-    def _one_action(self) -> Self:
-        if sum(bool(value) for name, value in self if name != "optional") != 1:
-            raise BadInputError(
-                "A step has one of goto, click, fill, select, press, scroll and wait. "
-                "Start each with a dash, and quote any selector that starts with #."
-            )
-        return self
-
-
-class TextKeys(_Keys):
-    select: Selector | None = None
-    remove: Annotated[list[Selector], one_or_many(str)] | None = None
-    ignore: Annotated[list[kinds.Pattern], one_or_many(str)] | None = None
-
-
-def _text(given: Any) -> Any:
-    if isinstance(given, str) and given.lower() in _SWITCHES:
-        return {} if _SWITCHES[given.lower()] else None
+def _text_watch(given: Any) -> Any:
+    if isinstance(given, str) and given.lower() in SWITCHES:
+        return {} if SWITCHES[given.lower()] else None
     return given if isinstance(given, dict) else {"select": given}
 
 
-class Pages(_Keys):
-    next: Selector | None = None
-    param: Name | None = None
-    cursor: Selector | None = None
-    click: Element | None = None
-    max: int | None = Field(None, ge=1, le=limits.PAGES)
-
-    @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        given = {name for name, value in self if value and name != "max"}
-        if given not in ({"next"}, {"param"}, {"cursor", "param"}, {"click"}):
-            raise BadInputError("Give one of `next`, `param`, `cursor` with `param`, or `click`.")
-        return self
+def _one_action(step: BaseModel) -> BaseModel:
+    if sum(bool(value) for name, value in step if name != "optional") != 1:
+        raise BadInputError(
+            "A step has one of goto, click, fill, select, press, scroll and wait. "
+            "Start each with a dash, and quote any selector that starts with #."
+        )
+    return step
 
 
-class Retry(_Keys):
-    attempts: int | None = Field(None, ge=1, le=100)
-    backoff: Annotated[str, duration(timedelta(0), timedelta(days=1))] | None = None
+def _one_way_on(pages: BaseModel) -> BaseModel:
+    given = {name for name, value in pages if value and name != "max"}
+    if given not in ({"next"}, {"param"}, {"cursor", "param"}, {"click"}):
+        raise BadInputError("Give one of `next`, `param`, `cursor` with `param`, or `click`.")
+    return pages
 
 
-class Expect(_Keys):
-    min_items: int | None = Field(None, ge=0, le=limits.ITEMS)
-    max_shrink: kinds.Percentage | None = None
-    contains: kinds.Text | None = None
-
-
-class Keep(_Keys):
-    runs: Annotated[str, duration(timedelta(0), _YEARS)] | None = None
-    changes: Annotated[str, duration(timedelta(0), _YEARS)] | None = None
-
-
-class Channel(_Keys):
-    """A webhook. An Apprise URL is written as plain text instead."""
-
-    webhook: kinds.Webhook
-    secret: str | None = None
-
-
-def _channel(given: Any) -> Any:
-    return (
-        given.strip()
-        if isinstance(given, str)
-        else Channel.model_validate(given).model_dump(exclude_none=True)
-    )
-
-
-def _browser(given: Any) -> Any:
-    spellings = {"auto": "auto", **_SWITCHES}
-    if not isinstance(given, str) or given.lower() not in spellings:
-        raise BadInputError(f"{quoted(given)} is not a choice. Write true, false or auto.")
-    return spellings[given.lower()]
-
-
-def _key(description: str) -> Any:
-    return Field(None, description=description)
-
-
-class ScrapFile(_Keys):
-    """One scrap: what to fetch, when, what to extract and whom to tell."""
-
-    name: Name | None = _key("Defaults to the file's name.")
-    url: kinds.PageAddress = Field(description="The page to fetch.")
-    each: dict[str, Annotated[list[kinds.Text], one_or_many(kinds.Text)]] | None = _key(
-        "One scrap for each value, which replaces ${key}."
-    )
-    every: kinds.Every | None = _key("hourly, daily, weekly, monthly, or a duration from 1m.")
-    cron: Annotated[str, AfterValidator(lambda text: parse_cron(text).text)] | None = _key(
-        "Five fields, by Debian cron's rules."
-    )
-    at: str | None = _key("One fire, at this ISO 8601 time.")
-    timezone: kinds.Zone | None = _key("An IANA zone. Defaults to UTC.")
-    jitter: Annotated[kinds.Text, duration(timedelta(0), timedelta(days=7))] | None = _key(
-        "The window after each nominal time over which scraps are spread."
-    )
-    missed: Annotated[Literal["skip", "catch_up"], folded()] | None = _key(
-        "What becomes of missed fires."
-    )
-    priority: Annotated[Literal["high", "normal", "low"], folded()] | None = _key(
-        "Its lane in a backlog."
-    )
-    account: Name | None = _key("The account that quotas count.")
-    retry: Retry | None = _key("Attempts include the first.")
-    timeout: (
-        Annotated[str, duration(timedelta(seconds=1), timedelta(seconds=limits.TIMEOUT_SECONDS))]
-        | None
-    ) = _key("For a whole run. Defaults to 60s.")
-    method: Annotated[Literal["GET", "POST", "PUT", "PATCH"], folded(str.upper)] | None = _key(
-        "Defaults to GET, or to POST with a body."
-    )
-    headers: dict[kinds.HeaderName, kinds.HeaderValue] | None = _key("Request headers.")
-    body: Annotated[
-        Any, BeforeValidator(lambda v: str(v) if isinstance(v, str) else kinds.as_json(v))
-    ] = _key("Text, or a mapping or list to send as JSON.")
-    proxy: kinds.Proxy | None = _key("An http:// proxy.")
-    robots: bool | None = _key("Obey robots.txt. Defaults to true.")
-    browser: Annotated[bool | Literal["auto"], BeforeValidator(_browser)] | None = _key(
-        "auto starts Chromium only if the page needs its scripts."
-    )
-    steps: Annotated[list[Step], one_or_many(Step)] | None = _key(
-        "Actions in the browser, in order."
-    )
-    locale: kinds.Locale | None = _key("For numbers and dates. Defaults to the page's.")
-    product: bool | None = _key("Find name, price, in_stock and sku without selectors.")
-    items: Selector | None = _key("The selector of each item.")
-    key: Annotated[list[Name], one_or_many(str)] | None = _key("The fields that identify an item.")
-    fields: (
-        dict[
-            Name,
-            Annotated[
-                FieldKeys,
-                BeforeValidator(_field, json_schema_input_type=str | list[str] | FieldKeys),
-            ],
-        ]
-        | None
-    ) = _key("What to extract from each item, or from the page.")
-    text: Annotated[
-        TextKeys | None, BeforeValidator(_text, json_schema_input_type=str | bool | TextKeys)
-    ] = _key("Watch the page's text.")
-    pages: Pages | None = _key("How to reach the next page.")
-    expect: Expect | None = _key("What a healthy result looks like.")
-    watch: Annotated[list[Name], one_or_many(str)] | None = _key(
-        "The fields to compare. Defaults to all."
-    )
-    alerts: Annotated[list[str], one_or_many(str)] | None = _key("Rules. Defaults to any change.")
-    notify: (
-        Annotated[
-            list[Annotated[Any, BeforeValidator(_channel, json_schema_input_type=str | Channel)]],
-            one_or_many(str | Channel),
-        ]
-        | None
-    ) = _key("Apprise URLs and webhooks, with credentials as ${secret:NAME}.")
-    keep: Keep | None = _key("How long history is kept.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keep_a_form_as_typed(cls, given: Any) -> Any:
-        """Only JSON has numbers and bools: in a form, 1.50 is not 1.5."""
-        if isinstance(given, dict) and "body" in given and FORM in named_type(given.get("headers")):
-            return given | {"body": map_text(given["body"], str)}
-        return given
-
-    def clean_keys(self) -> dict[str, Any]:
-        keys = self.model_dump(by_alias=True, exclude_none=True, exclude={"name", "each"})
-        for name, field in keys.get("fields", {}).items():
-            if field.keys() == {"from"} and len(field["from"]) == 1:
-                keys["fields"][name] = field["from"][0]
-        return keys
-
-
-def json_schema() -> dict[str, Any]:
-    schema = ScrapFile.model_json_schema()
-    # defaults.yaml has the same keys, and a scrap may take even its url from there.
-    del schema["required"]
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Scrap"}
+# The groups of keys that have a shorter way of being written, or a rule among themselves.
+_GROUPS: dict[type, Callable[[Any], Any]] = {
+    Field: lambda keys: Annotated[keys, BeforeValidator(_field, str | list[str] | keys)],
+    TextWatch: lambda keys: Annotated[keys | None, BeforeValidator(_text_watch, str | bool | keys)],
+    Step: lambda keys: Annotated[keys, AfterValidator(_one_action)],
+    Pages: lambda keys: Annotated[keys, AfterValidator(_one_way_on)],
+}

@@ -1,17 +1,15 @@
 """From paths to named specs: defaults merged in, `each` written out, and everything checked."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
-from scrapline.domain.errors import BadInputError, quoted, suggest
+from scrapline.domain.errors import BadInputError, InvalidScrapError, Problem
 from scrapline.domain.items import clean
 from scrapline.domain.spec.schedule import parse_time, parse_zone
 from scrapline.domain.spec.spec import Spec
@@ -19,20 +17,13 @@ from scrapline.files.advice import advise
 from scrapline.files.checks import disagreements, literal_credentials
 from scrapline.files.defaults import with_defaults
 from scrapline.files.each import combinations, filled
+from scrapline.files.explanations import explain
 from scrapline.files.folders import DEFAULTS, read_file, scrap_files
-from scrapline.files.model import ScrapFile, UnknownKeyError
-from scrapline.files.scalars import check_name
-from scrapline.files.tree import KeyPath, Place, Plain, Tree, from_json, read_trees
+from scrapline.files.forms import check_name
+from scrapline.files.model import clean_keys
+from scrapline.files.tree import Place, Plain, Tree, from_json, read_trees
 
 _MOST_ERRORS = 20
-_EXPECTED = {
-    "string_type": "must be text",
-    "dict_type": "must be keys with values",
-    "model_type": "must be keys with values",
-    "list_type": "must be a list",
-    "bool": "must be true or false",
-    "int": "must be a whole number",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,35 +33,45 @@ class Loaded:
     place: Place  # of its `at`, which only `apply` can judge, or else of its start
 
 
-def read_paths(
-    paths: Iterable[Path], *, for_storing: bool = True, for_pruning: bool = False
+def read_sources(
+    sources: Sequence[Path | Mapping[str, Any]],
+    *,
+    for_storing: bool = True,
+    for_pruning: bool = False,
 ) -> list[Loaded]:
-    """Raises one BadInputError that lists the problems of every file."""
+    """Files, folders and plain keys. Raises one InvalidScrapError with the problems of all."""
     loaded: dict[str, Loaded] = {}
-    errors: dict[str, None] = {}
+    problems: dict[Problem, None] = {}
     defaults: dict[Path, Tree | None] = {}
-    paths = list(paths)
-    for path in {file.resolve(): file for given in paths for file in scrap_files(given)}.values():
+    paths = [source for source in sources if isinstance(source, Path)]
+
+    def of_file(path: Path) -> Iterator[Loaded]:
+        if path.parent not in defaults:
+            defaults[path.parent] = _read_defaults(path.parent)
+        trees = read_trees(read_file(path), str(path))
+        if for_pruning and not trees:
+            raise Place(str(path)).error(
+                "It holds no scrap, and may have been cut short. "
+                "Restore it, or delete it if its scraps are to be removed."
+            )
+        yield from _scraps(trees, path.stem, defaults[path.parent], for_storing=for_storing)
+
+    def of_keys(keys: Mapping[str, Any]) -> Iterator[Loaded]:
+        name = None if for_storing else "dry-run"
+        yield from _scraps([from_json(keys, "keys")], name, None, for_storing=for_storing)
+
+    files = {file.resolve(): file for given in paths for file in scrap_files(given)}.values()
+    for scraps in (*map(of_file, files), *(of_keys(s) for s in sources if isinstance(s, Mapping))):
         try:
-            if path.parent not in defaults:
-                defaults[path.parent] = _read_defaults(path.parent)
-            trees = read_trees(read_file(path), str(path))
-            if for_pruning and not trees:
-                raise BadInputError(
-                    f"{path}: It holds no scrap, and may have been cut short. "
-                    "Restore it, or delete it if its scraps are to be removed."
-                )
-            for scrap in _scraps(trees, path.stem, defaults[path.parent], for_storing=for_storing):
+            for scrap in scraps:
                 _add(loaded, scrap)
-        except BadInputError as error:
-            errors[str(error)] = None
-    if errors:
-        more = [f"… and {len(errors) - _MOST_ERRORS} more files."] * (len(errors) > _MOST_ERRORS)
-        raise BadInputError("\n".join([*list(errors)[:_MOST_ERRORS], *more]))
+        except InvalidScrapError as error:
+            problems |= dict.fromkeys(error.problems)
+    if problems:
+        raise InvalidScrapError(list(problems))
     if not loaded:
-        raise BadInputError(
-            f"{', '.join(map(str, paths))}: There is no scrap here. "
-            "A scrap is a .yaml file with at least a `url`."
+        raise Place(", ".join(map(str, paths)) or "keys").error(
+            "There is no scrap here. A scrap is a .yaml file with at least a `url`."
         )
     return list(loaded.values())
 
@@ -81,7 +82,7 @@ def read_text(text: str, file: str) -> list[Loaded]:
     for scrap in _scraps(read_trees(text, file), None, None, for_storing=True):
         _add(loaded, scrap)
     if not loaded:
-        raise BadInputError(f"{file}: There is no scrap here. Give at least a `name` and a `url`.")
+        raise Place(file).error("There is no scrap here. Give at least a `name` and a `url`.")
     return list(loaded.values())
 
 
@@ -89,7 +90,7 @@ def read_keys(keys: dict[str, Any], source: str = "spec") -> tuple[str, Spec]:
     """One spec from an event, or from an address on the command line."""
     first, *others = _scraps([from_json(keys, source)], "dry-run", None, for_storing=False)
     if others:
-        raise BadInputError(f"{source}: A dry run takes one scrap. Give `each` only one value.")
+        raise Place(source).error("A dry run takes one scrap. Give `each` only one value.")
     return first.name, first.spec
 
 
@@ -145,10 +146,10 @@ def _scraps(
 
 def _spec(keys: dict[str, Any], tree: Tree, *, for_storing: bool) -> Spec:
     try:
-        cleaned = clean(ScrapFile.model_validate(keys).clean_keys())
+        cleaned = clean(clean_keys(keys))
     except ValidationError as error:
-        lines = dict.fromkeys(_explain(details, tree) for details in error.errors()[:_MOST_ERRORS])
-        raise BadInputError("\n".join(lines)) from None
+        found = dict.fromkeys(explain(details, tree) for details in error.errors()[:_MOST_ERRORS])
+        raise InvalidScrapError(list(found)) from None
     if "at" in cleaned:
         try:
             cleaned["at"] = parse_time(
@@ -157,44 +158,9 @@ def _spec(keys: dict[str, Any], tree: Tree, *, for_storing: bool) -> Spec:
         except BadInputError as error:
             raise tree.place(("at",)).error(str(error)) from None
     spec = Spec.from_keys(cleaned)
-    if problems := [*disagreements(spec), *(literal_credentials(spec) if for_storing else ())]:
-        raise BadInputError(
-            "\n".join(f"{tree.place(path)}: {message}" for path, message in problems)
-        )
+    if problems := [
+        *disagreements(spec),
+        *(literal_credentials(spec.recipe) if for_storing else ()),
+    ]:
+        raise InvalidScrapError([tree.place(path).problem(text) for path, text in problems])
     return spec
-
-
-def _explain(details: ErrorDetails, tree: Tree) -> str:
-    path: KeyPath = tuple(details["loc"])
-    cause, kind = details.get("ctx", {}).get("error"), details["type"]
-    if isinstance(cause, UnknownKeyError):
-        path = (*path, cause.key)
-    place = tree.place(path)
-    key = next(
-        (part for part in reversed(path) if isinstance(part, str) and part != "[key]"), "this"
-    )
-    if kind == "missing":
-        return f"{place}: `{key}` is missing. Add it."
-    # A key that starts its line was meant as one. Any other may be a piece of an unquoted value.
-    starts_line = re.match(rf"[\s-]*{re.escape(key)}\s*:(\s|$)", place.text, re.I)
-    stray_key = isinstance(cause, UnknownKeyError) and not (starts_line or cause.has_suggestion)
-    wrong_shape = kind.endswith("_type") or stray_key or "list of one" in str(cause)
-    # A line that holds a credential is never echoed.
-    if (
-        wrong_shape
-        and not re.search("notify|://[^/]*@", f"{path} {place.text}")
-        and (advice := advise(place.text))
-    ):
-        return f"{place}: {advice}"
-    if cause:
-        return f"{place}: {cause}"
-    if kind == "literal_error":
-        choices = re.findall("'(.*?)'", details["ctx"]["expected"])
-        given = str(details["input"])
-        hint = suggest(given, choices) or f" Write one of: {', '.join(choices)}."
-        return f"{place}: `{key}` cannot be {quoted(given)}.{hint}"
-    if details["input"] is None:
-        return f"{place}: `{key}` has no value. Give it one, or remove it."
-    expected = _EXPECTED.get(kind) or _EXPECTED.get(kind.partition("_")[0])
-    expected = expected or re.sub(r"^\w+ should", "must", details["msg"])
-    return f"{place}: `{key}` {expected}."

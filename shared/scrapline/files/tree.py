@@ -6,7 +6,7 @@ never turned into a bool, a number or a time.
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,9 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from scrapline.domain import limits
-from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.errors import BadInputError, InvalidScrapError, Problem, quoted
+from scrapline.domain.spec.keys import Trait
+from scrapline.domain.spec.recipe import keys_with
 from scrapline.files.advice import advise
 
 KeyPath = tuple[str | int, ...]
@@ -23,7 +25,7 @@ _BOMS = (
     *((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32")),
     *((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")),
 )
-_HOLDS_SELECTORS = {"items", "fields", "text", "pages", "steps"}
+_HOLDS_SELECTORS = keys_with(Trait.SELECTORS)
 
 
 class Plain(str):
@@ -41,8 +43,11 @@ class Place:
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
 
-    def error(self, message: str) -> BadInputError:
-        return BadInputError(f"{self}: {message}")
+    def problem(self, message: str) -> Problem:
+        return Problem(path=self.file, line=self.line or None, message=message)
+
+    def error(self, message: str) -> InvalidScrapError:
+        return InvalidScrapError([self.problem(message)])
 
 
 @dataclass(slots=True)
@@ -99,9 +104,9 @@ def from_json(value: Any, file: str) -> Tree:
     def as_written(member: Any, depth: int) -> Any:
         if depth > limits.YAML_DEPTH:
             raise Place(file).error(f"It is nested past the limit of {limits.YAML_DEPTH} levels.")
-        if isinstance(member, dict):
-            return {key: as_written(inner, depth + 1) for key, inner in member.items()}
-        if isinstance(member, list):
+        if isinstance(member, Mapping):
+            return {str(key): as_written(inner, depth + 1) for key, inner in member.items()}
+        if isinstance(member, list | tuple):
             return [as_written(inner, depth + 1) for inner in member]
         return member if member is None or isinstance(member, str) else Plain(str(member).lower())
 
@@ -127,7 +132,7 @@ class _Builder:
         index = min(index, len(self._lines) - 1)
         return Place(self._file, index + 1, self._lines[index])
 
-    def syntax_error(self, lines: list[int], problem: str) -> BadInputError:
+    def syntax_error(self, lines: list[int], problem: str) -> InvalidScrapError:
         # The parser often notices a slip only on the line after it.
         for index in (*lines, *(line - n for line in lines for n in (1, 2) if line >= n)):
             if advice := advise(self.place(index).text):

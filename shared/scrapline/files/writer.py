@@ -9,6 +9,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
+from scrapline.domain.spec.keys import Trait
+from scrapline.domain.spec.recipe import keys_with
+
 
 def to_yaml(keys: Mapping[str, Any]) -> str:
     yaml, text = YAML(pure=True), io.StringIO()
@@ -31,7 +34,7 @@ def _styled(value: Any, key: str | None, depth: int) -> Any:
         styled = CommentedMap(
             (k, _styled(v, k if key != "body" else key, depth + 1)) for k, v in value.items()
         )
-        inline = depth > 1 or key in ("pages", "retry", "expect", "keep")
+        inline = depth > 1 or key in keys_with(Trait.ONE_LINE)
     elif isinstance(value, list):
         if len(value) == 1 and key in ("from", "key"):
             return _styled(value[0], None, depth)

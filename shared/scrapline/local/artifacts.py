@@ -1,8 +1,9 @@
-"""Evidence in a local folder. Old evidence is swept whenever new evidence arrives."""
+"""Snapshots in a folder on this machine."""
 
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from scrapline.domain.errors import UnavailableError
@@ -12,28 +13,39 @@ from scrapline.local import folders
 
 class FolderArtifacts:
     def __init__(self, home: Path) -> None:
-        self._folder = home / "evidence"
+        self._home = home
 
     def put(self, key: str, content: bytes) -> None:
-        try:
-            for old in folders.private(self._folder).iterdir():
-                with suppress(FileNotFoundError):  # another worker is sweeping too
-                    if _expired(old):
-                        shutil.rmtree(old, ignore_errors=True)
-            (self._folder / key).parent.mkdir(exist_ok=True)
-            (self._folder / key).write_bytes(content)
-        except OSError as error:
-            raise UnavailableError(
-                f"Could not write {self.locate(key)}: {error.strerror}."
-            ) from None
+        path = self._home / key
+        with self._explained("write", key):
+            folders.private(self._home / Path(key).parts[0])
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(content)
 
     def get(self, key: str) -> bytes | None:
-        path = self._folder / key
-        return path.read_bytes() if path.is_file() and not _expired(path.parent) else None
+        with self._explained("read", key), suppress(FileNotFoundError):
+            return (self._home / key).read_bytes()
+        return None
+
+    def delete(self, key: str) -> None:
+        with self._explained("delete", key):
+            (self._home / key).unlink(missing_ok=True)
 
     def locate(self, key: str) -> str:
-        return str(self._folder / key)
+        return str(self._home / key)
 
+    def sweep_evidence(self) -> None:
+        """Expire the files that stored format 1 wrote, as the bucket's lifecycle rule does."""
+        with suppress(OSError):
+            for run in (self._home / "evidence").iterdir():
+                if time.time() - run.stat().st_mtime > EVIDENCE_DAYS * 86400:
+                    shutil.rmtree(run, ignore_errors=True)
 
-def _expired(path: Path) -> bool:
-    return time.time() - path.stat().st_mtime > EVIDENCE_DAYS * 86400
+    @contextmanager
+    def _explained(self, doing: str, key: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(
+                f"Could not {doing} {self.locate(key)}: {error.strerror}."
+            ) from None

@@ -1,4 +1,4 @@
-"""Where local data and downloads live."""
+"""Folders for local data and downloads."""
 
 import fcntl
 import os
@@ -7,11 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
-
-
-def home() -> Path:
-    named = os.environ.get("SCRAPLINE_HOME")
-    return Path(named).expanduser().resolve() if named else platformdirs.user_data_path("scrapline")
 
 
 def cache() -> Path:

@@ -10,12 +10,14 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableError
+from scrapline.domain.errors import ScraplineError, UnavailableError, error_from
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Claim
 from scrapline.scraping.processes import kill_descendants
+from scrapline.settings import Settings
 
 NOTIFY_SECONDS = 120
 IDLE_SECONDS = 20  # after which a worker goes, and gives its memory back
@@ -24,9 +26,14 @@ _MARGIN_SECONDS = 5  # more than a run needs, and still well inside its lease
 _log = logging.getLogger(__name__)
 
 
+def seconds_for(timeout: timedelta) -> float:
+    """How long a worker is given for a scrape with that timeout."""
+    return timeout.total_seconds() + FINISH_SECONDS + _MARGIN_SECONDS
+
+
 class WorkerPool:
-    def __init__(self, *, idle_seconds: float = IDLE_SECONDS) -> None:
-        self._idle_seconds = idle_seconds
+    def __init__(self, settings: Settings, *, idle_seconds: float = IDLE_SECONDS) -> None:
+        self._settings, self._idle_seconds = settings, idle_seconds
         self._idle: dict[_Process, threading.Timer] = {}  # each with the timer that retires it
         self._busy: dict[_Process, dict[str, Any]] = {}
         self._threads: list[threading.Thread] = []
@@ -34,8 +41,7 @@ class WorkerPool:
 
     def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
         for claim in claims:
-            seconds = claim.timeout.total_seconds() + FINISH_SECONDS + _MARGIN_SECONDS
-            self._in_background("scrape", claim.event, seconds)
+            self._in_background("scrape", claim.event, seconds_for(claim.timeout))
         return []
 
     def notify(self) -> None:
@@ -44,7 +50,7 @@ class WorkerPool:
     def call(self, function: str, event: dict[str, Any], seconds: float) -> dict[str, Any]:
         """Invoke a function and wait for its answer."""
         with self._lock:
-            process = self._take_idle() or _Process()
+            process = self._take_idle() or _Process(self._settings)
             self._busy[process] = event
         try:
             return process.call(function, event, seconds)
@@ -118,13 +124,14 @@ class WorkerPool:
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         # In its own session, so that Ctrl-C at the terminal does not cut a run short.
         self._popen = subprocess.Popen(
             [sys.executable, "-P", "-m", "scrapline.local.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
+            env=settings.environment(),
         )
         assert self._popen.stdin and self._popen.stdout
         self._input, self._output = self._popen.stdin, self._popen.stdout
@@ -148,10 +155,8 @@ class _Process:
                         logging.getLogger(name).log(level, "%s", message)
                     case ["answer", answer]:
                         return dict(answer)
-                    case ["error", BadInputError.exit_status, message]:
-                        raise BadInputError(message)
-                    case ["error", _, message]:
-                        raise UnavailableError(message)
+                    case ["error", kind, message]:
+                        raise error_from(kind, message) or UnavailableError(message)
         self.kill()
         raise UnavailableError("A worker was killed or ran out of time. Its lease will expire.")
 

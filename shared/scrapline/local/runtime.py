@@ -1,18 +1,21 @@
-"""What a command works against: this laptop, a MongoDB by URI, or a deployed stack.
+"""The parts that settings stand for: a database, secrets, snapshots and somewhere to scrape.
 
-Each part is made, and its libraries imported, only when a command first asks for it.
+Each part is made, and its libraries imported, only when it is first asked for.
 """
 
-import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from scrapline.domain.errors import BadInputError
+from scrapline.domain.limits import TIMEOUT_SECONDS
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS
-from scrapline.local import folders
+from scrapline.domain.spec.spec import Spec
 from scrapline.local.artifacts import FolderArtifacts
+from scrapline.local.pool import WorkerPool, seconds_for
 from scrapline.local.secrets import LocalSecrets
+from scrapline.results import RunInfo, ScrapeResult, from_json, run_info
+from scrapline.settings import Settings
 
 if TYPE_CHECKING:
     from scrapline.aws.invoker import LambdaInvoker
@@ -22,13 +25,20 @@ if TYPE_CHECKING:
 
 
 class Runtime:
+    def __init__(self, settings: Settings, *, owns_process: bool = False) -> None:
+        """A scrape that hangs is ended with its process, and the browser needs a thread with no
+        event loop. So only a command that `owns_process` scrapes in it; others use the pool.
+        """
+        self.settings, self._owns_process = settings, owns_process
+        self.pool = WorkerPool(settings)
+
     @cached_property
     def stack(self) -> "Stack | None":
-        if not (name := os.environ.get("SCRAPLINE_STACK")):
+        if self.settings.stack is None:
             return None
         from scrapline.aws.stack import Stack
 
-        return Stack.describe(name)
+        return Stack.describe(self.settings.stack)
 
     @cached_property
     def connection(self) -> "Database":
@@ -41,24 +51,28 @@ class Runtime:
             db = Database(SsmSecrets(self.stack.secret_path).database_uri())
             db.label += f" (stack {self.stack.name})"
             return db
-        if uri := os.environ.get("SCRAPLINE_MONGODB_URI", "").strip():
-            return Database(uri)
+        if self.settings.uri:
+            return Database(self.settings.uri)
         from scrapline.local.database import EmbeddedDatabase
 
-        embedded = EmbeddedDatabase(folders.home())
+        embedded = EmbeddedDatabase(self.settings.home)
         return Database(embedded.start(), label=embedded.label)
 
     @cached_property
     def db(self) -> "Database":
-        from scrapline.store import schema
+        from scrapline.store import migrations, schema
 
-        schema.prepare(self.connection)
+        # Upgrading a stack's database would stop its functions, until they too are upgraded.
+        if self.stack:
+            schema.prepare(self.connection)
+        else:
+            migrations.prepare(self.connection)
         return self.connection
 
     @cached_property
     def secrets(self) -> Secrets:
         if not self.stack:
-            return LocalSecrets(folders.home())
+            return LocalSecrets(self.settings.home)
         from scrapline.aws.secrets import SsmSecrets
 
         return SsmSecrets(self.stack.secret_path)
@@ -66,7 +80,9 @@ class Runtime:
     @cached_property
     def artifacts(self) -> Artifacts:
         if not self.stack:
-            return FolderArtifacts(folders.home())
+            folder = FolderArtifacts(self.settings.home)
+            folder.sweep_evidence()
+            return folder
         from scrapline.aws.artifacts import S3Artifacts
 
         return S3Artifacts(self.stack.bucket)
@@ -91,9 +107,45 @@ class Runtime:
 
         return Worker(self.db, self.secrets, self.artifacts)
 
+    def dry_run(
+        self,
+        name: str,
+        spec: Spec,
+        *,
+        explore: bool = False,
+        headed: bool = False,
+        remote: bool = False,
+    ) -> ScrapeResult:
+        if self._owns_process and not remote:
+            from scrapline.engine.dry_run import dry_run
+
+            return dry_run(
+                name, spec, self.secrets, TIMEOUT_SECONDS, explore=explore, headed=headed
+            )
+        event = {"spec": {"name": name, **spec.keys}, "explore": explore}
+        if remote:
+            return from_json(ScrapeResult, self.functions.call_scrape(event))
+        return from_json(ScrapeResult, self.pool.call("scrape", event, seconds_for(spec.timeout)))
+
+    def run_now(self, name: str, *, remote: bool = False) -> RunInfo:
+        if remote:
+            return from_json(RunInfo, self.functions.call_scrape({"scrap": name}))
+        if self._owns_process:
+            return run_info(self.worker().run_now(name, 2 * TIMEOUT_SECONDS))
+        from scrapline.engine.lookup import find_scrap
+
+        seconds = seconds_for(find_scrap(self.db, name).spec.timeout)
+        answer = self.pool.call("scrape", {"scrap": name}, seconds)
+        return from_json(RunInfo, answer | {"items": None})
+
     def revive(self) -> None:
         """For a long-running command: start the embedded database again if it has stopped."""
-        if not self.stack and not os.environ.get("SCRAPLINE_MONGODB_URI", "").strip():
+        if not (self.settings.stack or self.settings.uri):
             from scrapline.local.database import EmbeddedDatabase
 
-            EmbeddedDatabase(folders.home()).start()
+            EmbeddedDatabase(self.settings.home).start()
+
+    def close(self) -> None:
+        self.pool.close()
+        if "connection" in vars(self):
+            self.connection.close()

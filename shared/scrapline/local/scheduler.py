@@ -7,20 +7,19 @@ from contextlib import closing, suppress
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.scheduling.invoker import Invoker
 from scrapline.engine.tick import TickReport, notify_if_due, tick
-from scrapline.local.pool import WorkerPool
 from scrapline.local.runtime import Runtime
-from scrapline.store.connection import Database
 
 LONGEST_TICK_SECONDS = 600  # far more than lingering and building an index take
 
 _log = logging.getLogger(__name__)
 
 
-def tick_and_wait(
-    db: Database, pool: WorkerPool, partition: tuple[int, int] = (0, 1)
-) -> TickReport:
-    """One tick, then its scrapes, and then the deliveries that they caused."""
-    report = tick(db, pool, partition=partition)
+def tick_once(runtime: Runtime, partition: tuple[int, int] = (0, 1)) -> TickReport:
+    """On this machine, it waits for the scrapes and then for the deliveries that they caused."""
+    db, pool = runtime.db, runtime.pool
+    if runtime.stack:
+        return tick(db, runtime.functions, artifacts=runtime.artifacts, partition=partition)
+    report = tick(db, pool, artifacts=runtime.artifacts, partition=partition)
     pool.wait()
     report.notified |= notify_if_due(db, pool)
     pool.wait()
@@ -32,7 +31,7 @@ class Ticker:
 
     def __init__(self, runtime: Runtime, interval: float) -> None:
         self._runtime, self._interval = runtime, interval
-        self._pool = WorkerPool()
+        self._pool = runtime.pool
         self._invoker: Invoker = runtime.functions if runtime.stack else self._pool
         self._stop = threading.Event()
         self._checks_since_a_tick = 0
@@ -62,7 +61,8 @@ class Ticker:
     def _keep_ticking(self) -> None:
         while not self._stop.is_set():
             try:
-                tick(self._runtime.db, self._invoker, stop=self._stop)
+                db, artifacts = self._runtime.db, self._runtime.artifacts
+                tick(db, self._invoker, artifacts=artifacts, stop=self._stop)
             except UnavailableError as error:
                 _log.error("%s", error, extra={"event": "tick.failed"})
                 with suppress(UnavailableError):

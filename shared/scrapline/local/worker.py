@@ -11,6 +11,7 @@ from scrapline.domain.spec.spec import Spec
 from scrapline.engine.dispatch import handle_scrape
 from scrapline.engine.notify import notify
 from scrapline.local.runtime import Runtime
+from scrapline.settings import Settings
 
 
 class _ToPool(logging.Handler):
@@ -37,7 +38,7 @@ def main() -> None:
     log = logging.getLogger("scrapline")
     log.addHandler(_ToPool())
     log.setLevel(logging.INFO)
-    runtime = Runtime()
+    runtime = Runtime(Settings.chosen(), owns_process=True)
     _reply("ready")
     for line in sys.stdin:
         function, event, seconds = json.loads(line)
@@ -54,7 +55,7 @@ def main() -> None:
                 )
                 _reply("answer", answer)
         except ScraplineError as error:
-            _reply("error", error.exit_status, str(error))
+            _reply("error", type(error).__name__, str(error))
 
 
 if __name__ == "__main__":

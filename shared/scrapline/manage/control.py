@@ -9,6 +9,7 @@ from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.admission import Limits
 from scrapline.domain.scheduling.scrap import Damaged, Quota, Scrap
 from scrapline.engine.lookup import find_scrap, find_stored
+from scrapline.results import QuotaUse
 from scrapline.store import charges, meta, scraps
 from scrapline.store.connection import Database
 
@@ -73,9 +74,12 @@ def set_quota(db: Database, account: str, limit: int | None, per: Literal["day",
     meta.set_quota(db, account, None if limit is None else Quota(account, limit, per))
 
 
-def quota_use(db: Database) -> dict[Quota, int]:
+def quota_use(db: Database) -> list[QuotaUse]:
     found = meta.read(db)
-    return {quota: charges.used(db, quota, found.now) for quota in found.limits.quotas.values()}
+    return [
+        QuotaUse(account=q.account, limit=q.limit, per=q.per, used=charges.used(db, q, found.now))
+        for q in found.limits.quotas.values()
+    ]
 
 
 def _change(db: Database, name: str, transition: Callable[[Scrap], Scrap]) -> Scrap:

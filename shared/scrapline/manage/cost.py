@@ -28,6 +28,7 @@ _MONTH = timedelta(days=30)
 METRICS, ALARMS, TICK_GB = 4, 7, 0.25  # as in template.yaml
 _IMAGE_GB, _LOG_BYTES = 0.5, 1500
 _INDEX_BYTES = 170  # for each run, as benchmarks/storage.py measures
+_WITH_HISTORY = 1.5  # times the size of a run that changed, by the same measure
 # Assumed, where nothing was or can be measured.
 _UNMEASURED = {"runs": 1, "fires": 1, "changed": 0, "duration_ms": 2000}
 _SHORTEST_TICK_SECONDS = 0.15
@@ -76,9 +77,10 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
         runs += monthly
         seconds += monthly * seen["duration_ms"] / 1000
         share = seen["changed"] / seen["runs"]
-        for changes, part, size in ((False, 1 - share, "bytes"), (True, share, "changed_bytes")):
-            kept = monthly * part * (scrap.spec.keep(changes=changes) / _MONTH)
-            stored += kept * ((seen.get(size) or 700) + _INDEX_BYTES)
+        keep = scrap.spec.keep
+        plain = (1 - share) * (keep.runs / _MONTH) * ((seen.get("bytes") or 700) + _INDEX_BYTES)
+        changed_bytes = _WITH_HISTORY * ((seen.get("changed_bytes") or 700) + _INDEX_BYTES)
+        stored += monthly * (plain + share * (keep.changes / _MONTH) * changed_bytes)
 
     # A run starts cold if no other came shortly before it.
     cold_starts = runs * math.exp(-runs * (_STAYS_WARM / _MONTH))

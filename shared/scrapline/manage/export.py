@@ -1,4 +1,4 @@
-"""Items and changes as JSON Lines, or as CSV that is safe to open in a spreadsheet."""
+"""Items, changes and history as JSON Lines, or as CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -8,13 +8,21 @@ from datetime import datetime
 from typing import Any, Literal
 
 from scrapline.domain.errors import BadInputError
-from scrapline.domain.items import Item, as_number, encode, is_money
+from scrapline.domain.items import Item, as_number, currency_of, encode
+from scrapline.domain.money import Money
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.manage import history
+from scrapline.results import to_json
 from scrapline.store.connection import Database
 
-_CHANGE_COLUMNS = ("at", "scrap", "run_id", "kind", "key", "field", "old", "new")
+_COLUMNS = {
+    "changes": ("at", "scrap", "run_id", "kind", "key", "field", "old", "new"),
+    "history": ("scrap", "at", "key", "kind"),
+}
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+
+
+Subject = Literal["items", "changes", "history"]
 
 
 def export(
@@ -22,29 +30,30 @@ def export(
     scrap: Scrap,
     form: Literal["csv", "jsonl"],
     *,
-    changes: bool = False,
+    of: Subject = "items",
     since: datetime | None = None,
 ) -> Iterator[str]:
-    """The file, a line at a time. Changes come oldest first, so that exports can be appended."""
-    if since and not changes:
-        raise BadInputError("Only changes have a time. Add --changes, or drop --since.")
+    """The file, a line at a time. It runs from oldest to newest, so exports can be appended."""
+    if since and of == "items":
+        raise BadInputError("Items have no time. Add --changes or --history, or drop --since.")
 
     def records() -> Iterable[Item]:
-        if not changes:
-            return history.items(db, scrap)
-        found = history.changed_runs(db, scrap, since=since, oldest_first=True)
-        return (entry for run in found for entry in run.changes_json())
+        if of == "changes":
+            return map(to_json, history.changes(db, scrap, since=since, oldest_first=True))
+        if of == "history":
+            return map(to_json, history.rows(db, [scrap], since=since))
+        return history.items(db, scrap)
 
     if form == "jsonl":
         return (encode(record) + "\n" for record in records())
-    if changes:
-        return _csv(lambda: map(_flat_change, records()), _CHANGE_COLUMNS)
-    return _csv(records, () if scrap.baseline else [field.name for field in scrap.spec.fields])
+    if of == "items":
+        return _csv(records, () if scrap.baseline else scrap.spec.recipe.fields)
+    return _csv(lambda: (_flat(record, _COLUMNS[of]) for record in records()), _COLUMNS[of])
 
 
-def _flat_change(change: Item) -> Item:
-    item = {f"item.{name}": value for name, value in change["item"].items()}
-    return {name: change.get(name) for name in _CHANGE_COLUMNS} | item
+def _flat(record: Item, columns: Iterable[str]) -> Item:
+    item = {f"item.{name}": value for name, value in record["item"].items()}
+    return {name: record.get(name) for name in columns} | item
 
 
 def _csv(records: Callable[[], Iterable[Item]], known: Iterable[str]) -> Iterator[str]:
@@ -52,10 +61,10 @@ def _csv(records: Callable[[], Iterable[Item]], known: Iterable[str]) -> Iterato
     has_money = dict.fromkeys(known, False)
     for record in records():
         for name, value in record.items():
-            has_money[name] = has_money.get(name, False) or is_money(value)
-    header = [
-        n for name, money in has_money.items() for n in [name, f"{name}.currency"][: 1 + money]
-    ]
+            has_money[name] = has_money.get(name, False) or Money.of(value) is not None
+    header = []
+    for name, money in has_money.items():
+        header += [name, f"{name}.currency"] if money else [name]
     # The byte order mark is how Excel knows that the file is UTF-8.
     yield "\ufeff" + _line(map(_cell, header))
     for record in records():
@@ -64,7 +73,7 @@ def _csv(records: Callable[[], Iterable[Item]], known: Iterable[str]) -> Iterato
             value = record.get(name)
             cells.append(_cell(value))
             if money:
-                cells.append(_cell(value["currency"] if value and is_money(value) else None))
+                cells.append(_cell(currency_of(value)))
         yield _line(cells)
 
 

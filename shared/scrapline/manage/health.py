@@ -1,19 +1,21 @@
 """The checks behind `doctor` and `notify test`."""
 
-import json
 from collections.abc import Iterator
 
+from scrapline.domain.alerts.deliveries import channel_id, channel_json
 from scrapline.domain.alerts.messages import Message
 from scrapline.domain.checks import Check
 from scrapline.domain.durations import relative
 from scrapline.domain.errors import BadInputError, ScraplineError
-from scrapline.domain.hashing import fingerprint, new_id
+from scrapline.domain.hashing import new_id
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.spec.resolver import Resolver
 from scrapline.manage.room import room
 from scrapline.manage.status import ticks_stopped
 from scrapline.store import channels, meta, schema, scraps
 from scrapline.store.connection import Database
+from scrapline.store.documents import FORMAT
 
 
 def check_database(db: Database, secrets: Secrets, longest_run: float | None) -> Iterator[Check]:
@@ -25,13 +27,14 @@ def check_database(db: Database, secrets: Secrets, longest_run: float | None) ->
         return
     yield Check("database", True, db.label)
     try:
-        schema.check_stored_format(db)
+        schema.check_format(db, schema.stored_meta(db))
     except ScraplineError as error:
         yield Check("format", False, str(error))
         return
-    yield Check("format", True, f"version {schema.FORMAT}")
+    yield Check("format", True, f"version {FORMAT}")
     try:
-        schema.prepare(db)
+        db.has_indexes = False
+        schema.make_indexes(db)
     except ScraplineError as error:
         yield Check(
             "indexes", False, f"Some are missing and cannot be made, so nothing will run. {error}"
@@ -47,16 +50,18 @@ def check_database(db: Database, secrets: Secrets, longest_run: float | None) ->
     yield from (Check("scraps", False, s.message) for s in stored if isinstance(s, Damaged))
     yield from _secrets(sound, secrets)
     if longest_run is not None:
-        cut = [s.name for s in sound if s.spec.timeout.total_seconds() > longest_run]
-        yield Check(
-            "timeouts", not cut, too_long(cut, longest_run) if cut else "all fit the function's"
-        )
+        problem = cut_short(db, longest_run)
+        yield Check("timeouts", problem is None, problem or "all fit the function's")
 
 
-def too_long(names: list[str], longest_run: float) -> str:
+def cut_short(db: Database, longest_run: float) -> str | None:
+    """What to say of the scraps whose `timeout` is more than the function allows, if any."""
+    if not (names := scraps.names_with_timeout_over(db, longest_run)):
+        return None
+    listed = ", ".join(names[:5]) + (" and more" if len(names) > 5 else "")
     return (
-        f"The `timeout` of {', '.join(names[:5])}{' and more' * (len(names) > 5)} is over the "
-        f"{longest_run:g} s that the function allows. Raise the stack's ScrapeTimeout, or lower it."
+        f"The `timeout` of {listed} is over the {longest_run:g} s that the function allows. "
+        "Raise the stack's ScrapeTimeout, or lower it."
     )
 
 
@@ -70,8 +75,9 @@ def check_channels(db: Database, scrap: Scrap, secrets: Secrets) -> Iterator[Che
     for channel in scrap.spec.channels:
         now = meta.read(db).now
         try:
-            send(channel, Message(f"msg_{new_id()}", "scrap.test", now, scrap.name), secrets, now)
-            channels.enable(db, fingerprint(json.dumps(channel)))
+            content = Message(type="scrap.test", at=now, scrap=scrap.name).content_for(channel)
+            send(channel, f"msg_{new_id()}", content, Resolver(secrets, now), now)
+            channels.enable(db, channel_id(channel_json(channel)))
             yield Check(label(channel), True, "sent")
         except ScraplineError as error:
             yield Check(label(channel), False, str(error).removeprefix(f"{label(channel)}: "))

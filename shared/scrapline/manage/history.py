@@ -1,22 +1,34 @@
-"""A scrap's items, runs and changes."""
+"""A scrap's items, runs, changes and history."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+import heapq
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from scrapline.domain.changes.comparison import Comparison
-from scrapline.domain.items import Item, as_number, show
+from scrapline.domain.changes.comparison import Change, key_digest
+from scrapline.domain.changes.history import Entry
+from scrapline.domain.errors import UnavailableError
+from scrapline.domain.items import Item, as_number, comparable
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.store import baselines, runs
+from scrapline.results import ChangeInfo, HistoryRow, change_infos
+from scrapline.store import baselines, history, runs
 from scrapline.store.connection import Database
+from scrapline.store.documents import MALFORMED
 
-_RUNS_IN_A_CHART = 400
+_ENTRIES_IN_A_CHART = 1000
+
+Series = dict[str, list[tuple[datetime, Any]]]
 
 
 def items(db: Database, scrap: Scrap) -> list[Item]:
-    return baselines.items(db, scrap.id) or []
+    try:
+        memory = baselines.memory(db, scrap.id)
+    except MALFORMED:
+        raise UnavailableError(
+            f"The stored items of {scrap.name!r} are damaged. Its next change replaces them."
+        ) from None
+    return memory.items if memory else []
 
 
 def recent_runs(
@@ -33,50 +45,66 @@ def attempts(db: Database, run: Run) -> list[Run]:
     return sorted((found | {run.id: run}).values(), key=lambda other: other.fence)
 
 
-def changed_runs(
+def changed_runs(db: Database, *, skip: int, limit: int) -> Iterator[Run]:
+    """Across all scraps, newest first."""
+    return runs.find(db, changed=True, skip=skip, limit=limit)
+
+
+def changes(
     db: Database,
     scrap: Scrap | None,
     *,
     key: str | None = None,
     since: datetime | None = None,
     oldest_first: bool = False,
-    skip: int = 0,
-    limit: int = 0,
-) -> Iterator[Run]:
-    """Runs that changed something. With `key`, each holds only that item's changes."""
-    found = runs.find(
-        db,
-        scrap.id if scrap else None,
-        changed=True,
-        since=since,
-        oldest_first=oldest_first,
-        skip=skip,
-        limit=limit,
+) -> Iterator[ChangeInfo]:
+    if scrap and key is not None:
+        entries = history.find(
+            db, scrap.id, history_key=key_digest(key), since=since, oldest_first=oldest_first
+        )
+        for entry in entries:
+            if entry.run_id and entry.kind != "first":
+                change = Change(entry.kind, entry.key, entry.item, entry.old)
+                yield from change_infos(change, scrap=scrap.name, run_id=entry.run_id, at=entry.at)
+        return
+    scrap_id = scrap.id if scrap else None
+    for run in runs.find(db, scrap_id, changed=True, since=since, oldest_first=oldest_first):
+        for change in run.changes:
+            yield from change_infos(change, scrap=run.scrap, run_id=run.id, at=run.started_at)
+
+
+def rows(
+    db: Database, scraps: Sequence[Scrap], *, key: str | None = None, since: datetime | None = None
+) -> Iterator[HistoryRow]:
+    """Every observation that was new or different, oldest first."""
+    history_key = None if key is None else key_digest(key)
+
+    def of_scrap(scrap: Scrap) -> Iterator[HistoryRow]:
+        for e in history.find(db, scrap.id, history_key=history_key, since=since):
+            yield HistoryRow(scrap=scrap.name, at=e.at, key=e.key, kind=e.kind, item=e.item)
+
+    return heapq.merge(*map(of_scrap, scraps), key=lambda row: row["at"])
+
+
+def series(db: Database, scrap: Scrap, key: str) -> Series:
+    """For each number or price of an item, its values over time. None is a gap."""
+    newest = history.find(
+        db, scrap.id, history_key=key_digest(key), oldest_first=False, limit=_ENTRIES_IN_A_CHART
     )
-    for run in found:
-        if key is None:
-            yield run
-        elif own := tuple(change for change in run.changes if show(change.key) == key):
-            yield replace(run, changes=own)
-
-
-def series(db: Database, scrap: Scrap, item: Item) -> dict[str, list[tuple[datetime | None, Any]]]:
-    """For each number or price of an item, its values over time. The first has no known time."""
-    key = show(Comparison(scrap.spec).key(item))
-    found: dict[str, list[tuple[datetime | None, Any]]] = {}
-    for run in reversed(list(changed_runs(db, scrap, key=key, limit=_RUNS_IN_A_CHART))):
-        for change in run.history:
-            for name, old in change.old.items():
-                found.setdefault(name, [(None, old)]).append(
-                    (run.started_at, change.item.get(name))
-                )
-    found = {
-        name: found.get(name, [(None, value)])
-        for name, value in item.items()
-        if name not in scrap.spec.key
-    }
+    entries = list(newest)[::-1]
+    names = dict.fromkeys(name for entry in entries for name in entry.item)
     return {
-        name: points
-        for name, points in found.items()
-        if any(as_number(v) is not None for _, v in points)
+        name: _points(entries, name)
+        for name in names
+        if name not in scrap.spec.recipe.item_key
+        and any(as_number(entry.item.get(name)) is not None for entry in entries)
     }
+
+
+def _points(entries: list[Entry], name: str) -> list[tuple[datetime, Any]]:
+    points: list[tuple[datetime, Any]] = []
+    for entry in entries:
+        value = None if entry.kind == "removed" else entry.item.get(name)
+        if not points or comparable(points[-1][1]) != comparable(value):
+            points.append((entry.at, value))
+    return points

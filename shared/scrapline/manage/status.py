@@ -3,16 +3,15 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
 from datetime import datetime, timedelta
 from itertools import takewhile
-from typing import Any
 
-from scrapline.domain.scheduling.scrap import Damaged, Scrap, iso
+from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.schedule import Schedule
 from scrapline.manage.control import quota_use
 from scrapline.manage.room import room
-from scrapline.store import deliveries, meta, reports, schema, scraps
+from scrapline.results import Status
+from scrapline.store import meta, outbox, reports, scraps
 from scrapline.store.connection import Database
 
 # The slowest tick that the stack offers comes every five minutes.
@@ -37,34 +36,34 @@ def ticks_stopped(found: meta.Meta) -> bool:
     return found.last_tick_at is None or found.now - found.last_tick_at > TICKS_STOPPED_AFTER
 
 
-def status(db: Database) -> dict[str, Any]:
+def status(db: Database) -> Status:
     found = meta.read(db)
     counts = reports.scrap_counts(db, found.now)
     runs_last_hour, dead = reports.run_counts(db, found.now)
-    unsent = Counter(d.state for d in deliveries.unsent(db, found.now - FAILURES_SHOWN_FOR))
+    unsent = Counter(d.state for d in outbox.unsent(db, found.now - FAILURES_SHOWN_FOR))
 
     def age(moment: datetime | None) -> int | None:
         return round((found.now - moment).total_seconds()) if moment else None
 
     oldest_due_at, space = counts.pop("oldest_due_at"), room(db, found.limits)
-    return {
-        "database": db.label,
-        "database_mb": space.used_mb,
-        "database_limit_mb": space.limit_mb,
-        "database_warning": space.warning,
+    return Status(
+        database=db.label,
+        database_mb=space.used_mb,
+        database_limit_mb=space.limit_mb,
+        database_warning=space.warning,
         **counts,
-        "dead": dead,
-        "oldest_due_seconds": age(oldest_due_at),
-        "last_tick_at": iso(found.last_tick_at),
-        "last_tick_seconds": age(found.last_tick_at),
-        "ticks_stopped": ticks_stopped(found),
-        "runs_last_hour": runs_last_hour,
-        "concurrency": found.limits.concurrency,
-        "per_host": found.limits.per_host,
-        "deliveries_pending": unsent["pending"],
-        "deliveries_failed": unsent["failed"],
-        "quotas": [asdict(quota) | {"used": used} for quota, used in quota_use(db).items()],
-    }
+        dead=dead,
+        oldest_due_seconds=age(oldest_due_at),
+        last_tick_at=found.last_tick_at,
+        last_tick_seconds=age(found.last_tick_at),
+        ticks_stopped=ticks_stopped(found),
+        runs_last_hour=runs_last_hour,
+        concurrency=found.limits.concurrency,
+        per_host=found.limits.per_host,
+        deliveries_pending=unsent["pending"],
+        deliveries_failed=unsent["failed"],
+        quotas=quota_use(db),
+    )
 
 
 def timeline(db: Database, start: datetime) -> list[int]:
@@ -86,7 +85,3 @@ def timeline(db: Database, start: datetime) -> list[int]:
 
 def is_ticking(db: Database) -> bool:
     return not ticks_stopped(meta.read(db))
-
-
-def prepare(db: Database) -> None:
-    schema.prepare(db)

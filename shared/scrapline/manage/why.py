@@ -10,7 +10,7 @@ from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.engine.lookup import find_stored
 from scrapline.manage.status import FAILURES_SHOWN_FOR, ticks_stopped
-from scrapline.store import charges, deliveries, leases, runs
+from scrapline.store import charges, leases, outbox, runs
 from scrapline.store.connection import Database
 
 
@@ -94,7 +94,7 @@ def _outlook(host: str, survey: leases.Survey) -> str:
 def _last_fire(scrap: Scrap, run: Run, now: datetime) -> Iterator[str]:
     when = relative(run.started_at - now)
     if run.outcome == "ok":
-        changes = len(run.history)
+        changes = len(run.changes)
         found = (
             "took a new baseline"
             if run.silent
@@ -115,7 +115,7 @@ def _last_fire(scrap: Scrap, run: Run, now: datetime) -> Iterator[str]:
 
 
 def _unsent(db: Database, scrap: Scrap, now: datetime) -> Iterator[str]:
-    unsent = deliveries.unsent(db, now - FAILURES_SHOWN_FOR, scrap.id)
+    unsent = outbox.unsent(db, now - FAILURES_SHOWN_FOR, scrap.id)
     for state, phrase in (("pending", "pending"), ("failed", "failed for good this week")):
         if matching := [delivery for delivery in unsent if delivery.state == state]:
             error = next((f" {d.error}" for d in matching if d.error), "")

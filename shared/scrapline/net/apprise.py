@@ -7,12 +7,11 @@ import json
 import logging
 from typing import Any
 
-from scrapline.domain.alerts.messages import Message
+from scrapline.domain.alerts.messages import LONGEST_NOTE, Note
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.limits import SEND_SECONDS
 
-# Whatever a service allows, this is read on a phone. Past 4,096 bytes, or 8,000 as the JSON that
-# Apprise writes, ntfy makes an attachment of it.
+# Past 4,096 bytes, or 8,000 as the JSON that Apprise writes, ntfy makes an attachment of it.
 _MOST_BYTES, _MOST_AS_JSON = 4000, 7000
 _LEAST_ROOM = 60
 
@@ -37,7 +36,7 @@ def try_apprise() -> str:
     return f"Apprise {apprise.__version__} loads"
 
 
-def send_by_apprise(url: str, message: Message) -> None:
+def send_by_apprise(url: str, note: Note) -> None:
     import apprise
 
     if (service := find_service(url)) is None:
@@ -50,9 +49,9 @@ def send_by_apprise(url: str, message: Message) -> None:
         if getattr(service, wait) == getattr(type(service), wait):  # unless the URL sets it
             setattr(service, wait, SEND_SECONDS)
     taken = apprise.Apprise(service).notify(
-        _fitted_body(message, service.body_maxlen),
-        message.title,
-        apprise.NotifyType.FAILURE if message.error else apprise.NotifyType.INFO,
+        _fitted_body(note, service.body_maxlen),
+        note.title,
+        apprise.NotifyType.FAILURE if note.is_failure else apprise.NotifyType.INFO,
         body_format=apprise.NotifyFormat.TEXT,
         timeout=SEND_SECONDS,
     )
@@ -63,12 +62,12 @@ def send_by_apprise(url: str, message: Message) -> None:
         )
 
 
-def _fitted_body(message: Message, most_characters: int) -> str:
+def _fitted_body(note: Note, most_characters: int) -> str:
     # Some services have no title of their own, and count it as part of the body.
-    room = min(most_characters, _MOST_BYTES) - len(message.title) - 10
+    room = min(most_characters, LONGEST_NOTE) - len(note.title) - 10
     while True:
-        body = message.body(max(room, _LEAST_ROOM))
-        whole = f"{message.title}\n{body}"
+        body = note.body(max(room, _LEAST_ROOM))
+        whole = f"{note.title}\n{body}"
         excess = max(len(whole.encode()) / _MOST_BYTES, len(json.dumps(whole)) / _MOST_AS_JSON)
         if excess <= 1 or room <= _LEAST_ROOM:
             return body

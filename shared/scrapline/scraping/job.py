@@ -3,20 +3,19 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.ports import Secrets
-from scrapline.domain.scheduling.scrap import Ending
 from scrapline.domain.spec.spec import Spec
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Job:
     spec: Spec
     secrets: Secrets
     fire_at: datetime
     deadline: Deadline
+    baseline: Baseline | None = None  # what earlier runs learned of the site, under this shape
     last_attempt: bool = True  # so a lost later page gives a partial result, not a failure
-    browser_worked: bool = False  # last time, under `browser: auto`
-    validator: dict[str, str] | None = None  # from the baseline, for a conditional request
-    ending: Ending | None = None  # of the baseline's listing; None takes any as its end
+    accept: bool = False  # any ending of the listing is its real one
     headed: bool = False

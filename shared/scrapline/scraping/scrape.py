@@ -1,43 +1,45 @@
-"""One scrape, from a job to its result. It never raises: a failure is a result too."""
+"""One scrape, from a job to what it found. It never raises: a failure is a result too."""
 
 import logging
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
 
+from scrapline.domain.alerts.rules import parse_rule
+from scrapline.domain.changes.baseline import READER
 from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
 from scrapline.domain.hashing import fingerprint
-from scrapline.domain.items import clean
-from scrapline.domain.limits import MB
-from scrapline.domain.scheduling.run import Result
-from scrapline.domain.spec.placeholders import Resolver, map_text
+from scrapline.domain.items import Item, clean
+from scrapline.domain.snapshots import Snapshot
+from scrapline.domain.spec.placeholders import map_text
+from scrapline.domain.spec.resolver import Resolver
 from scrapline.domain.spec.spec import Spec
-from scrapline.scraping.crawl.pages import Listing
-from scrapline.scraping.documents.page import Page
-from scrapline.scraping.extraction.fields import Reading, extract
+from scrapline.scraping.crawl.pages import Crawl
+from scrapline.scraping.crawl.reader import read_page
+from scrapline.scraping.documents.document import Document
+from scrapline.scraping.documents.reading import read_document
+from scrapline.scraping.extraction.page import Page, extract
 from scrapline.scraping.extraction.unrendered import MENDED_BY_SCRIPTS, looks_unrendered
 from scrapline.scraping.job import Job
-from scrapline.scraping.sources.http import HttpSource, NotModified
+from scrapline.scraping.masking import masked
+from scrapline.scraping.sources.http import HttpSource, NotModified, validator_of
+from scrapline.scraping.sources.source import Source
 from scrapline.scraping.sources.visit import Visit
-
-_EVIDENCE_CHARACTERS = 5 * MB
-_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 _log = logging.getLogger(__name__)
 
 
-def scrape(job: Job) -> Result:
-    attempt = _Scrape(job)
-    result = attempt.result(_Scrape.read)
-    return replace(result, crawl_delay=attempt.crawl_delay)
+def scrape(job: Job) -> Scraped:
+    return _Scrape(job).result(_Scrape.read)
 
 
-def discover(job: Job) -> tuple[Spec, Result]:
+def discover(job: Job) -> tuple[Spec, Scraped]:
     """Look at a page that has no selectors yet, and choose some."""
     attempt = _Scrape(job)
-    result = attempt.result(_Scrape.explore)
-    return attempt.spec, result
+    scraped = attempt.result(_Scrape.explore)
+    return attempt.spec, scraped
 
 
 class _Scrape:
@@ -45,133 +47,152 @@ class _Scrape:
         self.spec, self._job = job.spec, job
         self._resolver = Resolver(job.secrets, job.fire_at.astimezone(job.spec.schedule.zone))
         self._visit: Visit | None = None
-        self._fetched_with = "browser" if job.spec.browser else "http"
+        self._in_browser = False
 
-    @property
-    def crawl_delay(self) -> float:
-        return self._visit.crawl_delay if self._visit else 0
-
-    def result(self, how: Callable[["_Scrape", Visit], Result]) -> Result:
+    def result(self, how: Callable[["_Scrape", Visit], Scraped]) -> Scraped:
         try:
-            self._visit = Visit(self._job, self._resolver)
-            return self._finished(how(self, self._visit))
+            self._in_browser = bool(self.spec.recipe.in_browser)
+            self._visit = Visit(self.spec.recipe, self._resolver, self._job.deadline)
+            scraped = self._finished(how(self, self._visit))
         except ScrapeError as error:
-            return self._failed(error)
+            scraped = self._failed(error)
         except ScraplineError as error:
-            return self._failed(ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
+            scraped = self._failed(ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
         except Exception as error:  # a page must never leave a lease stuck
-            _log.error(
-                "%s", self._resolver.mask(traceback.format_exc()), extra={"event": "run.bug"}
-            )
-            return self._failed(
-                ScrapeError(
-                    ErrorCode.INTERNAL, f"Scrapline has a bug: {error!r}. Please report it."
-                )
-            )
+            trace = self._resolver.mask_message(traceback.format_exc())
+            _log.error("%s", trace, extra={"event": "run.bug"})
+            bug = f"Scrapline has a bug: {error!r}. Please report it."
+            scraped = self._failed(ScrapeError(ErrorCode.INTERNAL, bug))
+        return replace(
+            scraped,
+            fetched_with="browser" if self._in_browser else "http",
+            crawl_delay=self._visit.robots.rest if self._visit else 0,
+            snapshots=tuple(masked(snapshot, self._resolver) for snapshot in scraped.snapshots),
+        )
 
-    def read(self, visit: Visit) -> Result:
-        job, auto = self._job, self.spec.browser is None
-        if self.spec.browser or (auto and (job.browser_worked or job.headed)):
+    def read(self, visit: Visit) -> Scraped:
+        job, auto = self._job, visit.recipe.in_browser is None
+        remembered = job.baseline is not None and job.baseline.needs_browser
+        if visit.recipe.in_browser or (auto and (remembered or job.headed)):
             return self._read_in_browser(visit)
+        crawl = self._crawl(visit, HttpSource(visit, self._usable_validator()))
         try:
-            result = self._read_by_http(visit)
+            scraped = crawl.read(visit.outgoing.home)
+        except NotModified:
+            return Scraped(not_modified=True)
         except ScrapeError as error:
             if not (auto and _scripts_might_mend(error, visit)):
                 raise
-            try:
-                return self._read_in_browser(visit)
-            except ScrapeError as second:
-                if second.code == ErrorCode.NO_BROWSER:
-                    raise second.reworded(f"{second} The page may need one: {error}") from None
-                raise
-        if (
-            auto
-            and result.pages == 1
-            and visit.page
-            and looks_unrendered(self.spec, Reading(visit.page, result.items))
-        ):
+            return self._read_in_browser(visit, because=error)
+        only_page = crawl.first_page if scraped.coverage.pages == 1 else None
+        if auto and only_page and looks_unrendered(visit.recipe, only_page):
             return self._read_in_browser(visit)
-        return result
+        return replace(scraped, validator=self._new_validator(visit))
 
-    def explore(self, visit: Visit) -> Result:
+    def explore(self, visit: Visit) -> Scraped:
         from scrapline.scraping.learning.discovery import propose
 
-        def look(page: Page) -> Reading:
-            self.spec = Spec.from_keys({**self._job.spec.keys, **propose(page)})
-            # Only this page: a look at a site should not walk all of it.
-            one_page = Spec.from_keys({k: v for k, v in self.spec.keys.items() if k != "pages"})
-            return extract(one_page, page, visit.deadline)
+        def look(document: Document) -> Page:
+            self.spec = Spec.from_keys({**self._job.spec.keys, **propose(document)})
+            return extract(self.spec.recipe, document, visit.deadline)
 
-        reading = None
+        # Only this page: a look at a site should not walk all of it.
+        home, page = visit.outgoing.home, None
         try:
-            reading = None if self._job.headed else HttpSource(visit).read(visit.home, look)
+            if not self._job.headed:
+                _, page = read_page(HttpSource(visit), home, visit.recipe, look)
         except ScrapeError as error:
             if not _scripts_might_mend(error, visit):
                 raise
-        if reading is None or looks_unrendered(
-            self._job.spec if self.spec.text else self.spec, reading
-        ):
+        found = visit.recipe if self.spec.recipe.text_watch else self.spec.recipe
+        if page is None or looks_unrendered(found, page):
             from scrapline.scraping.sources.browser import open_browser
 
-            self._fetched_with = "browser"
-            with open_browser(visit) as browser:
-                reading = browser.read(visit.home, look)
-        return Result(
-            reading.items, None, self._fetched_with, 1, warnings=tuple(reading.warnings.values())
+            self._in_browser = True
+            with open_browser(visit, headed=self._job.headed) as browser:
+                _, page = read_page(browser, home, visit.recipe, look)
+        return Scraped(items=page.items, warnings=tuple(page.warnings.values()))
+
+    def _crawl(self, visit: Visit, source: Source) -> Crawl:
+        job = self._job
+        ending = job.baseline.coverage.ending if job.baseline and not job.accept else None
+        return Crawl(
+            visit.recipe, source, job.deadline, usual_ending=ending, may_lose_pages=job.last_attempt
         )
 
-    def _read_in_browser(self, visit: Visit) -> Result:
+    def _read_in_browser(self, visit: Visit, because: ScrapeError | None = None) -> Scraped:
         from scrapline.scraping.sources.browser import open_browser
 
-        self._fetched_with = "browser"
-        with open_browser(visit) as browser:
-            return Listing(visit, browser).read()
-
-    def _read_by_http(self, visit: Visit) -> Result:
-        spec, known = self.spec, self._job.validator or {}
-        # A validator vouches for one page, at one address, as read by one spec.
-        conditional = spec.method == "GET" and not spec.pages and "${fire" not in spec.json
-        mark = fingerprint(spec.json)
-        conditions = {}
-        if conditional and known.get("spec") == mark:
-            conditions = {ask: known[name] for name, ask in _CONDITIONS.items() if name in known}
+        self._in_browser = True
         try:
-            result = Listing(visit, HttpSource(visit, conditions)).read()
-        except NotModified:
-            return Result(fetched_with="http", pages=1, not_modified=True)
-        headers = visit.page.headers if visit.page and conditional else {}
-        validator = {name: headers[name] for name in _CONDITIONS if _is_plain(headers.get(name))}
-        usable = validator and not self._resolver.reveals_secret(str(validator))
-        return replace(result, validator=validator | {"spec": mark}) if usable else result
+            with open_browser(visit, headed=self._job.headed) as browser:
+                crawl = self._crawl(visit, browser)
+                scraped = crawl.read(visit.outgoing.home)
+        except ScrapeError as error:
+            if because and error.code == ErrorCode.NO_BROWSER:
+                raise error.reworded(f"{error} The page may need one: {because}") from None
+            raise
+        needless = _reads_the_same(browser.as_served, crawl.first_page, visit)
+        return replace(scraped, needs_browser=not needless)
 
-    def _finished(self, result: Result) -> Result:
-        items, mask = clean(result.items), self._resolver.mask_message
-        if self._resolver.spellings:
-            items = map_text(items, self._resolver.mask)
-        doubts = [Comparison(self.spec).duplicate_warning(items)]
-        if "alerts" in self.spec.keys:
-            from scrapline.domain.alerts.rules import parse_rule
+    def _usable_validator(self) -> dict[str, str] | None:
+        known = self._job.baseline
+        if not (known and known.validator and known.reader == READER):
+            return None
+        lacks_snapshots = self.spec.keep.pages and not known.has_snapshots
+        same_spec = known.validator.get("spec") == fingerprint(self.spec.json)
+        return known.validator if same_spec and not lacks_snapshots else None
 
-            doubts += [parse_rule(text).warning(items) for text in self.spec.alerts]
-        warnings = filter(None, [*result.warnings, *doubts])
-        return replace(result, items=items, warnings=tuple(clean(mask(text)) for text in warnings))
+    def _new_validator(self, visit: Visit) -> dict[str, str] | None:
+        """A validator vouches for one page, at one address, as read by one spec."""
+        recipe = visit.recipe
+        if recipe.http_method != "GET" or recipe.pages or "${fire" in self.spec.json:
+            return None
+        validator = validator_of(visit.last_page) if visit.last_page else None
+        if validator is None or self._resolver.reveals_secret(str(validator)):
+            return None
+        return validator | {"spec": fingerprint(self.spec.json)}
 
-    def _failed(self, error: ScrapeError) -> Result:
-        visit, mask, evidence = self._visit, self._resolver.mask, {}
-        if visit and visit.page and visit.page.text:
-            # Named .txt so that nothing will ever render it.
-            evidence["page.txt"] = mask(visit.page.text)[:_EVIDENCE_CHARACTERS].encode(
-                errors="replace"
-            )
-        if visit and visit.screenshot:
-            evidence["screenshot.png"] = visit.screenshot
-        masked = error.reworded(clean(self._resolver.mask_message(str(error))))
-        return Result(error=masked, fetched_with=self._fetched_with, evidence=evidence)
+    def _finished(self, scraped: Scraped) -> Scraped:
+        recipe, found = self.spec.recipe, clean(scraped.items)
+        items = self._resolver.mask_value(found) if self._resolver.spellings else found
+        doubts = [Comparison(recipe).duplicate_warning(items)]
+        doubts += [parse_rule(text).warning(items) for text in recipe.alerts]
+        warnings = filter(None, [*scraped.warnings, *doubts])
+        return replace(
+            scraped,
+            items=items,
+            as_read_before=self._as_read_before(found),
+            warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
+        )
+
+    def _as_read_before(self, unmasked: list[Item]) -> list[Item] | None:
+        """The items as the release that took the baseline would have given them."""
+        if self._job.baseline is None or self._job.baseline.reader == READER:
+            return None
+        # Reader 1 masked a short number even inside a price.
+        return list(map_text(unmasked, self._resolver.mask_everywhere))
+
+    def _failed(self, error: ScrapeError) -> Scraped:
+        seen = (self._visit.last_page, self._visit.screenshot) if self._visit else ()
+        return Scraped(
+            error=error.reworded(clean(self._resolver.mask_message(str(error)))),
+            snapshots=tuple(snapshot for snapshot in seen if snapshot and snapshot.body),
+        )
 
 
 def _scripts_might_mend(error: ScrapeError, visit: Visit) -> bool:
-    return error.code in MENDED_BY_SCRIPTS and visit.page is not None and visit.page.has_scripts
+    if error.code not in MENDED_BY_SCRIPTS or visit.last_page is None:
+        return False
+    return read_document(visit.last_page).has_scripts
 
 
-def _is_plain(value: str | None) -> bool:
-    return bool(value and len(value) < 200 and value.isascii() and value.isprintable())
+def _reads_the_same(as_served: Snapshot | None, rendered: Page | None, visit: Visit) -> bool:
+    """Whether a page gives the same items without its scripts, so that HTTP would have done."""
+    if as_served is None or rendered is None:
+        return False
+    try:
+        plain = extract(visit.recipe, read_document(as_served), visit.deadline)
+    except ScrapeError:
+        return False
+    return plain.items == rendered.items and not looks_unrendered(visit.recipe, plain)

@@ -1,30 +1,43 @@
-"""The last good items of each scrap. They never expire."""
+"""The memory behind each scrap's baseline. It never expires."""
 
 from contextlib import suppress
 
 from pymongo.errors import DuplicateKeyError
 
-from scrapline.domain.items import Item
-from scrapline.domain.scheduling.run import Run
-from scrapline.store.connection import Database, translated
-from scrapline.store.documents import pack, unpack
+from scrapline.domain import limits
+from scrapline.domain.changes.baseline import Memory, Remembered
+from scrapline.store.connection import Database, Document, time_for, translated
+from scrapline.store.documents import pack, pack_snapshots, unpack, unpack_snapshots
 
 
 @translated
-def items(db: Database, scrap_id: str) -> list[Item] | None:
+def memory(db: Database, scrap_id: str) -> Memory | None:
     document = db.latest.find_one({"_id": scrap_id})
-    return unpack(document["items"]) if document else None
+    if document is None:
+        return None
+    if "known" not in document:  # its scrap is waiting for an older release's worker to finish
+        return Memory(known=tuple(Remembered(item, "") for item in unpack(document["items"])))
+    return Memory(
+        known=tuple(Remembered(*row) for row in unpack(document["known"])),
+        spec_json=document["spec"],
+        snapshots=unpack_snapshots(document["snapshots"]),
+    )
 
 
-@translated
-def advance(db: Database, run: Run) -> None:
-    """Move a recorded run's items out of the run and into the baseline."""
+def memory_document(memory: Memory) -> Document:
+    """Raises ScrapeError if MongoDB could not hold it."""
+    known = pack([[one.item, one.entry, one.current, one.listed] for one in memory.known])
+    if len(known) > limits.STORED_BYTES:
+        raise limits.too_large(
+            f"Even compressed, the result is over {limits.STORED_BYTES // limits.MB} MB",
+            "Extract fewer or shorter fields",
+        )
+    return {"known": known, "spec": memory.spec_json, "snapshots": pack_snapshots(memory.snapshots)}
+
+
+def advance(db: Database, scrap_id: str, fence: int, document: Document) -> None:
     # The fence keeps a worker that wakes late from overwriting a newer run's items:
     # its filter misses, and the upsert then collides with the document that is there.
-    with suppress(DuplicateKeyError):
-        db.latest.update_one(
-            {"_id": run.scrap_id, "fence": {"$lt": run.fence}},
-            {"$set": {"fence": run.fence, "items": pack(run.items)}},
-            upsert=True,
-        )
-    db.runs.update_one({"_id": run.id}, {"$unset": {"items": ""}})
+    older = {"_id": scrap_id, "fence": {"$lt": fence}}
+    with suppress(DuplicateKeyError), time_for(len(document["known"]) // 50_000):
+        db.latest.update_one(older, {"$set": document | {"fence": fence}}, upsert=True)

@@ -3,7 +3,7 @@
 import re
 import ssl
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import wraps
 from pathlib import Path
@@ -39,6 +39,7 @@ class Database:
             raise BadInputError(DOCUMENTDB_REFUSAL)
         self._open()
         self.label = label or f"{unquote(hosts)}/{self.raw.name}"
+        self.has_indexes = False  # all of them were seen by this process
         self.is_on_this_machine = unquote(hosts).endswith(".sock")
 
     def _open(self) -> None:
@@ -67,7 +68,10 @@ class Database:
             ) from None
         self.scraps, self.runs, self.latest = self.raw.scraps, self.raw.runs, self.raw.latest
         self.charges, self.meta = self.raw.charges, self.raw.meta
-        self.channels, self.probes = self.raw.channels, self.raw.probes
+        self.history, self.revisions = self.raw.history, self.raw.revisions
+        self.outbox, self.channels = self.raw.outbox, self.raw.channels
+        self.snapshots, self.parts = self.raw.snapshots, self.raw.parts
+        self.probes = self.raw.probes
 
     def reconnect(self) -> None:
         """Drop every connection, since those beside one that went silent are dead too."""
@@ -95,6 +99,10 @@ def first_contact(db: Database, query: Callable[[], T]) -> T:
 def time_for(writes: int) -> AbstractContextManager[None]:
     """The time limit for a bulk write, which a busy server takes longer over than over one."""
     return pymongo.timeout(_TIMEOUT_SECONDS + writes * _SECONDS_FOR_EACH_WRITE)
+
+
+def batches(values: Sequence[T], size: int = 1000) -> Iterator[Sequence[T]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def for_reports(collection: Collection[Document]) -> Collection[Document]:

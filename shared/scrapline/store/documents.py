@@ -5,19 +5,22 @@ wrote is therefore never a BSON key, an operator or a number that BSON cannot ho
 """
 
 import json
+import logging
 import zlib
-from dataclasses import MISSING, fields
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import MISSING, fields, replace
 from datetime import datetime
 from functools import cache
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
-from scrapline.domain import limits
+from scrapline.domain.alerts.deliveries import Delivery
+from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.changes.comparison import Change
+from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.hashing import stable_hash
 from scrapline.domain.items import encode
-from scrapline.domain.scheduling.run import Delivery, Run
+from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import (
-    Baseline,
     Damaged,
     Fire,
     LastRun,
@@ -27,15 +30,31 @@ from scrapline.domain.scheduling.scrap import (
     Request,
     Scrap,
 )
+from scrapline.domain.snapshots import KeptSnapshot
+from scrapline.domain.spec.revisions import Revision
 from scrapline.domain.spec.spec import Spec
 from scrapline.store.connection import Document
 
+FORMAT = 2
+
 # What reading a damaged document can raise.
 MALFORMED = (ValueError, TypeError, KeyError, AttributeError, OverflowError, zlib.error)
-_RUN_BYTES = 14 * limits.MB
-_PARTS = {"fire": Fire, "request": Request, "lease": Lease, "baseline": Baseline, "last": LastRun}
-_VALUES = {*_PARTS.values(), Quota, Delivery}
+# The values that are stored as documents of their own, by the field that holds them.
+_NESTED: dict[str, type] = {
+    "fire": Fire,
+    "request": Request,
+    "lease": Lease,
+    "quota": Quota,
+    "baseline": Baseline,
+    "coverage": Coverage,
+    "last": LastRun,
+    "revision": Revision,
+}
+_VALUES = {*_NESTED.values(), Delivery}
 _CHECKED: dict[object, type] = {datetime: datetime, datetime | None: datetime, int: int, str: str}
+
+T = TypeVar("T")
+_log = logging.getLogger(__name__)
 
 
 def pack(value: Any) -> bytes:
@@ -48,7 +67,7 @@ def unpack(blob: bytes) -> Any:
 
 def scrap_document(scrap: Scrap) -> Document:
     document = _document(scrap) | _derived(scrap)
-    document |= {"mode": scrap.mode, "rev": scrap.rev, "broken": scrap.broken}
+    document |= {"format": FORMAT, "mode": scrap.mode, "rev": scrap.rev, "broken": scrap.broken}
     document["_id"] = document.pop("id")
     return document
 
@@ -75,10 +94,7 @@ def read_scrap(document: Document) -> Scrap | Damaged:
         if "damaged" in document:
             raise ValueError(document["damaged"])
         values = document | {"id": document["_id"], "spec": Spec.from_json(document["spec"])}
-        for name, part in _PARTS.items():
-            if name in document:
-                values[name] = _read(part, document[name])
-        values["trend"] = tuple(document.get("trend", ()))
+        values |= {name: tuple(document.get(name, ())) for name in ("trend", "untold")}
         if document["mode"] not in get_args(Mode) or "rev" not in document:
             raise ValueError("no valid mode or rev")
         scrap: Scrap = _read(Scrap, values)
@@ -87,43 +103,73 @@ def read_scrap(document: Document) -> Scrap | Damaged:
     return scrap
 
 
+def readable(
+    read: Callable[[Document], T], documents: Iterable[Document], what: str
+) -> Iterator[T]:
+    """A damaged document costs only itself."""
+    for document in documents:
+        try:
+            yield read(document)
+        except MALFORMED as error:
+            _log.warning(
+                "The stored %s %s is damaged (%s).", what, document["_id"], describe(error)
+            )
+
+
 def describe(error: Exception) -> str:
     return f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
 
 
 def run_document(run: Run) -> Document:
-    """Raises ScrapeError if MongoDB could not hold it."""
-    document = _document(run)
+    document = _document(replace(run, changes=(), met=(), snapshots=()))
     document["_id"] = document.pop("id")
-    if run.items is not None:
-        document["items"] = pack(run.items)
     if run.changes:
-        document["changes"] = pack([[c.kind, c.key, c.item, c.old, c.rules] for c in run.changes])
-    if run.history:
-        document["changed"] = True
-    if len(document.get("items", b"")) + len(document.get("changes", b"")) > _RUN_BYTES:
-        raise limits.too_large(
-            "The items and their changes are over the 14 MB that one run can store",
-            "Extract fewer or shorter fields",
-        )
+        document |= {"changes": _pack_changes(run.changes), "changed": True}
+    if run.met:
+        document["met"] = _pack_changes(run.met)
+    if run.snapshots:
+        document["snapshots"] = pack_snapshots(run.snapshots)
     return document
 
 
 def read_run(document: Document) -> Run:
-    values = document | {"id": document["_id"], "fire": _read(Fire, document["fire"])}
-    if "baseline" in document:
-        values["baseline"] = _read(Baseline, document["baseline"])
-    if "items" in document:
-        values["items"] = unpack(document["items"])
-    if "changes" in document:
-        values["changes"] = tuple(
-            Change(kind, key, item, old, tuple(rules))
-            for kind, key, item, old, rules in unpack(document["changes"])
-        )
-    values["deliveries"] = tuple(_read(Delivery, d) for d in document.get("deliveries", ()))
+    values = document | {"id": document["_id"]}
+    for name in document.keys() & {"changes", "met"}:
+        values[name] = unpack_changes(document[name])
+    if "snapshots" in document:
+        values["snapshots"] = unpack_snapshots(document["snapshots"])
+    values["deliveries"] = tuple(map(read_delivery, document.get("deliveries", ())))
     values |= {name: tuple(document.get(name, ())) for name in ("warnings", "evidence")}
     run: Run = _read(Run, values)
     return run
+
+
+def read_delivery(document: Document) -> Delivery:
+    delivery: Delivery = _read(Delivery, document)
+    return delivery
+
+
+def baseline_document(baseline: Baseline) -> Document:
+    return _document(baseline)
+
+
+def unpack_changes(blob: bytes) -> tuple[Change, ...]:
+    return tuple(Change(kind, key, item, old, tuple(r)) for kind, key, item, old, r in unpack(blob))
+
+
+def pack_snapshots(snapshots: Sequence[KeptSnapshot]) -> bytes:
+    return pack([[kept.file, kept.url, kept.status, kept.headers] for kept in snapshots])
+
+
+def unpack_snapshots(blob: bytes) -> tuple[KeptSnapshot, ...]:
+    return tuple(
+        KeptSnapshot(file=file, url=url, status=status, headers=headers)
+        for file, url, status, headers in unpack(blob)
+    )
+
+
+def _pack_changes(changes: Sequence[Change]) -> bytes:
+    return pack([[c.kind, c.key, c.item, c.old, c.rules] for c in changes])
 
 
 def _derived(scrap: Scrap) -> Document:
@@ -142,7 +188,10 @@ def _derived(scrap: Scrap) -> Document:
 
 @cache
 def _defaults(cls: type) -> list[tuple[str, Any]]:
-    return [(field.name, field.default) for field in fields(cls)]
+    return [
+        (field.name, field.default if field.default_factory is MISSING else field.default_factory())
+        for field in fields(cls)
+    ]
 
 
 @cache
@@ -172,5 +221,5 @@ def _read(cls: type, document: Document) -> Any:
         if name in expected:
             if (kind := expected[name]) and not isinstance(value, kind):
                 raise TypeError(f"{name} is not a {kind.__name__}")
-            values[name] = _read(Quota, value) if name == "quota" else value
+            values[name] = _read(_NESTED[name], value) if name in _NESTED else value
     return cls(**values)

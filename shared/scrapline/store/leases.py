@@ -13,8 +13,8 @@ from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import LEASE_GRACE, Scrap
 from scrapline.domain.spec.spec import PRIORITIES
 from scrapline.store import meta, scraps
-from scrapline.store.connection import Database, Document, translated
-from scrapline.store.documents import read_scrap
+from scrapline.store.connection import Database, Document, batches, translated
+from scrapline.store.documents import FORMAT, read_scrap
 
 LEASED: Document = {"lease.slot": {"$exists": True}}
 _BATCH = 250
@@ -85,10 +85,9 @@ def documents(db: Database, scrap_ids: Sequence[str]) -> list[Document]:
 def claim(db: Database, claims: Sequence[tuple[Scrap, Scrap]]) -> list[Scrap]:
     """Write each (before, after) pair, and return the scraps whose claim won."""
     wanted = [after for _, after in claims]
-    batches = [claims[start : start + _BATCH] for start in range(0, len(claims), _BATCH)]
     # MongoDB applies one bulk write on one core, so a very large pass is sent in several.
     with ThreadPoolExecutor(4) as threads:
-        if all(list(threads.map(partial(scraps.write_many, db), batches))):
+        if all(list(threads.map(partial(scraps.write_many, db), batches(claims, _BATCH)))):
             return wanted
     found = db.scraps.find({"_id": {"$in": [s.id for s in wanted]}, **LEASED}, {"lease.run_id": 1})
     holders = {document["lease"].get("run_id") for document in found}
@@ -100,9 +99,11 @@ def start(db: Database, scrap_id: str, run_id: str, owner: str, time_left: float
     """Take ownership of a claim. None means that the event is a duplicate, or came too late."""
     allowed_ms = {"$min": ["$timeout_ms", round(time_left * 1000)]}
     grace_ms = LEASE_GRACE // timedelta(milliseconds=1)
+    # During a deployment, the older release's tick may invoke this release's worker.
+    claimed: Document = {"_id": scrap_id, "format": FORMAT}
     document = db.scraps.find_one_and_update(
         # "No owner" lets only the first copy of an event that is delivered twice go on to fetch.
-        {"_id": scrap_id, "lease.run_id": run_id, "lease.owner": {"$exists": False}},
+        claimed | {"lease.run_id": run_id, "lease.owner": {"$exists": False}},
         [
             {
                 "$set": {

@@ -1,34 +1,48 @@
 """Recording runs, and reading them back."""
 
-import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from pymongo.errors import DuplicateKeyError
 
-from scrapline.domain.scheduling.run import Run
+from scrapline.domain.scheduling.run import Record, Run
+from scrapline.store import outbox, parts, projections
 from scrapline.store.connection import Database, Document, streamed, translated
-from scrapline.store.documents import MALFORMED, describe, read_run, run_document
+from scrapline.store.documents import read_run, readable, run_document
 from scrapline.store.schema import CHANGED, DEAD
 
-_log = logging.getLogger(__name__)
+_LARGE = ("changes", "met", "projection")
 
 
 @translated
-def record(db: Database, run: Run) -> Run:
-    """The commit point. Returns the stored run, which is somebody else's if they came first."""
+def record(db: Database, proposed: Record) -> tuple[Run, parts.Stored | None]:
+    """The commit point. Returns the stored run, which is somebody else's if they came first,
+    and its projection if that has yet to be applied.
+    """
+    document = run_document(proposed.run)
+    if projection := projections.projection_of(proposed):
+        document["projection"] = projection
+    else:
+        document["expire_at"] = proposed.expire_at
+    for name in document.keys() & _LARGE:
+        document[name] = parts.put(db, document[name], projections.parts_expiry(proposed))
     try:
         # The run id is the key, so a worker and a reaper cannot both say how a run ended.
-        db.runs.insert_one(run_document(run))
+        db.runs.insert_one(document)
     except DuplicateKeyError:
-        return by_id(db, run.id, with_items=True) or run
-    return run
+        # A reaper only settles it, and has too little memory for a very large run's changes.
+        unneeded = {"changes": 0, "met": 0} if proposed.run.outcome == "crashed" else None
+        if stored := db.runs.find_one({"_id": proposed.run.id}, unneeded):
+            return _read(db, stored), stored.get("projection")
+    return proposed.run, document.get("projection")
 
 
 @translated
-def by_id(db: Database, run_id: str, *, with_items: bool = False) -> Run | None:
-    document = db.runs.find_one({"_id": run_id}, None if with_items else {"items": 0})
-    return read_run(document) if document else None
+def by_id(db: Database, run_id: str) -> Run | None:
+    document = db.runs.find_one({"_id": run_id}, {"projection": 0})
+    return _read(db, document) if document else None
 
 
 def find(
@@ -51,14 +65,16 @@ def find(
     index = "of_scrap" if scrap_id else "newest"
     if changed:
         index = "changes_of_scrap" if scrap_id else "changes"
-    found = db.runs.find(query, {"items": 0}, hint="dead" if dead else index, batch_size=100)
+    found = db.runs.find(query, {"projection": 0}, hint="dead" if dead else index, batch_size=100)
     found = found.sort("started_at", 1 if oldest_first else -1).skip(skip).limit(limit)
-    return readable(streamed(db, found))
+    return readable(partial(_read, db), streamed(db, found), "run")
 
 
-def readable(documents: Iterable[Document]) -> Iterator[Run]:
-    for document in documents:
-        try:
-            yield read_run(document)
-        except MALFORMED as error:
-            _log.warning("The stored run %s is damaged (%s).", document["_id"], describe(error))
+@translated
+def _read(db: Database, document: Document) -> Run:
+    whole = {name: parts.get(db, document[name]) for name in document.keys() & {"changes", "met"}}
+    run = read_run(document | whole)
+    if pending := [delivery.id for delivery in run.deliveries if delivery.state == "pending"]:
+        in_outbox = outbox.by_ids(db, pending)
+        return replace(run, deliveries=tuple(in_outbox.get(d.id, d) for d in run.deliveries))
+    return run

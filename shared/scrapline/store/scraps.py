@@ -9,12 +9,14 @@ from pymongo.errors import BulkWriteError
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.store import snapshots
 from scrapline.store.connection import Database, Document, streamed, time_for, translated
 from scrapline.store.documents import read_scrap, scrap_document, scrap_update
+from scrapline.store.inserts import only_duplicates
 from scrapline.store.schema import LIVE, REMOVED
 
-_DUPLICATE_KEY = 11000
-_PURGED_AT_ONCE = 50
+_PURGED_AT_ONCE = 10
+_AS_SLOW_AS_WRITES = 200
 
 
 @translated
@@ -39,6 +41,12 @@ def removed_by_names(db: Database, names: Sequence[str]) -> dict[str, Scrap]:
 def names(db: Database, limit: int = 0) -> list[str]:
     found = db.scraps.find(LIVE, {"name": 1}).limit(limit)
     return [str(document.get("name")) for document in streamed(db, found)]
+
+
+@translated
+def names_with_timeout_over(db: Database, seconds: float) -> list[str]:
+    found = db.scraps.find({**LIVE, "timeout_ms": {"$gt": seconds * 1000}}, {"name": 1})
+    return sorted(document["name"] for document in found)
 
 
 def every(db: Database) -> Iterator[Scrap | Damaged]:
@@ -86,7 +94,7 @@ def write_many(db: Database, writes: Sequence[tuple[Scrap | None, Scrap]]) -> bo
         # A duplicate key means that another writer took the slot, or the name, first.
         if error.details["writeConcernErrors"]:
             raise UnavailableError(f"MongoDB at {db.label} has no majority. Try again.") from error
-        if any(e["code"] != _DUPLICATE_KEY for e in error.details["writeErrors"]):
+        if not only_duplicates(error):
             raise
         return False
     return result.matched_count + result.inserted_count == len(operations)
@@ -105,7 +113,11 @@ def purge_removed(db: Database, now: datetime) -> None:
 
 @translated
 def purge(db: Database, scrap_id: str) -> None:
-    """Remove a scrap and its baseline. Its runs stay until they expire."""
+    """Remove a scrap and its memory. Its runs stay until they expire."""
+    with time_for(_AS_SLOW_AS_WRITES):
+        db.history.delete_many({"scrap_id": scrap_id})
+    db.revisions.delete_many({"scrap_id": scrap_id})
+    snapshots.expire_all(db, scrap_id)
     db.latest.delete_one({"_id": scrap_id})
     db.scraps.delete_one({"_id": scrap_id})
 
@@ -128,7 +140,10 @@ def repair(db: Database, damaged: Damaged, fresh: Scrap) -> None:
     newest = db.runs.find_one({"scrap_id": damaged.id}, {"fence": 1}, sort=[("started_at", -1)])
     baseline = db.latest.find_one({"_id": damaged.id}, {"fence": 1})
     fence = max([0, *(document["fence"] for document in (newest, baseline) if document)])
-    document = scrap_document(fresh) | {"_id": damaged.id, "fence": fence}
+    document: Document = scrap_document(fresh) | {"_id": damaged.id, "fence": fence}
+    # Past any that it had, since its own number cannot be read.
+    revised = db.revisions.find_one({"scrap_id": damaged.id}, sort=[("number", -1)])
+    document["revision"]["number"] = revised["number"] + 2 if revised else 1
     db.scraps.replace_one({"_id": damaged.id}, document)
 
 

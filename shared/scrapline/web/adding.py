@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -10,16 +9,23 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from scrapline.domain.errors import BadInputError, UnavailableError
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.errors import (
+    BadInputError,
+    ErrorCode,
+    InvalidScrapError,
+    ScrapeError,
+    UnavailableError,
+)
 from scrapline.domain.spec.spec import Spec
 from scrapline.files.reader import read_keys, read_text
 from scrapline.files.writer import starter
 from scrapline.manage.apply import add
+from scrapline.results import ScrapeResult, scrape_result
 from scrapline.web.rendering import render, scrap_url
-from scrapline.web.services import form, services
+from scrapline.web.services import form, runtime
 
 _SOURCE = "editor"
-_SECONDS = 70
 
 
 def blank(request: Request) -> Response:
@@ -35,7 +41,7 @@ def look(request: Request, fields: dict[str, str]) -> Response:
             request, "add.html", 400, url=url, text=None, answer=None, errors=_by_line(error, "")
         )
     answer = _scrape(request, spec, explore=True)
-    text = starter(answer.get("spec", spec.keys), _name_for(spec))
+    text = starter(answer.spec or spec.keys, _name_for(spec))
     return render(request, "add.html", url=url, text=text, answer=answer, errors=[])
 
 
@@ -56,7 +62,7 @@ def save(request: Request, fields: dict[str, str]) -> Response:
     text = fields.get("yaml", "")
     try:
         scraps = read_text(text, _SOURCE)
-        add(services(request).db, {scrap.name: scrap.spec for scrap in scraps})
+        add(runtime(request).db, {scrap.name: scrap.spec for scrap in scraps}, "dashboard")
     except (BadInputError, UnavailableError) as error:
         # The page comes back with the text in it, so that nothing typed is lost.
         code = 400 if isinstance(error, BadInputError) else 503
@@ -72,11 +78,14 @@ def save(request: Request, fields: dict[str, str]) -> Response:
     return RedirectResponse(f"{scrap_url(scraps[0].name)}?done=add", 303)
 
 
-def _scrape(request: Request, spec: Spec, *, explore: bool) -> dict[str, Any]:
+def _scrape(request: Request, spec: Spec, *, explore: bool) -> ScrapeResult:
+    """In a worker process: a page is never parsed in the dashboard's own."""
     try:
-        return services(request).scrape({"spec": spec.keys, "explore": explore}, _SECONDS)
+        return runtime(request).dry_run("preview", spec, explore=explore)
     except UnavailableError as error:
-        return {"outcome": "failed", "error": str(error)}
+        return scrape_result(
+            "preview", Scraped(error=ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
+        )
 
 
 def _name_for(spec: Spec) -> str:
@@ -88,13 +97,10 @@ def _name_for(spec: Spec) -> str:
 
 def _by_line(error: Exception, text: str) -> list[tuple[int | None, str, str]]:
     """Each problem as its line's number, that line, and the message."""
-    lines, problems = text.splitlines(), []
-    for message in re.split(rf"\n(?={_SOURCE}:)", str(error)):
-        place = re.match(rf"{_SOURCE}(?::(\d+))?: ", message)
-        number = int(place[1]) if place and place[1] else None
-        line = lines[number - 1] if number and number <= len(lines) else ""
-        problems.append((number, line, message[place.end() :] if place else message))
-    return problems
+    if not isinstance(error, InvalidScrapError):
+        return [(None, "", str(error))]
+    lines = dict(enumerate(text.splitlines(), 1))
+    return [(one.line, lines.get(one.line or 0, ""), one.message) for one in error.problems]
 
 
 def _posted(path: str, view: Callable[[Request, dict[str, str]], Response]) -> Route:

@@ -1,4 +1,4 @@
-"""The JSON API. `openapi.py` describes it from the same table that routes it."""
+"""The JSON API. `openapi.py` describes it from this table, and from each view's return type."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,13 +9,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.domain.spec.schedule import parse_since
-from scrapline.engine.lookup import find_run
-from scrapline.manage import control, history, status
-from scrapline.manage.why import why
-from scrapline.web import openapi
-from scrapline.web.services import named_scrap, path_value, search_text, services, whole_number
+from scrapline.domain.items import Item
+from scrapline.manage import status
+from scrapline.results import ChangeInfo, RunInfo, ScrapInfo, Status, scrap_info, to_json
+from scrapline.web.services import client, path_value, runtime, search_text, whole_number
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,77 +20,68 @@ class Endpoint:
     method: str
     path: str
     view: Callable[[Request], Any]
-    answer: str  # the name of a schema, in brackets for a list
     query: tuple[str, ...] = ()
     status: int = 200
 
     def respond(self, request: Request) -> Response:
-        return JSONResponse(self.view(request), self.status)
+        return JSONResponse(to_json(self.view(request)), self.status)
 
 
-def get_status(request: Request) -> Any:
+def get_status(request: Request) -> Status:
     """The backlog, failures, ticks and quotas."""
-    return status.status(services(request).db)
+    return client(request).status()
 
 
-def list_scraps(request: Request) -> Any:
+def list_scraps(request: Request) -> list[ScrapInfo]:
     """Scraps: broken ones first, then by name."""
-    found, _ = status.search(services(request).db, search_text(request), *_window(request))
-    return [scrap.to_json() for scrap in found]
+    found, _ = status.search(runtime(request).db, search_text(request), *_window(request))
+    return [scrap_info(scrap) for scrap in found]
 
 
-def get_scrap(request: Request) -> Any:
+def get_scrap(request: Request) -> ScrapInfo:
     """One scrap, with its spec and why it is or is not running."""
-    scrap = named_scrap(request)
-    return scrap.to_json() | {"spec": scrap.spec.keys, "why": why(services(request).db, scrap.name)}
+    return client(request).scrap(path_value(request, "name"))
 
 
-def list_items(request: Request) -> Any:
+def list_items(request: Request) -> list[Item]:
     """A scrap's last good items."""
     offset, limit = _window(request)
-    return history.items(services(request).db, named_scrap(request))[offset : offset + limit]
+    return client(request).items(path_value(request, "name"))[offset : offset + limit]
 
 
-def list_changes(request: Request) -> Any:
+def list_changes(request: Request) -> list[ChangeInfo]:
     """Changes, newest first."""
-    (offset, limit), query = _window(request), request.query_params
+    (offset, limit), query, name = _window(request), request.query_params, _name(request)
     # A + that was not percent-encoded arrives as a space.
-    since = parse_since(query["since"].replace(" ", "+")) if "since" in query else None
-    runs = history.changed_runs(
-        services(request).db, _scrap_if_named(request), key=query.get("key"), since=since
-    )
-    return list(
-        islice((entry for run in runs for entry in run.changes_json()), offset, offset + limit)
-    )
+    since = query["since"].replace(" ", "+") if "since" in query else None
+    found = client(request).changes(name, key=query.get("key") if name else None, since=since)
+    return list(islice(found, offset, offset + limit))
 
 
-def list_runs(request: Request) -> Any:
+def list_runs(request: Request) -> list[RunInfo]:
     """Runs, newest first."""
     offset, limit = _window(request)
-    runs = history.recent_runs(
-        services(request).db, _scrap_if_named(request), skip=offset, limit=limit
-    )
-    return [run.to_json() for run in runs]
+    return list(client(request).runs(_name(request), limit=limit, offset=offset))
 
 
-def get_run(request: Request) -> Any:
+def get_run(request: Request) -> RunInfo:
     """One run."""
-    return find_run(services(request).db, path_value(request, "id")).to_json()
+    return client(request).find_run(path_value(request, "id"))
 
 
-def queue_run(request: Request) -> Any:
+def queue_run(request: Request) -> ScrapInfo:
     """Queue a run for the next tick. Requests that are waiting collapse into one."""
-    return control.queue_run(services(request).db, path_value(request, "name")).to_json()
+    return client(request).queue(path_value(request, "name"))
 
 
-def pause(request: Request) -> Any:
+def pause(request: Request) -> ScrapInfo:
     """Stop a scrap's schedule."""
-    return control.pause(services(request).db, path_value(request, "name")).to_json()
+    return client(request).pause(path_value(request, "name"))
 
 
-def resume(request: Request) -> Any:
+def resume(request: Request) -> ScrapInfo:
     """Put a paused or suspended scrap back on its schedule."""
-    return control.resume(services(request).db, path_value(request, "name")).to_json()
+    return client(request).resume(path_value(request, "name"))
 
 
 def _window(request: Request) -> tuple[int, int]:
@@ -101,35 +89,23 @@ def _window(request: Request) -> tuple[int, int]:
     return offset, whole_number(request, "limit", 100, 1, 1000)
 
 
-def _scrap_if_named(request: Request) -> Scrap | None:
-    return named_scrap(request) if "name" in request.path_params else None
+def _name(request: Request) -> str | None:
+    return path_value(request, "name") if "name" in request.path_params else None
 
 
 _PAGED = ("limit", "offset")
 ENDPOINTS = [
-    Endpoint("GET", "/api/status", get_status, "Status"),
-    Endpoint("GET", "/api/scraps", list_scraps, "[Scrap]", ("q", *_PAGED)),
-    Endpoint("GET", "/api/scraps/{name}/items", list_items, "[Item]", _PAGED),
-    Endpoint(
-        "GET", "/api/scraps/{name}/changes", list_changes, "[Change]", ("key", "since", *_PAGED)
-    ),
-    Endpoint("GET", "/api/scraps/{name}/runs", list_runs, "[Run]", _PAGED),
-    Endpoint("POST", "/api/scraps/{name}/run", queue_run, "Scrap", status=202),
-    Endpoint("POST", "/api/scraps/{name}/pause", pause, "Scrap"),
-    Endpoint("POST", "/api/scraps/{name}/resume", resume, "Scrap"),
-    Endpoint("GET", "/api/scraps/{name}", get_scrap, "Scrap"),
-    Endpoint("GET", "/api/changes", list_changes, "[Change]", ("since", *_PAGED)),
-    Endpoint("GET", "/api/runs", list_runs, "[Run]", _PAGED),
-    Endpoint("GET", "/api/runs/{id}", get_run, "Run"),
+    Endpoint("GET", "/api/status", get_status),
+    Endpoint("GET", "/api/scraps", list_scraps, ("q", *_PAGED)),
+    Endpoint("GET", "/api/scraps/{name}/items", list_items, _PAGED),
+    Endpoint("GET", "/api/scraps/{name}/changes", list_changes, ("key", "since", *_PAGED)),
+    Endpoint("GET", "/api/scraps/{name}/runs", list_runs, _PAGED),
+    Endpoint("POST", "/api/scraps/{name}/run", queue_run, status=202),
+    Endpoint("POST", "/api/scraps/{name}/pause", pause),
+    Endpoint("POST", "/api/scraps/{name}/resume", resume),
+    Endpoint("GET", "/api/scraps/{name}", get_scrap),
+    Endpoint("GET", "/api/changes", list_changes, ("since", *_PAGED)),
+    Endpoint("GET", "/api/runs", list_runs, _PAGED),
+    Endpoint("GET", "/api/runs/{id}", get_run),
 ]
-
-
-def _describe(_request: Request) -> Response:
-    return JSONResponse(openapi.document(ENDPOINTS))
-
-
-ROUTES = [
-    *(Route(endpoint.path, endpoint.respond, methods=[endpoint.method]) for endpoint in ENDPOINTS),
-    Route("/api", _describe),
-    Route("/api/openapi.json", _describe),
-]
+ROUTES = [Route(one.path, one.respond, methods=[one.method]) for one in ENDPOINTS]

@@ -14,7 +14,7 @@ class History:
     marks: list[tuple[float, float, datetime, Any]]
     lowest: Any
     highest: Any
-    start: datetime | None
+    start: datetime | None  # None if it has never changed
 
 
 def sparkline(values: Sequence[float]) -> str:
@@ -24,25 +24,27 @@ def sparkline(values: Sequence[float]) -> str:
     )
 
 
-def history(points: Sequence[tuple[datetime | None, Any]], now: datetime) -> History:
+def history(points: Sequence[tuple[datetime, Any]], now: datetime) -> History:
     """A value holds until it changes, so the line is in steps. A missing value leaves a gap."""
     known = [
         (float(number), value) for _, value in points if (number := as_number(value)) is not None
     ]
     (low, lowest), (high, highest) = min(known, key=lambda k: k[0]), max(known, key=lambda k: k[0])
-    start = next((at for at, _ in points if at), None)
-    span = max(now - (start or now), timedelta(seconds=1))
+    start = points[0][0]
+    span = max(now - start, timedelta(seconds=1))
     path, marks, drawing = [], [], False
     for at, value in points:
-        # The first value is from before the history, and gets a short lead-in.
-        x = round(8 + 90 * min((at - start) / span, 1), 2) if at and start else 0
-        path += [f"H{x}"] * drawing
+        x = round(1 + 97 * min((at - start) / span, 1), 2)
+        if drawing:
+            path.append(f"H{x}")
         if (number := as_number(value)) is not None:
             y = _height(float(number), low, high)
             path.append(f"V{y}" if drawing else f"M{x},{y}")
-            marks += [(x, y, at, value)] if at else []
+            marks.append((x, y, at, value))
         drawing = number is not None
-    return History("".join(path) + "H100" * drawing, marks, lowest, highest, start)
+    if drawing:
+        path.append("H100")
+    return History("".join(path), marks, lowest, highest, start if len(points) > 1 else None)
 
 
 def _height(value: float, low: float, high: float) -> float:

@@ -1,21 +1,23 @@
-"""The API's OpenAPI document."""
+"""The API's OpenAPI document. Its schemas are made from the types that the views return."""
 
+import json
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, get_args
+from functools import cache
+from typing import Any, get_type_hints
+
+from pydantic import TypeAdapter
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from scrapline import __version__
-from scrapline.domain.scheduling.scrap import Outcome, Trigger, Verdict
-
-if TYPE_CHECKING:
-    from scrapline.web.api import Endpoint
+from scrapline.web.api import ENDPOINTS, Endpoint
 
 Schema = dict[str, Any]
 
 _TEXT: Schema = {"type": "string"}
-_TEXT_OR_NULL: Schema = {"type": ["string", "null"]}
-_TIME: Schema = {"type": ["string", "null"], "format": "date-time"}
 _COUNT: Schema = {"type": "integer"}
+_ERROR: Schema = {"type": "object", "required": ["error"], "properties": {"error": _TEXT}}
 _PARAMETERS: dict[str, tuple[str, Schema]] = {
     "name": ("The scrap's name, percent-encoded.", _TEXT),
     "id": ("The run's id.", _TEXT),
@@ -27,107 +29,56 @@ _PARAMETERS: dict[str, tuple[str, Schema]] = {
 }
 
 
-def _named(name: str) -> Schema:
-    if name.startswith("["):
-        return {"type": "array", "items": _named(name.strip("[]"))}
-    return {"$ref": f"#/components/schemas/{name}"}
-
-
-def _object(required: Schema, **optional: Schema) -> Schema:
-    return {"type": "object", "required": list(required), "properties": required | optional}
-
-
-_STRINGS = {"type": "array", "items": _TEXT}
-_SCHEMAS = {
-    "Error": _object({"error": _TEXT}),
-    "Item": {"type": "object", "description": "The scrap's fields, with their typed values."},
-    "Scrap": _object(
-        {
-            **dict.fromkeys(("name", "state"), _TEXT),
-            "mode": {"enum": ["active", "paused", "suspended"]},
-            "last_outcome": {"enum": [*get_args(Outcome), None]},
-            **dict.fromkeys(("next_run_at", "last_ok_at"), _TIME),
-            **dict.fromkeys(("url", "error"), _TEXT_OR_NULL),
-        },
-        spec={"type": "object"},
-        why=_STRINGS,
-    ),
-    "Change": _object(
-        {"kind": {"enum": ["added", "removed", "changed"]}, "key": {}, "item": _named("Item")},
-        field=_TEXT,
-        old={},
-        new={},
-        scrap=_TEXT,
-        run_id=_TEXT,
-        at=_TIME,
-    ),
-    "Run": _object(
-        {
-            **dict.fromkeys(("scrap", "run_id", "fire_id"), _TEXT),
-            "trigger": {"enum": list(get_args(Trigger))},
-            "outcome": {"enum": list(get_args(Outcome))},
-            "verdict": {"enum": list(get_args(Verdict))},
-            **dict.fromkeys(("error", "error_code", "fetched_with"), _TEXT_OR_NULL),
-            **dict.fromkeys(("started_at", "fire_at"), _TIME),
-            **dict.fromkeys(("attempt", "duration_ms", "item_count", "pages", "skipped"), _COUNT),
-            **dict.fromkeys(("warnings", "evidence", "rules"), _STRINGS),
-            "partial": {"type": "boolean"},
-            "changes": _named("[Change]"),
-            "deliveries": {"type": "array", "items": {"type": "object"}},
-        }
-    ),
-    "Status": _object(
-        {
-            **dict.fromkeys(
-                ("scraps", "due", "running", "retrying", "dead", "stuck_leases"), _COUNT
-            ),
-            **dict.fromkeys(("runs_last_hour", "deliveries_pending", "deliveries_failed"), _COUNT),
-            **{
-                name: {"type": ["integer", "null"]}
-                for name in ("oldest_due_seconds", "last_tick_seconds")
-            },
-            "ticks_stopped": {"type": "boolean"},
-            "quotas": {"type": "array", "items": {"type": "object"}},
-        }
-    ),
-}
-
-
-def document(endpoints: Sequence["Endpoint"]) -> Schema:
-    return {
+@cache
+def document() -> Schema:
+    answers: list[Any] = [
+        (endpoint.path, "validation", TypeAdapter(get_type_hints(endpoint.view)["return"]))
+        for endpoint in ENDPOINTS
+    ]
+    by_path, shared = TypeAdapter.json_schemas(answers, ref_template="#/components/schemas/{model}")
+    described = {
         "openapi": "3.1.0",
         "info": {"title": "Scrapline", "version": __version__},
         "paths": {
-            endpoint.path: {endpoint.method.lower(): _operation(endpoint)} for endpoint in endpoints
+            e.path: {e.method.lower(): _operation(e, by_path[e.path, "validation"])}
+            for e in ENDPOINTS
         },
         "security": [{}, {"token": []}],
         "components": {
-            "schemas": _SCHEMAS,
+            "schemas": shared["$defs"] | {"Error": _ERROR},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
+    # Generated clients know these by their plain names: Run, and not RunInfo.
+    return dict(json.loads(re.sub(r'(?<=[a-z])Info"', '"', json.dumps(described))))
 
 
-def _operation(endpoint: "Endpoint") -> Schema:
-    def response(description: str, name: str) -> Schema:
-        return {
-            "description": description,
-            "content": {"application/json": {"schema": _named(name)}},
-        }
+def _operation(endpoint: Endpoint, answer: Schema) -> Schema:
+    def response(description: str, schema: Schema) -> Schema:
+        return {"description": description, "content": {"application/json": {"schema": schema}}}
 
-    places = dict.fromkeys(re.findall(r"{(\w+)}", endpoint.path), "path") | dict.fromkeys(
-        endpoint.query, "query"
-    )
+    def parameter(name: str, place: str) -> Schema:
+        about, schema = _PARAMETERS[name]
+        described = {"name": name, "in": place, "required": place == "path"}
+        return described | {"description": about, "schema": schema}
+
+    error = {"$ref": "#/components/schemas/Error"}
     return {
         "summary": endpoint.view.__doc__,
         "parameters": [
-            {"name": name, "in": place, "required": place == "path"}
-            | dict(zip(("description", "schema"), _PARAMETERS[name], strict=True))
-            for name, place in places.items()
+            *(parameter(name, "path") for name in re.findall(r"{(\w+)}", endpoint.path)),
+            *(parameter(name, "query") for name in endpoint.query),
         ],
         "responses": {
-            str(endpoint.status): response("Done.", endpoint.answer),
-            "4XX": response("The request is wrong or not allowed.", "Error"),
-            "503": response("The database cannot be reached.", "Error"),
+            str(endpoint.status): response("Done.", answer),
+            "4XX": response("The request is wrong or not allowed.", error),
+            "503": response("The database cannot be reached.", error),
         },
     }
+
+
+def _describe(_request: Request) -> Response:
+    return JSONResponse(document())
+
+
+ROUTES = [Route("/api", _describe), Route("/api/openapi.json", _describe)]

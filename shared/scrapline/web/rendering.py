@@ -14,7 +14,7 @@ from scrapline.domain import items
 from scrapline.domain.alerts import wording
 from scrapline.domain.durations import relative
 from scrapline.web import charts
-from scrapline.web.services import services
+from scrapline.web.services import runtime
 
 
 def scrap_url(name: str) -> str:
@@ -65,5 +65,5 @@ def render(
         return "?" + urlencode({name: value for name, value in query.items() if value is not None})
 
     common = {"path": request.scope["path"], "here": here, "now": datetime.now(UTC)}
-    common["database"] = None if private else services(request).connection.label
+    common["database"] = None if private else runtime(request).connection.label
     return HTMLResponse(_templates.get_template(template).render(common | values), status)

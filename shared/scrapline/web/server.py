@@ -16,10 +16,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from scrapline.domain.errors import BadInputError, NotFoundError, ScraplineError, UnavailableError
-from scrapline.web import adding, api, pages
+from scrapline.local.runtime import Runtime
+from scrapline.web import adding, api, openapi, pages
 from scrapline.web.gate import TOKEN_COOKIE, Gate, cookie_for, same
 from scrapline.web.rendering import render
-from scrapline.web.services import Services, form
+from scrapline.web.services import form
 
 _SHORTEST_TOKEN = 16
 _CAUSES = {404: "There is nothing at this address.", 405: "This address does not take that method."}
@@ -44,9 +45,9 @@ def listen(host: str, port: int) -> socket.socket:
 class Server:
     """Serves in the background until it is closed."""
 
-    def __init__(self, services: Services, listener: socket.socket) -> None:
+    def __init__(self, runtime: Runtime, listener: socket.socket) -> None:
         config = uvicorn.Config(
-            _app(services),
+            _app(runtime),
             log_level="error",
             lifespan="off",
             ws="none",
@@ -68,11 +69,12 @@ class Server:
         self._thread.join()
 
 
-def _app(services: Services) -> Starlette:
+def _app(runtime: Runtime) -> Starlette:
     hosts = os.environ.get("SCRAPLINE_UI_HOSTS", "").replace(",", " ").split()
     app = Starlette(
         routes=[
             *api.ROUTES,
+            *openapi.ROUTES,
             *adding.ROUTES,
             *pages.ROUTES,
             Route("/login", _login, methods=["POST"]),
@@ -81,7 +83,7 @@ def _app(services: Services) -> Starlette:
         middleware=[Middleware(Gate, token=_token(), hosts=hosts, refuse=_problem)],
         exception_handlers={ScraplineError: _handle, HTTPException: _handle},
     )
-    app.state.services = services
+    app.state.runtime = runtime
     return app
 
 

@@ -1,43 +1,26 @@
 """What the dashboard is given, and how it reads a request."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
+from scrapline.client import Client, client_on
 from scrapline.domain.errors import BadInputError, quoted
-from scrapline.domain.ports import Artifacts
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.lookup import find_scrap
-from scrapline.manage import status
-
-if TYPE_CHECKING:
-    from scrapline.store.connection import Database
+from scrapline.local.runtime import Runtime
 
 _LARGEST_FORM = 512 * 1024
 
 
-@dataclass(frozen=True)
-class Services:
-    connection: "Database"
-    artifacts: Artifacts
-    # The scrape function, given an event and seconds: a page is never parsed in this process.
-    scrape: Callable[[dict[str, Any], float], dict[str, Any]]
-
-    @cached_property
-    def db(self) -> "Database":
-        """Prepared at the first request that reaches it, so the dashboard can start without it."""
-        status.prepare(self.connection)
-        return self.connection
-
-
-def services(request: Request) -> Services:
-    found: Services = request.app.state.services
+def runtime(request: Request) -> Runtime:
+    found: Runtime = request.app.state.runtime
     return found
+
+
+def client(request: Request) -> Client:
+    return client_on(runtime(request))
 
 
 def path_value(request: Request, name: str) -> str:
@@ -46,7 +29,7 @@ def path_value(request: Request, name: str) -> str:
 
 
 def named_scrap(request: Request) -> Scrap:
-    return find_scrap(services(request).db, path_value(request, "name"))
+    return find_scrap(runtime(request).db, path_value(request, "name"))
 
 
 def whole_number(request: Request, name: str, default: int, least: int, most: int) -> int:

@@ -1,17 +1,20 @@
 """What a delivery says: JSON for a webhook, and a few lines for a person."""
 
+import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
+from scrapline.domain import limits
+from scrapline.domain.alerts.deliveries import DeliveryType
 from scrapline.domain.alerts.wording import describe
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.counting import count
 from scrapline.domain.items import encode, link_of
-from scrapline.domain.limits import MB
-from scrapline.domain.scheduling.run import Delivery, DeliveryType, Run
+from scrapline.domain.spec.spec import Channel
 
 _NOTICES = {
     "scrap.failing": ("is failing", "Its last good result is kept."),
@@ -20,7 +23,7 @@ _NOTICES = {
     "quota.exhausted": ("is out of quota", "It will run again in the next period."),
     "scrap.test": ("can reach you", "This is a test. Its alerts will arrive here."),
 }
-_WEBHOOK_ITEM_BYTES = 4 * MB
+LONGEST_NOTE = 4000  # whatever a service allows, this is read on a phone
 _LONGEST_LINE = 300
 _MOST_DIFF_LINES = 12
 # Look-alikes, because no one escape works in Slack, Discord, Telegram and mail together.
@@ -29,9 +32,45 @@ _INERT |= str.maketrans({"[": "⟦", "]": "⟧", "@": "＠"})
 _INVISIBLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note:
+    """A message for a person, before it is fitted to a channel."""
+
+    title: str
+    blocks: list[str]  # one for each change, of as many as any channel could show
+    changes: int = 0  # how many there are in all; none in a notice
+    link: str = ""
+    has_own_links: bool = False  # every change links to its item
+    is_failure: bool = False
+
+    @classmethod
+    def from_content(cls, content: str) -> "Note":
+        return cls(**json.loads(content))
+
+    def body(self, room: int) -> str:
+        """At most `room` characters. What does not fit is counted, not cut off."""
+        if not self.changes:
+            return _cut("\n".join(filter(None, [*self.blocks, self.link])), room)
+        total, used = self.changes, 0
+        shown: list[str] = []
+        ending = f"\n{self.link}" if self.link and len(self.link) < room // 3 else ""
+        reserved = len(f"\n… and {total:,} more, of {total:,} changes{ending}")
+        for block in self.blocks:
+            if used + len(block) + reserved > room:
+                if not shown and room - reserved > 20:
+                    shown.append(_cut(block, room - reserved))
+                break
+            shown.append(block)
+            used += len(block) + 1
+        if len(shown) < total:
+            shown.append(f"… and {total - len(shown):,} more, of {total:,} changes")
+        elif self.has_own_links:
+            ending = ""
+        return _cut("\n".join(shown) + ending, room)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Message:
-    id: str
     type: DeliveryType
     at: datetime
     scrap: str
@@ -39,72 +78,62 @@ class Message:
     link: str | None = None
     error: str | None = None
     changes: tuple[Change, ...] = ()
-    already: bool = False  # thresholds that were met at a first run
+    met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen
 
-    @classmethod
-    def of(cls, run: Run, delivery: Delivery) -> "Message":
-        changes = tuple(run.alerts) if delivery.type == "scrap.changed" else ()
-        return cls(
-            delivery.id, delivery.type, run.started_at, run.scrap,
-            run.id, run.link, run.error, changes, run.silent,
-        )  # fmt: skip
+    def content_for(self, channel: Channel) -> str:
+        """What the outbox holds: a webhook's body, or the note that Apprise is given."""
+        return encode(asdict(self.note()) if isinstance(channel, str) else self.to_json())
 
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = {"scrap": self.scrap, "run_id": self.run_id, "url": self.link}
-        # Each changed field repeats its whole item, so the body can be far larger than the run.
-        entries: list[dict[str, Any]] = []
-        size = omitted = 0
-        for change in self.changes:
-            item_size = len(encode(change.item))
-            for entry in change.to_json():
-                size += item_size
-                if size <= _WEBHOOK_ITEM_BYTES or not entries:
-                    entries.append(entry | {"rules": list(change.rules)})
-                else:
-                    omitted += 1
-        data |= {"changes": entries, "omitted": omitted}
+        data |= {"changes": [], "omitted": 0}
         if self.error:
             data["error"] = self.error
         timestamp = self.at.isoformat(timespec="milliseconds")
-        return {"type": self.type, "timestamp": timestamp, "data": data}
+        body = {"type": self.type, "timestamp": timestamp, "data": data}
+        size = len(encode(body).encode()) + len("999999999")  # room for the count of the omitted
+        for change in (*self.changes, *self.met):
+            for entry in change.by_field():
+                entry["rules"] = list(change.rules)
+                if not data["omitted"]:
+                    size += len(encode(entry).encode()) + 1
+                if size <= limits.WEBHOOK_BYTES:
+                    data["changes"].append(entry)
+                else:
+                    data["omitted"] += 1
+        return body
 
-    @property
-    def title(self) -> str:
-        if self.type in _NOTICES:
-            return _inert(f"{self.scrap} {_NOTICES[self.type][0]}")
-        noun = "alert" if self.already else "change"
-        return _inert(f"{self.scrap}: {count(len(self.changes), noun)}")
-
-    def body(self, room: int) -> str:
-        """At most `room` characters. What does not fit is counted, not cut off."""
+    def note(self) -> Note:
         link = _safe_link(self.link)
         if self.type in _NOTICES:
-            lines = [_inert(self.error or ""), _NOTICES[self.type][1], link]
-            return _cut("\n".join(filter(None, lines)), room)
-        total, used = len(self.changes), 0
-        blocks: list[str] = []
-        ending = f"\n{link}" if link and len(link) < room // 3 else ""
-        reserved = len(f"\n… and {total:,} more, of {total:,} changes{ending}")
-        for change in self.changes:
-            block = self._block(change)
-            if used + len(block) + reserved > room:
-                if not blocks and room - reserved > 20:
-                    blocks.append(_cut(block, room - reserved))
-                break
-            blocks.append(block)
-            used += len(block) + 1
-        if len(blocks) < total:
-            blocks.append(f"… and {total - len(blocks):,} more, of {total:,} changes")
-        elif all(link_of(change.item) for change in self.changes):
-            ending = ""
-        return _cut("\n".join(blocks) + ending, room)
+            news, advice = _NOTICES[self.type]
+            return Note(
+                title=_inert(f"{self.scrap} {news}"),
+                blocks=[_inert(self.error or ""), advice],
+                link=link,
+                is_failure=self.error is not None,
+            )
+        total = len(self.changes) + len(self.met)
+        return Note(
+            title=_inert(f"{self.scrap}: {count(total, 'change' if self.changes else 'alert')}"),
+            blocks=list(self._blocks()),
+            changes=total,
+            link=link,
+            has_own_links=all(link_of(change.item) for change in (*self.changes, *self.met)),
+        )
 
-    def _block(self, change: Change) -> str:
-        first, *diff = describe(change, self.scrap, already=self.already)
-        lines = [_inert(line) for line in (first, *diff[:_MOST_DIFF_LINES])]
-        if len(diff) > _MOST_DIFF_LINES:
-            lines.append(f"… and {len(diff) - _MOST_DIFF_LINES:,} more lines")
-        return "\n".join(filter(None, [*lines, _safe_link(link_of(change.item))]))
+    def _blocks(self) -> Iterator[str]:
+        size = 0
+        for position, change in enumerate((*self.changes, *self.met)):
+            if size > LONGEST_NOTE:
+                return
+            first, *diff = describe(change, self.scrap, already=position >= len(self.changes))
+            lines = [_inert(line) for line in (first, *diff[:_MOST_DIFF_LINES])]
+            if len(diff) > _MOST_DIFF_LINES:
+                lines.append(f"… and {len(diff) - _MOST_DIFF_LINES:,} more lines")
+            block = "\n".join(filter(None, [*lines, _safe_link(link_of(change.item))]))
+            size += len(block)
+            yield block
 
 
 def _inert(text: str) -> str:

@@ -6,7 +6,7 @@ fires whenever all its conditions hold. A rule of states alone fires as they bec
 
 import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
@@ -16,7 +16,7 @@ from scrapline.domain import patterns
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.items import Item, as_number, percent_change, show
-from scrapline.domain.spec.spec import Spec
+from scrapline.domain.spec.recipe import Recipe
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _STATES = {*_COMPARE, "matches"}
@@ -103,14 +103,15 @@ class Rule:
             return not self.holds_for(change.item | change.old)
         return change.kind == "added"
 
-    def check(self, types: Mapping[str, str | None] | None, spec: Spec) -> None:
+    def check(self, recipe: Recipe) -> None:
         """Refuse a rule that could never fire. A type of None is known only at run time."""
+        types = recipe.field_types
         kinds = {event.verb if not event.field else "changed" for event in self.events}
         if len(kinds) > 1:
             raise self._refusal(
                 "can never fire: an item is added, removed or changed.", "Make it two rules."
             )
-        if spec.items and not spec.key and any(event.field for event in self.events):
+        if recipe.items and not recipe.item_key and any(event.field for event in self.events):
             raise self._refusal("must follow an item from run to run.", "Add `key`.")
         for condition in filter(lambda c: c.field, self.events + self.states):
             name, verb = condition.field, condition.verb
@@ -134,7 +135,11 @@ class Rule:
                     )
                 if numeric and not re.fullmatch(_NUMBER, operand):
                     raise self._refusal(f"can never fire: {name} is {kind}.", "Write a number.")
-            if spec.watch and name not in spec.watch and (verb not in _STATES or not self.events):
+            if (
+                recipe.watch
+                and name not in recipe.watch
+                and (verb not in _STATES or not self.events)
+            ):
                 raise self._refusal(f"needs {name}, which is not watched.", "Add it to `watch`.")
 
     def warning(self, items: Sequence[Item]) -> str | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import as_number, currency_of, is_link, name_of, percent_change, show
+from scrapline.domain.money import Money
 
 Piece = tuple[Literal["same", "removed", "added"], str]
 
@@ -30,9 +31,8 @@ def subject(change: Change, scrap: str) -> str:
 
 def movement(old: Any, new: Any) -> str:
     """For example, '449.00 → 399.00 EUR (−11%)'."""
-    before = (
-        old["amount"] if currency_of(old) and currency_of(old) == currency_of(new) else show(old)
-    )
+    was = Money.of(old)
+    before = f"{was.amount:f}" if was and was.currency == currency_of(new) else show(old)
     percent = percent_change(old, new)
     return f"{before} → {show(new)}" + (f" ({signed(float(percent))})" if percent else "")
 

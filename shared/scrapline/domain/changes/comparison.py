@@ -1,4 +1,4 @@
-"""What differs between the baseline and a new result. Order never matters."""
+"""Telling which items are the same ones, and how they differ. Order never matters."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from scrapline.domain import limits
+from scrapline.domain.hashing import fingerprint
 from scrapline.domain.items import Item, comparable, encode, show
-from scrapline.domain.spec.spec import Spec
+from scrapline.domain.spec.recipe import Recipe
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,48 +21,57 @@ class Change:
     old: Item = field(default_factory=dict)  # the former value of each field that changed
     rules: tuple[str, ...] = ()  # the alert rules that it fired
 
-    def to_json(self) -> list[dict[str, Any]]:
+    def by_field(self) -> Iterator[dict[str, Any]]:
         """The public shape, which has one entry for each changed field."""
-        common = {"kind": self.kind, "key": self.key, "item": self.item}
-        return [
-            {**common, "field": name, "old": old, "new": self.item.get(name)}
-            for name, old in self.old.items()
-        ] or [common]
+        common = {"kind": self.kind, "key": self.key}
+        if not self.old:
+            yield common | {"item": self.item}
+        for position, (name, old) in enumerate(self.old.items()):
+            new = self.item.get(name)
+            # Or the entries of a very wide item would grow with the square of its width.
+            item = self.item if position < limits.FIELDS_WITH_ITEM else {name: new}
+            yield common | {"item": item, "field": name, "old": old, "new": new}
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """One item, by its positions before and after. It has several if the page repeats it."""
+
+    before: Sequence[int]  # empty if it is new
+    after: Sequence[int]  # empty if it was not seen
 
 
 class Comparison:
-    """Tells items apart in the way that one spec asks for."""
+    """Tells items apart in the way that one recipe asks for."""
 
-    def __init__(self, spec: Spec) -> None:
-        self._key, self._watch, self._listing = spec.key, spec.watch, spec.items is not None
+    def __init__(self, recipe: Recipe) -> None:
+        self._key, self._watch = recipe.item_key, recipe.watch
+        self._listing = recipe.items is not None
 
     def key(self, item: Item) -> Any:
         values = [item.get(name) for name in self._key]
         return values[0] if len(values) == 1 else values or None
 
-    def changes(self, before: Sequence[Item], after: Sequence[Item]) -> list[Change]:
-        old, new = self._groups(before), self._groups(after)
-        found: list[Change] = []
-        for identity, items in new.items():
-            found.extend(self._within(old.pop(identity, []), items))
-        for items in old.values():
-            found.extend(self._within(items, []))
-        return found
+    def history_key(self, item: Item) -> str:
+        """Under which an item's entries are found again."""
+        if self._listing and not self._key:
+            return fingerprint(encode(self._watched(item)))
+        return key_digest(show(self.key(item)))
 
-    def merged(self, before: Sequence[Item], seen: Sequence[Item]) -> list[Item]:
-        """A partial result, followed by the older items that it did not reach.
+    def matches(self, before: Sequence[Item], after: Sequence[Item]) -> Iterator[Match]:
+        old, new = self._by_identity(before), self._by_identity(after)
+        for identity, positions in new.items():
+            yield from self._within(before, old.pop(identity, []), after, positions)
+        for positions in old.values():
+            yield from self._within(before, positions, after, [])
 
-        The longest unseen drift to the end, and are the first to go at the size limits.
-        """
-        identities = {self._identity(item) for item in seen}
-        merged, size = list(seen), len(encode(seen))
-        for item in before:
-            if self._identity(item) not in identities:
-                size += len(encode(item))
-                if len(merged) >= limits.ITEMS or size > limits.RESULT_BYTES:
-                    break
-                merged.append(item)
-        return merged
+    def differences(self, old: Item, new: Item) -> Item:
+        """The former value of each watched field that differs."""
+        return {
+            name: old.get(name)
+            for name in self._watch or {**new, **old}
+            if comparable(old.get(name)) != comparable(new.get(name))
+        }
 
     def duplicate_warning(self, items: Sequence[Item]) -> str | None:
         if not self._key:
@@ -84,29 +94,34 @@ class Comparison:
             return None
         return comparable(self.key(item) if self._key else self._watched(item))
 
-    def _groups(self, items: Sequence[Item]) -> dict[Hashable, list[Item]]:
-        groups: dict[Hashable, list[Item]] = {}
-        for item in items:
-            groups.setdefault(self._identity(item), []).append(item)
+    def _by_identity(self, items: Sequence[Item]) -> dict[Hashable, list[int]]:
+        groups: dict[Hashable, list[int]] = {}
+        for position, item in enumerate(items):
+            groups.setdefault(self._identity(item), []).append(position)
         return groups
 
-    def _within(self, before: list[Item], after: list[Item]) -> Iterator[Change]:
-        """Compare the items of one identity: one on each side, unless a key is duplicated."""
-        if len(before) > 1 or len(after) > 1:
-            old = {comparable(self._watched(item)): item for item in before}
-            new = {comparable(self._watched(item)): item for item in after}
-            before = [item for values, item in old.items() if values not in new]
-            after = [item for values, item in new.items() if values not in old]
-        if len(before) == len(after) == 1:
-            if old_values := self._differences(before[0], after[0]):
-                yield Change("changed", self.key(after[0]), after[0], old_values)
-            return
-        yield from (Change("added", self.key(item), item) for item in after)
-        yield from (Change("removed", self.key(item), item) for item in before)
+    def _by_values(self, items: Sequence[Item], positions: list[int]) -> dict[Hashable, list[int]]:
+        groups: dict[Hashable, list[int]] = {}
+        for position in positions:
+            groups.setdefault(comparable(self._watched(items[position])), []).append(position)
+        return groups
 
-    def _differences(self, old: Item, new: Item) -> Item:
-        return {
-            name: old.get(name)
-            for name in self._watch or {**new, **old}
-            if comparable(old.get(name)) != comparable(new.get(name))
-        }
+    def _within(
+        self, before: Sequence[Item], old: list[int], after: Sequence[Item], new: list[int]
+    ) -> Iterator[Match]:
+        """The items of one identity: one on each side, unless a key is duplicated."""
+        if len(old) <= 1 and len(new) <= 1:
+            yield Match(old, new)
+            return
+        gone, come = self._by_values(before, old), self._by_values(after, new)
+        for values in [values for values in come if values in gone]:
+            yield Match(gone.pop(values), come.pop(values))
+        if len(gone) == len(come) == 1:
+            yield Match(*gone.values(), *come.values())
+            return
+        yield from (Match([], positions) for positions in come.values())
+        yield from (Match(positions, []) for positions in gone.values())
+
+
+def key_digest(shown_key: str) -> str:
+    return fingerprint(shown_key)[:16]

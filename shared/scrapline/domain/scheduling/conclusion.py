@@ -2,106 +2,135 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 
-from scrapline.domain.hashing import fingerprint
-from scrapline.domain.scheduling.run import Delivery, DeliveryType, Result, Review, Run
+from scrapline.domain.alerts.deliveries import Delivery, DeliveryType, channel_id, channel_json
+from scrapline.domain.alerts.judging import judged_changes, thresholds_met
+from scrapline.domain.changes.review import Review
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.scheduling.retry import CRASHES_TO_SUSPEND, wait_after
+from scrapline.domain.scheduling.run import Record, Run
 from scrapline.domain.scheduling.scrap import Scrap, Verdict
+from scrapline.domain.snapshots import KeptSnapshot, evidence_in
 from scrapline.domain.spec.placeholders import PLACEHOLDER, substitute
-from scrapline.domain.spec.retry import CRASHES_TO_SUSPEND
 
-# Longer than a delivery is retried, so that no run expires with one pending.
+# A worker that is frozen for less than this still finds its run recorded, and changes nothing.
 _SHORTEST_KEEP = timedelta(hours=48)
 _LONGEST_ERROR = 1000
 
 
 def conclude(
     scrap: Scrap,
-    result: Result,
+    scraped: Scraped,
     now: datetime,
     review: Review | None = None,
-    evidence: tuple[str, ...] = (),
-) -> Run:
+    snapshots: tuple[KeptSnapshot, ...] = (),
+) -> Record:
     """`scrap` holds a started lease. `review` is given exactly when the result is good."""
-    lease, fire, spec, error = scrap.lease, scrap.fire, scrap.spec, result.error
+    run = _run(scrap, scraped, now, snapshots)
+    if review:
+        run = replace(
+            run,
+            item_count=review.baseline.count if scraped.not_modified else run.item_count,
+            baseline=review.baseline,
+            silent=review.silent,
+            changes=judged_changes(scrap.spec.recipe, review) if review.changes else (),
+            met=thresholds_met(scrap.spec.recipe, review) if review.unreported else (),
+        )
+    deliveries = tuple(
+        Delivery(f"msg_{run.id}_{position}", kind, channel)
+        for position, (kind, channel) in enumerate(_owed(scrap, run))
+    )
+    if deliveries or run.changes or run.met:
+        run = replace(run, link=_link(scrap, run.fire.at), deliveries=deliveries)
+    keep = scrap.spec.keep
+    return Record(
+        run=run,
+        expire_at=now + max(keep.changes if run.changes else keep.runs, _SHORTEST_KEEP),
+        memory=review.memory if review else None,
+        entries=review.entries if review else (),
+        superseded=review.superseded if review else (),
+        history_until=now + max(keep.changes, _SHORTEST_KEEP),
+        contents=contents_of(run),
+    )
+
+
+def crashed(scrap: Scrap, now: datetime) -> Record:
+    """For a started lease that has expired."""
+    problem = (
+        "The worker died or hung before it could record a result. "
+        "If this repeats, give it more memory or extract less."
+    )
+    return conclude(scrap, Scraped(error=ScrapeError(ErrorCode.CRASHED, problem)), now)
+
+
+def contents_of(run: Run) -> dict[str, str]:
+    """What each of its deliveries says. Channels of one kind share it."""
+    written: dict[tuple[DeliveryType, type], str] = {}
+    contents = {}
+    for delivery in run.deliveries:
+        channel = json.loads(delivery.channel)
+        if (kind := (delivery.type, type(channel))) not in written:
+            written[kind] = run.message(delivery.type).content_for(channel)
+        contents[delivery.id] = written[kind]
+    return contents
+
+
+def _run(scrap: Scrap, scraped: Scraped, now: datetime, snapshots: tuple[KeptSnapshot, ...]) -> Run:
+    lease, fire, error, outcome = scrap.lease, scrap.fire, scraped.error, scraped.outcome
     if not (lease and lease.started_at and fire):
         raise ValueError("its lease has an owner, but no start or no fire")
     verdict: Verdict = "done"
     wait = None
-    if error and result.outcome != "denied":
-        wait = spec.retry.wait(error, fire.attempt, lease.run_id)
+    if error and outcome != "denied":
+        wait = wait_after(scrap.spec.retry, error, fire.attempt, lease.run_id)
         verdict = "dead" if wait is None else "retry"
-    period = (
-        lease.quota.period(lease.started_at) if lease.quota and result.outcome == "denied" else None
-    )
-    suspends = (
-        verdict == "dead"
-        and result.outcome == "crashed"
-        and scrap.mode == "active"
-        and scrap.crashes + 1 >= CRASHES_TO_SUSPEND
-    )
-    news = list(_news(scrap, verdict, review, period, suspends=suspends))
-    changes = review.changes if review else ()
-    has_history = bool(review and changes and not review.silent)
+    died_of_crashes = verdict == "dead" and outcome == "crashed" and scrap.mode == "active"
+    duration = min(now, lease.expires_at) - lease.started_at
     return Run(
         id=lease.run_id,
         scrap_id=scrap.id,
         scrap=scrap.name,
         fence=scrap.fence,
         fire=fire,
-        outcome=result.outcome,
+        outcome=outcome,
         verdict=verdict,
         started_at=lease.started_at,
-        duration_ms=max(
-            0, (min(now, lease.expires_at) - lease.started_at) // timedelta(milliseconds=1)
-        ),
-        expire_at=now + max(spec.keep(changes=has_history), _SHORTEST_KEEP),
+        duration_ms=max(0, duration // timedelta(milliseconds=1)),
         error=str(error)[:_LONGEST_ERROR] if error else None,
-        error_code=error.code if error else None,
+        error_code=error.code.value if error else None,
         retry_at=None if wait is None else now + wait,
-        period=period,
-        suspends=suspends,
+        period=lease.quota.period(lease.started_at)
+        if lease.quota and outcome == "denied"
+        else None,
+        suspends=died_of_crashes and scrap.crashes + 1 >= CRASHES_TO_SUSPEND,
         accepted=scrap.accept,
-        fetched_with=result.fetched_with,
-        pages=result.pages,
-        item_count=review.baseline.count if review and result.not_modified else len(result.items),
-        partial=result.partial is not None,
-        warnings=result.warnings,
-        evidence=evidence,
-        link=_link(scrap, fire.at) if news or changes else None,
-        baseline=review.baseline if review else None,
-        items=review.items if review else None,
-        changes=changes,
-        silent=bool(review and review.silent),
-        deliveries=tuple(_deliveries(scrap, lease.run_id, news, now)),
+        fetched_with=scraped.fetched_with,
+        pages=scraped.pages,
+        item_count=len(scraped.items),
+        partial=scraped.coverage.partial,
+        warnings=scraped.warnings,
+        snapshots=snapshots,
+        evidence=tuple(f"{lease.run_id}/{name}" for name in evidence_in(snapshots) if error),
     )
 
 
-def _news(
-    scrap: Scrap, verdict: Verdict, review: Review | None, period: str | None, *, suspends: bool
-) -> Iterator[DeliveryType]:
-    if review and scrap.failing:
-        yield "scrap.recovered"
-    if review and any(change.rules for change in review.changes):
-        yield "scrap.changed"
-    if verdict == "dead" and not scrap.failing:
-        yield "scrap.failing"
-    if suspends:
-        yield "scrap.suspended"
-    if period and period != scrap.denied_period:
-        yield "quota.exhausted"
-
-
-def _deliveries(
-    scrap: Scrap, run_id: str, news: list[DeliveryType], now: datetime
-) -> Iterator[Delivery]:
-    if not news:
-        return
-    channels = dict.fromkeys(json.dumps(channel) for channel in scrap.spec.channels)
-    pairs = [(kind, channel) for kind in news for channel in channels]
-    for position, (kind, channel) in enumerate(pairs):
-        lane = f"{scrap.id}:{fingerprint(channel)}"
-        yield Delivery(f"msg_{run_id}_{position}", kind, channel, lane=lane, due_at=now)
+def _owed(scrap: Scrap, run: Run) -> Iterator[tuple[DeliveryType, str]]:
+    """Each message, with each channel that is to get it, in the order of sending."""
+    channels = list(dict.fromkeys(map(channel_json, scrap.spec.channels)))
+    untold = [c for c in channels if not scrap.failing or channel_id(c) in scrap.untold]
+    news: tuple[tuple[DeliveryType, object, list[str]], ...] = (
+        ("scrap.recovered", run.baseline and scrap.failing, channels),
+        ("scrap.changed", run.alerts, channels),
+        ("scrap.failing", run.verdict == "dead", untold),
+        ("scrap.suspended", run.suspends, channels),
+        ("quota.exhausted", run.period and run.period != scrap.denied_period, channels),
+    )
+    for kind, happened, recipients in news:
+        if happened:
+            yield from ((kind, channel) for channel in recipients)
 
 
 def _link(scrap: Scrap, fire_at: datetime) -> str:

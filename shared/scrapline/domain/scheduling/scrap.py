@@ -1,17 +1,17 @@
 """A stored scrap: its spec, and where it stands. `transitions` moves it from state to state."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from scrapline.domain.changes.baseline import Baseline
+from scrapline.domain.changes.scraped import Outcome
+from scrapline.domain.spec.revisions import Revision
 from scrapline.domain.spec.spec import Spec
 
 Mode = Literal["active", "paused", "suspended", "deleted"]
 Trigger = Literal["schedule", "manual", "redrive"]
-Outcome = Literal["ok", "failed", "blocked", "denied", "crashed"]
 Verdict = Literal["done", "retry", "dead"]
-# What a site serves past its last numbered page.
-Ending = Literal["plain", "blank", "apology", "other_data", "bad_request"]
 
 TIME_TO_START = timedelta(seconds=120)
 # How long a started lease outlives the run's timeout, so that the run can be recorded.
@@ -61,21 +61,6 @@ class Lease:
 
 
 @dataclass(frozen=True, slots=True)
-class Baseline:
-    """Enough about the last good items to tell, without reading them, that nothing changed."""
-
-    shape: str
-    digest: str
-    count: int
-    fetched_with: str
-    lost_after: int = 0  # the last page reached, while no run has ever got past a lost one
-    validator: dict[str, str] | None = None
-    headline: str | None = None
-    figure: float | None = None  # the headline as a number
-    ending: Ending = "plain"
-
-
-@dataclass(frozen=True, slots=True)
 class LastRun:
     run_id: str
     outcome: Outcome
@@ -89,6 +74,7 @@ class Scrap:
     id: str
     name: str
     spec: Spec
+    revision: Revision = field(default_factory=Revision)  # of that spec
     mode: Mode = "active"
     rev: int = 0  # bumped by every write
     fence: int = 0  # bumped by every claim; orders results
@@ -101,6 +87,7 @@ class Scrap:
     accept: bool = False
     crashes: int = 0  # fires in a row that died of crashes
     failing: bool = False  # a fire has died since the last success
+    untold: tuple[str, ...] = ()  # the channels whose notice of that was given up
     denied_period: str | None = None
     dead_fire_at: datetime | None = None
     last: LastRun | None = None
@@ -125,18 +112,6 @@ class Scrap:
             return "new"
         return self.last.outcome if self.last.outcome in ("ok", "denied") else "failing"
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "mode": self.mode,
-            "next_run_at": iso(self.due_at),
-            "last_outcome": self.last.outcome if self.last else None,
-            "state": self.state,
-            "url": self.spec.url,
-            "last_ok_at": iso(self.last_ok_at),
-            "error": self.last.error if self.last else None,
-        }
-
 
 @dataclass(frozen=True, slots=True)
 class Damaged:
@@ -152,13 +127,6 @@ class Damaged:
             f"The stored scrap {self.name!r} is damaged ({self.reason}). "
             "Apply its file again, or remove it with `scrapline rm`."
         )
-
-    def to_json(self) -> dict[str, Any]:
-        empty = dict.fromkeys(("next_run_at", "last_outcome", "url", "last_ok_at"))
-        return {"name": self.name, "mode": "suspended", **empty} | {
-            "state": "damaged",
-            "error": self.message,
-        }
 
 
 @dataclass(frozen=True, slots=True)

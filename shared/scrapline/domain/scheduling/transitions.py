@@ -8,23 +8,26 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
+from scrapline.domain.alerts.deliveries import channel_id
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Fire, LastRun, Lease, Request, Scrap, iso
+from scrapline.domain.spec.revisions import Origin, Revision
 from scrapline.domain.spec.spec import Spec
 
 _TREND_LENGTH = 24
 
 
-def created(scrap_id: str, name: str, spec: Spec, now: datetime) -> Scrap:
+def created(scrap_id: str, name: str, spec: Spec, now: datetime, origin: Origin = "file") -> Scrap:
     first = _baseline_fire(f"{scrap_id}.0", spec, now)
-    return _next(Scrap(scrap_id, name, spec), fire=first, next_fire_at=_first_fire(spec, now))
+    scrap = Scrap(scrap_id, name, spec, Revision(origin=origin, at=now))
+    return _next(scrap, fire=first, next_fire_at=_first_fire(spec, now))
 
 
-def edited(scrap: Scrap, spec: Spec, now: datetime) -> Scrap:
+def edited(scrap: Scrap, spec: Spec, now: datetime, origin: Origin = "file") -> Scrap:
     if spec.json == scrap.spec.json:
         return scrap
-    changes: dict[str, Any] = {"spec": spec}
+    changes: dict[str, Any] = {"spec": spec, "revision": _revised(scrap, spec, now, origin)}
     if spec.schedule.cadence != scrap.spec.schedule.cadence:
         changes["next_fire_at"] = _first_fire(spec, now)
     # An unstarted lease holds the old host's slot and the old account's quota.
@@ -46,12 +49,12 @@ def resumed(scrap: Scrap) -> Scrap:
 
 
 def deleted(scrap: Scrap, now: datetime) -> Scrap:
-    retention = max(scrap.spec.keep(changes=True), scrap.spec.keep(changes=False))
+    retention = max(scrap.spec.keep.changes, scrap.spec.keep.runs)
     lease = None if _unstarted(scrap) else scrap.lease
     return _next(scrap, mode="deleted", lease=lease, purge_at=now + retention)
 
 
-def restored(removed: Scrap, spec: Spec, now: datetime) -> Scrap:
+def restored(removed: Scrap, spec: Spec, now: datetime, origin: Origin = "file") -> Scrap:
     """Scheduled as a new scrap is, but with its memory. A run that is still live goes on."""
     fire = (
         removed.fire if removed.lease else _baseline_fire(f"{removed.id}.r{removed.rev}", spec, now)
@@ -59,6 +62,7 @@ def restored(removed: Scrap, spec: Spec, now: datetime) -> Scrap:
     return _next(
         removed,
         spec=spec,
+        revision=_revised(removed, spec, now, origin),
         mode="active",
         purge_at=None,
         fire=fire,
@@ -83,6 +87,13 @@ def redriven(scrap: Scrap, now: datetime) -> Scrap:
             f"{scrap.name!r} has no dead fire to redrive. To run it now, use `scrapline run`."
         )
     return _next(scrap, request=Request("redrive", scrap.dead_fire_at, now))
+
+
+def notice_given_up(scrap: Scrap, channel: str) -> Scrap:
+    """That channel never heard that it is failing, so the next dead fire tells it again."""
+    if not scrap.failing or channel in scrap.untold:
+        return scrap
+    return _next(scrap, untold=(*scrap.untold, channel))
 
 
 def claimed(scrap: Scrap, lease: Lease, now: datetime, *, by_hand: bool = False) -> Scrap:
@@ -139,12 +150,14 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
     changes |= {"fire": None, "accept": scrap.accept and not used_accept}
     if run.baseline:
         changes |= {"baseline": run.baseline, "trend": _trend(scrap, run), "last_ok_at": ended_at}
-        changes |= {"failing": False, "crashes": 0}
+        changes |= {"failing": False, "untold": (), "crashes": 0}
         if run.fire.at == scrap.dead_fire_at:
             changes["dead_fire_at"] = None
     elif run.outcome == "denied":
         changes["denied_period"] = run.period
     else:
+        told = {channel_id(d.channel) for d in run.deliveries if d.type == "scrap.failing"}
+        changes["untold"] = tuple(channel for channel in scrap.untold if channel not in told)
         changes |= {"failing": True, "dead_fire_at": run.fire.at}
         changes["crashes"] = scrap.crashes + 1 if run.outcome == "crashed" else 0
         if run.suspends and scrap.mode == "active":
@@ -172,9 +185,14 @@ def _due_at(scrap: Scrap) -> datetime | None:
     return None
 
 
+def _revised(scrap: Scrap, spec: Spec, now: datetime, origin: Origin) -> Revision:
+    if spec.json == scrap.spec.json:
+        return scrap.revision
+    return Revision(number=scrap.revision.number + 1, origin=origin, at=now)
+
+
 def _baseline_fire(fire_id: str, spec: Spec, now: datetime) -> Fire | None:
-    # An `every` scrap takes its baseline at once; `cron` and `at` name their times exactly.
-    return Fire(fire_id, now, "schedule") if "every" in spec.keys else None
+    return Fire(fire_id, now, "schedule") if spec.schedule.runs_at_once else None
 
 
 def _first_fire(spec: Spec, now: datetime) -> datetime | None:

@@ -31,6 +31,7 @@ class Schedule:
     at: datetime | None = None
     jitter: timedelta = timedelta(0)
     catch_up: bool = False
+    runs_at_once: bool = False  # for its baseline; `cron` and `at` name their times exactly
 
     @classmethod
     def from_keys(cls, keys: Mapping[str, Any]) -> "Schedule":
@@ -49,6 +50,7 @@ class Schedule:
             at=parse_time(keys["at"], zone) if "at" in keys else None,
             jitter=parse_duration(keys["jitter"]) if "jitter" in keys else jitter,
             catch_up=keys.get("missed") == "catch_up",
+            runs_at_once=bool(every),
         )
 
     @property

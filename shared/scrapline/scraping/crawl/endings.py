@@ -2,8 +2,9 @@
 
 import re
 
-from scrapline.domain.scheduling.scrap import Ending
-from scrapline.scraping.documents.page import Page, find_json
+from scrapline.domain.changes.coverage import Ending
+from scrapline.scraping.documents.document import Document
+from scrapline.scraping.documents.json import JsonDocument, find_json
 from scrapline.scraping.documents.selectors import parse_selector
 
 _APOLOGY = re.compile(
@@ -16,12 +17,12 @@ _APOLOGY_LENGTH = 800  # a longer page may hold those words for any reason
 _FROM_EACH_MEMBER = re.compile(r"(\.\*|\[[*?]).*")
 
 
-def ending_of(page: Page, previous: Page, items: str) -> Ending:
+def ending_of(page: Document, previous: Document, items: str) -> Ending:
     """How a page without items looks. Anything but `plain` may be a fault."""
     if not page.text.strip():
         # A site that serves bare fragments has nothing else to send past its last.
         return "blank" if re.search("<html|<body", previous.text, re.I) else "plain"
-    if page.kind == "json":
+    if isinstance(page, JsonDocument):
         return "plain" if has_empty_list(page, items) else "other_data"
     if len(text := _words(page)) > _APOLOGY_LENGTH:
         return "plain"
@@ -30,8 +31,10 @@ def ending_of(page: Page, previous: Page, items: str) -> Ending:
     return "apology" if apologises else "plain"
 
 
-def has_empty_list(page: Page, items: str) -> bool:
-    """Whether JSON without items at least has their place, which an error message lacks."""
+def has_empty_list(page: Document, items: str) -> bool:
+    """Whether it is JSON that at least has a place for items, which an error message lacks."""
+    if not isinstance(page, JsonDocument):
+        return False
     selector = parse_selector(items)
     if selector.kind != "json" or ".." in selector.query:
         return True
@@ -40,6 +43,5 @@ def has_empty_list(page: Page, items: str) -> bool:
     return bool(find_json(_FROM_EACH_MEMBER.sub("", selector.query), page.data))
 
 
-def _words(page: Page) -> str:
-    title = page.tree.css_first("title") if page.kind == "html" else None
-    return f"{title.text() if title else ''} {page.visible_text}"
+def _words(page: Document) -> str:
+    return f"{page.title} {page.visible_text}"

@@ -4,12 +4,10 @@ import re
 from collections import Counter
 from difflib import SequenceMatcher
 from itertools import islice
-from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
-from scrapline.scraping.documents.page import Data, Page
+from scrapline.domain.errors import quoted
 from scrapline.scraping.documents.selectors import Selector
 from scrapline.scraping.documents.visible import text_of
 
@@ -17,24 +15,10 @@ PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]{0,60}")
 _MOST_ELEMENTS, _MOST_NAMES = 20_000, 1000
 
 
-def no_match(what: str, page: Page, selector: Selector, scope: Any = None) -> ScrapeError:
-    hint = nearest(page, selector, scope) or " Check it against the page."
-    return ScrapeError(
-        ErrorCode.NO_MATCH, f"{what}: {quoted(selector.text, 120)} matched nothing.{hint}"
-    )
-
-
-def nearest(page: Page, selector: Selector, scope: Any = None) -> str:
+def nearest_elements(root: LexborNode, selector: Selector) -> str:
     """A sentence to add to the error, or nothing."""
-    if selector.kind == "json":
-        value = scope.value if isinstance(scope, Data) else page.data
-        keys = list(value)[:12] if isinstance(value, dict) else []
-        return f" The keys here are: {', '.join(quoted(key, 40) for key in keys)}." if keys else ""
-    root = (
-        scope if isinstance(scope, LexborNode) else page.tree.body if page.kind == "html" else None
-    )
     words = re.findall(r"[A-Za-z][\w-]*", selector.query)
-    if root is None or not words or selector.kind == "ld":
+    if not words or selector.kind not in ("css", "xpath"):
         return ""
     counts: Counter[str] = Counter()
     firsts: dict[str, LexborNode] = {}

@@ -32,14 +32,6 @@ class Selector:
     query: str  # empty for the item itself
     attribute: str | None = None
 
-    @property
-    def default_type(self) -> str | None:
-        """None where a JSON value keeps its own."""
-        if self.kind in ("ld", "json"):
-            return None
-        links = self.attribute in ("href", "src") or self.query.endswith(("@href", "@src"))
-        return "url" if links else "text"
-
 
 @lru_cache(maxsize=1024)
 def parse_selector(text: str) -> Selector:

@@ -37,6 +37,13 @@ def text_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None) 
     return fold(_gather(node, skip).replace(_BREAK, " "))
 
 
+def element_text(node: LexborNode, *, price: bool = False) -> str:
+    """Its text, or for an element that has none of its own, the value that it holds."""
+    if node.tag in ("meta", "input"):
+        return fold(node.attrs.sget("content") or node.attrs.sget("value"))
+    return price_text_of(node) if price else text_of(node)
+
+
 def lines_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None) -> list[str]:
     return [line for line in map(fold, _gather(node, skip).split(_BREAK)) if line]
 

@@ -1,10 +1,9 @@
-"""XPath, and XML documents. lxml is imported only by scraps that need one of them."""
+"""XPath, on XML or on HTML. lxml is imported only by scraps that need it."""
 
 import re
 from functools import lru_cache
 from typing import Any
 
-from cssselect import GenericTranslator, SelectorError
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -14,8 +13,6 @@ from scrapline.scraping.documents.selectors import NOT_XML
 Element = etree._Element
 
 _NOT_IN_NAMES = re.compile(r"^[^A-Za-z_]|[^A-Za-z0-9_.-]")
-_PREFIX = re.compile(r"(?<![\w-])([\w-]+)(?:\\:|\|)([\w-]+)")
-_PREFIXED = "scrapline-prefix"
 
 
 class Mirror:
@@ -43,34 +40,9 @@ class Mirror:
                     else:
                         last.tail = (last.tail or "") + text
 
-    def select(self, scope: LexborNode | None, path: str) -> list[Any]:
-        found = select(self._elements[scope.mem_id] if scope else self._root, path)
+    def select(self, scope: LexborNode, path: str) -> list[Any]:
+        found = select(self._elements[scope.mem_id], path)
         return [self._nodes[match] if isinstance(match, Element) else match for match in found]
-
-
-def parse_xml(text: str) -> Element:
-    """Without namespaces, so that `entry` and `creator` match whatever their prefix."""
-    parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, remove_comments=True)
-    # Feeds often hold a bare & or an HTML entity. Other damage could hide items, so it is an error.
-    mended = re.sub(
-        r"(<!\[CDATA\[.*?(?:]]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)",
-        lambda m: m[1] or "&amp;",
-        text,
-        flags=re.S,
-    )
-    try:
-        root = etree.fromstring(NOT_XML.sub(" ", mended).strip().encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise ScrapeError(
-            ErrorCode.BAD_RESPONSE, f"The response is not well-formed XML: {error.msg}."
-        ) from None
-    for element in root.iter(etree.Element):
-        if element.prefix:
-            element.set(_PREFIXED, element.prefix)
-        element.tag = str(element.tag).rpartition("}")[2]
-        for name in [str(name) for name in element.attrib if "}" in str(name)]:
-            element.set(name.rpartition("}")[2], element.attrib.pop(name))
-    return root
 
 
 def select(scope: Element, path: str) -> list[Any]:
@@ -85,29 +57,6 @@ def select(scope: Element, path: str) -> list[Any]:
     return found if isinstance(found, list) else [found]
 
 
-def select_css(scope: Element, css: str, *, with_self: bool) -> list[Any]:
-    found = select(scope, _as_xpath(css, with_self))
-    # `title` means media:title only where there is no plain one.
-    return [element for element in found if not element.get(_PREFIXED)] or found
-
-
 @lru_cache(maxsize=256)
 def _compiled(path: str) -> etree.XPath:
     return etree.XPath(path, smart_strings=False)
-
-
-@lru_cache(maxsize=256)
-def _as_xpath(css: str, with_self: bool) -> str:
-    axis = "descendant-or-self::" if with_self else "descendant::"
-    if css.startswith(">"):
-        axis, css = "child::", css[1:]
-    try:
-        return GenericTranslator().css_to_xpath(
-            _PREFIX.sub(rf'\2[{_PREFIXED}="\1"]', css), prefix=axis
-        )
-    except SelectorError as error:
-        raise ScrapeError(
-            ErrorCode.BAD_SELECTOR,
-            f"{quoted(css)} cannot be used on XML: {error}. Use xpath: instead.",
-            permanent=True,
-        ) from None

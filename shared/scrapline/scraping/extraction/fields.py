@@ -1,221 +1,142 @@
-"""A page's items, by the spec's selectors. No I/O."""
+"""Reading the fields of one item, each from the first of its selectors that gives a value."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from selectolax.lexbor import LexborNode
-
-from scrapline.domain import limits
-from scrapline.domain.deadline import Deadline
+from scrapline.domain import limits, patterns
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
-from scrapline.domain.items import Item, as_number
-from scrapline.domain.spec.spec import Field, Spec
-from scrapline.scraping.documents.nearest import no_match
-from scrapline.scraping.documents.page import Data, Page
+from scrapline.domain.items import Item, as_text
+from scrapline.domain.spec.recipe import Field, default_type
+from scrapline.scraping.documents.document import Document, Node, no_match
 from scrapline.scraping.documents.selectors import Selector, parse_selector
-from scrapline.scraping.documents.structured import follow, things
-from scrapline.scraping.documents.visible import fold, is_hidden, is_struck_out, lineage
-from scrapline.scraping.extraction.text import watched_text
-from scrapline.scraping.values.convert import as_text, convert
+from scrapline.scraping.values.convert import convert
 from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError, read_prices
 
-_ANCESTORS_CHECKED = 12
 
+class FieldReader:
+    """For the items of one document."""
 
-@dataclass(frozen=True, slots=True)
-class Reading:
-    page: Page
-    items: list[Item]
-    warnings: dict[str, str] = field(default_factory=dict)  # at most one for a field
-
-
-def extract(spec: Spec, page: Page, deadline: Deadline) -> Reading:
-    """A listing with no items is not an error here: that depends on which page it is."""
-    reader = _Reader(spec, page, deadline)
-    if text := spec.text:
-        items = [{"text": watched_text(page, text)}]
-    elif spec.items:
-        items = reader.listing(parse_selector(spec.items))
-    else:
-        items = [reader.single()]
-    return Reading(page, items, reader.warnings)
-
-
-def too_many_items() -> ScrapeError:
-    return limits.too_large(
-        f"The result is over the limit of {limits.ITEMS:,} items",
-        "Narrow `items` or lower `pages.max`",
-    )
-
-
-def too_much_text() -> ScrapeError:
-    return limits.too_large(
-        f"The result is over the limit of {limits.RESULT_BYTES // limits.MB} MB",
-        "Extract fewer or shorter fields",
-    )
-
-
-def _is_seen(match: Any, *, price: bool) -> bool:
-    nodes = islice(lineage(match), _ANCESTORS_CHECKED) if isinstance(match, LexborNode) else ()
-    return not any(is_hidden(node) or (price and is_struck_out(node)) for node in nodes)
-
-
-class _Reader:
-    def __init__(self, spec: Spec, page: Page, deadline: Deadline) -> None:
-        self._spec, self._page, self._deadline = spec, page, deadline
-        self._fields = [(f, [parse_selector(source) for source in f.sources]) for f in spec.fields]
+    def __init__(self, fields: Mapping[str, Field], document: Document, locale: str | None) -> None:
+        self._fields, self._document, self._locale = fields, document, locale
+        self._selectors = {
+            name: [parse_selector(source) for source in field.sources]
+            for name, field in fields.items()
+        }
         self._size = 0
-        self.warnings: dict[str, str] = {}
+        self.warnings: dict[str, str] = {}  # at most one for a field
 
-    def listing(self, selector: Selector) -> list[Item]:
-        scopes = self._page.select(selector)
-        # `$.items` is taken to mean `$.items[*]`.
-        if len(scopes) == 1 and isinstance(scopes[0], Data) and isinstance(scopes[0].value, list):
-            scopes = [Data(member) for member in scopes[0].value]
-        if len(scopes) > limits.ITEMS:
-            raise too_many_items()
-        items = []
-        for number, scope in enumerate(scopes, 1):
-            self._deadline.remaining()
-            where = f" in item {number} of {len(scopes)}"
-            items.append(self._item(scope, where) if self._fields else self._whole(scope))
-        return items
+    def item(self, scope: Node, where: str = "") -> Item:
+        """`where` says which item of a listing this is, for errors."""
+        return {name: self._field(name, scope, where) for name in self._fields}
 
-    def single(self) -> Item:
-        item = self._item(None, "")
-        if self._spec.product:
-            from scrapline.scraping.extraction.product import find_product
+    def count(self, value: Any) -> None:
+        """Nested items repeat their text, so a result can be far larger than its page."""
+        self._size += len(value) if isinstance(value, str) else 0
+        if self._size > limits.RESULT_BYTES:
+            raise limits.too_much_text()
 
-            item = find_product(self._page, self._spec.keys.get("locale")) | item
-            if item["price"] is None and item["in_stock"] is not False:
-                raise ScrapeError(
-                    ErrorCode.NO_MATCH,
-                    "No price or sold-out notice was found. Add "
-                    "`fields: {price: {from: SELECTOR, type: money}}` to say where the price is.",
-                )
-        elif all(value in (None, []) for value in item.values()):
-            raise no_match("Every field is empty", self._page, self._fields[0][1][0])
-        return item
-
-    def _whole(self, scope: Any) -> Item:
-        if isinstance(scope, Data):
-            return scope.value if isinstance(scope.value, dict) else {"value": scope.value}
-        return {"text": self._counted(self._page.text_of(scope))}
-
-    def _item(self, scope: Any, where: str) -> Item:
-        return {f.name: self._field(f, selectors, scope, where) for f, selectors in self._fields}
-
-    def _field(self, spec: Field, selectors: list[Selector], scope: Any, where: str) -> Any:
-        problem, blank = None, False
-        for selector, matches in self._matches(spec, selectors, scope):
+    def _field(self, name: str, scope: Node, where: str) -> Any:
+        field, problem, blank = self._fields[name], None, False
+        for selector, nodes in self._matches(name, scope):
             values = []
-            for match in matches:
+            for node in nodes:
                 try:
-                    value = self._value(spec, selector, match, scope)
+                    value = self._value(name, selector, node, scope)
                 except UnreadableError as error:
-                    problem = ScrapeError(
-                        ErrorCode.BAD_VALUE, f"Field {spec.name!r}{where}: {error}."
-                    )
-                    if isinstance(error, AmbiguousError) or (spec.all and not spec.optional):
+                    problem = ScrapeError(ErrorCode.BAD_VALUE, f"Field {name!r}{where}: {error}.")
+                    if isinstance(error, AmbiguousError) or (field.all and not field.optional):
                         raise problem from None
                     # Going on to the next match could take another product's price.
-                    if not spec.all:
+                    if not field.all:
                         break
                     continue
-                if value == "" and not spec.all:  # from JSON; a later selector may do better
+                if value == "" and not field.all:  # from JSON; a later selector may do better
                     blank = True
                 elif value is not None:
-                    if not spec.all:
+                    if not field.all:
                         return value
                     values.append(value)
             if values:
                 return values
-        return "" if blank else self._missing(spec, selectors[0], scope, where, problem)
+        if blank:
+            return ""
+        if not field.optional:
+            raise problem or self._missing(name, scope, where)
+        if problem:
+            self.warnings.setdefault(name, f"{problem} It was left empty.")
+        return None
 
-    def _matches(
-        self, spec: Field, selectors: list[Selector], scope: Any
-    ) -> Iterator[tuple[Selector, list[Any]]]:
+    def _matches(self, name: str, scope: Node) -> Iterator[tuple[Selector, list[Node]]]:
         """Hidden elements and struck-out prices count only if no selector finds anything else."""
+        field, selectors = self._fields[name], self._selectors[name]
         unseen, any_seen = [], False
         for selector in selectors:
-            seen = matches = self._page.select(selector, scope)
-            if not spec.all and len(matches) * len(selectors) > 1:
-                seen = [match for match in matches if _is_seen(match, price=spec.type == "money")]
+            seen = nodes = scope.select(selector)
+            if not field.all and len(nodes) * len(selectors) > 1:
+                seen = [node for node in nodes if node.is_shown(price=field.type == "money")]
             if seen:
                 any_seen = True
                 yield selector, seen
             else:
-                unseen.append((selector, matches))
+                unseen.append((selector, nodes))
         if not any_seen:
             yield from unseen
 
-    def _missing(
-        self, spec: Field, selector: Selector, scope: Any, where: str, problem: ScrapeError | None
-    ) -> Any:
-        if spec.optional:
-            if problem:
-                self.warnings.setdefault(spec.name, f"{problem} It was left empty.")
-            return None
-        if problem:
-            raise problem
-        if spec.regex and self._page.select(selector, scope):
-            raise ScrapeError(
-                ErrorCode.NO_MATCH, f"Field {spec.name!r}{where}: its regex matched nothing."
-            )
-        missing = no_match(f"Field {spec.name!r}{where}", self._page, selector, scope)
+    def _missing(self, name: str, scope: Node, where: str) -> ScrapeError:
+        selector = self._selectors[name][0]
+        if self._fields[name].regex and scope.select(selector):
+            problem = f"Field {name!r}{where}: its regex matched nothing."
+            return ScrapeError(ErrorCode.NO_MATCH, problem)
+        missing = no_match(f"Field {name!r}{where}", scope, selector)
         # Outside a listing, this more often means the wrong page, as after a failed login.
         if not where:
-            raise missing
-        raise missing.reworded(f"{missing} If some items lack it, add `optional: true`.")
+            return missing
+        return missing.reworded(f"{missing} If some items lack it, add `optional: true`.")
 
-    def _value(self, spec: Field, selector: Selector, match: Any, scope: Any) -> Any:
-        kind = spec.type or selector.default_type
-        machine = isinstance(match, Data)
-        if machine:
-            value = fold(match.value) if kind and isinstance(match.value, str) else match.value
-        else:
-            value = self._page.text_of(match, price=kind == "money")
-            if kind == "bool" and selector.attribute and value in ("", selector.attribute):
-                return True  # an attribute such as `checked` says yes by being there
-            # Microdata and meta tags are written for machines, as JSON is.
-            machine = selector.attribute == "content" or getattr(match, "tag", None) == "meta"
-        if spec.regex and value is not None:
-            from scrapline.domain import patterns
-
-            value = patterns.search(spec.regex, as_text(value))
+    def _value(self, name: str, selector: Selector, node: Node, scope: Node) -> Any:
+        field = self._fields[name]
+        kind = field.type or default_type(selector.text)
+        value = node.value(price=kind == "money")
+        if node.is_data and kind and isinstance(value, str):
+            value = node.text()
+        if kind == "bool" and selector.attribute and value in ("", selector.attribute):
+            return True  # an attribute such as `checked` says yes by being there
+        if field.regex and value is not None:
+            value = patterns.search(field.regex, as_text(value))
         if value is None or (value == "" and kind):
             return None
-        self._counted(value)
+        self.count(value)
         if kind is None:
             return value
-        locale = spec.locale or self._spec.keys.get("locale")
         try:
-            typed = convert(value, kind, self._page, locale, machine=machine)
+            typed = self._typed(value, kind, field, machine=node.is_for_machines)
         except UnreadableError as error:
             raise type(error)(f"{quoted(as_text(value), 200)} {error}") from None
         if kind == "money":
-            self._check_money(spec, selector, typed, as_text(value), scope)
+            self._warn_of_several_prices(name, as_text(value))
+            if selector.kind == "ld" and typed["currency"] is None and scope is self._document.root:
+                typed["currency"] = _currency_beside(selector, scope)
         return typed
 
-    def _check_money(
-        self, spec: Field, selector: Selector, price: Item, text: str, scope: Any
-    ) -> None:
-        if selector.kind == "ld" and price["currency"] is None and scope is None:
-            kind, *path = selector.query.split(".")
-            beside = follow(list(things(self._page.json_ld, kind)), [*path[:-1], "priceCurrency"])
-            price["currency"] = next((code for code in beside if isinstance(code, str)), None)
-        if len(text) > 8 and len({as_number(p) for p in read_prices(text, None)}) > 1:
+    def _typed(self, value: Any, kind: str, field: Field, *, machine: bool) -> Any:
+        locale = field.locale or self._locale or self._document.locale
+        typed = convert(value, kind, locale, machine=machine)
+        try:
+            return self._document.absolute(typed) if kind == "url" else typed
+        except ValueError:
+            raise UnreadableError("is not a URL") from None
+
+    def _warn_of_several_prices(self, name: str, text: str) -> None:
+        if len(text) > 8 and len({price.amount for price in read_prices(text, None)}) > 1:
             self.warnings.setdefault(
-                spec.name,
-                f"Field {spec.name!r}: {quoted(text, 200)} holds several prices, and the first "
+                name,
+                f"Field {name!r}: {quoted(text, 200)} holds several prices, and the first "
                 "was taken. Narrow its selector, or add a `regex`.",
             )
 
-    def _counted(self, value: Any) -> Any:
-        """Nested items repeat their text, so a result can be far larger than its page."""
-        self._size += len(value) if isinstance(value, str) else 0
-        if self._size > limits.RESULT_BYTES:
-            raise too_much_text()
-        return value
+
+def _currency_beside(price: Selector, scope: Node) -> str | None:
+    kind, *path = price.query.split(".")
+    beside = parse_selector("ld:" + ".".join([kind, *path[:-1], "priceCurrency"]))
+    codes = (node.value() for node in scope.select(beside))
+    return next((code for code in codes if isinstance(code, str)), None)

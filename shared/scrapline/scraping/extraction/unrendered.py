@@ -1,12 +1,12 @@
 """Telling that a page has yet to be filled in by its scripts."""
 
 import re
+from typing import Any
 
 from scrapline.domain.errors import ErrorCode
-from scrapline.domain.items import as_number, is_money
-from scrapline.domain.spec.spec import Spec
-from scrapline.scraping.documents.visible import text_of
-from scrapline.scraping.extraction.fields import Reading
+from scrapline.domain.money import Money
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.scraping.extraction.page import Page
 
 MENDED_BY_SCRIPTS = (ErrorCode.NO_MATCH, ErrorCode.EMPTY, ErrorCode.BAD_VALUE)
 _PLACEHOLDER = re.compile(
@@ -17,20 +17,25 @@ _PLACEHOLDER = re.compile(
 _SHELL_TEXT = 100  # a page that says less than this is waiting for something
 
 
-def looks_unrendered(spec: Spec, reading: Reading, *, rendered: bool = False) -> bool:
-    """For a page that did give a result. `rendered` is for one whose scripts are running."""
-    first = reading.items[0].values() if reading.items else ()
-    if any(
-        isinstance(value, str) and len(value) < 1000 and _PLACEHOLDER.search(value)
-        for value in first
-    ):
-        return reading.page.has_scripts
+def holds_a_placeholder(recipe: Recipe, page: Page) -> bool:
+    """Whether the page gave a result that its scripts have yet to replace."""
+    values = list(page.items[0].values()) if page.items else []
+    texts = (value for value in values if isinstance(value, str) and len(value) < 1000)
     # A dash or a price of zero may be real in a listing, but alone it is holding a place.
-    if not spec.items and any(
-        v in ("-", "–", "—") or (is_money(v) and not as_number(v)) for v in first
-    ):
-        return reading.page.has_scripts
-    if rendered or (reading.items and not (spec.text and not spec.text.select)):
+    is_blank = not recipe.items and any(map(_is_dash_or_zero, values))
+    return (is_blank or any(map(_PLACEHOLDER.search, texts))) and page.document.has_scripts
+
+
+def looks_unrendered(recipe: Recipe, page: Page) -> bool:
+    """For a page that was read by HTTP, and did give a result."""
+    if holds_a_placeholder(recipe, page):
+        return True
+    watches_everything = recipe.text_watch is not None and not recipe.text_watch.select
+    if page.items and not watches_everything:
         return False
-    body = reading.page.tree.body if reading.page.has_scripts else None
-    return body is not None and len(text_of(body)) < _SHELL_TEXT
+    return page.document.has_scripts and len(page.document.visible_text) < _SHELL_TEXT
+
+
+def _is_dash_or_zero(value: Any) -> bool:
+    money = Money.of(value)
+    return money.amount == 0 if money else value in ("-", "–", "—")

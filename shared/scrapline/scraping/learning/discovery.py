@@ -8,8 +8,11 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
+from scrapline.domain.spec.recipe import default_type
+from scrapline.scraping.documents.document import Document, Node
+from scrapline.scraping.documents.html import HtmlDocument, HtmlNode, PlainDocument
+from scrapline.scraping.documents.json import JsonDocument
 from scrapline.scraping.documents.nearest import PLAIN_NAME
-from scrapline.scraping.documents.page import Page
 from scrapline.scraping.documents.selectors import parse_selector
 from scrapline.scraping.documents.visible import is_struck_out, text_of
 from scrapline.scraping.extraction.product import find_product
@@ -32,14 +35,16 @@ _NEXT_LINKS = (
 _IDENTIFIERS = ("id", "guid", "uuid", "sku", "ref", "key", "slug", "url", "link")
 
 
-def propose(page: Page) -> Keys:
+def propose(document: Document) -> Keys:
     """The keys of a scrap file that would read this page."""
-    if page.kind == "json":
-        return _json_listing(page.data)
-    if page.kind == "xml":
-        return _feed(page)
-    if page.kind != "html":
+    if isinstance(document, JsonDocument):
+        return _json_listing(document.data)
+    if isinstance(document, PlainDocument):
         return {}
+    return _html(document) if isinstance(document, HtmlDocument) else _feed(document)
+
+
+def _html(page: HtmlDocument) -> Keys:
     if declared_product(page).price:
         return {"product": True}
     listing, share = _html_listing(page)
@@ -77,12 +82,12 @@ def _lists(value: Any, path: str, depth: int) -> Iterator[tuple[str, list[Keys]]
                 yield from _lists(member, f"{path}.{key}", depth + 1)
 
 
-def _feed(page: Page) -> Keys:
+def _feed(page: Document) -> Keys:
     for item, link in (
         ("item", "> link"),
         ("entry", "xpath:link[not(@rel) or @rel='alternate']/@href"),
     ):
-        scopes = page.select(parse_selector(item))
+        scopes = page.root.select(parse_selector(item))
         wanted = {
             "title": ("> title", "text"),
             "link": (link, "url"),
@@ -93,7 +98,7 @@ def _feed(page: Page) -> Keys:
     return {}
 
 
-def _html_listing(page: Page) -> tuple[Keys, float]:
+def _html_listing(page: HtmlDocument) -> tuple[Keys, float]:
     """The best run of look-alike siblings, and how much of the page's own text it holds."""
     body = page.tree.body
     furniture = {node.mem_id for node in page.tree.css(_FURNITURE)}
@@ -110,13 +115,14 @@ def _html_listing(page: Page) -> tuple[Keys, float]:
     weights = [(_weight(group), group) for group in runs[:_MOST_GROUPS]]
     for weight, group in sorted(weights, key=lambda pair: -pair[0])[:5]:
         selector = _selector_for(page, group)
-        scopes = page.tree.css(selector)
-        if body and weight and (fields := _usable(page, scopes, _field_candidates(scopes[0]))):
+        elements = page.tree.css(selector)
+        scopes: list[Node] = [HtmlNode(page, element) for element in elements]
+        if body and weight and (fields := _usable(page, scopes, _field_candidates(elements[0]))):
             keys = _keyed(page, selector, scopes, fields)
             if link := next((css for css in _NEXT_LINKS if _links_on(page, css)), None):
                 keys["pages"] = {"next": link}
             own_text = len(text_of(body, lambda node: node.mem_id in furniture))
-            share = sum(len(text_of(scope)) + 1 for scope in scopes) / max(own_text, 1)
+            share = sum(len(text_of(element)) + 1 for element in elements) / max(own_text, 1)
             return keys, share
     return {}, 0
 
@@ -143,7 +149,7 @@ def _step(node: LexborNode) -> str:
     return f"{tag}.{steady[0]}" if steady else str(tag)
 
 
-def _selector_for(page: Page, group: list[LexborNode]) -> str:
+def _selector_for(page: HtmlDocument, group: list[LexborNode]) -> str:
     node = group[0]
     selector = _step(node) + (":has(td)" if node.tag == "tr" else "")
     for _ in range(4):
@@ -193,29 +199,31 @@ def _columns(row: LexborNode) -> dict[str, list[tuple[str, str]]]:
     return columns
 
 
-def _usable(page: Page, scopes: list[Any], candidates: dict[str, list[tuple[str, str]]]) -> Keys:
+def _usable(
+    page: Document, scopes: list[Node], candidates: dict[str, list[tuple[str, str]]]
+) -> Keys:
     """For each field, the first candidate that reads from most items."""
     fields: Keys = {}
     for name, choices in candidates.items():
         for source, kind in choices:
             found = [_sample(page, scope, source, kind) for scope in scopes]
             if found.count(None) * 2 < len(found):
-                extras: Keys = {"type": kind} if kind != parse_selector(source).default_type else {}
+                extras: Keys = {"type": kind} if kind != default_type(source) else {}
                 extras |= {"optional": True} if None in found else {}
                 fields[name] = {"from": [source], **extras} if extras else source
                 break
     return fields
 
 
-def _sample(page: Page, scope: Any, source: str, kind: str) -> str | None:
-    texts = (page.text_of(match) for match in page.select(parse_selector(source), scope))
+def _sample(page: Document, scope: Node, source: str, kind: str) -> str | None:
+    texts = (node.text() for node in scope.select(parse_selector(source)))
     try:
-        return next((repr(convert(text, kind, page, None)) for text in texts if text), None)
+        return next((repr(convert(text, kind, page.locale)) for text in texts if text), None)
     except UnreadableError:
         return None
 
 
-def _keyed(page: Page, selector: str, scopes: list[Any], fields: Keys) -> Keys:
+def _keyed(page: Document, selector: str, scopes: list[Node], fields: Keys) -> Keys:
     for name in ("link", "title", next(iter(fields))):
         if field := fields.get(name):
             source = field if isinstance(field, str) else field["from"][0]
@@ -228,7 +236,7 @@ def _all_differ(values: list[str | None]) -> bool:
     return None not in values and len(set(values)) == len(values)
 
 
-def _links_on(page: Page, css: str) -> bool:
-    links = page.select(parse_selector(css))
-    short = links and len(text_of(links[0])) < 20
-    return bool(short and links[0].attrs.sget("href").strip()[:1] not in ("", "#"))
+def _links_on(page: HtmlDocument, css: str) -> bool:
+    links = page.root.select(parse_selector(css))
+    short = links and len(links[0].text()) < 20
+    return bool(short and (links[0].pointer() or "")[:1] not in ("", "#"))

@@ -4,9 +4,10 @@ import re
 from http import HTTPStatus
 
 from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.snapshots import Snapshot
 from scrapline.net.http import retry_after
-from scrapline.scraping.documents.page import Page
-from scrapline.scraping.documents.visible import text_of
+from scrapline.scraping.documents.decoding import decode
+from scrapline.scraping.documents.html import HtmlDocument
 
 _CHALLENGE_TITLE = re.compile(
     r"(just a moment|attention required|access denied|robot check|security check(point)?|captcha"
@@ -26,8 +27,9 @@ _CHALLENGE_TEXT, _CHALLENGE_ELEMENTS = 800, 200
 _CURE = "Scrapline does not evade bot defences: run it less often, or ask the site for access."
 
 
-def check_response(page: Page, status: int) -> None:
+def check_response(page: Snapshot) -> None:
     """Raises ScrapeError unless this is a real page."""
+    status = page.status
     wait = retry_after(page.headers.get("retry-after", ""), page.headers.get("date", ""))
     if status not in (403, 429) and _is_challenge(page):
         raise ScrapeError(
@@ -49,17 +51,19 @@ def check_response(page: Page, status: int) -> None:
     raise ScrapeError(ErrorCode.HTTP_STATUS, f"{answered}. {cure}", retry_after=wait, status=status)
 
 
-def _is_challenge(page: Page) -> bool:
+def _is_challenge(page: Snapshot) -> bool:
     if page.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in page.headers:
         return True
-    if page.text[:1000].lstrip()[:1] != "<" and len(page.text) > _CHALLENGE_TEXT:
+    if page.body.count(b"</") > _CHALLENGE_ELEMENTS:
         return False
-    if page.text.count("</") > _CHALLENGE_ELEMENTS or page.text[:1000].lstrip()[:1] in "{[":
+    markup = decode(page.body, page.content_type)
+    start = markup[:1000].lstrip()[:1]
+    if start in "{[" or (start != "<" and len(markup) > _CHALLENGE_TEXT):
         return False
-    text = text_of(page.tree.body).lower() if page.tree.body else ""
-    title = page.tree.css_first("title")
-    heading = text_of(title) if title else ""
-    if len(text) > _CHALLENGE_TEXT:
+    document = HtmlDocument(page.url, markup)
+    if len(text := document.visible_text) > _CHALLENGE_TEXT:
         return False
-    said = f"{heading.lower()} {text}"
-    return bool(_CHALLENGE_TITLE.fullmatch(heading)) or any(p in said for p in _CHALLENGE_PHRASES)
+    if _CHALLENGE_TITLE.fullmatch(document.title):
+        return True
+    said = f"{document.title} {text}".lower()
+    return any(phrase in said for phrase in _CHALLENGE_PHRASES)

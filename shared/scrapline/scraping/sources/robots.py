@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from protego import Protego
 
+from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.net.address import Target
 from scrapline.net.http import Response
@@ -13,8 +14,36 @@ from scrapline.net.http import Response
 AGENT = "scrapline"
 _BYTES_READ = 512 * 1024
 _CACHE_SECONDS, _CACHE_SIZE = 600, 256
+_LONGEST_REST_SECONDS = 60  # a tick lingers, and is billed, while a host rests
 
 _cache: dict[str, tuple[float, Protego]] = {}
+
+
+class Robots:
+    """The rules of the sites that one run visits."""
+
+    def __init__(
+        self, fetch: Callable[[Target], Response], deadline: Deadline, *, obeyed: bool
+    ) -> None:
+        self._fetch, self._deadline, self._obeyed = fetch, deadline, obeyed
+        self._last_fetch: dict[str, float] = {}
+        self.rest = 0.0  # the seconds that the host should have before its next run
+
+    def allow(self, target: Target) -> float:
+        """Returns the crawl delay. Raises if the site forbids this page."""
+        delay = _check(target, self._fetch) if self._obeyed else 0
+        self.rest = max(self.rest, min(delay, _LONGEST_REST_SECONDS))
+        return delay
+
+    def wait_for_turn(self, target: Target) -> None:
+        """Also waits out the crawl delay since this run's last page from that site."""
+        delay = self.allow(target)
+        wait = self._last_fetch.get(target.origin, -delay) + delay - time.monotonic()
+        if wait >= self._deadline.remaining():
+            raise self._deadline.error(f", as robots.txt asks for {delay:g} s between pages")
+        if wait > 0:
+            time.sleep(wait)
+        self._last_fetch[target.origin] = time.monotonic()
 
 
 def parse_robots(body: bytes) -> Protego:
@@ -23,7 +52,7 @@ def parse_robots(body: bytes) -> Protego:
     return Protego.parse(body.decode(errors="replace"))
 
 
-def check_robots(target: Target, fetch: Callable[[Target], Response]) -> float:
+def _check(target: Target, fetch: Callable[[Target], Response]) -> float:
     """Returns the delay that the site asks for between pages. Raises if it forbids this one."""
     fetched_at, rules = _cache.get(target.origin, (0, None))
     if rules is None or time.monotonic() - fetched_at > _CACHE_SECONDS:

@@ -3,12 +3,11 @@
 from decimal import Decimal
 from typing import Any
 
-from scrapline.domain.items import encode
-from scrapline.scraping.documents.page import Page
+from scrapline.domain.items import as_text
+from scrapline.domain.money import Money
 from scrapline.scraping.values.numbers import (
     AmbiguousError,
     UnreadableError,
-    money,
     read_number,
     read_prices,
 )
@@ -18,39 +17,30 @@ _BOOLS = dict.fromkeys("true yes y on 1 ja oui sí si ✓ ✔ checked".split(), 
 _BOOLS |= dict.fromkeys("false no n off 0 nein non nee ✗ ✘".split(), False)
 
 
-def convert(value: Any, kind: str, page: Page, locale: str | None, *, machine: bool = False) -> Any:
+def convert(value: Any, kind: str, locale: str | None, *, machine: bool = False) -> Any:
     """`value` is text, or any JSON value if `machine`. Raises UnreadableError."""
     text = as_text(value)
     if kind == "text":
         return text
     if isinstance(value, dict | list):
         raise UnreadableError("is not a single value. Select one of its members")
+    if kind == "url":
+        return text
     if kind == "money":
-        return _money(value, text, locale or page.locale, machine)
+        return _money(value, text, locale, machine=machine).to_json()
     if kind in ("number", "int"):
-        return _number(
-            read_number(text, locale or page.locale, machine=machine), whole=kind == "int"
-        )
+        return _number(read_number(text, locale, machine=machine), whole=kind == "int")
     if kind == "bool":
         return _bool(text)
-    if kind == "url":
-        try:
-            return page.absolute(text)
-        except ValueError:
-            raise UnreadableError("is not a URL") from None
     from scrapline.scraping.values.dates import read_date, read_timestamp
 
     stamped = read_timestamp(text) if isinstance(value, int | float) else None
-    return stamped or read_date(text, locale or page.locale)
+    return stamped or read_date(text, locale)
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else encode(value)
-
-
-def _money(value: Any, text: str, locale: str | None, machine: bool) -> dict[str, Any]:
+def _money(value: Any, text: str, locale: str | None, *, machine: bool) -> Money:
     if isinstance(value, float):
-        return money(read_number(text, None, machine=True), None)
+        return Money(read_number(text, None, machine=True), None)
     if price := next(read_prices(text, locale, machine=machine), None):
         return price
     raise UnreadableError("holds no price")

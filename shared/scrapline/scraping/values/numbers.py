@@ -8,8 +8,8 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
+from scrapline.domain.money import Money
 from scrapline.scraping.values.currencies import currency_in, has_currency
 from scrapline.scraping.values.locales import decimal_mark
 
@@ -77,9 +77,7 @@ def read_number(text: str, locale: str | None, *, machine: bool = False) -> Deci
     return values[0]
 
 
-def read_prices(
-    text: str, locale: str | None, *, machine: bool = False
-) -> Iterator[dict[str, Any]]:
+def read_prices(text: str, locale: str | None, *, machine: bool = False) -> Iterator[Money]:
     """Each amount in the text. Where some have a currency, the bare numbers are left out."""
     if minor := _MINOR_UNITS.fullmatch(text):
         text = f"{'$' if minor[2] == '¢' else '£'}0.{minor[1]:0>2}"
@@ -95,13 +93,9 @@ def read_prices(
         currency = currency_in(" ".join(near) if len(figures) > 1 else text, locale)
         if len(figures) > 1 and has_currency(near[0]):
             currency = currency_in(near[0], locale)
-        yield money(_value(figure, locale, machine), currency)
+        yield Money(_value(figure, locale, machine), currency)
     if not figures and _FREE.fullmatch(text):
-        yield money(Decimal(0), None)
-
-
-def money(amount: Decimal, currency: str | None) -> dict[str, Any]:
-    return {"amount": f"{amount:f}", "currency": currency}
+        yield Money(Decimal(0), None)
 
 
 def _scale_both_ends(found: re.Match[str]) -> str:

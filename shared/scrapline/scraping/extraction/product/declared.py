@@ -6,8 +6,9 @@ from dataclasses import dataclass, fields
 from typing import Any
 from urllib.parse import urlsplit
 
-from scrapline.domain.items import Item, as_number
-from scrapline.scraping.documents.page import Page
+from scrapline.domain.items import as_text
+from scrapline.domain.money import Money
+from scrapline.scraping.documents.html import HtmlDocument
 from scrapline.scraping.documents.structured import (
     Shown,
     Thing,
@@ -17,7 +18,6 @@ from scrapline.scraping.documents.structured import (
     types_of,
 )
 from scrapline.scraping.documents.visible import fold, text_of, unescape
-from scrapline.scraping.values.convert import as_text
 from scrapline.scraping.values.currencies import currency_in
 from scrapline.scraping.values.numbers import UnreadableError, read_prices
 from scrapline.scraping.values.stock import in_stock
@@ -33,12 +33,12 @@ _FORMER_PRICE = re.compile("list|strike|msrp|srp|regular|minimumadvertised|insta
 @dataclass(frozen=True, slots=True)
 class Declared:
     name: str | None = None
-    price: Item | None = None
+    price: Money | None = None
     in_stock: bool | None = None
     sku: str | None = None
 
 
-def declared_product(page: Page) -> Declared:
+def declared_product(page: HtmlDocument) -> Declared:
     """Each value comes from the first source that has it."""
     scopes = [thing for _, thing in microdata(page.tree)]
     nested = {id(m) for thing in scopes for key in _OTHER_PRODUCTS for m in members(thing.get(key))}
@@ -55,7 +55,7 @@ def likeness(a: str, b: str) -> float:
     return len(first & second) / max(1, min(len(first), len(second)))
 
 
-def _main(page: Page, products: list[Thing]) -> Declared:
+def _main(page: HtmlDocument, products: list[Thing]) -> Declared:
     """Of several products, the one that the page is about. A listing has none."""
     found = [(_read(page, product), product) for product in products[:200]]
     if len({declared.name for declared, _ in found} - {None}) > 1:
@@ -75,7 +75,7 @@ def _main(page: Page, products: list[Thing]) -> Declared:
     return next((c for c in candidates if c.price), candidates[0] if candidates else Declared())
 
 
-def _read(page: Page, product: Thing) -> Declared:
+def _read(page: HtmlDocument, product: Thing) -> Declared:
     variants = [v for v in members(product.get("hasVariant")) if isinstance(v, dict)]
     offers = [(offer, owner) for owner in (product, *variants) for offer in _offers(page, owner)]
     priced = [
@@ -95,7 +95,7 @@ def _read(page: Page, product: Thing) -> Declared:
     )
 
 
-def _offers(page: Page, owner: Thing, depth: int = 0) -> Iterator[Thing]:
+def _offers(page: HtmlDocument, owner: Thing, depth: int = 0) -> Iterator[Thing]:
     for offer in members(owner.get("offers") or owner.get("Offers")):
         if isinstance(offer, dict):
             if offer.keys() == {"@id"}:
@@ -107,7 +107,7 @@ def _offers(page: Page, owner: Thing, depth: int = 0) -> Iterator[Thing]:
             yield offer
 
 
-def _price(offer: Thing) -> Item | None:
+def _price(offer: Thing) -> Money | None:
     specifications = [
         specification
         for specification in members(offer.get("priceSpecification"))
@@ -123,7 +123,7 @@ def _price(offer: Thing) -> Item | None:
     return None
 
 
-def _amount(value: Any, currency: str | None) -> Item | None:
+def _amount(value: Any, currency: str | None) -> Money | None:
     if isinstance(value, dict | list | bool):
         return None
     try:
@@ -133,15 +133,15 @@ def _amount(value: Any, currency: str | None) -> Item | None:
     except UnreadableError:
         return None
     # Shops write zero when they mean "ask".
-    if price is None or (as_number(price) or 0) <= 0:
+    if price is None or price.amount <= 0:
         return None
     if currency:
         code = currency.upper() if re.fullmatch("[A-Za-z]{3}", currency) else None
-        price["currency"] = currency_in(currency, None) or code or price["currency"]
+        return Money(price.amount, currency_in(currency, None) or code or price.currency)
     return price
 
 
-def _open_graph(page: Page) -> Declared:
+def _open_graph(page: HtmlDocument) -> Declared:
     tags: dict[str, str] = {}
     for meta in page.tree.css("meta[content]"):
         name = meta.attrs.sget("property") or meta.attrs.sget("name")
@@ -171,14 +171,14 @@ def _text(thing: Thing, key: str) -> str | None:
     return None
 
 
-def _is_here(page: Page, url: str | None) -> bool:
+def _is_here(page: HtmlDocument, url: str | None) -> bool:
     try:
         return bool(url) and urlsplit(page.absolute(url or ""))[2:4] == urlsplit(page.url)[2:4]
     except ValueError:
         return False
 
 
-def _is_selected(page: Page, offer: Thing, owner: Thing) -> bool:
+def _is_selected(page: HtmlDocument, offer: Thing, owner: Thing) -> bool:
     query = urlsplit(page.url).query
     skus = {_text(offer, "sku"), _text(owner, "sku")}
     by_url = _is_here(page, _text(offer, "url") or _text(owner, "url"))

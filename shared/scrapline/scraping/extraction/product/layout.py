@@ -6,8 +6,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from scrapline.scraping.documents.page import Page
-from scrapline.scraping.documents.visible import fold, is_hidden, lineage, text_of
+from scrapline.scraping.documents.html import HtmlDocument
+from scrapline.scraping.documents.visible import element_text, fold, is_hidden, lineage, text_of
 from scrapline.scraping.values.stock import in_stock, invites_buying, says_sold_out
 
 
@@ -41,7 +41,7 @@ _UNSEEN = ("script", "style", "noscript", "template", "svg", "option", "textarea
 
 
 class Layout:
-    def __init__(self, page: Page, declared_name: str | None) -> None:
+    def __init__(self, page: HtmlDocument, declared_name: str | None) -> None:
         self.texts: list[tuple[LexborNode, str]] = []  # in reading order, each with its element
         self._starts: dict[int, int] = {}  # how many texts come before each element
         self._hints: dict[int, str] = {}
@@ -54,7 +54,7 @@ class Layout:
                 self._starts[node.mem_id] = len(self.texts)
                 stack += reversed(list(node.iter(include_text=True)))
         tag = page.tree.css_first('meta[property="og:title"]') or page.tree.css_first("title")
-        title = page.text_of(tag) if tag else ""
+        title = element_text(tag) if tag else ""
         heading = self._find_heading(page, declared_name or title)
         self.name = (text_of(heading) if heading else title) or None
         self.start = self._starts[heading.mem_id] if heading else None
@@ -110,7 +110,7 @@ class Layout:
     def is_card(self, node: LexborNode) -> bool:
         return node.mem_id not in self._around_heading and any(map(_links_away, node.css("a")[:5]))
 
-    def _find_heading(self, page: Page, wanted: str) -> LexborNode | None:
+    def _find_heading(self, page: HtmlDocument, wanted: str) -> LexborNode | None:
         # A title is the product's name among the shop's name and slogans.
         parts = [_word_set(part) for part in (wanted, *re.split(r" [-–—|:] |\|", wanted)[:2])]
         lone_h1 = len(page.tree.css("h1")) <= 2

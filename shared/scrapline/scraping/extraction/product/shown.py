@@ -9,7 +9,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from scrapline.domain.items import Item, as_number
+from scrapline.domain.money import Money
 from scrapline.scraping.documents.visible import is_struck_out, lineage, price_text_of, text_of
 from scrapline.scraping.extraction.product.layout import Layout, is_concealed, is_small, words
 from scrapline.scraping.values.currencies import currency_in, has_currency
@@ -60,8 +60,8 @@ class _Amount:
     index: int  # into the layout's texts
     node: LexborNode
     text: str
-    price: Item
     size: Decimal
+    currency: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,17 +85,17 @@ class ShownPrices:
             if best and _is_reduction(rival, best):
                 self._best = rival
 
-    def current(self) -> Item | None:
+    def current(self) -> Money | None:
         if self._best is None:
             return None
-        price, text = self._best.amount.price, self._best.amount.text
+        size, text = self._best.amount.size, self._best.amount.text
         # A page's language picks among the dollars, but is too often wrong to place a decimal mark.
-        return price | {"currency": currency_in(text, self._locale or self._page_locale)}
+        return Money(size, currency_in(text, self._locale or self._page_locale))
 
-    def overrule(self, declared: Item) -> bool:
+    def overrule(self, declared: Money) -> bool:
         """Whether the page itself shows that the declared price is not the one to pay."""
-        size, best = as_number(declared), self._best
-        if best is None or size is None or best.amount.size == size:
+        size, best = declared.amount, self._best
+        if best is None or best.amount.size == size:
             return False
         same = [c for c in self._candidates if c.amount.size == size and c.score > 0]
         if not same:  # declared in cents, or with its thousands taken for decimals
@@ -118,8 +118,8 @@ class ShownPrices:
                 price = next(read_prices(text, self._locale), None)
             except UnreadableError:
                 continue
-            if price and (size := as_number(price)) and size > 0:
-                yield _Amount(index, node, text, price, size)
+            if price and price.amount > 0:
+                yield _Amount(index, node, text, price.amount, price.currency)
 
     def _is_amount(self, node: LexborNode, text: str) -> bool:
         for figure in _FIGURE.finditer(text):
@@ -201,11 +201,7 @@ class ShownPrices:
 def _is_reduction(rival: _Candidate, best: _Candidate) -> bool:
     one, other = rival.amount, best.amount
     beside = abs(one.index - other.index) <= 2 and best.score - rival.score < 0.3
-    return (
-        beside
-        and one.price["currency"] == other.price["currency"]
-        and other.size / 3 < one.size < other.size
-    )
+    return beside and one.currency == other.currency and other.size / 3 < one.size < other.size
 
 
 def _whole_amount(node: LexborNode, own: str) -> tuple[LexborNode, str]:

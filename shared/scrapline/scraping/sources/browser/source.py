@@ -1,29 +1,28 @@
-"""Reading a page in the browser: not after a fixed time, but once it gives a steady result."""
+"""Snapshots from the browser: not after a fixed time, but once the page gives a steady result."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from playwright.sync_api import Error
 from playwright.sync_api import Page as Tab
 
 from scrapline.domain import limits
 from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.items import Item
+from scrapline.domain.snapshots import SCREENSHOT, Snapshot
 from scrapline.net import codings
 from scrapline.net.address import Target
 from scrapline.net.http import USER_AGENT
 from scrapline.net.proxy import FAILED_HEADER, GuardProxy
-from scrapline.scraping.documents.decoding import decode
-from scrapline.scraping.documents.page import Page
-from scrapline.scraping.extraction.fields import Reading
-from scrapline.scraping.extraction.unrendered import MENDED_BY_SCRIPTS, looks_unrendered
 from scrapline.scraping.sources.browser.launch import launched
 from scrapline.scraping.sources.browser.steps import Steps, locate
 from scrapline.scraping.sources.browser.traffic import Traffic
+from scrapline.scraping.sources.redirects import too_many_redirects
 from scrapline.scraping.sources.refusals import check_response
-from scrapline.scraping.sources.visit import Visit, too_many_redirects
-
-Extract = Callable[[Page], Reading]
+from scrapline.scraping.sources.source import Progress, Request
+from scrapline.scraping.sources.visit import Visit
 
 _POLL = 0.03
 _GIVE_UP_WHEN_QUIET = 6.0  # nothing has matched, and the page has stopped changing
@@ -37,18 +36,17 @@ _IS_CLICKABLE = """found => found.some(button =>
 
 
 @contextmanager
-def open_browser(visit: Visit) -> Iterator["BrowserSource"]:
+def open_browser(visit: Visit, *, headed: bool = False) -> Iterator["BrowserSource"]:
     with (
-        GuardProxy(visit.guard, visit.proxy) as proxy,
-        launched(visit.deadline, proxy.url, headed=visit.job.headed) as browser,
+        GuardProxy(visit.guard, visit.outgoing.proxy) as proxy,
+        launched(visit.deadline, proxy.url, headed=headed) as browser,
     ):
         source = None
         try:
-            honest = (
-                f"Mozilla/5.0 (compatible; {USER_AGENT.partition(' ')[0]}) Chrome/{browser.version}"
-            )
+            name = USER_AGENT.partition(" ")[0]
+            honest = f"Mozilla/5.0 (compatible; {name}) Chrome/{browser.version}"
             context = browser.new_context(
-                user_agent=visit.public_header("user-agent") or honest,
+                user_agent=visit.outgoing.user_agent or honest,
                 service_workers="block",
                 accept_downloads=False,
             )
@@ -61,30 +59,60 @@ def open_browser(visit: Visit) -> Iterator["BrowserSource"]:
 
 
 class BrowserSource:
-    name = "browser"
-
     def __init__(self, tab: Tab, visit: Visit, proxy: GuardProxy) -> None:
         self._tab, self._visit, self._proxy = tab, visit, proxy
         self._traffic = Traffic(tab, visit)
         self._steps: Steps | None = Steps(tab, visit, self._traffic, self._goto, self._settle)
+        self._button = visit.recipe.pages.click if visit.recipe.pages else None
+        self._last_items: list[Item] | None = None
+        self.as_served: Snapshot | None = None  # the first page before its scripts ran
 
-    def read(self, target: Target, extract: Extract) -> Reading:
-        steps, self._steps = self._steps, None
+    def fetch(self, request: Request) -> Snapshot:
         self._traffic.failed = None
+        before = None if request.target else self._last_items
         try:
-            self._goto(target)
-            if steps:
-                steps.run()
-            reading = self._steady(extract)
+            if request.target:
+                self._open(request.target)
+            else:
+                self._press_button()
+            snapshot, progress = self._steady(request, unlike=before)
+            if self._last_items is None and self._visit.recipe.in_browser is None:
+                self.as_served = self._before_scripts()
+            self._last_items = progress.items
+            if self._traffic.failed and progress.items in ([], before):  # broken, not empty
+                raise ScrapeError(ErrorCode.HTTP_STATUS, self._traffic.failed)
+            return replace(snapshot, offers_more=self._can_press_button())
         except Error as error:
             raise _as_failure(error, self._visit) from None
-        if not reading.items and self._traffic.failed:  # broken, not empty
-            raise ScrapeError(ErrorCode.HTTP_STATUS, self._traffic.failed)
-        return reading
 
-    def can_click(self, selector: str) -> bool:
+    def photograph(self) -> None:
+        # A picture cannot be searched for secrets afterwards, so they are covered first.
+        secrets = self._visit.outgoing.resolver.spellings
+        cover = [self._tab.locator("input, textarea"), *map(self._tab.get_by_text, secrets)]
+        with suppress(Error):
+            picture = self._tab.screenshot(timeout=1500, mask=cover if secrets else [])
+            self._visit.screenshot = Snapshot(
+                url=self._tab.url, body=picture, headers={"content-type": SCREENSHOT}
+            )
+            self._visit.last_page = self._rendered(200, {})
+
+    def _open(self, target: Target) -> None:
+        self._visit.outgoing.refuse_leak(target)
+        steps, self._steps = self._steps, None
+        self._goto(target)
+        if steps:
+            steps.run()
+
+    def _press_button(self) -> None:
+        assert self._button
+        self._visit.robots.wait_for_turn(Target.parse(self._tab.url))
+        locate(self._tab, self._button).filter(visible=True).first.click(timeout=self._ms_left())
+
+    def _can_press_button(self) -> bool:
         """A button often comes back a moment after the items that it loaded."""
-        button = locate(self._tab, selector).filter(visible=True).first
+        if self._button is None:
+            return False
+        button = locate(self._tab, self._button).filter(visible=True).first
         give_up = time.monotonic() + _EMPTY_WHEN_QUIET
         while not button.evaluate_all(_IS_CLICKABLE):
             if time.monotonic() > give_up:
@@ -92,42 +120,21 @@ class BrowserSource:
             self._tab.wait_for_timeout(min(3 * _POLL * 1000, self._ms_left()))
         return True
 
-    def click(self, selector: str, before: Reading, extract: Extract) -> Reading:
-        """The page after the click, which is the same page if the click brought nothing."""
-        self._visit.ask_robots(Target.parse(self._tab.url), pace=True)
-        self._traffic.failed = None
-        try:
-            locate(self._tab, selector).filter(visible=True).first.click(timeout=self._ms_left())
-            after = self._steady(extract, unlike=before)
-        except Error as error:
-            raise _as_failure(error, self._visit) from None
-        if after.items == before.items and self._traffic.failed:
-            raise ScrapeError(ErrorCode.HTTP_STATUS, self._traffic.failed)
-        return after
-
-    def photograph(self) -> None:
-        # A picture cannot be searched for secrets afterwards, so they are covered first.
-        secrets = self._visit.resolver.spellings
-        cover = [self._tab.locator("input, textarea"), *map(self._tab.get_by_text, secrets)]
-        with suppress(Error):
-            self._visit.screenshot = self._tab.screenshot(
-                timeout=1500, mask=cover if secrets else []
-            )
-            self._visit.page = Page(self._tab.url, self._tab.content())
-
     def _ms_left(self) -> float:
         return self._visit.deadline.remaining() * 1000
 
     def _goto(self, target: Target) -> None:
-        self._visit.ask_robots(target, pace=True)
+        self._visit.robots.wait_for_turn(target)
         try:
             self._tab.goto(target.url, wait_until="domcontentloaded", timeout=self._ms_left())
         except Error as error:
             self._raise_refusal()
             if "TOO_MANY_REDIRECTS" in error.message:
                 raise too_many_redirects(target) from None
-            if document := self._traffic.document:
-                check_response(Page(document.url, "", document.headers), document.status)
+            if found := self._traffic.document:
+                check_response(
+                    Snapshot(url=found.url, body=b"", status=found.status, headers=found.headers)
+                )
             raise
         self._snapshot()
 
@@ -140,7 +147,7 @@ class BrowserSource:
         if refusal:
             raise refusal
 
-    def _snapshot(self) -> Page:
+    def _snapshot(self) -> Snapshot:
         document = self._traffic.document
         if (
             document is None
@@ -151,17 +158,37 @@ class BrowserSource:
             raise ScrapeError(
                 ErrorCode.CONNECTION, f"The browser could not load {self._traffic.navigation}."
             )
-        media = document.headers.get("content-type", "html")
-        text = self._tab.content() if "html" in media else decode(document.body(), media)
-        codings.check_size(len(text))
-        self._visit.page = page = Page(self._tab.url, text, document.headers)
-        check_response(page, document.status)
+        status, headers = document.status, document.headers
+        if "html" in headers.get("content-type", "html"):
+            snapshot = self._rendered(status, headers)
+        else:
+            body = document.body()
+            snapshot = Snapshot(url=self._tab.url, body=body, status=status, headers=headers)
+        codings.check_size(len(snapshot.body))
+        self._visit.last_page = snapshot
+        check_response(snapshot)
         hops, request = 0, document.request
         while request.redirected_from:
             hops, request = hops + 1, request.redirected_from
         if hops > limits.REDIRECTS:
             raise too_many_redirects(Target.parse(request.url))
-        return page
+        return snapshot
+
+    def _rendered(self, status: int, headers: Mapping[str, str]) -> Snapshot:
+        return Snapshot(
+            url=self._tab.url,
+            body=self._tab.content().encode(errors="replace"),
+            status=status,
+            headers={**headers, "content-type": "text/html; charset=utf-8"},
+        )
+
+    def _before_scripts(self) -> Snapshot | None:
+        document = self._traffic.document
+        if document is None or self._traffic.navigations > 1:
+            return None  # a script led here, which HTTP would not follow
+        with suppress(Error):
+            return Snapshot(url=document.url, body=document.body(), headers=document.headers)
+        return None
 
     def _settle(self, pause: float) -> None:
         """Let the requests that a step set off finish, so that the next step sees their result."""
@@ -170,54 +197,48 @@ class BrowserSource:
         while self._traffic.in_flight and time.monotonic() < give_up:
             self._tab.wait_for_timeout(min(_POLL * 1000, self._ms_left()))
 
-    def _steady(self, extract: Extract, unlike: Reading | None = None) -> Reading:
+    def _steady(self, request: Request, unlike: list[Item] | None) -> tuple[Snapshot, Progress]:
+        """After a click, the items are waited for until they are `unlike` the ones before it."""
         began = steady_since = changed_at = time.monotonic()
-        page: Page | None = None
-        outcome: Reading | ScrapeError = self._visit.deadline.error(" while the page was loading")
+        snapshot, progress = None, Progress("unreadable")
         while not self._visit.deadline.passed:
-            previous, text = outcome, page and page.text
-            try:
-                page = self._snapshot()
-            except Error as error:
-                if "navigating" not in error.message:
-                    raise
-            now = time.monotonic()
-            if page and page.text != text:
-                outcome, changed_at = _attempt(extract, page), now
-            if getattr(outcome, "items", None) != getattr(previous, "items", None):
-                steady_since = now
+            fresh, now = self._unless_navigating(), time.monotonic()
+            if fresh and (snapshot is None or fresh.body != snapshot.body):
+                earlier = progress
+                snapshot, progress, changed_at = fresh, request.progress(fresh), now
+                if progress.items != earlier.items:
+                    steady_since = now
             busy = bool(self._traffic.in_flight)
             quiet = 0 if busy else now - max(changed_at, self._traffic.moved_at)
-            if isinstance(outcome, ScrapeError):
-                if quiet > _GIVE_UP_WHEN_QUIET:
-                    raise outcome.reworded(f"{outcome} {self._traffic.failed or ''}".strip())
-            elif not outcome.items or (unlike and outcome.items == unlike.items):
-                if quiet > (_STEADY_DESPITE_TRAFFIC if unlike else _EMPTY_WHEN_QUIET):
-                    return outcome
-            elif looks_unrendered(self._visit.job.spec, outcome, rendered=True):
-                if quiet > _GIVE_UP_WHEN_QUIET or now - steady_since > _NEVER_STEADY:
-                    return outcome
-            elif now - began > _NEVER_STEADY or now - steady_since > self._steady_enough(busy=busy):
-                return outcome
+            if progress.state == "unreadable":
+                done = quiet > _GIVE_UP_WHEN_QUIET
+            elif progress.state == "empty" or progress.items == unlike:
+                done = quiet > (_STEADY_DESPITE_TRAFFIC if unlike else _EMPTY_WHEN_QUIET)
+            elif progress.state == "placeholder":
+                done = quiet > _GIVE_UP_WHEN_QUIET or now - steady_since > _NEVER_STEADY
+            else:
+                steady = now - steady_since > self._steady_enough(busy=busy)
+                done = steady or now - began > _NEVER_STEADY
+            if done and (error := progress.error):
+                raise error.reworded(f"{error} {self._traffic.failed or ''}".strip())
+            if done and snapshot:
+                return snapshot, progress
             self._tab.wait_for_timeout(max(_POLL, min((now - began) / 10, 0.25)) * 1000)
-        waiting_for = f" {outcome}" if page and isinstance(outcome, ScrapeError) else ""
-        raise ScrapeError(
-            ErrorCode.TIMEOUT, f"{self._visit.deadline.error(' in the browser')}{waiting_for}"
-        )
+        timeout = self._visit.deadline.error(" in the browser")
+        raise timeout.reworded(f"{timeout} {progress.error or ''}".strip())
+
+    def _unless_navigating(self) -> Snapshot | None:
+        try:
+            return self._snapshot()
+        except Error as error:
+            if "navigating" not in error.message:
+                raise
+            return None
 
     def _steady_enough(self, *, busy: bool) -> float:
         if busy:
             return _STEADY_DESPITE_TRAFFIC
-        return _TEXT_STEADY if self._visit.job.spec.text else _POLL / 2
-
-
-def _attempt(extract: Extract, page: Page) -> Reading | ScrapeError:
-    try:
-        return extract(page)
-    except ScrapeError as error:
-        if error.code not in MENDED_BY_SCRIPTS:
-            raise
-        return error
+        return _TEXT_STEADY if self._visit.recipe.text_watch else _POLL / 2
 
 
 def _as_failure(error: Error | ScrapeError, visit: Visit) -> ScrapeError:

@@ -1,18 +1,18 @@
 """The actions of `steps`: enough to log in, dismiss a banner and load more."""
 
 from collections.abc import Callable
-from typing import Any
 
 from playwright.sync_api import Error, Locator, Page
 
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.spec.placeholders import SECRET
+from scrapline.domain.spec.recipe import Step
 from scrapline.net.address import Target
-from scrapline.scraping.documents import page as pages
-from scrapline.scraping.documents.nearest import nearest
+from scrapline.scraping.documents.html import HtmlDocument
 from scrapline.scraping.documents.selectors import for_playwright, parse_selector
 from scrapline.scraping.sources.browser.traffic import Traffic
+from scrapline.scraping.sources.redirects import target_of
 from scrapline.scraping.sources.visit import Visit
 
 _OPTIONAL_SECONDS = 2
@@ -42,9 +42,8 @@ class Steps:
         self._selector = ""
 
     def run(self) -> None:
-        for number, step in enumerate(self._visit.job.spec.steps, 1):
-            optional = step.get("optional", False)
-            action, argument = next(pair for pair in step.items() if pair[0] != "optional")
+        for number, step in enumerate(self._visit.recipe.steps, 1):
+            action, optional = step.action, step.optional
             left = self._visit.deadline.remaining()
             patience = (
                 _OPTIONAL_SECONDS if optional else left if action == "wait" else _REQUIRED_SECONDS
@@ -52,7 +51,7 @@ class Steps:
             self._tab.set_default_timeout(min(patience, left) * 1000)
             self._selector = ""
             try:
-                self._act(action, argument)
+                self._act(step)
                 debounced = action in ("fill", "select", "scroll")
                 self._settle(_DEBOUNCE_SECONDS if debounced else _PAUSE_SECONDS)
             except ScrapeError as error:
@@ -62,36 +61,34 @@ class Steps:
                 if not optional:
                     raise self._failure(f"Step {number} ({action})", error) from None
 
-    def _act(self, action: str, argument: Any) -> None:
-        tab, resolver = self._tab, self._visit.resolver
-        if action == "goto":
-            target = Target.parse(
-                pages.Page(self._visit.home.url, "").absolute(resolver.url(argument))
-            )
+    def _act(self, step: Step) -> None:
+        tab, outgoing = self._tab, self._visit.outgoing
+        if step.goto:
+            target = target_of(outgoing.resolver.url(step.goto), outgoing.home.url)
             self._traffic.trusted.append(target)
             self._goto(target)
-        elif action == "click":
-            self._visible(argument).click()
-        elif action == "fill":
-            for selector, value in argument.items():
+        elif step.click:
+            self._visible(step.click).click()
+        elif step.fill:
+            for selector, value in step.fill.items():
                 self._visible(selector).wait_for()
                 self._refuse_foreign_form(value)
-                self._visible(selector).fill(resolver.text(value))
-        elif action == "select":
-            for selector, value in argument.items():
-                self._visible(selector).select_option(resolver.text(value))
-        elif action == "press" and isinstance(argument, dict):
-            for selector, key in argument.items():
+                self._visible(selector).fill(outgoing.resolver.text(value))
+        elif step.select:
+            for selector, value in step.select.items():
+                self._visible(selector).select_option(outgoing.resolver.text(value))
+        elif isinstance(step.press, str):
+            tab.keyboard.press(step.press)
+        elif step.press:
+            for selector, key in step.press.items():
                 self._visible(selector).press(key)
-        elif action == "press":
-            tab.keyboard.press(argument)
-        elif action == "scroll":
-            self._scroll(argument)
-        elif argument[0].isdigit():  # a duration, since no selector starts with a digit
-            seconds = parse_duration(argument).total_seconds()
+        elif step.scroll:
+            self._scroll(step.scroll)
+        elif step.wait and step.wait[0].isdigit():  # a duration: no selector starts with a digit
+            seconds = parse_duration(step.wait).total_seconds()
             tab.wait_for_timeout(min(seconds, self._visit.deadline.remaining()) * 1000)
-        else:
-            self._visible(argument).wait_for()
+        elif step.wait:
+            self._visible(step.wait).wait_for()
 
     def _scroll(self, where: str) -> None:
         if where != "bottom" and not where.isdigit():
@@ -119,9 +116,8 @@ class Steps:
     def _failure(self, step: str, error: Error) -> ScrapeError:
         if "Timeout" not in error.message or not self._selector:
             return ScrapeError(ErrorCode.STEP, f"{step} failed: {error.message.splitlines()[0]}")
-        hint = nearest(
-            pages.Page(self._tab.url, self._tab.content()), parse_selector(self._selector)
-        )
+        document = HtmlDocument(self._tab.url, self._tab.content())
+        hint = document.root.nearest(parse_selector(self._selector))
         return ScrapeError(
             ErrorCode.TIMEOUT if self._visit.deadline.passed else ErrorCode.STEP,
             f"{step} timed out: {quoted(self._selector)} was never there to use.{hint} "

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import Error, Page, Request, Response
 
 from scrapline.domain.errors import ScrapeError
+from scrapline.domain.spec.placeholders import SECRET
 from scrapline.net.address import Target
 from scrapline.scraping.sources.visit import Visit
 
@@ -21,9 +22,10 @@ class Traffic:
         self.moved_at = time.monotonic()
         self.failed: str | None = None  # the last request for data that went wrong
         self.navigation: str | None = None  # the address that the tab last asked for
+        self.navigations = 0  # not counting redirects
         self.document: Response | None = None
         self.refusal: ScrapeError | None = None
-        self.trusted = [visit.home]  # the origins that the user typed
+        self.trusted = [visit.outgoing.home]  # the origins that the user typed
         tab.on("request", self._began)
         tab.on("response", self._answered)
         tab.on("requestfinished", self._ended)
@@ -31,8 +33,8 @@ class Traffic:
         # Playwright's routes keep their headers across a redirect; DevTools asks at every hop.
         self._devtools = tab.context.new_cdp_session(tab)
         self._devtools.on("Fetch.requestPaused", self._paused)
-        spec = visit.job.spec
-        everything = spec.secret_names or visit.headers_for(visit.home)
+        has_secrets = SECRET.search(repr(visit.recipe))
+        everything = has_secrets or visit.outgoing.headers_for(visit.outgoing.home)
         pattern = {"urlPattern": "*"} | ({} if everything else {"resourceType": "Document"})
         self._devtools.send("Fetch.enable", {"patterns": [pattern]})
         self._frame = self._devtools.send("Page.getFrameTree")["frameTree"]["frame"]["id"]
@@ -43,6 +45,7 @@ class Traffic:
             if self._is_main(request):
                 self.in_flight.clear()
                 self.navigation = request.url
+                self.navigations += request.redirected_from is None
             self.in_flight.add(request)
 
     def _answered(self, response: Response) -> None:
@@ -60,7 +63,7 @@ class Traffic:
 
     def _note_failure(self, request: Request, what: str) -> None:
         # Only the site's own: a tracker that fails says nothing about the page.
-        domain = ".".join(self._visit.home.host.split(".")[-2:])
+        domain = ".".join(self._visit.outgoing.home.host.split(".")[-2:])
         own = (urlsplit(request.url).hostname or "").endswith(domain)
         if own and request.resource_type in ("xhr", "fetch"):
             self.failed = f"The page's request to {request.url} {what}."
@@ -76,9 +79,9 @@ class Traffic:
                 target = Target.parse(request["url"])
                 if not any(map(target.is_within, self.trusted)):
                     carried = f"{request.get('postData', '')} {request['headers']}"
-                    self._visit.refuse_leak(target, carried.encode(errors="replace"))
+                    self._visit.outgoing.refuse_leak(target, carried.encode(errors="replace"))
                 if is_main:
-                    self._visit.ask_robots(target, pace=False)
+                    self._visit.robots.allow(target)
             except ScrapeError as error:
                 self.refusal = error if is_main else self.refusal
                 self._devtools.send(
@@ -86,8 +89,8 @@ class Traffic:
                 )
                 return
             own = (
-                self._visit.headers_for(target)
-                if is_main or target.is_within(self._visit.home)
+                self._visit.outgoing.headers_for(target)
+                if is_main or target.is_within(self._visit.outgoing.home)
                 else {}
             )
             if own:

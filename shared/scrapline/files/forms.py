@@ -1,16 +1,17 @@
-"""The kinds of value in a scrap file. Each takes any usual spelling and gives the clean one."""
+"""The forms of value in a scrap file. Each takes any usual spelling and gives the clean one."""
 
 import json
 import re
 from collections.abc import Callable
-from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 from scrapline.domain.durations import format_duration, parse_duration
 from scrapline.domain.errors import BadInputError, ScrapeError, quoted
+from scrapline.domain.spec.cron import parse_cron
+from scrapline.domain.spec.keys import Between, Form
 from scrapline.domain.spec.placeholders import PLACEHOLDER, SECRET
 from scrapline.domain.spec.schedule import parse_every, parse_zone
 from scrapline.files.tree import Plain
@@ -18,17 +19,27 @@ from scrapline.net.address import Target
 from scrapline.scraping.documents.selectors import parse_selector
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
+SWITCHES = {"true": True, "yes": True, "false": False, "no": False}
+_KEY_NAMES = {
+    name.lower(): name
+    for name in (
+        *("Enter", "Tab", "Escape", "Space", "Backspace", "Delete", "Home", "End", "PageUp"),
+        *("PageDown", "ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight", "Control", "Shift", "Alt"),
+    )
+} | {"return": "Enter", "esc": "Escape", "ctrl": "Control"}
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
 
 
-def duration(least: timedelta, most: timedelta) -> AfterValidator:
+def duration(bounds: Between) -> Any:
+    least, most = parse_duration(str(bounds.least)), parse_duration(str(bounds.most))
+
     def check(text: str) -> str:
         if not least <= (length := parse_duration(text)) <= most:
-            bounds = f"{format_duration(least)} to {format_duration(most)}"
-            raise BadInputError(f"{quoted(text)} is outside the limits. Give from {bounds}.")
+            span = f"{format_duration(least)} to {format_duration(most)}"
+            raise BadInputError(f"{quoted(text)} is outside the limits. Give from {span}.")
         return format_duration(length)
 
-    return AfterValidator(check)
+    return Annotated[str, AfterValidator(check), _ANY_SCALAR]
 
 
 def one_or_many(member: Any) -> BeforeValidator:
@@ -39,10 +50,14 @@ def one_or_many(member: Any) -> BeforeValidator:
     )
 
 
-def folded(change: Callable[[str], str] = str.lower) -> BeforeValidator:
-    return BeforeValidator(
-        lambda v: re.sub("[ -]", "_", change(v.strip())) if isinstance(v, str) else v
-    )
+def choice(literal: Any) -> Any:
+    """One of a Literal's words, in any case and with spaces or hyphens for its underscores."""
+    recase = str.upper if get_args(literal)[0].isupper() else str.lower
+
+    def fold(given: Any) -> Any:
+        return re.sub("[ -]", "_", recase(given.strip())) if isinstance(given, str) else given
+
+    return Annotated[literal, BeforeValidator(fold)]
 
 
 def as_json(value: Any) -> Any:
@@ -147,16 +162,74 @@ def _header_value(text: str) -> str:
     return text.strip()
 
 
-Text = Annotated[str, _ANY_SCALAR]
-Name = Annotated[str, AfterValidator(check_name), _ANY_SCALAR]
-PageAddress = Annotated[str, AfterValidator(_page_address)]
-Webhook = Annotated[str, AfterValidator(_address_or_secret)]
-Proxy = Annotated[str, AfterValidator(_proxy)]
-Selector = Annotated[str, AfterValidator(_selector)]
-Pattern = Annotated[str, AfterValidator(_pattern)]
-Locale = Annotated[str, AfterValidator(_locale)]
-Percentage = Annotated[str, AfterValidator(_percentage)]
-Every = Annotated[str, AfterValidator(parse_every)]
-Zone = Annotated[str, AfterValidator(lambda name: parse_zone(name).key)]
-HeaderName = Annotated[str, AfterValidator(_header_name)]
-HeaderValue = Annotated[str, AfterValidator(_header_value), _ANY_SCALAR]
+def _in_browser(selector: str) -> str:
+    if parse_selector(selector).kind not in ("css", "xpath") or parse_selector(selector).attribute:
+        raise BadInputError(
+            f"{quoted(selector)} must pick an element. Use CSS or xpath:, with no @attribute."
+        )
+    return selector.strip()
+
+
+def _wait(text: str) -> str:
+    if re.match(r"\s*[0-9]", text):
+        return f"{parse_duration(text).total_seconds():f}".rstrip("0").rstrip(".") + "s"
+    return _in_browser(text)
+
+
+def _scroll(text: str) -> str:
+    return text if re.fullmatch("bottom|[0-9]{1,3}", text) else _in_browser(text)
+
+
+def _goto(text: str) -> str:
+    if re.match(r"(?!https?:)[a-z][\w+.-]*:", text.strip(), re.I):
+        raise BadInputError(f"{quoted(text)} is not an http or https address.")
+    return text.strip()
+
+
+def _keystroke(text: str) -> str:
+    return "+".join(_KEY_NAMES.get(part.strip().lower(), part) for part in text.split("+"))
+
+
+def _browser(given: Any) -> Any:
+    spellings = {"auto": "auto", **SWITCHES}
+    if not isinstance(given, str) or given.lower() not in spellings:
+        raise BadInputError(f"{quoted(given)} is not a choice. Write true, false or auto.")
+    return spellings[given.lower()]
+
+
+def _body(given: Any) -> Any:
+    return str(given) if isinstance(given, str) else as_json(given)
+
+
+def _text(check: Callable[[str], str]) -> Any:
+    return Annotated[str, AfterValidator(check)]
+
+
+def _scalar(check: Callable[[str], str]) -> Any:
+    """Text that an editor may take for a number or a bool."""
+    return Annotated[str, AfterValidator(check), _ANY_SCALAR]
+
+
+FORMS: dict[Form, Any] = {
+    Form.TEXT: Annotated[str, _ANY_SCALAR],
+    Form.NAME: _scalar(check_name),
+    Form.PAGE_ADDRESS: _text(_page_address),
+    Form.WEBHOOK: _text(_address_or_secret),
+    Form.PROXY: _text(_proxy),
+    Form.HEADER_NAME: _text(_header_name),
+    Form.HEADER_VALUE: _scalar(_header_value),
+    Form.BODY: Annotated[Any, BeforeValidator(_body)],
+    Form.BROWSER: Annotated[bool | Literal["auto"], BeforeValidator(_browser)],
+    Form.SELECTOR: _text(_selector),
+    Form.ELEMENT: _text(_in_browser),
+    Form.GOTO: _text(_goto),
+    Form.KEYSTROKE: _text(_keystroke),
+    Form.SCROLL: _scalar(_scroll),
+    Form.WAIT: _text(_wait),
+    Form.PATTERN: _text(_pattern),
+    Form.LOCALE: _text(_locale),
+    Form.PERCENTAGE: _text(_percentage),
+    Form.EVERY: _text(parse_every),
+    Form.CRON: _text(lambda text: parse_cron(text).text),
+    Form.ZONE: _text(lambda name: parse_zone(name).key),
+}

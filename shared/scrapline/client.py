@@ -1,0 +1,229 @@
+"""The Python API. The command line and the dashboard go through it too."""
+
+import json
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from scrapline.domain.errors import BadInputError
+from scrapline.domain.items import Item, show
+from scrapline.domain.spec.schedule import parse_since
+from scrapline.engine.lookup import find_run, find_scrap, find_scraps
+from scrapline.local.runtime import Runtime
+from scrapline.manage import control, history, status
+from scrapline.manage.apply import apply
+from scrapline.manage.export import export
+from scrapline.manage.why import why
+from scrapline.results import (
+    Applied,
+    ChangeInfo,
+    HistoryRow,
+    RevisionInfo,
+    RunInfo,
+    ScrapeResult,
+    ScrapInfo,
+    Status,
+    run_info,
+    scrap_info,
+)
+from scrapline.settings import Settings
+from scrapline.store import revisions
+
+if TYPE_CHECKING:
+    from scrapline.files.reader import Loaded
+
+Source = Mapping[str, Any] | str | os.PathLike[str]  # a scrap's keys, or a file or folder
+When = datetime | str | None  # a time, ISO 8601 text, or an age such as "7d"
+
+logging.getLogger("scrapline").addHandler(logging.NullHandler())
+
+
+def scrape(source: Source) -> ScrapeResult:
+    """Scrape once, with no database. A page that cannot be read is a result, not an exception."""
+    with Client() as client:
+        return client.scrape(source)
+
+
+class Client:
+    """Scraps in one database: the embedded one, one at `uri`, or that of a deployed `stack`.
+
+    With no argument it chooses as the command line does, by the SCRAPLINE_ variables.
+    """
+
+    def __init__(
+        self,
+        *,
+        uri: str | None = None,
+        stack: str | None = None,
+        home: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self._runtime = Runtime(Settings.chosen(uri=uri, stack=stack, home=home))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End its worker processes and its connection."""
+        self._runtime.close()
+
+    def scrape(self, source: Source, *, remote: bool = False) -> ScrapeResult:
+        """Scrape once and store nothing. `remote` does it in the stack's function."""
+        first, *others = _read([source], for_storing=False)
+        if others:
+            raise BadInputError(
+                f"That is {len(others) + 1} scraps, and `scrape` takes one. Give one at a time."
+            )
+        return self._runtime.dry_run(first.name, first.spec, remote=remote)
+
+    def apply(
+        self, source: Source | Iterable[Source], *, prune: bool = False, dry_run: bool = False
+    ) -> list[Applied]:
+        """Store scraps. If any is wrong, none is stored. `prune` removes all the others."""
+        sources = [source] if isinstance(source, Mapping | str | os.PathLike) else list(source)
+        loaded = _read(sources, for_pruning=prune)
+        return apply(
+            self._runtime.db,
+            {scrap.name: scrap.spec for scrap in loaded},
+            artifacts=self._runtime.artifacts,
+            prune=prune,
+            dry_run=dry_run,
+            sources={scrap.name: str(scrap.place) for scrap in loaded},
+        )
+
+    def run(self, name: str, *, remote: bool = False) -> RunInfo:
+        """Run a stored scrap now. Its alerts are sent by the next tick."""
+        return self._runtime.run_now(name, remote=remote)
+
+    def tick(self) -> int:
+        """Start what is due, and return how many runs that was.
+
+        Without a stack it also waits for them, and sends their alerts.
+        """
+        from scrapline.local.scheduler import tick_once
+
+        return tick_once(self._runtime).claimed
+
+    def queue(self, name: str) -> ScrapInfo:
+        """Ask the next tick to run it."""
+        return scrap_info(control.queue_run(self._runtime.db, name))
+
+    def pause(self, name: str) -> ScrapInfo:
+        return scrap_info(control.pause(self._runtime.db, name))
+
+    def resume(self, name: str) -> ScrapInfo:
+        return scrap_info(control.resume(self._runtime.db, name))
+
+    def redrive(self, name: str) -> ScrapInfo:
+        """Queue its last dead fire again."""
+        return scrap_info(control.redrive(self._runtime.db, name))
+
+    def accept(self, name: str) -> ScrapInfo:
+        """Queue a run whose result is let through, however much it has shrunk."""
+        return scrap_info(control.accept(self._runtime.db, name))
+
+    def remove(self, name: str) -> None:
+        control.remove(self._runtime.db, name)
+
+    def scraps(self) -> list[ScrapInfo]:
+        """By name."""
+        return [scrap_info(scrap) for scrap in status.list_scraps(self._runtime.db)]
+
+    def scrap(self, name: str) -> ScrapInfo:
+        """One scrap, with its `spec` and `why` it is or is not running."""
+        found = find_scrap(self._runtime.db, name)
+        return replace(scrap_info(found), spec=dict(found.spec.keys), why=self.why(name))
+
+    def why(self, name: str) -> list[str]:
+        return why(self._runtime.db, name)
+
+    def status(self) -> Status:
+        return status.status(self._runtime.db)
+
+    def items(self, name: str) -> list[Item]:
+        """Its last good items."""
+        return history.items(self._runtime.db, find_scrap(self._runtime.db, name))
+
+    def runs(
+        self, name: str | None = None, *, dead: bool = False, limit: int = 0, offset: int = 0
+    ) -> Iterator[RunInfo]:
+        """Newest first, of one scrap or of all. A `limit` of 0 is none."""
+        db = self._runtime.db
+        scrap = None if name is None else find_scrap(db, name)
+        return map(run_info, history.recent_runs(db, scrap, dead=dead, skip=offset, limit=limit))
+
+    def find_run(self, run_id: str) -> RunInfo:
+        return run_info(find_run(self._runtime.db, run_id))
+
+    def changes(
+        self, name: str | None = None, *, key: Any = None, since: When = None
+    ) -> Iterator[ChangeInfo]:
+        """Newest first: of one item, of one scrap or of all."""
+        if key is not None and name is None:
+            raise BadInputError("A key belongs to one scrap. Give its name too.")
+        start, db = _moment(since), self._runtime.db
+        scrap = None if name is None else find_scrap(db, name)
+        return history.changes(db, scrap, key=_shown(key), since=start)
+
+    def history(self, name: str, *, key: Any = None, since: When = None) -> list[HistoryRow]:
+        """Every observation that was new or different, oldest first. `name` may be a glob."""
+        start, db = _moment(since), self._runtime.db
+        return list(history.rows(db, find_scraps(db, name), key=_shown(key), since=start))
+
+    def revisions(self, name: str) -> list[RevisionInfo]:
+        """The versions of its spec, oldest first."""
+        db = self._runtime.db
+        return [
+            RevisionInfo(number=one.number, origin=one.origin, at=one.at, spec=json.loads(spec))
+            for one, spec in revisions.of_scrap(db, find_scrap(db, name))
+        ]
+
+    def export(
+        self,
+        name: str,
+        form: Literal["csv", "jsonl"] = "csv",
+        *,
+        of: Literal["items", "changes", "history"] = "items",
+        since: When = None,
+    ) -> Iterator[str]:
+        """The lines of a file, each with its line end."""
+        if form not in ("csv", "jsonl") or of not in ("items", "changes", "history"):
+            raise BadInputError("Export items, changes or history, as csv or jsonl.")
+        start, db = _moment(since), self._runtime.db
+        return export(db, find_scrap(db, name), form, of=of, since=start)
+
+
+def client_on(runtime: Runtime) -> Client:
+    """For the command line and the dashboard, which need the runtime's parts as well."""
+    client = Client.__new__(Client)
+    client._runtime = runtime
+    return client
+
+
+def _read(sources: list[Source], **purpose: bool) -> "list[Loaded]":
+    from scrapline.files.reader import read_sources  # slow to import, and most calls read no file
+
+    for source in sources:
+        if not isinstance(source, Mapping | str | os.PathLike):
+            raise BadInputError(
+                f"A scrap is a dict of keys or a path, not a {type(source).__name__}."
+            )
+        if isinstance(source, str) and "://" in source:
+            raise BadInputError('That is an address, not a file. Write {"url": ADDRESS}.')
+    return read_sources([s if isinstance(s, Mapping) else Path(s) for s in sources], **purpose)
+
+
+def _moment(when: When) -> datetime | None:
+    if isinstance(when, datetime):
+        return when if when.tzinfo else when.replace(tzinfo=UTC)
+    return parse_since(when)
+
+
+def _shown(key: Any) -> str | None:
+    return None if key is None else show(key)

@@ -1,0 +1,54 @@
+"""A delivery is one message to one channel."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from scrapline.domain.hashing import fingerprint
+from scrapline.domain.spec.spec import Channel
+
+DeliveryType = Literal[
+    "scrap.changed",
+    "scrap.failing",
+    "scrap.recovered",
+    "scrap.suspended",
+    "quota.exhausted",
+    "scrap.test",
+]
+DeliveryState = Literal["pending", "sent", "failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """As its run lists it."""
+
+    id: str
+    type: DeliveryType
+    channel: str  # as JSON, with its secrets still references
+    state: DeliveryState = "pending"
+    tries: int = 0
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pending:
+    """A delivery in the outbox, with all that sending it needs."""
+
+    delivery: Delivery
+    scrap_id: str
+    scrap: str
+    run_id: str
+    fire_id: str
+    at: datetime  # of its run
+    content: str | None  # what is sent, the same on every try; None if it is damaged
+    due_at: datetime
+    first_try_at: datetime | None = None
+
+
+def channel_json(channel: Channel) -> str:
+    return json.dumps(channel)
+
+
+def channel_id(as_json: str) -> str:
+    return fingerprint(as_json)

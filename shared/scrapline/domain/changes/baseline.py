@@ -1,0 +1,65 @@
+"""The last good items: a summary that is stored with the scrap, and the memory behind it."""
+
+from dataclasses import dataclass, field
+
+from scrapline.domain.changes.coverage import Coverage
+from scrapline.domain.counting import count
+from scrapline.domain.items import Item, as_number, show
+from scrapline.domain.money import Money
+from scrapline.domain.snapshots import KeptSnapshot
+from scrapline.domain.spec.recipe import Recipe
+
+# Raise this when the same page and spec come to give other items. See docs/contributing.md.
+READER = 2
+
+_HEADLINE_LENGTH = 80
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Baseline:
+    """Enough to tell, without reading the memory, that nothing changed."""
+
+    shape: str
+    digest: str  # of the items that its run saw
+    count: int
+    coverage: Coverage = field(default_factory=Coverage)
+    reader: int = 1
+    has_snapshots: bool = False
+    needs_browser: bool = False
+    validator: dict[str, str] | None = None
+    headline: str | None = None
+    figure: float | None = None  # the headline as a number
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    item: Item
+    entry: str  # the id of the history entry that holds its last known value
+    current: bool = True  # or else it has moved out of sight, beyond `pages.max`
+    listed: bool = True  # it was there when the listing was last read whole
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Memory:
+    known: tuple[Remembered, ...] = ()  # in the listing's order
+    spec_json: str | None = None  # that they were read with
+    snapshots: tuple[KeptSnapshot, ...] = ()  # that they were read from
+
+    @property
+    def items(self) -> list[Item]:
+        return [one.item for one in self.known if one.current]
+
+
+def headline(recipe: Recipe, items: list[Item]) -> tuple[str, float | None]:
+    """The one value to show for a scrap: a price or other number, or how many items it has."""
+    if recipe.items or not items:
+        return count(len(items), "item"), len(items)
+    if recipe.text_watch and (lines := len(items[0]["text"].splitlines())) > 1:
+        return f"{lines:,} lines of text", None
+    values = [value for value in items[0].values() if value is not None]
+    for value in sorted(values, key=lambda value: Money.of(value) is None):
+        if (number := as_number(value)) is not None:
+            return show(value)[:_HEADLINE_LENGTH], float(number)
+    if recipe.product and items[0].get("in_stock") is False:
+        return "sold out", None
+    return " ".join(show(values[:1])[: 4 * _HEADLINE_LENGTH].split())[:_HEADLINE_LENGTH], None

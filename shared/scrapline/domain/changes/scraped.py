@@ -1,0 +1,44 @@
+"""What scraping gives, before it is compared with anything."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from scrapline.domain.changes.coverage import Coverage
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.items import Item
+from scrapline.domain.snapshots import Snapshot
+
+Outcome = Literal["ok", "failed", "blocked", "denied", "crashed"]
+
+_OWN_OUTCOMES: dict[ErrorCode, Outcome] = {
+    ErrorCode.BLOCKED: "blocked",
+    ErrorCode.DENIED: "denied",
+    ErrorCode.CRASHED: "crashed",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scraped:
+    items: list[Item] = field(default_factory=list)
+    error: ScrapeError | None = None
+    warnings: tuple[str, ...] = ()
+    coverage: Coverage = field(default_factory=Coverage)
+    page_sizes: tuple[int, ...] = ()  # how many of the items each page gave
+    snapshots: tuple[Snapshot, ...] = ()  # the pages read; after an error, what was seen last
+    not_modified: bool = False  # the site says so, and sent no page
+    as_read_before: list[Item] | None = None  # the same items by the baseline's older reader
+    fetched_with: Literal["http", "browser"] | None = None
+    needs_browser: bool = False
+    validator: dict[str, str] | None = None  # for the next run's conditional request
+    crawl_delay: float = 0  # the seconds that the host should rest before its next run
+
+    @property
+    def outcome(self) -> Outcome:
+        return _OWN_OUTCOMES.get(self.error.code, "failed") if self.error else "ok"
+
+    @property
+    def pages(self) -> int:
+        return self.coverage.pages if self.items or not self.error else 0
+
+    def warned(self, warning: str) -> "Scraped":
+        return replace(self, warnings=(*self.warnings, warning))

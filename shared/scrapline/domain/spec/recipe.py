@@ -1,0 +1,227 @@
+"""Every key of a scrap, declared once: its type, its default, its traits and its description.
+
+Scrap files are checked against this, stored scraps are read into it, and the JSON Schema comes
+from it. Keys are stored in this order, so add a new one without moving the others.
+"""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass
+from datetime import timedelta
+from typing import Annotated, Any, ClassVar, Literal
+
+from scrapline.domain import limits
+from scrapline.domain.spec.keys import Between, Form, Trait, key, keys_of
+
+Text = Annotated[str, Form.TEXT]
+Name = Annotated[str, Form.NAME]
+Selector = Annotated[str, Form.SELECTOR]
+Element = Annotated[str, Form.ELEMENT]  # a selector for the browser to act on
+Keystroke = Annotated[str, Form.KEYSTROKE]
+Pattern = Annotated[str, Form.PATTERN]
+Locale = Annotated[str, Form.LOCALE]
+Headers = Mapping[Annotated[str, Form.HEADER_NAME], Annotated[str, Form.HEADER_VALUE]]
+Retention = Annotated[timedelta, Between("0s", "36500d")]
+FieldType = Literal["text", "int", "number", "bool", "date", "url", "money"]
+
+PRODUCT_TYPES: dict[str, FieldType] = {
+    "name": "text",
+    "price": "money",
+    "in_stock": "bool",
+    "sku": "text",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field:
+    SHORTHAND: ClassVar = "from"  # the key that a bare value stands for
+
+    sources: tuple[Selector, ...] = key(default=MISSING, written="from")
+    type: FieldType | None = None
+    regex: Pattern | None = None
+    optional: bool = False
+    all: bool = False
+    locale: Locale | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    goto: Annotated[str, Form.GOTO] | None = None
+    click: Element | None = None
+    fill: Mapping[Element, Text] | None = None
+    select: Mapping[Element, Text] | None = None
+    press: Keystroke | Mapping[Element, Keystroke] | None = None
+    scroll: Annotated[str, Form.SCROLL] | None = None
+    wait: Annotated[str, Form.WAIT] | None = None
+    optional: bool = False
+
+    @property
+    def action(self) -> str:
+        return next(name for name in keys_of(Step) if getattr(self, name))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextWatch:
+    select: Selector | None = None
+    remove: tuple[Selector, ...] = ()
+    ignore: tuple[Pattern, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pages:
+    next: Selector | None = None
+    param: Name | None = None
+    cursor: Selector | None = None
+    click: Element | None = None
+    max: Annotated[int, Between(1, limits.PAGES)] = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retry:
+    attempts: Annotated[int, Between(1, 100)] = 3
+    backoff: Annotated[timedelta, Between("0s", "1d")] = timedelta(seconds=30)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Expect:
+    min_items: Annotated[int, Between(0, limits.ITEMS)] = 1
+    max_shrink: Annotated[str, Form.PERCENTAGE] = "50%"
+    contains: Text | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Keep:
+    runs: Retention = timedelta(days=30)
+    changes: Retention = timedelta(days=365)
+    pages: Retention = timedelta(days=30)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Webhook:
+    """A webhook. An Apprise URL is written as plain text instead."""
+
+    webhook: Annotated[str, Form.WEBHOOK]
+    secret: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """One scrap: what to fetch, when, what to extract and whom to tell."""
+
+    url: Annotated[str, Form.PAGE_ADDRESS] = key(
+        "The page to fetch.", Trait.ADDRESS | Trait.PLACEHOLDERS, default=MISSING
+    )
+    every: Annotated[str, Form.EVERY] | None = key(
+        "hourly, daily, weekly, monthly, or a duration from 1m.", Trait.SCHEDULE
+    )
+    cron: Annotated[str, Form.CRON] | None = key(
+        "Five fields, by Debian cron's rules.", Trait.SCHEDULE
+    )
+    at: str | None = key("One fire, at this ISO 8601 time.", Trait.SCHEDULE)
+    timezone: Annotated[str, Form.ZONE] = key("An IANA zone. Defaults to UTC.", default="UTC")
+    jitter: Annotated[timedelta, Between("0s", "7d")] | None = key(
+        "The window after each nominal time over which scraps are spread."
+    )
+    missed: Literal["skip", "catch_up"] = key("What becomes of missed fires.", default="skip")
+    priority: Literal["high", "normal", "low"] = key("Its lane in a backlog.", default="normal")
+    account: Name = key("The account that quotas count.", default="default")
+    retry: Retry = key("Attempts include the first.", Trait.ONE_LINE, default=Retry())
+    timeout: Annotated[timedelta, Between("1s", f"{limits.TIMEOUT_SECONDS}s")] = key(
+        "For a whole run. Defaults to 60s.", default=timedelta(seconds=60)
+    )
+    method: Literal["GET", "POST", "PUT", "PATCH"] | None = key(
+        "Defaults to GET, or to POST with a body.", Trait.ADDRESS
+    )
+    headers: Headers = key("Request headers.", Trait.REQUEST | Trait.PLACEHOLDERS, default={})
+    body: Annotated[Any, Form.BODY] = key(
+        "Text, or a mapping or list to send as JSON.", Trait.ADDRESS | Trait.PLACEHOLDERS
+    )
+    proxy: Annotated[str, Form.PROXY] | None = key("An http:// proxy.", Trait.PLACEHOLDERS)
+    robots: bool = key("Obey robots.txt. Defaults to true.", default=True)
+    browser: Annotated[bool | Literal["auto"], Form.BROWSER] = key(
+        "auto starts Chromium only if the page needs its scripts.", Trait.REQUEST, default="auto"
+    )
+    steps: tuple[Step, ...] = key(
+        "Actions in the browser, in order.",
+        Trait.REQUEST | Trait.PLACEHOLDERS | Trait.SELECTORS,
+        default=(),
+    )
+    locale: Locale | None = key("For numbers and dates. Defaults to the page's.", Trait.EXTRACTION)
+    product: bool = key(
+        "Find name, price, in_stock and sku without selectors.", Trait.EXTRACTION, default=False
+    )
+    items: Selector | None = key("The selector of each item.", Trait.EXTRACTION | Trait.SELECTORS)
+    item_key: tuple[Name, ...] = key(
+        "The fields that identify an item.", Trait.EXTRACTION, default=(), written="key"
+    )
+    fields: Mapping[Name, Field] = key(
+        "What to extract from each item, or from the page.",
+        Trait.EXTRACTION | Trait.SELECTORS,
+        default={},
+    )
+    text: TextWatch | None = key("Watch the page's text.", Trait.EXTRACTION | Trait.SELECTORS)
+    pages: Pages | None = key(
+        "How to reach the next page.", Trait.REQUEST | Trait.SELECTORS | Trait.ONE_LINE
+    )
+    expect: Expect = key("What a healthy result looks like.", Trait.ONE_LINE, default=Expect())
+    watch: tuple[Name, ...] = key("The fields to compare. Defaults to all.", default=())
+    alerts: tuple[str, ...] = key(
+        "Rules. Defaults to any change.", default=("added", "removed", "changed")
+    )
+    notify: tuple[Annotated[str | Webhook, Form.CHANNEL], ...] = key(
+        "Apprise URLs and webhooks, with credentials as ${secret:NAME}.",
+        Trait.PLACEHOLDERS,
+        default=(),
+    )
+    keep: Keep = key(
+        "How long runs, changes and snapshots are kept.", Trait.ONE_LINE, default=Keep()
+    )
+
+    @property
+    def http_method(self) -> str:
+        return self.method or ("GET" if self.body is None else "POST")
+
+    @property
+    def in_browser(self) -> bool | None:
+        """None if that depends on the page."""
+        if self.steps or (self.pages and self.pages.click):
+            return True
+        if self.http_method != "GET":
+            return False
+        return None if self.browser == "auto" else self.browser
+
+    @property
+    def text_watch(self) -> TextWatch | None:
+        """Set if the scrap extracts nothing else."""
+        if self.items or self.product or self.fields:
+            return None
+        return self.text or TextWatch()
+
+    @property
+    def field_types(self) -> dict[str, str | None] | None:
+        """None for whole JSON objects, and for a JSON value, whose type only a run can tell."""
+        if self.items and not self.fields and is_for_data(self.items):
+            return None
+        types: dict[str, str | None] = dict(PRODUCT_TYPES) if self.product else {}
+        for name, field in self.fields.items():
+            types[name] = "a list" if field.all else field.type or default_type(field.sources[0])
+        return types or {"text": "text"}
+
+    def differs_from(self, other: "Recipe", traits: Trait) -> bool:
+        attributes = (k.attribute for k in keys_of(Recipe).values() if k.traits & traits)
+        return any(getattr(self, name) != getattr(other, name) for name in attributes)
+
+
+def keys_with(traits: Trait) -> list[str]:
+    """The keys of a scrap that have any of these traits."""
+    return [name for name, declared in keys_of(Recipe).items() if declared.traits & traits]
+
+
+def is_for_data(selector: str) -> bool:
+    return selector.strip().startswith(("$", "ld:"))
+
+
+def default_type(selector: str) -> FieldType | None:
+    """None where a JSON value keeps its own."""
+    if is_for_data(selector):
+        return None
+    return "url" if selector.strip().endswith(("@href", "@src")) else "text"

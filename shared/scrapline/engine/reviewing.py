@@ -1,0 +1,139 @@
+"""Giving a scraped result its meaning, from the scrap's memory, and keeping its snapshots."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from scrapline.domain.changes import edits
+from scrapline.domain.changes.baseline import READER, Memory
+from scrapline.domain.changes.edits import Edit, Reference
+from scrapline.domain.changes.health import refuse_collapse
+from scrapline.domain.changes.review import Review, review, unchanged
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ErrorCode, ScrapeError, UnavailableError
+from scrapline.domain.scheduling.conclusion import conclude
+from scrapline.domain.scheduling.run import Record
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.domain.snapshots import KeptSnapshot, Snapshot
+from scrapline.domain.spec.spec import Spec
+from scrapline.engine.archive import Archive
+from scrapline.scraping.replay import replay
+from scrapline.store import baselines
+from scrapline.store.documents import MALFORMED
+
+# Past the run's timeout, of the seconds that are kept back to record it in.
+_GRACE_SECONDS = 3
+_LONGEST_WRITE_SECONDS = 20
+# However short `keep.pages` is, a file has to last until its run has been projected.
+_SHORTEST_KEEP = timedelta(minutes=20)
+
+
+class Reviewer:
+    """For one run. `scrap` holds its started lease."""
+
+    def __init__(self, archive: Archive, scrap: Scrap, deadline: Deadline) -> None:
+        assert scrap.lease and scrap.lease.started_at
+        self._archive, self._scrap, self._spec = archive, scrap, scrap.spec
+        self._run_id, self._started_at = scrap.lease.run_id, scrap.lease.started_at
+        self._deadline = deadline.with_grace(_GRACE_SECONDS)
+        self._warnings: list[str] = []
+
+    def record(self, scraped: Scraped, now: datetime) -> Record:
+        found, kept = None, None
+        if scraped.error is None:
+            try:
+                found = unchanged(self._spec, self._scrap.baseline, scraped)
+                if found is None:
+                    found, kept = self._review(scraped)
+            except ScrapeError as error:
+                scraped = replace(scraped, error=error)
+            except UnavailableError as error:
+                scraped = replace(scraped, error=ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
+        if scraped.error:
+            kept = self._keep(scraped.snapshots)
+        scraped = replace(scraped, warnings=(*scraped.warnings, *self._warnings))
+        return conclude(self._scrap, scraped, now, found, kept or ())
+
+    def _review(self, scraped: Scraped) -> tuple[Review, tuple[KeptSnapshot, ...]]:
+        """Also gives the snapshots that this run keeps."""
+        memory = self._memory()
+        reference = self._reference(memory, scraped)
+        memory = memory or Memory()
+        if reference.coverage and not self._scrap.accept:
+            before = [one.item for one in reference.items if one.current]
+            refuse_collapse(self._spec.recipe, before, reference.coverage, scraped)
+        found = review(
+            self._spec, memory, reference, scraped, run_id=self._run_id, at=self._started_at
+        )
+        assert found.memory
+        kept: tuple[KeptSnapshot, ...] = ()
+        if self._spec.keep.pages and self._has_the_same_pages(memory, found):
+            behind_baseline = memory.snapshots
+        else:
+            kept = behind_baseline = self._keep(scraped.snapshots)
+        found = replace(
+            found,
+            baseline=replace(found.baseline, has_snapshots=bool(behind_baseline)),
+            memory=replace(found.memory, snapshots=behind_baseline),
+        )
+        return found, kept
+
+    def _has_the_same_pages(self, memory: Memory, found: Review) -> bool:
+        """Whether the baseline's snapshots still stand for it, as when only the order changed."""
+        known = self._scrap.baseline
+        if not (known and memory.snapshots and found.memory) or known.shape != self._spec.shape:
+            return False
+        before, after = ({r.entry for r in m.known if r.current} for m in (memory, found.memory))
+        return before == after and known.coverage.reach == found.baseline.coverage.reach
+
+    def _memory(self) -> Memory | None:
+        memory = None
+        with suppress(*MALFORMED):
+            memory = baselines.memory(self._archive.db, self._scrap.id)
+        if memory is None and self._scrap.baseline:
+            self._warnings.append(
+                "Its stored baseline is missing or damaged, so this run took a new one."
+            )
+        return memory
+
+    def _reference(self, memory: Memory | None, scraped: Scraped) -> Reference:
+        known, recipe = self._scrap.baseline, self._spec.recipe
+        if known and memory and known.shape == self._spec.shape:
+            if known.reader == READER:
+                return edits.unedited(memory, known.coverage)
+            return edits.reread(memory, known.coverage, recipe, scraped)
+        if not (known and memory and memory.spec_json):
+            return edits.silent(recipe, memory or Memory(), scraped.items)
+        edit = Edit(old=Spec.from_json(memory.spec_json).recipe, new=recipe)
+        by_new = by_old = None
+        if edit.rereads and not edit.moves:
+            if old_pages := self._snapshots_of(memory):
+                by_new = replay(edit.new, old_pages, self._deadline)
+            else:
+                by_old = replay(edit.old, scraped.snapshots, self._deadline)
+        return edits.edited(
+            memory, known.coverage, edit, scraped, old_pages_by_new=by_new, new_pages_by_old=by_old
+        )
+
+    def _snapshots_of(self, memory: Memory) -> list[Snapshot]:
+        try:
+            return [self._archive.read(kept) for kept in memory.snapshots]
+        except UnavailableError as error:
+            self._warnings.append(f"{error} So the edit was compared with the stored items alone.")
+            return []
+
+    def _keep(self, snapshots: tuple[Snapshot, ...]) -> tuple[KeptSnapshot, ...]:
+        """Whatever goes wrong here costs the snapshots, and never the run."""
+        retention = self._spec.keep.pages
+        if not (retention and snapshots):
+            return ()
+        until = self._started_at + max(retention, _SHORTEST_KEEP)
+        try:
+            seconds = min(self._deadline.remaining(), _LONGEST_WRITE_SECONDS)
+            kept = self._archive.keep(self._scrap.id, snapshots, until, seconds)
+        except (UnavailableError, ScrapeError) as error:
+            self._warnings.append(f"Its snapshots were not kept. {error}")
+            return ()
+        self._archive.sweep(self._started_at, self._scrap.id)
+        return kept

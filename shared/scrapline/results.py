@@ -1,0 +1,282 @@
+"""What the Python API returns. The same types are the JSON of commands, events and the API."""
+
+from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import field as declared
+from datetime import datetime
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+from typing_extensions import TypedDict
+
+from scrapline.domain.alerts.deliveries import DeliveryState, DeliveryType
+from scrapline.domain.changes.comparison import Change
+from scrapline.domain.changes.history import EntryKind
+from scrapline.domain.changes.scraped import Outcome, Scraped
+from scrapline.domain.errors import ErrorCode
+from scrapline.domain.items import Item
+from scrapline.domain.scheduling.run import Run
+from scrapline.domain.scheduling.scrap import Damaged, Mode, Scrap, Trigger, Verdict
+from scrapline.domain.spec.revisions import Origin
+
+T = TypeVar("T")
+
+
+def _only_with(name: str) -> Any:
+    """A field that is left out of the JSON unless the field of that name is set."""
+    return declared(default=None, metadata={"only_with": name})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScrapeResult:
+    """What one scrape found, with no database."""
+
+    scrap: str
+    outcome: Outcome
+    error: str | None
+    error_code: ErrorCode | None
+    fetched_with: str | None
+    pages: int
+    partial: bool
+    warnings: list[str]
+    items: list[Item]
+    spec: dict[str, Any] | None = _only_with("spec")  # the keys that were chosen for an address
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ChangeInfo:
+    """An item that was added or removed, or one field of an item that changed."""
+
+    kind: Literal["added", "removed", "changed"]
+    key: Any
+    item: Item
+    field: str | None = _only_with("field")
+    old: Any = _only_with("field")
+    new: Any = _only_with("field")
+    scrap: str | None = _only_with("run_id")
+    run_id: str | None = _only_with("run_id")
+    at: datetime | None = _only_with("run_id")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DeliveryInfo:
+    """One message to one channel."""
+
+    id: str
+    type: DeliveryType
+    state: DeliveryState
+    tries: int
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunInfo:
+    """One attempt at a fire."""
+
+    scrap: str
+    run_id: str
+    trigger: Trigger
+    attempt: int
+    outcome: Outcome
+    error: str | None
+    started_at: datetime = declared(metadata={"timespec": "milliseconds"})
+    duration_ms: int
+    item_count: int
+    changes: list[ChangeInfo]
+    error_code: ErrorCode | None
+    verdict: Verdict
+    fire_id: str
+    fire_at: datetime
+    skipped: int
+    fetched_with: str | None
+    pages: int
+    partial: bool
+    warnings: list[str]
+    evidence: list[str]
+    rules: list[str]
+    deliveries: list[DeliveryInfo]
+    items: list[Item] | None = _only_with("items")  # from the stack's function only
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScrapInfo:
+    """A stored scrap, and where it stands."""
+
+    name: str
+    mode: Mode
+    next_run_at: datetime | None = None
+    last_outcome: Outcome | None = None
+    state: str
+    url: str | None = None
+    last_ok_at: datetime | None = None
+    error: str | None = None
+    latest: str | None = None  # its price or other number, or how many items it has
+    spec: dict[str, Any] | None = _only_with("spec")  # when one scrap is asked for
+    why: list[str] | None = _only_with("spec")
+
+
+class HistoryRow(TypedDict):
+    """One observation of an item that was new or different."""
+
+    scrap: str
+    at: datetime
+    key: Any
+    kind: EntryKind
+    item: Item
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RevisionInfo:
+    """One version of a scrap's spec."""
+
+    number: int
+    origin: Origin
+    at: datetime | None
+    spec: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Applied:
+    """What `apply` did, or would do, to one scrap."""
+
+    name: str
+    action: Literal["created", "updated", "unchanged", "removed"]
+    keys: tuple[str, ...] = ()  # those that an update changes
+    new_baseline: bool = False
+    # For an edit to what is fetched or extracted: "kept", "new", or "kept_if_same" where that
+    # depends on the next run finding recognisably the same items.
+    baseline: Literal["kept", "kept_if_same", "new"] | None = None
+    restored: bool = False  # it had been removed, and has its history back
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class QuotaUse:
+    account: str
+    limit: int
+    per: Literal["day", "month"]
+    used: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    """The backlog, failures, ticks and quotas."""
+
+    database: str
+    database_mb: float
+    database_limit_mb: int | None
+    database_warning: str | None
+    scraps: int
+    due: int
+    running: int
+    stuck_leases: int
+    retrying: int
+    failing: int
+    broken: int
+    paused: int
+    suspended: int
+    damaged: int
+    dead: int  # fires, in the last day
+    oldest_due_seconds: int | None
+    last_tick_at: datetime | None
+    last_tick_seconds: int | None
+    ticks_stopped: bool
+    runs_last_hour: int
+    concurrency: int
+    per_host: int
+    deliveries_pending: int
+    deliveries_failed: int  # in the last week
+    quotas: list[QuotaUse]
+
+
+def scrape_result(name: str, scraped: Scraped, spec: dict[str, Any] | None = None) -> ScrapeResult:
+    return ScrapeResult(
+        scrap=name,
+        outcome=scraped.outcome,
+        error=str(scraped.error) if scraped.error else None,
+        error_code=scraped.error.code if scraped.error else None,
+        fetched_with=scraped.fetched_with,
+        pages=scraped.pages,
+        partial=scraped.coverage.partial,
+        warnings=list(scraped.warnings),
+        items=scraped.items,
+        spec=spec,
+    )
+
+
+def change_infos(change: Change, **origin: Any) -> list[ChangeInfo]:
+    return [ChangeInfo(**entry, **origin) for entry in change.by_field()]
+
+
+def run_info(run: Run) -> RunInfo:
+    return RunInfo(
+        scrap=run.scrap,
+        run_id=run.id,
+        trigger=run.trigger,
+        attempt=run.fire.attempt,
+        outcome=run.outcome,
+        error=run.error,
+        started_at=run.started_at,
+        duration_ms=run.duration_ms,
+        item_count=run.item_count,
+        changes=[info for change in run.changes for info in change_infos(change)],
+        error_code=ErrorCode(run.error_code) if run.error_code else None,
+        verdict=run.verdict,
+        fire_id=run.fire.id,
+        fire_at=run.fire.at,
+        skipped=run.fire.skipped,
+        fetched_with=run.fetched_with,
+        pages=run.pages,
+        partial=run.partial,
+        warnings=list(run.warnings),
+        evidence=list(run.evidence),
+        rules=run.rules_fired,
+        deliveries=[
+            DeliveryInfo(id=d.id, type=d.type, state=d.state, tries=d.tries, error=d.error)
+            for d in run.deliveries
+        ],
+    )
+
+
+def scrap_info(scrap: Scrap | Damaged) -> ScrapInfo:
+    if isinstance(scrap, Damaged):
+        return ScrapInfo(name=scrap.name, mode="suspended", state="damaged", error=scrap.message)
+    return ScrapInfo(
+        name=scrap.name,
+        mode=scrap.mode,
+        next_run_at=scrap.due_at,
+        last_outcome=scrap.last.outcome if scrap.last else None,
+        state=scrap.state,
+        url=scrap.spec.url,
+        last_ok_at=scrap.last_ok_at,
+        error=scrap.last.error if scrap.last else None,
+        latest=scrap.baseline.headline if scrap.baseline else None,
+    )
+
+
+def to_json(value: Any, timespec: str = "seconds") -> Any:
+    """A result, a history row or a list of them, as JSON values."""
+    if isinstance(value, datetime):
+        return value.isoformat(timespec=timespec)
+    if isinstance(value, list | tuple):
+        return [to_json(member) for member in value]
+    if isinstance(value, dict) and isinstance(value.get("at"), datetime):
+        return value | {"at": to_json(value["at"])}
+    if not is_dataclass(value):
+        return value
+    return {
+        one.name: to_json(getattr(value, one.name), one.metadata.get("timespec", "seconds"))
+        for one in fields(value)
+        if "only_with" not in one.metadata or getattr(value, one.metadata["only_with"]) is not None
+    }
+
+
+def from_json(kind: type[T], answer: Any) -> T:
+    """A function's answer as the result that it was made from."""
+    result: T = _adapter(kind).validate_python(answer)  # type: ignore[arg-type]
+    return result
+
+
+@cache
+def _adapter(kind: type) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)

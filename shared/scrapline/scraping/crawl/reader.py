@@ -1,0 +1,40 @@
+"""Getting one page from a source, and its items."""
+
+from collections.abc import Callable
+
+from scrapline.domain.errors import ScrapeError
+from scrapline.domain.snapshots import Snapshot
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.net.address import Target
+from scrapline.scraping.documents.document import Document
+from scrapline.scraping.documents.reading import read_document
+from scrapline.scraping.extraction.page import Page
+from scrapline.scraping.extraction.unrendered import MENDED_BY_SCRIPTS, holds_a_placeholder
+from scrapline.scraping.sources.source import Progress, Request, Source
+
+
+def read_page(
+    source: Source, target: Target | None, recipe: Recipe, extract: Callable[[Document], Page]
+) -> tuple[Snapshot, Page]:
+    # The browser asks about each state of a page, and answers with the last one.
+    last: dict[bytes, Page] = {}
+
+    def page_of(snapshot: Snapshot) -> Page:
+        if snapshot.body not in last:
+            last.clear()
+            last[snapshot.body] = extract(read_document(snapshot))
+        return last[snapshot.body]
+
+    def progress(snapshot: Snapshot) -> Progress:
+        try:
+            page = page_of(snapshot)
+        except ScrapeError as error:
+            if error.code not in MENDED_BY_SCRIPTS:
+                raise
+            return Progress("unreadable", error=error)
+        if not page.items:
+            return Progress("empty", page.items)
+        return Progress("placeholder" if holds_a_placeholder(recipe, page) else "ready", page.items)
+
+    snapshot = source.fetch(Request(target=target, progress=progress))
+    return snapshot, page_of(snapshot)

@@ -1,0 +1,74 @@
+"""One document's items: a text, a listing, a product, or a single set of fields."""
+
+from dataclasses import dataclass, field
+
+from scrapline.domain import limits
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.items import Item
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.scraping.documents.document import Document, no_match
+from scrapline.scraping.documents.html import HtmlDocument
+from scrapline.scraping.documents.selectors import parse_selector
+from scrapline.scraping.extraction.fields import FieldReader
+from scrapline.scraping.extraction.text import watched_text
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    document: Document
+    items: list[Item]
+    warnings: dict[str, str] = field(default_factory=dict)  # at most one for a field
+
+
+def extract(recipe: Recipe, document: Document, deadline: Deadline) -> Page:
+    """A listing with no items is not an error here: that depends on which page it is."""
+    reader = FieldReader(recipe.fields, document, recipe.locale)
+    if watch := recipe.text_watch:
+        items = [{"text": watched_text(document, watch)}]
+    elif recipe.items:
+        items = _listing(recipe, recipe.items, document, reader, deadline)
+    elif recipe.product:
+        items = [_product(document, recipe.locale, reader.item(document.root))]
+    else:
+        items = [reader.item(document.root)]
+        if _is_empty(items[0]):
+            first = parse_selector(next(iter(recipe.fields.values())).sources[0])
+            raise no_match("Every field is empty", document.root, first)
+    return Page(document, items, reader.warnings)
+
+
+def _listing(
+    recipe: Recipe, selector: str, document: Document, reader: FieldReader, deadline: Deadline
+) -> list[Item]:
+    scopes = document.root.select(parse_selector(selector))
+    if len(scopes) == 1:
+        scopes = scopes[0].members()
+    if len(scopes) > limits.ITEMS:
+        raise limits.too_many_items()
+    items = []
+    for number, scope in enumerate(scopes, 1):
+        deadline.remaining()
+        if recipe.fields:
+            items.append(reader.item(scope, f" in item {number} of {len(scopes)}"))
+        else:
+            items.append(scope.as_item())
+            reader.count(items[-1].get("text"))
+    return items
+
+
+def _product(document: Document, locale: str | None, own_fields: Item) -> Item:
+    from scrapline.scraping.extraction.product import find_product
+
+    item = find_product(HtmlDocument.of(document), locale) | own_fields
+    if item["price"] is None and item["in_stock"] is not False:
+        raise ScrapeError(
+            ErrorCode.NO_MATCH,
+            "No price or sold-out notice was found. Add "
+            "`fields: {price: {from: SELECTOR, type: money}}` to say where the price is.",
+        )
+    return item
+
+
+def _is_empty(item: Item) -> bool:
+    return all(value in (None, []) for value in item.values())

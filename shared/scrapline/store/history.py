@@ -1,0 +1,66 @@
+"""Every item's entries. The one that holds an item's last known value has no expiry."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from scrapline.domain import limits
+from scrapline.domain.changes.history import Entry
+from scrapline.store.connection import Database, Document, batches, streamed, time_for
+from scrapline.store.documents import pack, readable, unpack
+from scrapline.store.inserts import insert_missing
+
+
+def entry_document(scrap_id: str, entry: Entry, expire_at: datetime | None) -> Document:
+    values = pack([entry.key, entry.item, entry.old])
+    if len(values) > limits.STORED_BYTES:  # the entry before it has the old values too
+        values = pack([entry.key, entry.item, {}])
+    document = {"_id": entry.id, "scrap_id": scrap_id, "key": entry.history_key, "at": entry.at}
+    document |= {"kind": entry.kind, "values": values}
+    if entry.run_id:
+        document["reported"] = True
+    if expire_at:
+        document["expire_at"] = expire_at
+    return document
+
+
+def read_entry(document: Document) -> Entry:
+    key, item, old = unpack(document["values"])
+    return Entry(
+        id=document["_id"],
+        at=document["at"],
+        kind=document["kind"],
+        key=key,
+        history_key=document["key"],
+        item=item,
+        old=old,
+        run_id=document["_id"].partition(".")[0] if document.get("reported") else None,
+    )
+
+
+def add(db: Database, documents: Sequence[Document]) -> None:
+    insert_missing(db.history, documents)
+
+
+def expire(db: Database, entry_ids: Sequence[str], at: datetime) -> None:
+    for batch in batches(entry_ids):
+        with time_for(len(batch)):
+            db.history.update_many({"_id": {"$in": list(batch)}}, {"$set": {"expire_at": at}})
+
+
+def find(
+    db: Database,
+    scrap_id: str,
+    *,
+    history_key: str | None = None,
+    since: datetime | None = None,
+    oldest_first: bool = True,
+    limit: int = 0,
+) -> Iterator[Entry]:
+    query: Document = {"scrap_id": scrap_id}
+    if history_key:
+        query["key"] = history_key
+    if since:
+        query["at"] = {"$gte": since}
+    found = db.history.find(query, hint="of_item" if history_key else "of_scrap", batch_size=500)
+    found = found.sort("at", 1 if oldest_first else -1).limit(limit)
+    return readable(read_entry, streamed(db, found), "history entry")

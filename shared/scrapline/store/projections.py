@@ -1,0 +1,59 @@
+"""What follows from a recorded run: its history, its deliveries and the next baseline.
+
+The run's document holds all of that, ready to write. Each write can be repeated, so a worker
+that dies half way leaves nothing that the reaper cannot finish.
+"""
+
+import zlib
+from datetime import datetime, timedelta
+
+import bson
+
+from scrapline.domain.scheduling.run import Record, Run
+from scrapline.store import baselines, history, outbox, parts, snapshots
+from scrapline.store.connection import Database, Document, translated
+
+# A laptop may sleep between recording a run and projecting it.
+_PARTS_OUTLIVE_RUN = timedelta(days=30)
+
+
+def projection_of(record: Record) -> bytes | None:
+    """None for a run from which nothing follows, which is most of them."""
+    run, memory = record.run, record.memory
+    if memory is None and not run.deliveries:
+        return None
+    until = record.history_until
+    writes: Document = {
+        "history": [
+            history.entry_document(run.scrap_id, entry, until if entry.kind == "removed" else None)
+            for entry in record.entries
+        ],
+        "superseded": record.superseded,
+        "history_until": until,
+        "outbox": list(outbox.documents(run, record.contents)),
+        "memory": baselines.memory_document(memory) if memory else None,
+        "snapshots": [kept.file for kept in memory.snapshots] if memory else [],
+        "expire_at": record.expire_at,
+    }
+    return zlib.compress(bson.encode(writes), 1)
+
+
+def parts_expiry(record: Record) -> datetime:
+    return record.expire_at + _PARTS_OUTLIVE_RUN
+
+
+@translated
+def project(db: Database, run: Run, stored: parts.Stored) -> None:
+    if (projection := parts.get(db, stored)) is None:
+        return  # somebody else has just finished this
+    writes = bson.decode(zlib.decompress(projection))
+    history.add(db, writes["history"])
+    history.expire(db, writes["superseded"], writes["history_until"])
+    outbox.add(db, writes["outbox"])
+    if writes["memory"]:
+        snapshots.pin(db, run.scrap_id, run.fence, writes["snapshots"])
+        baselines.advance(db, run.scrap_id, run.fence, writes["memory"])
+    # Only now can the run expire.
+    done = {"$unset": {"projection": ""}, "$set": {"expire_at": writes["expire_at"]}}
+    db.runs.update_one({"_id": run.id}, done)
+    parts.delete(db, stored)
