@@ -10,7 +10,7 @@ from functools import partial
 from urllib.request import urlopen
 
 from benchmarks.rig import Rig, Row, insert, medians, seconds
-from scrapline.domain.changes import edits
+from scrapline.domain.changes import references
 from scrapline.domain.changes.baseline import Memory
 from scrapline.domain.changes.comparison import key_digest
 from scrapline.domain.changes.coverage import Coverage
@@ -50,10 +50,10 @@ def comparing(_rig: Rig) -> Iterator[Row]:
         spec = Spec.from_keys({"url": "https://a.example", "items": "li", "key": ["id"]})
         before, after, now = items(count, 0), items(count, 1), datetime.now(UTC)
         random.Random(1).shuffle(after)
-        nothing = edits.silent(spec.recipe, Memory(), before)
+        nothing = references.silent(spec.recipe, Memory(), before)
         memory = review(spec, Memory(), nothing, Scraped(items=before), run_id="a", at=now).memory
         assert memory
-        reference, scraped = edits.unedited(memory, Coverage()), Scraped(items=after)
+        reference, scraped = references.unedited(memory, Coverage()), Scraped(items=after)
         return seconds(lambda: review(spec, memory, reference, scraped, run_id="b", at=now))
 
     small, large = medians(7, partial(compare, 1000), partial(compare, 10_000))

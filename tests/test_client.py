@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from importlib.resources import files
 
 import pytest
@@ -47,6 +48,7 @@ def test_from_a_folder_to_history(client, site, tmp_path):
         ("prices/beans", 5),
         ("prices/beans", 4),
     ]
+    assert client.history("prices/*", since=date(2999, 1, 1)) == []
     assert client.pause("prices/tea").state == "paused"
     assert [revision.number for revision in client.revisions("prices/tea")] == [1]
 
@@ -56,7 +58,7 @@ def test_the_browser_works_where_an_event_loop_is_running(client, site):
     environment = dict(os.environ)
 
     async def cell():
-        client.apply({"name": "s", "url": site.url, "fetch": "browser", **PRICE})
+        client.apply({"name": "s", "url": site.url, "browser": True, **PRICE})
         return client.run("s")
 
     with ThreadPoolExecutor() as thread:  # other tests have left Playwright's loop on this one
@@ -83,6 +85,8 @@ def test_two_clients_keep_to_their_own_databases(mongod, site):
         (lambda c: c.apply("https://a.example"), scrapline.BadInputError, "not a file"),
         (lambda c: c.scrape(7), scrapline.BadInputError, "dict of keys or a path"),
         (lambda c: c.history("s", since="soon"), scrapline.BadInputError, "soon"),
+        (lambda c: c.runs(offset=-1), scrapline.BadInputError, "whole numbers"),
+        (lambda c: c.apply(None), scrapline.BadInputError, "dict of keys or a path"),
         (lambda _: scrapline.Client(uri="a", stack="b"), scrapline.BadInputError, "not both"),
     ],
 )

@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from scrapline.files.reader import Loaded
 
 Source = Mapping[str, Any] | str | os.PathLike[str]  # a scrap's keys, or a file or folder
-When = datetime | str | None  # a time, ISO 8601 text, or an age such as "7d"
+When = date | str | None  # a time, a day, ISO 8601 text, or an age such as "7d"
 
 logging.getLogger("scrapline").addHandler(logging.NullHandler())
 
@@ -86,7 +86,8 @@ class Client:
         self, source: Source | Iterable[Source], *, prune: bool = False, dry_run: bool = False
     ) -> list[Applied]:
         """Store scraps. If any is wrong, none is stored. `prune` removes all the others."""
-        sources = [source] if isinstance(source, Mapping | str | os.PathLike) else list(source)
+        is_many = isinstance(source, Iterable) and not isinstance(source, Mapping | str)
+        sources: list[Any] = list(source) if is_many else [source]  # type: ignore[arg-type]
         loaded = _read(sources, for_pruning=prune)
         return apply(
             self._runtime.db,
@@ -154,6 +155,8 @@ class Client:
         self, name: str | None = None, *, dead: bool = False, limit: int = 0, offset: int = 0
     ) -> Iterator[RunInfo]:
         """Newest first, of one scrap or of all. A `limit` of 0 is none."""
+        if not all(isinstance(number, int) and number >= 0 for number in (limit, offset)):
+            raise BadInputError("`limit` and `offset` are whole numbers, from 0.")
         db = self._runtime.db
         scrap = None if name is None else find_scrap(db, name)
         return map(run_info, history.recent_runs(db, scrap, dead=dead, skip=offset, limit=limit))
@@ -174,7 +177,7 @@ class Client:
     def history(self, name: str, *, key: Any = None, since: When = None) -> list[HistoryRow]:
         """Every observation that was new or different, oldest first. `name` may be a glob."""
         start, db = _moment(since), self._runtime.db
-        return list(history.rows(db, find_scraps(db, name), key=_shown(key), since=start))
+        return list(history.rows(db, find_scraps(db, str(name)), key=_shown(key), since=start))
 
     def revisions(self, name: str) -> list[RevisionInfo]:
         """The versions of its spec, oldest first."""
@@ -222,7 +225,9 @@ def _read(sources: list[Source], **purpose: bool) -> "list[Loaded]":
 def _moment(when: When) -> datetime | None:
     if isinstance(when, datetime):
         return when if when.tzinfo else when.replace(tzinfo=UTC)
-    return parse_since(when)
+    if isinstance(when, date):
+        return datetime.combine(when, time(), UTC)
+    return parse_since(None if when is None else str(when))
 
 
 def _shown(key: Any) -> str | None:

@@ -6,7 +6,7 @@ from scrapline.domain import limits
 from scrapline.domain.alerts.messages import Message
 from scrapline.domain.alerts.rules import parse_rule
 from scrapline.domain.alerts.wording import word_diff
-from scrapline.domain.changes import edits
+from scrapline.domain.changes import references
 from scrapline.domain.changes.baseline import Memory
 from scrapline.domain.changes.comparison import Change, Comparison
 from scrapline.domain.changes.coverage import Coverage
@@ -30,10 +30,10 @@ def comparison(**keys):
 
 def reviewed(before, after, reach="whole", **keys):
     spec, at = listing(**keys), datetime.now(UTC)
-    reference = edits.silent(spec.recipe, Memory(), before)
+    reference = references.silent(spec.recipe, Memory(), before)
     memory = review(spec, Memory(), reference, Scraped(items=before), run_id="a", at=at).memory
     scraped = Scraped(items=after, coverage=Coverage(reach=reach))
-    return review(spec, memory, edits.unedited(memory, Coverage()), scraped, run_id="b", at=at)
+    return review(spec, memory, references.unedited(memory, Coverage()), scraped, run_id="b", at=at)
 
 
 def summary(before, after, **keys):

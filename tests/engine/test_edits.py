@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from scrapline.manage import history
 from scrapline.store import revisions
 from tests.support.site import Reply
 from tests.support.watching import HOOK, LISTING, TEN, change, shelve, told
@@ -170,3 +171,99 @@ def test_a_key_from_a_newer_release_fails_the_run_and_is_not_ignored(world, site
     run = change(world, Reply("<b>1</b>"))
     assert (run.error_code, run.verdict, site.hits()) == ("unknown_key", "dead", [])
     assert "'teleport'" in run.error
+
+
+def test_a_mended_selector_that_meant_something_else_on_the_old_page(world):
+    world.apply(price("b"))
+    change(world, "<b>99</b><aside><p class=price>499</p></aside>")
+    world.apply(price(".price"))
+    change(world, "<p class=price>99</p>")
+    assert moves(world) == []
+    world.apply(price("p"))
+    change(world, "<p>80</p>")
+    assert moves(world) == [("99", "80")]
+
+
+def test_a_mended_listing_selector_that_matched_only_one_old_item(world):
+    world.apply(HOOK + "items: .item")
+    change(world, "<li class='item card'>a<li class=item>b<li class=item>c")
+    world.apply(HOOK + "items: .card")
+    change(world, "".join(f"<li class=card>{name}" for name in "abcd"))
+    assert told(world) == [("changed", "None added")]
+
+
+ROW = (
+    "<li class=item><i>a</i><b>€1</b><u>{}</u></li><li class=other><i>{}</i><b>€1</b><u>0</u></li>"
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("name: i,", "name: i, left: u,"), ("from: b", "from: u"), ("li.item", "li")],
+)
+def test_what_was_never_watched_may_have_moved_since_the_snapshot(world, old, new):
+    world.apply(LISTING)
+    change(world, ROW.format(5, "x"))
+    change(world, ROW.format(2, "a2"))
+    world.apply(LISTING.replace(old, new))
+    world.run()
+    # Only an item that the snapshot lacks is known to be new.
+    assert told(world) == [("changed", "a2 added")] * (new == "li")
+
+
+@pytest.mark.parametrize("edited_first", [True, False])
+def test_an_edit_beside_a_lost_page_keeps_what_lay_beyond_it(world, site, edited_first):
+    edited = LISTING.replace("name: i,", "name: i, again: i,")
+    world.apply(LISTING)
+    shelve(site, TEN)
+    world.run()
+    world.apply(edited if edited_first else LISTING)
+    shelve(site, TEN, broken=3)
+    world.run()
+    world.apply(edited)
+    shelve(site, dict.fromkeys("abcdefgh", 1) | {"j": 5})
+    world.run()
+    assert told(world) == [("changed", "j changed", "i removed")]
+
+
+def test_an_edit_remembers_what_is_out_of_sight(world, site):
+    feed = LISTING.replace("max: 5", "max: 1")
+    for order, text in (("abc", feed), ("cab", feed), ("cab", feed.replace("i,", "i, n: i,"))):
+        world.apply(text)
+        shelve(site, dict.fromkeys(order, 1))
+        world.run()
+    shelve(site, dict.fromkeys("bca", 1))
+    world.run()
+    assert told(world) == [("changed", "c added")]
+
+
+def test_mending_the_next_link_reports_what_changed_on_the_last_page(world, site):
+    listing = LISTING.replace("max: 5", "max: 9")
+    world.apply(listing)
+    shelve(site, TEN)
+    world.run()
+    world.apply(listing.replace("a.next", "a"))
+    shelve(site, TEN | {"z": 1})
+    world.run()
+    assert told(world) == [("changed", "z added")]
+
+
+def test_a_new_header_hides_no_change(world):
+    world.apply(HOOK)
+    change(world, "<p>Open</p>")
+    world.apply(HOOK + "headers: {User-Agent: Mine}")
+    assert len(change(world, "<p>Closed</p>").changes) == 1
+
+
+def test_history_finds_an_item_under_its_new_key(world):
+    for key in ("name", "id"):
+        world.apply(f"items: $[*]\nkey: {key}")
+        change(world, [{"name": "Mug", "id": "m1"}])
+    assert [row["kind"] for row in history.rows(world.db, [world.scrap()], key="m1")] == ["first"]
+
+
+def test_renaming_a_field_does_not_fire_its_threshold_again(world):
+    for name in ("price", "cost"):
+        world.apply(price("b").replace("price", name) + f"alerts: [{name} < 60]")
+        change(world, "<b>50</b>")
+    assert len(told(world)) == 1

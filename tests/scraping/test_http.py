@@ -263,7 +263,7 @@ def test_an_https_proxy_in_a_secret_is_not_used_in_the_clear(scrape, other_site,
 def test_a_next_page_that_redirects_back_is_partial(scrape, site):
     site["/"], site["/2"] = rows(1) + '<a href="/2">Next</a>', redirect("/")
     result = scrape("items: li\npages: {next: a}")
-    assert (texts(result), result.coverage.reach) == ("1", "window")
+    assert (texts(result), result.coverage.reach) == ("1", "broken")
 
 
 def test_an_error_where_a_cursor_leads_is_a_lost_page(scrape, site):

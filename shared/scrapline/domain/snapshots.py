@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from scrapline.domain.hashing import fingerprint
+
 SCREENSHOT = "image/png"
 
 
@@ -27,6 +29,10 @@ class KeptSnapshot:
     url: str
     status: int
     headers: Mapping[str, str]  # only those that bear on how it is read
+
+
+def digest_of(snapshots: Sequence[Snapshot]) -> str:
+    return fingerprint("".join(fingerprint(snapshot.body) for snapshot in snapshots))[:12]
 
 
 def evidence_in(snapshots: Sequence[KeptSnapshot]) -> dict[str, KeptSnapshot]:

@@ -4,18 +4,20 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from scrapline.domain.changes import edits
+from scrapline.domain.changes import references
 from scrapline.domain.changes.baseline import READER, Memory
-from scrapline.domain.changes.edits import Edit, Reference
+from scrapline.domain.changes.edit import Edit
 from scrapline.domain.changes.health import refuse_collapse
+from scrapline.domain.changes.references import Reference
 from scrapline.domain.changes.review import Review, review, unchanged
 from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.changes.translation import CrossReadings
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError, UnavailableError
 from scrapline.domain.scheduling.conclusion import conclude
 from scrapline.domain.scheduling.run import Record
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.domain.snapshots import KeptSnapshot, Snapshot
+from scrapline.domain.snapshots import KeptSnapshot, Snapshot, digest_of
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
 from scrapline.scraping.replay import replay
@@ -101,20 +103,25 @@ class Reviewer:
         known, recipe = self._scrap.baseline, self._spec.recipe
         if known and memory and known.shape == self._spec.shape:
             if known.reader == READER:
-                return edits.unedited(memory, known.coverage)
-            return edits.reread(memory, known.coverage, recipe, scraped)
+                return references.unedited(memory, known.coverage)
+            return references.reread(memory, known.coverage, recipe, scraped)
         if not (known and memory and memory.spec_json):
-            return edits.silent(recipe, memory or Memory(), scraped.items)
+            return references.silent(recipe, memory or Memory(), scraped.items)
         edit = Edit(old=Spec.from_json(memory.spec_json).recipe, new=recipe)
-        by_new = by_old = None
+        readings = CrossReadings()
         if edit.rereads and not edit.moves:
-            if old_pages := self._snapshots_of(memory):
-                by_new = replay(edit.new, old_pages, self._deadline)
-            else:
-                by_old = replay(edit.old, scraped.snapshots, self._deadline)
-        return edits.edited(
-            memory, known.coverage, edit, scraped, old_pages_by_new=by_new, new_pages_by_old=by_old
-        )
+            old_pages = self._snapshots_of(memory)
+            readings = CrossReadings(
+                old_pages_by_new=replay(edit.new, old_pages, self._deadline),
+                new_pages_by_old=replay(edit.old, scraped.snapshots, self._deadline),
+                old_pages_are_stale=digest_of(old_pages) != known.pages_digest,
+            )
+        reference = references.edited(memory, known.coverage, edit, scraped, readings)
+        if reference.coverage is None and not edit.moves:
+            self._warnings.append(
+                "Since the edit its items are not the ones that it had, so this is a new baseline."
+            )
+        return reference
 
     def _snapshots_of(self, memory: Memory) -> list[Snapshot]:
         try:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from scrapline.domain.changes.baseline import Memory
-from scrapline.domain.changes.edits import Edit
+from scrapline.domain.changes.edit import Edit
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScraplineError
 from scrapline.domain.scheduling.scrap import Scrap

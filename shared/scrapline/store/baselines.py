@@ -1,11 +1,14 @@
 """The memory behind each scrap's baseline. It never expires."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from pymongo.errors import DuplicateKeyError
 
 from scrapline.domain import limits
 from scrapline.domain.changes.baseline import Memory, Remembered
+from scrapline.domain.items import Item
 from scrapline.store.connection import Database, Document, time_for, translated
 from scrapline.store.documents import pack, pack_snapshots, unpack, unpack_snapshots
 
@@ -18,7 +21,7 @@ def memory(db: Database, scrap_id: str) -> Memory | None:
     if "known" not in document:  # its scrap is waiting for an older release's worker to finish
         return Memory(known=tuple(Remembered(item, "") for item in unpack(document["items"])))
     return Memory(
-        known=tuple(Remembered(*row) for row in unpack(document["known"])),
+        known=tuple(_remembered(*row) for row in unpack(document["known"])),
         spec_json=document["spec"],
         snapshots=unpack_snapshots(document["snapshots"]),
     )
@@ -26,7 +29,7 @@ def memory(db: Database, scrap_id: str) -> Memory | None:
 
 def memory_document(memory: Memory) -> Document:
     """Raises ScrapeError if MongoDB could not hold it."""
-    known = pack([[one.item, one.entry, one.current, one.listed] for one in memory.known])
+    known = pack([_row(one) for one in memory.known])
     if len(known) > limits.STORED_BYTES:
         raise limits.too_large(
             f"Even compressed, the result is over {limits.STORED_BYTES // limits.MB} MB",
@@ -41,3 +44,13 @@ def advance(db: Database, scrap_id: str, fence: int, document: Document) -> None
     older = {"_id": scrap_id, "fence": {"$lt": fence}}
     with suppress(DuplicateKeyError), time_for(len(document["known"]) // 50_000):
         db.latest.update_one(older, {"$set": document | {"fence": fence}}, upsert=True)
+
+
+def _row(one: Remembered) -> list[Any]:
+    return [one.item, one.entry, one.current, one.listed, one.unread]
+
+
+def _remembered(
+    item: Item, entry: str, current: bool, listed: bool, unread: Sequence[str] = ()
+) -> Remembered:
+    return Remembered(item, entry, current, listed, tuple(unread))

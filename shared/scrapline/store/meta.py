@@ -44,7 +44,7 @@ def read(db: Database) -> Meta:
 
 def from_document(db: Database, document: Document | None) -> Meta:
     if document is None:
-        raise UnavailableError(f"The database {db.label} was emptied while in use. Try again.")
+        raise UnavailableError(f"The database ({db.label}) was emptied while in use. Try again.")
     check_format(db, document)
     ticked = document.get("last_tick_at")
     return Meta(

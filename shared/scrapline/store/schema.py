@@ -82,7 +82,7 @@ def prepare(db: Database) -> None:
     check_format(db, meta)
     if meta.get("upgrade") == "converting":
         raise UnavailableError(
-            f"The database {db.label} is being upgraded by its ticks. Try again in a minute."
+            f"The database ({db.label}) is being upgraded by its ticks. Try again in a minute."
         )
     make_indexes(db)
 
@@ -101,13 +101,13 @@ def check_format(db: Database, meta: Document) -> None:
     stored = meta.get("format", FORMAT)
     if isinstance(stored, int) and stored < FORMAT:
         raise UnavailableError(
-            f"The database {db.label} is in stored format {stored}, which is older than this "
+            f"The database ({db.label}) is in stored format {stored}, which is older than this "
             f"Scrapline's format {FORMAT}. Upgrading it from here would stop its stack, so deploy "
             "this release first (`make deploy`), and its tick will upgrade it. Nothing was changed."
         )
     if stored != FORMAT:
         raise UnavailableError(
-            f"The database {db.label} is in stored format {stored}, which is newer than this "
+            f"The database ({db.label}) is in stored format {stored}, which is newer than this "
             f"Scrapline's format {FORMAT}. Upgrade Scrapline; nothing was changed."
         )
 

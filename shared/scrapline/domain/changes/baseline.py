@@ -25,6 +25,7 @@ class Baseline:
     coverage: Coverage = field(default_factory=Coverage)
     reader: int = 1
     has_snapshots: bool = False
+    pages_digest: str | None = None  # of its run's, which tells whether the kept ones are stale
     needs_browser: bool = False
     validator: dict[str, str] | None = None
     headline: str | None = None
@@ -37,6 +38,21 @@ class Remembered:
     entry: str  # the id of the history entry that holds its last known value
     current: bool = True  # or else it has moved out of sight, beyond `pages.max`
     listed: bool = True  # it was there when the listing was last read whole
+    unread: tuple[str, ...] = ()  # fields that an edit added, and that have yet to be read for it
+
+
+@dataclass(frozen=True, slots=True)
+class Before:
+    """An item of the baseline, as today's recipe would have read it."""
+
+    item: Item
+    remembered: Remembered | None  # as it was really read, if it was
+    unread: tuple[str, ...] = ()  # the fields whose former value is unknown
+    renamed: bool = False  # history knew it under another key
+
+    @property
+    def current(self) -> bool:
+        return self.remembered is None or self.remembered.current
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

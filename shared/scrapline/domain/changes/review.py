@@ -4,14 +4,15 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from scrapline.domain import limits
-from scrapline.domain.changes.baseline import READER, Baseline, Memory, Remembered, headline
+from scrapline.domain.changes.baseline import READER, Baseline, Before, Memory, Remembered, headline
 from scrapline.domain.changes.comparison import Change, Comparison, Match
 from scrapline.domain.changes.coverage import Coverage
-from scrapline.domain.changes.edits import Before, Reference
 from scrapline.domain.changes.history import Entry, EntryKind, entry_id
+from scrapline.domain.changes.references import Reference
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.hashing import fingerprint
 from scrapline.domain.items import Item, encode
+from scrapline.domain.snapshots import digest_of
 from scrapline.domain.spec.spec import Spec
 
 
@@ -70,6 +71,7 @@ def _baseline(spec: Spec, scraped: Scraped, earlier: Coverage | None, count: int
         count=count,
         coverage=scraped.coverage.after(earlier),
         reader=READER,
+        pages_digest=digest_of(scraped.snapshots),
         needs_browser=scraped.needs_browser,
         validator=scraped.validator,
         headline=text,
@@ -110,22 +112,26 @@ class _Ledger:
     def _note_seen(self, old: Before | None, item: Item, *, is_news: bool) -> str:
         """Returns the entry that now holds its last known value."""
         key = self._comparison.key(item)
-        if old is None and is_news:
-            return self._report(Change("added", key, item))
-        if old and (former := self._comparison.differences(old.item, item)):
+        if old is None:
+            return self._report(Change("added", key, item)) if is_news else self._note_first(item)
+        was = old.item | {name: item.get(name) for name in old.unread}
+        if former := self._comparison.differences(was, item):
             return self._report(Change("changed", key, item, former))
-        stored, silent = old.remembered if old else None, self._reference.coverage is None
-        if stored is None:
-            self.unreported.append((item, None))
-            return self._record("first", item)
+        if (stored := old.remembered) is None:
+            return self._note_first(item)
         # It has not changed on the site, but an edit may have changed how it is read.
-        reread = stored.item is not old.item if old else False
+        reread = stored.item is not old.item or old.unread
         former = self._comparison.differences(stored.item, item) if reread else {}
+        silent = self._reference.coverage is None
         if former or silent:
-            self.unreported.append((item, None if silent else stored.item))
-        if not former:
-            return stored.entry
-        return self._record("first", item) if silent else self._record("changed", item, former)
+            self.unreported.append((item, None if silent else old.item | stored.item))
+        if old.renamed or (former and silent):
+            return self._record("first", item)
+        return self._record("changed", item, former) if former else stored.entry
+
+    def _note_first(self, item: Item) -> str:
+        self.unreported.append((item, None))
+        return self._record("first", item)
 
     def _note_not_seen(self, old: Before, position: int) -> Remembered | None:
         """Returns what is remembered of it."""
@@ -142,7 +148,8 @@ class _Ledger:
         # Without a key, it may be what an item on the pages that were read has changed from.
         if not self._has_key and (reach == "window" or position < len(self._scraped.items)):
             return None
-        return replace(stored, item=old.item, current=stored.current and reach == "broken")
+        current = stored.current and reach == "broken"
+        return replace(stored, item=old.item, unread=old.unread, current=current)
 
     def _unexplored(self, matches: list[Match]) -> set[int]:
         """The positions at which an unknown item may have been all along, out of sight."""

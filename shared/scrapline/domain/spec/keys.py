@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 class Trait(Flag):
     NONE = 0
-    # What an edit to the key means for the baseline; see `domain.changes.edits`.
+    # What an edit to the key means for the baseline; see `domain.changes.references`.
     ADDRESS = auto()  # another thing is being watched
     REQUEST = auto()  # the same thing is asked for in another way
     EXTRACTION = auto()  # the same pages are read in another way

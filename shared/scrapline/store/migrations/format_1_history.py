@@ -72,7 +72,11 @@ class PastRuns:
             return
         keys = [self._history_key(change) for _, _, change in batch]
         earlier = {"scrap_id": self._scrap.id, "at": {"$lt": batch[0][0]["started_at"]}}
-        seen = set(self._db.history.distinct("key", earlier | {"key": {"$in": list(set(keys))}}))
+        pipeline: list[Document] = [
+            {"$match": earlier | {"key": {"$in": list(set(keys))}}},
+            {"$group": {"_id": "$key", "at": {"$max": "$at"}}},
+        ]
+        last_seen = {group["_id"]: group["at"] for group in self._db.history.aggregate(pipeline)}
         documents = []
         for (run, position, change), key in zip(batch, keys, strict=True):
             entry = Entry(
@@ -86,11 +90,12 @@ class PastRuns:
                 run_id=run["_id"],
             )
             entries = [entry]
-            if key not in seen and change.kind != "added":  # so it was there before this
-                since = min(self._known_since(entry.at), entry.at - _INSTANT)
+            since = min(self._known_since(entry.at), entry.at - _INSTANT)
+            # Its old value then came from a silent baseline, which recorded nothing.
+            if change.kind != "added" and (key not in last_seen or last_seen[key] < since):
                 first = self._first(f"{entry.id}.first", since, change.item | change.old)
                 entries.insert(0, replace(first, key=change.key, history_key=key))
-            seen.add(key)
+            last_seen[key] = entry.at
             documents += [
                 history.entry_document(self._scrap.id, one, run.get("expire_at")) for one in entries
             ]

@@ -1,0 +1,89 @@
+"""The difference between two recipes, and how an item is recognised across it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+from scrapline.domain.items import Item, comparable
+from scrapline.domain.spec.keys import Trait
+from scrapline.domain.spec.recipe import Recipe
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Edit:
+    old: Recipe
+    new: Recipe
+
+    @property
+    def moves(self) -> bool:
+        """Whether something else is now being watched."""
+        old, new = ([step.goto for step in r.steps if step.goto] for r in (self.old, self.new))
+        return old != new or self.old.differs_from(self.new, Trait.ADDRESS)
+
+    @property
+    def rereads(self) -> bool:
+        return self.old.differs_from(self.new, Trait.EXTRACTION)
+
+    @property
+    def repages(self) -> bool:
+        """Whether pages are turned in another way, and not only more or fewer of them."""
+        old, new = (r.pages and replace(r.pages, max=1) for r in (self.old, self.new))
+        return old != new
+
+    def kept_fields(self, stored: Sequence[Item], items: Sequence[Item]) -> list[str]:
+        """The fields that have the same name and type before and after."""
+        old, new = _types(self.old, stored), _types(self.new, items)
+        return [name for name, kind in new.items() if name in old and old[name] == kind]
+
+    def reads_alike(self, name: str) -> bool:
+        """Whether a field is read from its item just as it was."""
+        old, new = (
+            (recipe.fields.get(name), recipe.text, recipe.product, recipe.locale)
+            for recipe in (self.old, self.new)
+        )
+        return old == new and (name in self.new.fields or self.old.items == self.new.items)
+
+    def identifying(self, kept: list[str]) -> list[str] | None:
+        """Which of those fields tell the items apart. None if items cannot be followed."""
+        if not kept or bool(self.old.items) != bool(self.new.items):
+            return None
+        if not self.new.items:
+            return []
+        for key in (self.new.item_key, self.old.item_key):
+            if key and set(key) <= set(kept):
+                return list(key)
+        if self.new.item_key or self.old.item_key:
+            return None
+        return [name for name in kept if name in self.new.watch or not self.new.watch]
+
+
+def are_the_same(edit: Edit, stored: Sequence[Item], items: Sequence[Item]) -> bool:
+    """Whether at least half of the shorter side is on the other too."""
+    names = edit.identifying(edit.kept_fields(stored, items))
+    if names is None:
+        return False
+    old: set[Hashable]
+    new: set[Hashable]
+    if edit.new.text_watch:
+        old, new = ({w for item in side for w in item["text"].split()} for side in (stored, items))
+    else:
+        old, new = ({_identity(item, names) for item in side} for side in (stored, items))
+    return 2 * len(old & new) >= min(len(old), len(new))
+
+
+def align(
+    among: Sequence[Item], items: Sequence[Item], names: list[str] | None
+) -> list[int | None]:
+    """For each of `items`, the position of the same item `among` the others."""
+    positions: dict[Hashable, list[int]] = {}
+    for position in reversed(range(len(among)) if names is not None else ()):
+        positions.setdefault(_identity(among[position], names or []), []).append(position)
+    same = (positions.get(_identity(item, names or [])) for item in items)
+    return [left.pop() if left else None for left in same]
+
+
+def _identity(item: Item, names: list[str]) -> Hashable:
+    return comparable([item.get(name) for name in names])
+
+
+def _types(recipe: Recipe, items: Sequence[Item]) -> dict[str, str | None]:
+    return recipe.field_types or dict.fromkeys(name for item in items for name in item)
