@@ -97,7 +97,7 @@ def scrape(site, home):
     def once(text="", **options):
         (spec,) = specs_from(text, site.url).values()
         deadline = Deadline(spec.timeout.total_seconds())
-        secrets, now = LocalSecrets(home), datetime.now(UTC)
+        secrets, now = LocalSecrets(home), options.pop("fire_at", datetime.now(UTC))
         return scrape_job(
             Job(spec=spec, secrets=secrets, fire_at=now, deadline=deadline, **options)
         )

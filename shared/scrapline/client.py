@@ -93,6 +93,7 @@ class Client:
             self._runtime.db,
             {scrap.name: scrap.spec for scrap in loaded},
             artifacts=self._runtime.artifacts,
+            secrets=self._runtime.secrets,
             prune=prune,
             dry_run=dry_run,
             sources={scrap.name: str(scrap.place) for scrap in loaded},

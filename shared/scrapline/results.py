@@ -197,7 +197,7 @@ def scrape_result(name: str, scraped: Scraped, spec: dict[str, Any] | None = Non
         pages=scraped.pages,
         partial=scraped.coverage.partial,
         warnings=list(scraped.warnings),
-        items=scraped.items,
+        items=scraped.whole_items,
         spec=spec,
     )
 

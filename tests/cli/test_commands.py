@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from scrapline.demo.shop import PASSWORD
+from scrapline.demo.trade import PASSWORD
 from tests.support.mongod import free_port
 from tests.support.site import Reply
 
@@ -134,6 +134,10 @@ def test_try_saves_a_file_that_works(cli, shop, home, path, count):
 
 
 EXAMPLES = {
+    "portal.yaml": (1, {"balance": {"amount": "240.00", "currency": "EUR"}}),
+    "price-list.yaml": (10, {"name": "Mountain Decaf", "price": 12.2}),
+    "stock.yaml": (10, {"name": "Mountain Decaf", "bags": 14}),
+    "tenders.yaml": (2, {"terms": "Two grinders Delivery within 30 days."}),
     "api.yaml": (10, {"name": "Mountain Decaf", "price": 12.2}),
     "beans.yaml": (10, {"price": {"amount": "12.20", "currency": "EUR"}}),
     "espresso.yaml": (1, {"name": "Barista", "in_stock": True, "sku": "ESP-BAR"}),

@@ -9,12 +9,15 @@ from pathlib import Path
 import psutil
 import pytest
 
+from scrapline.demo.files import pdf, xlsx
+from scrapline.domain.spec.placeholders import LOGIN_KEY
 from scrapline.manage import control
 from tests.deploy.conftest import ROOT
 from tests.deploy.image import run
 from tests.deploy.sandbox import Sandbox
 from tests.deploy.stack import event
 from tests.store import samples
+from tests.support.portal import IN_BROWSER, Portal
 from tests.support.site import Reply
 from tests.support.world import eventually
 
@@ -116,6 +119,28 @@ def test_snapshots_are_replayed_and_expired_with_only_what_each_role_allows(stac
     stack.tick()
     assert stored_files(stack) == {kept.file for kept in world.runs()[-1].snapshots}
     assert stack.forbidden_calls() == []
+
+
+def test_a_pdf_a_workbook_and_a_saved_login_work_in_the_image(stack, world, site):
+    site["/a.pdf"], site["/a.xlsx"] = pdf(["Terms"]), xlsx([["a", "b"], [1, 2.5]])
+    site["/framed"] = "<iframe src=/></iframe>"
+    for keys, items in (
+        ({"url": f"{site.url}/a.pdf"}, [{"text": "Terms"}]),
+        ({"url": f"{site.url}/a.xlsx", "items": "$[*]"}, [{"a": 1, "b": 2.5}]),
+        ({"url": f"{site.url}/a.xlsx", "items": "$[*]", "browser": True}, [{"a": 1, "b": 2.5}]),
+        ({"url": f"{site.url}/framed"}, [{"text": "Hello"}]),
+    ):
+        answer = stack.scrape.invoke({"spec": keys})
+        assert answer["items"] == items, answer
+    portal = Portal(site)
+    stack.set_secret("PASSWORD", portal.password)
+    stack.set_secret(LOGIN_KEY, "a key")
+    world.apply(IN_BROWSER + "fields: {balance: b}")
+    answers = [stack.scrape.invoke({"scrap": "s"}) for _ in range(2)]
+    assert [(answer["fetched_with"], answer["items"]) for answer in answers] == [
+        (how, [{"balance": "240"}]) for how in ("browser", "http")
+    ], answers
+    assert (portal.attempts, stack.forbidden_calls(), scratch(stack)) == (1, [], [])
 
 
 def test_a_bucket_that_refuses_fails_no_run(stack, world):

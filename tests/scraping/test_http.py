@@ -115,7 +115,7 @@ def test_https_checks_the_certificate_against_the_name(scrape, monkeypatch):
         by_name = f"url: https://localhost:{secure.server_port}/\n{TITLE}"
         assert scrape(by_name).error.code == "tls"
         authority.configure_trust(trusting := ssl.create_default_context())
-        monkeypatch.setattr(http, "_trusted", lambda: trusting)
+        monkeypatch.setattr(http, "_trusted", lambda _: trusting)
         assert texts(scrape(by_name)) == "Safe"
         assert scrape(f"url: {secure.url}").error.code == "tls"
 

@@ -222,3 +222,41 @@ def test_the_same_keys_are_stored_as_the_same_spec(world):
                 document["spec"],
                 document["baseline"]["shape"],
             )
+
+
+READ_BETTER = {
+    "xml": ('<?xml version="1.0"?><a n="1">x<b>TEXT</b></a>', "TEXT"),
+    "frame": ("<p>TEXT</p><iframe srcdoc=Inside></iframe>", "TEXT"),
+    "lines": ("TEXT\nmore", "TEXT more"),
+    "refresh": ("<meta http-equiv=refresh content='0;url=/target'><p>TEXT", "TEXT"),
+}
+
+
+@pytest.mark.parametrize("kind", READ_BETTER)
+@pytest.mark.parametrize("now", ["old", "new"])
+def test_reading_a_page_better_is_no_change_and_hides_none(world, site, kind, now):
+    page, as_it_was_read = READ_BETTER[kind]
+    world.apply()
+    site["/"] = f"<pre>{as_it_was_read.replace('TEXT', 'old')}</pre>"
+    world.run()
+    world.db.scraps.update_one({}, {"$unset": {"baseline.reader": ""}})
+    site["/"], site["/target"] = page.replace("TEXT", now), "<p>The target"
+    assert [len(world.run().changes) for _ in range(2)] == [now == "new", 0]
+    assert world.items() != [{"text": as_it_was_read.replace("TEXT", now)}]
+
+
+def test_pages_that_are_reached_at_last_bring_no_additions(world, site):
+    def rows(request):
+        after = json.loads(request.body)["variables"]["after"] if reachable else None
+        return {"rows": [3, 4]} if after else {"rows": [1, 2], "next": "b"}
+
+    site["/"], reachable = rows, False
+    world.apply(
+        "body: {variables: {after: null}}\nitems: $.rows[*]\npages: {cursor: $.next, param: after}"
+    )
+    world.run()
+    # The release took such a listing to be whole.
+    world.db.scraps.update_one({}, {"$unset": {"baseline.reader": "", "baseline.coverage": ""}})
+    reachable = True
+    run = world.run()
+    assert (run.item_count, run.changes) == (4, ())

@@ -13,6 +13,7 @@ _TIMES = {
     ),
     "channels": ("until",),
     "outbox": ("due_at", "first_try_at", "at"),
+    "logins": ("not_before", "busy_until"),
     "snapshots": ("keep_until",),
 }
 

@@ -28,6 +28,7 @@ class Request:
     body: bytes
     began: float
     ended: float = float("inf")
+    port: int = 0  # the client's, which tells its connections apart
 
     @property
     def path(self) -> str:
@@ -97,6 +98,7 @@ class _Handler(BaseHTTPRequestHandler):
     def answer(self) -> None:
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, self.path, self.headers, sent, time.monotonic())
+        request.port = self.client_address[1]
         self.server.log.append(request)
         page = self.server.pages.get(request.path, Reply("Not found", 404))
         page = page(request) if callable(page) else page

@@ -64,7 +64,8 @@ class World:
         return meta.read(self.db).now
 
     def apply(self, text="", **options):
-        return apply(self.db, specs_from(text, self.site.url), artifacts=self.artifacts, **options)
+        parts = {"artifacts": self.artifacts, "secrets": self.worker.secrets}
+        return apply(self.db, specs_from(text, self.site.url), **parts, **options)
 
     def scrap(self, name="s"):
         return find_scrap(self.db, name)

@@ -17,7 +17,8 @@ from scrapline.cli import output
 from scrapline.cli.operating import setup
 from scrapline.cli.output import say
 from scrapline.cli.running import Port, serve_dashboard, wait_for_interrupt
-from scrapline.demo.shop import PASSWORD, Shop
+from scrapline.demo.shop import Shop
+from scrapline.demo.trade import PASSWORD
 from scrapline.domain.errors import ScraplineError, UnavailableError
 from scrapline.engine.lookup import find_run, find_scrap
 from scrapline.files.reader import read_text

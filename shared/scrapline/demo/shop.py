@@ -6,7 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-PASSWORD = "crema-demo"
+from scrapline.demo.trade import PASSWORD, Answer, Trade
+
 _PAGE_SIZE = 4
 _BEANS = {
     "Ethiopia Guji": "14.50",
@@ -39,6 +40,7 @@ class Shop(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.machines = {"bambino": "329.00", "barista": "449.00"}
         self.beans = dict(_BEANS)
+        self.trade = Trade(self.beans)
         self.deal = {"name": "Hand grinder", "price": "59.00"}
         self.terms = ["Orders ship within two working days.", "Returns are free for 30 days."]
         self.deals_blocked = False
@@ -114,32 +116,37 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.stalled.set()
             self.server.closing.wait(60)
             return
-        self._answer(
-            self.server.page(address.path, {k: v[0] for k, v in parse_qs(address.query).items()})
-        )
+        query = {name: values[0] for name, values in parse_qs(address.query).items()}
+        trade = self.server.trade.get(address.path, query, self.headers)
+        self._answer(trade or Answer(self.server.page(address.path, query)))
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.path == "/hook":
             self.server.webhooks.append(json.loads(body))
-            self._answer({})
+            self._answer(Answer({}))
+        elif trade := self.server.trade.post(self.path, body):
+            self._answer(trade)
         elif parse_qs(body.decode()).get("password") == [PASSWORD]:
-            self._answer('<h1>Your account</h1><p>Points: <b id="points">1,850</b></p>')
+            self._answer(Answer('<h1>Your account</h1><p>Points: <b id="points">1,850</b></p>'))
         else:
-            self._answer(f"<p>Wrong password.</p>{_LOGIN}")
+            self._answer(Answer(f"<p>Wrong password.</p>{_LOGIN}"))
 
     def log_message(self, *_args: Any) -> None:
         pass
 
-    def _answer(self, content: str | dict[str, Any] | None) -> None:
-        media, text = "application/json", json.dumps(content)
-        if not isinstance(content, dict):
-            media, text = (
-                "text/html",
-                f'<!doctype html><html lang="en-IE"><title>Crema</title>{content or "Not found"}',
-            )
-        self.send_response(404 if content is None else 200)
-        self.send_header("Content-Type", f"{media}; charset=utf-8")
-        self.send_header("Content-Length", str(len(text.encode())))
+    def _answer(self, answer: Answer) -> None:
+        content = answer.content
+        if isinstance(content, bytes):
+            media, body = "application/octet-stream", content
+        elif isinstance(content, dict):
+            media, body = "application/json; charset=utf-8", json.dumps(content).encode()
+        else:
+            page = f'<!doctype html><html lang="en-IE"><title>Crema</title>{content or "Not found"}'
+            media, body = "text/html; charset=utf-8", page.encode()
+        self.send_response(404 if content is None else answer.status)
+        headers = {"Content-Type": media, "Content-Length": str(len(body))} | answer.headers
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write(body)

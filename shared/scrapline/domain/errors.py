@@ -21,6 +21,7 @@ class ErrorCode(StrEnum):
     REFUSED_ADDRESS = auto()
     ROBOTS = auto()
     BAD_REQUEST = auto()
+    LOGIN = auto()
     # Its answer
     BLOCKED = auto()
     NOT_FOUND = auto()

@@ -19,7 +19,7 @@ _NAME_FIELDS = ("name", "title", "label", "headline")
 def clean(value: Any, depth: int = 0) -> Any:
     """The same value, without what JSON or UTF-8 cannot carry."""
     if isinstance(value, str):
-        return _UNSTORABLE.sub("\ufffd", value)
+        return _UNSTORABLE.sub("\ufffd", str(value))
     if depth > limits.NESTING:
         raise limits.too_large(
             f"An item is nested more than {limits.NESTING} deep", "Select a part of it"

@@ -5,8 +5,12 @@ from scrapline.domain.errors import ErrorCode, ScrapeError
 MB = 1024 * 1024
 
 RESPONSE_BYTES = 20 * MB
+DOCUMENT_MEMORY_BYTES = 512 * MB  # to read one PDF or workbook
+DOCUMENT_SECONDS = 30
+RESPONSE_HEADERS = 1000
 REDIRECTS = 10
 PAGES = 1000
+FOLLOWED = 5000  # pages of one `follow`, in one run
 ITEMS = 50_000
 RESULT_BYTES = 8 * MB
 STORED_BYTES = 14 * MB  # a result, compressed: MongoDB's documents hold 16

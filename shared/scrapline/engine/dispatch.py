@@ -41,7 +41,7 @@ def handle_scrape(
         )
     run = ready.run_now(request.scrap, time_left)
     memory = baselines.memory(ready.db, run.scrap_id) if run.outcome == "ok" else None
-    items = memory.items[: run.item_count] if memory else []
+    items = memory.whole_items[: run.item_count] if memory else []
     return dict(to_json(replace(run_info(run), items=items)))
 
 

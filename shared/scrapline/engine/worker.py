@@ -25,8 +25,10 @@ from scrapline.domain.scheduling.run import Record, Run
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
 from scrapline.engine.archive import Archive
 from scrapline.engine.finish import finish
+from scrapline.engine.logins import SavedLogins
 from scrapline.engine.lookup import find_scrap
 from scrapline.engine.reaper import Reaped, Reaper
+from scrapline.engine.recall import recall
 from scrapline.engine.reviewing import Reviewer
 from scrapline.engine.watchdog import watchdog
 from scrapline.scraping.job import Job
@@ -145,6 +147,8 @@ class Worker:
                 baseline=known if known and known.shape == scrap.spec.shape else None,
                 last_attempt=fire.attempt >= scrap.spec.retry.attempts,
                 accept=scrap.accept,
+                known=recall(self.db, scrap),
+                logins=SavedLogins(self.db, self.secrets),
             )
             return self.scrape(job)
         except ScrapeError as error:

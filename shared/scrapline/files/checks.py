@@ -10,8 +10,8 @@ from scrapline.domain import limits
 from scrapline.domain.alerts.rules import parse_rule
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.spec.keys import Trait
-from scrapline.domain.spec.placeholders import PLACEHOLDER, SECRET
-from scrapline.domain.spec.recipe import Field, FieldType, Recipe, keys_with
+from scrapline.domain.spec.placeholders import CONFIDENTIAL, LOGIN, LOGIN_KEY, PLACEHOLDER, SECRET
+from scrapline.domain.spec.recipe import Field, FieldType, Login, Recipe, keys_with
 from scrapline.domain.spec.spec import Spec
 from scrapline.files.tree import KeyPath
 from scrapline.net.apprise import find_service
@@ -36,7 +36,7 @@ def disagreements(spec: Spec) -> Iterator[Finding]:
         yield ("text",), "`text` cannot be used with `items`, `fields` or `product`. Keep one."
     if recipe.items and recipe.product:
         yield ("product",), "`product` reads one product from a page. For a listing, use `fields`."
-    if recipe.items and parse_selector(recipe.items).attribute and recipe.fields:
+    if recipe.items and parse_selector(recipe.items).last.attribute and recipe.fields:
         yield ("items",), "`items` picks elements. Move the @attribute to a field."
     if recipe.pages and not recipe.items:
         yield ("pages",), "`pages` is for a listing. Add `items`, the selector of each item."
@@ -53,20 +53,17 @@ def disagreements(spec: Spec) -> Iterator[Finding]:
     if len(spec.json) > limits.SPEC_BYTES:
         yield (), f"This scrap is over the limit of {limits.SPEC_BYTES // 1024} KB. Shorten it."
     yield from _unknown_placeholders(spec)
+    yield from _unfollowable(recipe)
     yield from _unknown_fields(recipe)
 
 
 def literal_credentials(recipe: Recipe) -> Iterator[Finding]:
     """Specs are stored, and secrets never reach the database."""
-    for key, address in (("url", recipe.url), ("proxy", recipe.proxy)):
-        if address and _has_credential(address):
-            yield (key,), f"This address holds a credential. {_USE_A_SECRET}"
-    named: dict[KeyPath, Any] = {("headers",): recipe.headers, ("body",): recipe.body}
-    named |= {("steps", i, "fill"): step.fill for i, step in enumerate(recipe.steps)}
-    for path, values in named.items():
-        for name, value in values.items() if isinstance(values, dict) else ():
-            if _CREDENTIAL.search(name) and not SECRET.search(str(value)):
-                yield (*path, name), f"The value of {quoted(name)} is a credential. {_USE_A_SECRET}"
+    if recipe.proxy and _has_credential(recipe.proxy):
+        yield ("proxy",), f"This address holds a credential. {_USE_A_SECRET}"
+    yield from _credentials_in_request(recipe, ())
+    if recipe.login:
+        yield from _credentials_in_request(recipe.login, ("login",))
     for index, channel in enumerate(recipe.notify):
         if isinstance(channel, str):
             if problem := _apprise_problem(channel):
@@ -78,11 +75,25 @@ def literal_credentials(recipe: Recipe) -> Iterator[Finding]:
             yield ("notify", index, "webhook"), f"This address holds a credential. {_USE_A_SECRET}"
 
 
+def _credentials_in_request(request: Recipe | Login, within: KeyPath) -> Iterator[Finding]:
+    if _has_credential(request.url):
+        yield (*within, "url"), f"This address holds a credential. {_USE_A_SECRET}"
+    named: dict[KeyPath, Any] = {("headers",): request.headers, ("body",): request.body}
+    if within and isinstance(request.body, str):
+        named["body",] = dict(parse_qsl(request.body))
+    named |= {("steps", i, "fill"): step.fill for i, step in enumerate(request.steps)}
+    for path, values in named.items():
+        for name, value in values.items() if isinstance(values, dict) else ():
+            if _CREDENTIAL.search(name) and not CONFIDENTIAL.search(str(value)):
+                problem = f"The value of {quoted(name)} is a credential. {_USE_A_SECRET}"
+                yield (*within, *path, name), problem
+
+
 def _has_credential(url: str) -> bool:
     if _TOKEN_IN_PATH.search(url) and not SECRET.search(url):
         return True
     try:
-        parts = urlsplit(SECRET.sub("", url))
+        parts = urlsplit(CONFIDENTIAL.sub("", url))
     except ValueError:
         return False
     names = [name for name, _ in parse_qsl(parts.query)]
@@ -114,12 +125,49 @@ def _unknown_placeholders(spec: Spec) -> Iterator[Finding]:
     for key in keys_with(Trait.PLACEHOLDERS):
         for found in PLACEHOLDER.finditer(str(spec.keys.get(key, ""))):
             known = SECRET.fullmatch(found[0]) or found[1].startswith("fire:")
-            if not known and (key != "body" or found[1].startswith("secret")):
+            if found[0] == f"${{secret:{LOGIN_KEY}}}":
+                yield (key,), f"{LOGIN_KEY} is Scrapline's own. Use a secret of another name."
+            elif field := LOGIN.fullmatch(found[0]):
+                yield from _unknown_login_field(spec.recipe, key, field[1])
+            elif not known and (key != "body" or found[1].startswith("secret")):
                 yield (
                     (key,),
                     f"{quoted(found[0])} stands for nothing. Write ${{secret:NAME}} "
                     "(letters, digits and _), ${fire:%Y-%m-%d}, or a key of `each`.",
                 )
+
+
+def _unknown_login_field(recipe: Recipe, key: str, name: str) -> Iterator[Finding]:
+    fields = recipe.login.fields if recipe.login else {}
+    if key not in ("url", "headers", "body", "steps"):
+        yield (key,), "A login's fields work only in `url`, `headers`, `body` and `steps`."
+    elif name not in fields:
+        hint = suggest(name, fields) or " Add it to `login.fields`."
+        yield (key,), f"The login has no field {quoted(name)}.{hint}"
+
+
+def _unfollowable(recipe: Recipe) -> Iterator[Finding]:
+    if recipe.follow and recipe.text_watch:
+        yield ("follow",), "`follow` takes its address from a field. Add `fields`."
+        return
+    own = recipe.own_field_types
+    known = dict(own or {})
+    for index, follow in enumerate(recipe.follow):
+        if own is not None and follow.source not in known:
+            hint = suggest(follow.source, known) or f" The fields so far are: {', '.join(known)}."
+            yield ("follow", index, "from"), f"{quoted(follow.source)} is not a field.{hint}"
+        elif known.get(follow.source) not in ("url", "text", None):
+            yield ("follow", index, "from"), f"{quoted(follow.source)} must hold one address."
+        for name in sorted(follow.fields.keys() & known.keys()):
+            yield (
+                ("follow", index, "fields", name),
+                f"There is already a field {name!r}. Rename one.",
+            )
+        known |= follow.field_types
+    for name in recipe.item_key:
+        if name in known and own is not None and name not in own:
+            cure = "Use a field of the listing itself, such as its link."
+            yield ("key",), f"{quoted(name)} is not known until the item's page is read. {cure}"
 
 
 def _unknown_fields(recipe: Recipe) -> Iterator[Finding]:

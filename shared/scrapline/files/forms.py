@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
@@ -113,6 +114,18 @@ def _proxy(text: str) -> str:
     return _address_or_secret(text)
 
 
+def _certificate(text: str) -> str:
+    if not SECRET.fullmatch(text.strip()):
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+        except (ssl.SSLError, ValueError, TypeError):
+            raise BadInputError(
+                "This is not a certificate. Write `certificate: |`, and below it the lines from "
+                "-----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----."
+            ) from None
+    return text.strip()
+
+
 def _selector(text: str) -> str:
     parse_selector(text)
     return text.strip()
@@ -163,9 +176,10 @@ def _header_value(text: str) -> str:
 
 
 def _in_browser(selector: str) -> str:
-    if parse_selector(selector).kind not in ("css", "xpath") or parse_selector(selector).attribute:
+    parsed = parse_selector(selector)
+    if parsed.kind not in ("css", "xpath") or parsed.attribute or parsed.then:
         raise BadInputError(
-            f"{quoted(selector)} must pick an element. Use CSS or xpath:, with no @attribute."
+            f"{quoted(selector)} must pick an element. Use CSS or xpath:, with no @attribute or >>."
         )
     return selector.strip()
 
@@ -216,6 +230,7 @@ FORMS: dict[Form, Any] = {
     Form.PAGE_ADDRESS: _text(_page_address),
     Form.WEBHOOK: _text(_address_or_secret),
     Form.PROXY: _text(_proxy),
+    Form.CERTIFICATE: _text(_certificate),
     Form.HEADER_NAME: _text(_header_name),
     Form.HEADER_VALUE: _scalar(_header_value),
     Form.BODY: Annotated[Any, BeforeValidator(_body)],

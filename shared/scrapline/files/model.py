@@ -15,7 +15,16 @@ from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.spec.bodies import FORM, named_type
 from scrapline.domain.spec.keys import Between, Form, keys_of
 from scrapline.domain.spec.placeholders import map_text
-from scrapline.domain.spec.recipe import Field, Pages, Recipe, Step, TextWatch, Webhook
+from scrapline.domain.spec.recipe import (
+    Field,
+    Follow,
+    Login,
+    Pages,
+    Recipe,
+    Step,
+    TextWatch,
+    Webhook,
+)
 from scrapline.files.forms import FORMS, SWITCHES, choice, duration, one_or_many
 
 _SYNONYMS = {
@@ -52,14 +61,25 @@ class _Keys(BaseModel):
 
 def clean_keys(keys: dict[str, Any]) -> dict[str, Any]:
     """The keys that were given, each in its one clean spelling. Raises ValidationError."""
-    # Only JSON has numbers and bools: in a form, 1.50 is not 1.5.
-    if "body" in keys and FORM in named_type(keys.get("headers")):
-        keys = keys | {"body": map_text(keys["body"], str)}
+    keys = _with_form_as_text(keys)
+    if isinstance(keys.get("login"), dict):
+        keys = keys | {"login": _with_form_as_text(keys["login"])}
     cleaned = _dumped(_scrap_file().model_validate(keys))
-    for name, field in cleaned.get("fields", {}).items():
-        if field.keys() == {"from"} and len(field["from"]) == 1:
-            cleaned["fields"][name] = field["from"][0]
+    for group in (cleaned, cleaned.get("login", {}), *cleaned.get("follow", ())):
+        for name, field in group.get("fields", {}).items():
+            if field.keys() == {"from"} and len(field["from"]) == 1:
+                group["fields"][name] = field["from"][0]
+    # An item has to be recognised before its page is read, or every page would be read every time.
+    if cleaned.get("follow") and "items" in cleaned and not cleaned.get("key"):
+        cleaned["key"] = [cleaned["follow"][0]["from"]]
     return cleaned
+
+
+def _with_form_as_text(request: dict[str, Any]) -> dict[str, Any]:
+    """Only JSON has numbers and bools: in a form, 1.50 is not 1.5."""
+    if "body" in request and FORM in named_type(request.get("headers")):
+        return request | {"body": map_text(request["body"], str)}
+    return request
 
 
 def json_schema() -> dict[str, Any]:
@@ -163,9 +183,26 @@ def _one_action(step: BaseModel) -> BaseModel:
 
 def _one_way_on(pages: BaseModel) -> BaseModel:
     given = {name for name, value in pages if value and name != "max"}
-    if given not in ({"next"}, {"param"}, {"cursor", "param"}, {"click"}):
-        raise BadInputError("Give one of `next`, `param`, `cursor` with `param`, or `click`.")
+    ways = ({"next"}, {"param"}, {"param", "step"}, {"cursor", "param"}, {"click"}, {"header"})
+    if given not in ways:
+        raise BadInputError(
+            "Give one of `next`, `param` (with `step`, for an offset), `cursor` with `param`, "
+            "`click`, or `header: link`."
+        )
     return pages
+
+
+def _reads_something(follow: BaseModel) -> BaseModel:
+    if not any(value for name, value in follow if name in ("fields", "product")):
+        raise BadInputError("Say what to read on that page, with `fields` or `product: true`.")
+    return follow
+
+
+def _one_way_in(login: BaseModel) -> BaseModel:
+    given = {name for name, value in login if value}
+    if "steps" in given and given & {"method", "body"}:
+        raise BadInputError("A login is either `steps` in the browser, or one request. Keep one.")
+    return login
 
 
 # The groups of keys that have a shorter way of being written, or a rule among themselves.
@@ -173,5 +210,7 @@ _GROUPS: dict[type, Callable[[Any], Any]] = {
     Field: lambda keys: Annotated[keys, BeforeValidator(_field, str | list[str] | keys)],
     TextWatch: lambda keys: Annotated[keys | None, BeforeValidator(_text_watch, str | bool | keys)],
     Step: lambda keys: Annotated[keys, AfterValidator(_one_action)],
+    Follow: lambda keys: Annotated[keys, AfterValidator(_reads_something)],
+    Login: lambda keys: Annotated[keys, AfterValidator(_one_way_in)],
     Pages: lambda keys: Annotated[keys, AfterValidator(_one_way_on)],
 }

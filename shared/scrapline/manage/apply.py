@@ -5,12 +5,13 @@ from datetime import datetime
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.hashing import new_id
-from scrapline.domain.ports import Artifacts
+from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.revisions import Origin
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
+from scrapline.engine.logins import make_key_if_missing
 from scrapline.manage.control import remove_stored
 from scrapline.manage.forecast import baseline_after
 from scrapline.results import Applied
@@ -25,6 +26,7 @@ def apply(
     specs: Mapping[str, Spec],
     *,
     artifacts: Artifacts | None = None,  # with the snapshots on which edits are tried
+    secrets: Secrets | None = None,  # among which a key for saved logins is made
     origin: Origin = "file",
     prune: bool = False,
     dry_run: bool = False,
@@ -42,6 +44,8 @@ def apply(
     archive = Archive(db, artifacts) if artifacts else None
     report = [_describe(db, archive, name, spec, stored.get(name)) for name, spec in specs.items()]
     if not dry_run:
+        if secrets and any("login" in spec.keys for spec in specs.values()):
+            make_key_if_missing(secrets)
         for batch in batches(list(wanted.items())):
             _write(db, dict(batch), stored, now, origin)
         for scrap in unwanted.values():
@@ -49,11 +53,11 @@ def apply(
     return report + [Applied(name=name, action="removed") for name in sorted(unwanted)]
 
 
-def add(db: Database, specs: Mapping[str, Spec], origin: Origin) -> None:
+def add(db: Database, specs: Mapping[str, Spec], secrets: Secrets, origin: Origin) -> None:
     """Like `apply`, but it never replaces a scrap."""
     if taken := sorted(scraps.by_names(db, list(specs))):
         raise BadInputError(f"There is already a scrap named {taken[0]!r}. Change `name`.")
-    apply(db, specs, origin=origin)
+    apply(db, specs, secrets=secrets, origin=origin)
 
 
 def _stored(db: Database, names: list[str]) -> Stored:

@@ -28,7 +28,7 @@ def items(db: Database, scrap: Scrap) -> list[Item]:
         raise UnavailableError(
             f"The stored items of {scrap.name!r} are damaged. Its next change replaces them."
         ) from None
-    return memory.items if memory else []
+    return memory.whole_items if memory else []
 
 
 def recent_runs(

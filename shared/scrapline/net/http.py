@@ -3,6 +3,7 @@
 Connections are kept between runs, for speed. Nothing else is: cookies belong to a session.
 """
 
+import http.client
 import socket
 import ssl
 import threading
@@ -12,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -22,6 +23,7 @@ from urllib3 import HTTPHeaderDict, exceptions
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from scrapline import __version__
+from scrapline.domain import limits
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.net import codings
@@ -30,6 +32,10 @@ from scrapline.net.address import Guard, Target
 USER_AGENT = f"Scrapline/{__version__} (scheduled page watcher)"
 _CONNECT_SECONDS = 10
 _CHUNK = 256 * 1024
+_UNKNOWN_ISSUER = (2, 18, 19, 20, 21)  # OpenSSL's codes
+
+# There is no other way to raise it from 100, which a site's cookies alone can pass.
+http.client._MAXHEADERS = limits.RESPONSE_HEADERS  # type: ignore[attr-defined]
 
 # The sockets that this thread's exchange is waiting on, for the deadline to cut.
 _waiting = threading.local()
@@ -42,6 +48,13 @@ class Response:
     body: bytes
 
 
+@dataclass(frozen=True, slots=True)
+class _Route:
+    addresses: list[str]  # that the guard has checked
+    proxy: Target | None
+    certificate: str | None
+
+
 def exchange(
     method: str,
     target: Target,
@@ -51,6 +64,7 @@ def exchange(
     guard: Guard,
     deadline: Deadline,
     proxy: Target | None = None,
+    certificate: str | None = None,  # to trust besides the usual ones
 ) -> Response:
     sent = HTTPHeaderDict({"Host": target.authority, "User-Agent": USER_AGENT})
     sent["Accept-Encoding"] = codings.ACCEPTED
@@ -65,9 +79,8 @@ def exchange(
     # A socket's own timeout restarts with each byte, so it cannot stop a trickle.
     with deadline.enforced_by(lambda: _cut(sockets)):
         try:
-            response = _send(
-                method, target, sent, body, guard.resolve(peer.host, peer.port), deadline, proxy
-            )
+            route = _Route(guard.resolve(peer.host, peer.port), proxy, certificate)
+            response = _send(method, target, sent, body, route, deadline)
             raw = _read(response)
         except (exceptions.HTTPError, OSError, ValueError) as error:
             raise _failure(peer, error, deadline) from None
@@ -100,14 +113,14 @@ def _send(
     target: Target,
     headers: HTTPHeaderDict,
     body: bytes | None,
-    addresses: list[str],
+    route: _Route,
     deadline: Deadline,
-    proxy: Target | None,
 ) -> urllib3.BaseHTTPResponse:
+    addresses, proxy = route.addresses, route.proxy
     # Twice for the last address: a kept connection may have been closed as it was reused.
     for address, may_move_on in [*((a, True) for a in addresses), (addresses[-1], False)]:
         left = deadline.remaining()
-        pool = _pool(target, address, proxy)
+        pool = _pool(target, address, route)
         opened = pool.num_connections
         try:
             return pool.urlopen(
@@ -149,10 +162,9 @@ def _read(response: urllib3.BaseHTTPResponse) -> bytes:
 def _failure(peer: Target, error: Exception, deadline: Deadline) -> ScrapeError:
     if deadline.passed or isinstance(error, exceptions.ReadTimeoutError):
         return deadline.error(f" while waiting for {peer.authority}")
-    if isinstance(error, exceptions.SSLError):
-        return ScrapeError(
-            ErrorCode.TLS, f"The TLS handshake with {peer.authority} failed: {error}."
-        )
+    if isinstance(error, exceptions.SSLError | ssl.SSLError):
+        problem = f"The TLS handshake with {peer.authority} failed: {_tls_cause(error)}"
+        return ScrapeError(ErrorCode.TLS, problem)
     if isinstance(error, exceptions.ConnectTimeoutError | exceptions.ProxyError):
         cause = getattr(error.__cause__, "strerror", None) or error.__cause__ or "no answer"
         return ScrapeError(
@@ -166,6 +178,19 @@ def _failure(peer: Target, error: Exception, deadline: Deadline) -> ScrapeError:
     return ScrapeError(
         ErrorCode.BAD_RESPONSE, f"The answer from {peer.authority} was cut short or garbled."
     )
+
+
+def _tls_cause(error: Exception) -> str:
+    cause = next((arg for arg in error.args if isinstance(arg, ssl.SSLError)), error)
+    if not isinstance(cause, ssl.SSLCertVerificationError):
+        reason = str(getattr(cause, "reason", None) or cause).lower().replace("_", " ")
+        return f"{reason}. Check that it speaks https on that port, with TLS 1.2 or newer."
+    if cause.verify_code in _UNKNOWN_ISSUER:
+        return (
+            "its certificate's issuer is unknown. The site leaves out an intermediate certificate, "
+            "or signs its own. If you trust the issuer, give its certificate as `certificate`."
+        )
+    return f"its certificate is not valid ({cause.verify_message}). Check the address."
 
 
 def _cut(sockets: list[socket.socket]) -> None:
@@ -192,10 +217,11 @@ class _SecurePool(urllib3.HTTPSConnectionPool):
     ConnectionCls = _Secure
 
 
-def _pool(target: Target, address: str, proxy: Target | None) -> urllib3.HTTPConnectionPool:
+def _pool(target: Target, address: str, route: _Route) -> urllib3.HTTPConnectionPool:
+    proxy = route.proxy
     options: dict[str, Any] = {}
     if target.scheme == "https":
-        options = {"ssl_context": _trusted(), "server_hostname": target.host}
+        options = {"ssl_context": _trusted(route.certificate), "server_hostname": target.host}
     host = target.host if proxy else address
     manager = _manager(proxy, address if proxy else None)
     return manager.connection_from_host(host, target.port, target.scheme, options)
@@ -212,10 +238,15 @@ def _manager(proxy: Target | None, address: str | None) -> urllib3.PoolManager:
     return manager
 
 
-@cache
-def _trusted() -> ssl.SSLContext:
+@lru_cache(maxsize=16)
+def _trusted(certificate: str | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
+    # Python leaves out RSA key exchange, which browsers still offer last and old servers need.
+    context.set_ciphers("@SECLEVEL=2:ECDHE+AESGCM:ECDHE+CHACHA20:DHE+AES:ECDHE+AES:kRSA+AES:!aNULL")
     # Some builds of Python come with no certificates of their own.
     if not context.cert_store_stats()["x509_ca"]:
         context.load_verify_locations(certifi.where())
+    if certificate:
+        context.load_verify_locations(cadata=certificate)
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     return context

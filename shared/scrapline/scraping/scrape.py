@@ -3,7 +3,9 @@
 import logging
 import traceback
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from scrapline.domain.alerts.rules import parse_rule
 from scrapline.domain.changes.baseline import READER
@@ -13,20 +15,25 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
 from scrapline.domain.hashing import fingerprint
 from scrapline.domain.items import Item, clean
 from scrapline.domain.snapshots import Snapshot
-from scrapline.domain.spec.placeholders import map_text
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.domain.spec.spec import Spec
+from scrapline.scraping.crawl.onward import Place
 from scrapline.scraping.crawl.pages import Crawl
-from scrapline.scraping.crawl.reader import read_page
+from scrapline.scraping.crawl.reader import read_page, scripts_might_mend
 from scrapline.scraping.documents.document import Document
 from scrapline.scraping.documents.reading import read_document
 from scrapline.scraping.extraction.page import Page, extract
-from scrapline.scraping.extraction.unrendered import MENDED_BY_SCRIPTS, looks_unrendered
+from scrapline.scraping.extraction.unrendered import hides_part_in_frames, looks_unrendered
 from scrapline.scraping.job import Job
 from scrapline.scraping.masking import masked
 from scrapline.scraping.sources.http import HttpSource, NotModified, validator_of
 from scrapline.scraping.sources.source import Source
 from scrapline.scraping.sources.visit import Visit
+
+if TYPE_CHECKING:
+    from scrapline.scraping.sources.browser import BrowserSource
+
+_GRACE_SECONDS = 2  # past the timeout, to look into a PDF for secrets
 
 _log = logging.getLogger(__name__)
 
@@ -48,6 +55,7 @@ class _Scrape:
         self._resolver = Resolver(job.secrets, job.fire_at.astimezone(job.spec.schedule.zone))
         self._visit: Visit | None = None
         self._in_browser = False
+        self._by_http: tuple[Snapshot, ...] = ()  # what was passed over for the sake of its frames
 
     def result(self, how: Callable[["_Scrape", Visit], Scraped]) -> Scraped:
         try:
@@ -63,14 +71,34 @@ class _Scrape:
             _log.error("%s", trace, extra={"event": "run.bug"})
             bug = f"Scrapline has a bug: {error!r}. Please report it."
             scraped = self._failed(ScrapeError(ErrorCode.INTERNAL, bug))
+        time_to_look = self._job.deadline.with_grace(_GRACE_SECONDS)
+        kept = [masked(snapshot, self._resolver, time_to_look) for snapshot in scraped.snapshots]
         return replace(
             scraped,
             fetched_with="browser" if self._in_browser else "http",
             crawl_delay=self._visit.robots.rest if self._visit else 0,
-            snapshots=tuple(masked(snapshot, self._resolver) for snapshot in scraped.snapshots),
+            snapshots=tuple(filter(None, kept)),
         )
 
     def read(self, visit: Visit) -> Scraped:
+        if visit.recipe.login is None:
+            return self._read_and_follow(visit)
+        from scrapline.scraping.crawl.login import LoggedIn
+
+        return LoggedIn(self._job, visit, self._browser).read(lambda: self._read_and_follow(visit))
+
+    def _read_and_follow(self, visit: Visit) -> Scraped:
+        listing = self._read_listing(visit)
+        if not visit.recipe.follow:
+            return listing
+        from scrapline.scraping.crawl.details import Details
+        from scrapline.scraping.crawl.follow import Follower
+
+        with Details(visit, self._browser) as details:
+            follower = Follower(visit.recipe, details, self._job.fire_at, self._as_stored)
+            return follower.join(listing, self._job.known)
+
+    def _read_listing(self, visit: Visit) -> Scraped:
         job, auto = self._job, visit.recipe.in_browser is None
         remembered = job.baseline is not None and job.baseline.needs_browser
         if visit.recipe.in_browser or (auto and (remembered or job.headed)):
@@ -81,12 +109,14 @@ class _Scrape:
         except NotModified:
             return Scraped(not_modified=True)
         except ScrapeError as error:
-            if not (auto and _scripts_might_mend(error, visit)):
+            if not (auto and scripts_might_mend(error, visit)):
                 raise
             return self._read_in_browser(visit, because=error)
         only_page = crawl.first_page if scraped.coverage.pages == 1 else None
         if auto and only_page and looks_unrendered(visit.recipe, only_page):
             return self._read_in_browser(visit)
+        if auto and only_page and hides_part_in_frames(visit.recipe, only_page):
+            return self._read_frames(visit, scraped)
         return replace(scraped, validator=self._new_validator(visit))
 
     def explore(self, visit: Visit) -> Scraped:
@@ -97,20 +127,17 @@ class _Scrape:
             return extract(self.spec.recipe, document, visit.deadline)
 
         # Only this page: a look at a site should not walk all of it.
-        home, page = visit.outgoing.home, None
+        home, page = Place(visit.outgoing.home), None
         try:
             if not self._job.headed:
-                _, page = read_page(HttpSource(visit), home, visit.recipe, look)
+                _, page = read_page(HttpSource(visit), home, visit.recipe, visit.deadline, look)
         except ScrapeError as error:
-            if not _scripts_might_mend(error, visit):
+            if not scripts_might_mend(error, visit):
                 raise
         found = visit.recipe if self.spec.recipe.text_watch else self.spec.recipe
         if page is None or looks_unrendered(found, page):
-            from scrapline.scraping.sources.browser import open_browser
-
-            self._in_browser = True
-            with open_browser(visit, headed=self._job.headed) as browser:
-                _, page = read_page(browser, home, visit.recipe, look)
+            with self._browser(visit) as browser:
+                _, page = read_page(browser, home, visit.recipe, visit.deadline, look)
         return Scraped(items=page.items, warnings=tuple(page.warnings.values()))
 
     def _crawl(self, visit: Visit, source: Source) -> Crawl:
@@ -120,12 +147,25 @@ class _Scrape:
             visit.recipe, source, job.deadline, usual_ending=ending, may_lose_pages=job.last_attempt
         )
 
-    def _read_in_browser(self, visit: Visit, because: ScrapeError | None = None) -> Scraped:
+    def _browser(self, visit: Visit) -> "AbstractContextManager[BrowserSource]":
         from scrapline.scraping.sources.browser import open_browser
 
         self._in_browser = True
+        return open_browser(visit, headed=self._job.headed)
+
+    def _read_frames(self, visit: Visit, without_them: Scraped) -> Scraped:
+        self._by_http = without_them.snapshots
         try:
-            with open_browser(visit, headed=self._job.headed) as browser:
+            return self._read_in_browser(visit)
+        except ScrapeError as error:
+            if error.code != ErrorCode.NO_BROWSER:
+                raise
+            self._in_browser = False
+            return without_them.warned(f"Its frames and shadow roots were not read. {error}")
+
+    def _read_in_browser(self, visit: Visit, because: ScrapeError | None = None) -> Scraped:
+        try:
+            with self._browser(visit) as browser:
                 crawl = self._crawl(visit, browser)
                 scraped = crawl.read(visit.outgoing.home)
         except ScrapeError as error:
@@ -146,7 +186,8 @@ class _Scrape:
     def _new_validator(self, visit: Visit) -> dict[str, str] | None:
         """A validator vouches for one page, at one address, as read by one spec."""
         recipe = visit.recipe
-        if recipe.http_method != "GET" or recipe.pages or "${fire" in self.spec.json:
+        has_more_pages = recipe.pages or recipe.follow or recipe.login
+        if recipe.http_method != "GET" or has_more_pages or "${fire" in self.spec.json:
             return None
         validator = validator_of(visit.last_page) if visit.last_page else None
         if validator is None or self._resolver.reveals_secret(str(validator)):
@@ -154,24 +195,29 @@ class _Scrape:
         return validator | {"spec": fingerprint(self.spec.json)}
 
     def _finished(self, scraped: Scraped) -> Scraped:
-        recipe, found = self.spec.recipe, clean(scraped.items)
-        items = self._resolver.mask_value(found) if self._resolver.spellings else found
+        recipe, items = self.spec.recipe, list(map(self._as_stored, scraped.items))
         doubts = [Comparison(recipe).duplicate_warning(items)]
         doubts += [parse_rule(text).warning(items) for text in recipe.alerts]
         warnings = filter(None, [*scraped.warnings, *doubts])
         return replace(
             scraped,
             items=items,
-            as_read_before=self._as_read_before(found),
+            as_read_before=self._as_read_before(scraped),
             warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
         )
 
-    def _as_read_before(self, unmasked: list[Item]) -> list[Item] | None:
+    def _as_stored(self, item: Item) -> Item:
+        cleaned: Item = clean(item, depth=1)
+        return self._resolver.mask_value(cleaned) if self._resolver.spellings else cleaned
+
+    def _as_read_before(self, scraped: Scraped) -> list[Item] | None:
         """The items as the release that took the baseline would have given them."""
         if self._job.baseline is None or self._job.baseline.reader == READER:
             return None
-        # Reader 1 masked a short number even inside a price.
-        return list(map_text(unmasked, self._resolver.mask_everywhere))
+        from scrapline.scraping.earlier_reader import as_read_before
+
+        pages, deadline = self._by_http or scraped.snapshots, self._job.deadline
+        return as_read_before(self.spec.recipe, pages, self._resolver, deadline) or None
 
     def _failed(self, error: ScrapeError) -> Scraped:
         seen = (self._visit.last_page, self._visit.screenshot) if self._visit else ()
@@ -181,18 +227,13 @@ class _Scrape:
         )
 
 
-def _scripts_might_mend(error: ScrapeError, visit: Visit) -> bool:
-    if error.code not in MENDED_BY_SCRIPTS or visit.last_page is None:
-        return False
-    return read_document(visit.last_page).has_scripts
-
-
 def _reads_the_same(as_served: Snapshot | None, rendered: Page | None, visit: Visit) -> bool:
     """Whether a page gives the same items without its scripts, so that HTTP would have done."""
     if as_served is None or rendered is None:
         return False
     try:
-        plain = extract(visit.recipe, read_document(as_served), visit.deadline)
+        plain = extract(visit.recipe, read_document(as_served, visit.deadline), visit.deadline)
     except ScrapeError:
         return False
-    return plain.items == rendered.items and not looks_unrendered(visit.recipe, plain)
+    needs_it = looks_unrendered(visit.recipe, plain) or hides_part_in_frames(visit.recipe, plain)
+    return plain.items == rendered.items and not needs_it

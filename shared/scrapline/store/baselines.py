@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from pymongo.errors import DuplicateKeyError
 
 from scrapline.domain import limits
-from scrapline.domain.changes.baseline import Memory, Remembered
+from scrapline.domain.changes.baseline import Memory, Remembered, Trail
 from scrapline.domain.items import Item
 from scrapline.store.connection import Database, Document, time_for, translated
 from scrapline.store.documents import pack, pack_snapshots, unpack, unpack_snapshots
@@ -47,10 +48,17 @@ def advance(db: Database, scrap_id: str, fence: int, document: Document) -> None
 
 
 def _row(one: Remembered) -> list[Any]:
-    return [one.item, one.entry, one.current, one.listed, one.unread]
+    trail = asdict(one.trail) if one.trail else None
+    return [one.item, one.entry, one.current, one.listed, one.unread, trail]
 
 
 def _remembered(
-    item: Item, entry: str, current: bool, listed: bool, unread: Sequence[str] = ()
+    item: Item,
+    entry: str,
+    current: bool,
+    listed: bool,
+    unread: Sequence[str] = (),
+    trail: Any = None,
 ) -> Remembered:
-    return Remembered(item, entry, current, listed, tuple(unread))
+    followed = Trail(**trail | {"fetched_at": tuple(trail["fetched_at"])}) if trail else None
+    return Remembered(item, entry, current, listed, tuple(unread), followed)

@@ -71,7 +71,7 @@ class Database:
         self.history, self.revisions = self.raw.history, self.raw.revisions
         self.outbox, self.channels = self.raw.outbox, self.raw.channels
         self.snapshots, self.parts = self.raw.snapshots, self.raw.parts
-        self.probes = self.raw.probes
+        self.probes, self.logins = self.raw.probes, self.raw.logins
 
     def reconnect(self) -> None:
         """Drop every connection, since those beside one that went silent are dead too."""

@@ -65,6 +65,7 @@ _INDEXES = {
     "revisions": [IndexModel("scrap_id", name="of_scrap"), _EXPIRY],
     "parts": [_EXPIRY],
     "probes": [_EXPIRY],
+    "logins": [_EXPIRY],
     "charges": [
         # This is the quota: the nth charge of a period can be made only once.
         IndexModel(["account", "period", "n"], name="nth", unique=True),

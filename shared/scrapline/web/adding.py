@@ -62,7 +62,8 @@ def save(request: Request, fields: dict[str, str]) -> Response:
     text = fields.get("yaml", "")
     try:
         scraps = read_text(text, _SOURCE)
-        add(runtime(request).db, {scrap.name: scrap.spec for scrap in scraps}, "dashboard")
+        specs, parts = {scrap.name: scrap.spec for scrap in scraps}, runtime(request)
+        add(parts.db, specs, parts.secrets, "dashboard")
     except (BadInputError, UnavailableError) as error:
         # The page comes back with the text in it, so that nothing typed is lost.
         code = 400 if isinstance(error, BadInputError) else 503

@@ -32,13 +32,29 @@ class Baseline:
     figure: float | None = None  # the headline as a number
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trail:
+    """How far an item's own pages have been followed."""
+
+    own: str  # a digest of the listing's fields and of `follow`, as they were then
+    fetched_at: tuple[int, ...]  # for each page, in Unix time; 0 if it is due
+    failures: int = 0  # runs in a row
+    held: bool = False  # it has never been whole, so nobody has been told of it
+    news: bool = False  # it is held, and came after the baseline
+
+
 @dataclass(frozen=True, slots=True)
 class Remembered:
     item: Item
     entry: str  # the id of the history entry that holds its last known value
     current: bool = True  # or else it has moved out of sight, beyond `pages.max`
     listed: bool = True  # it was there when the listing was last read whole
-    unread: tuple[str, ...] = ()  # fields that an edit added, and that have yet to be read for it
+    unread: tuple[str, ...] = ()  # the fields that have yet to be read for it
+    trail: Trail | None = None
+
+    @property
+    def is_held(self) -> bool:
+        return self.trail is not None and self.trail.held
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +80,11 @@ class Memory:
     @property
     def items(self) -> list[Item]:
         return [one.item for one in self.known if one.current]
+
+    @property
+    def whole_items(self) -> list[Item]:
+        """For showing: without those that are waiting for their own pages."""
+        return [one.item for one in self.known if one.current and not one.is_held]
 
 
 def headline(recipe: Recipe, items: list[Item]) -> tuple[str, float | None]:

@@ -40,6 +40,8 @@ class Edit:
             (recipe.fields.get(name), recipe.text, recipe.product, recipe.locale)
             for recipe in (self.old, self.new)
         )
+        if any(name in follow.field_types for follow in self.new.follow):
+            return True  # its pages are not kept, so its stored value is all that there is
         return old == new and (name in self.new.fields or self.old.items == self.new.items)
 
     def identifying(self, kept: list[str]) -> list[str] | None:

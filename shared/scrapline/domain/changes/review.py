@@ -64,10 +64,10 @@ def review(
 
 
 def _baseline(spec: Spec, scraped: Scraped, earlier: Coverage | None, count: int) -> Baseline:
-    text, figure = headline(spec.recipe, scraped.items)
+    text, figure = headline(spec.recipe, scraped.whole_items)
     return Baseline(
         shape=spec.shape,
-        digest=fingerprint(encode(scraped.items)),
+        digest=fingerprint(encode(scraped.items) + "".join(map(repr, scraped.followed))),
         count=count,
         coverage=scraped.coverage.after(earlier),
         reader=READER,
@@ -100,14 +100,30 @@ class _Ledger:
         for match in matches:
             old = before[match.before[0]] if match.before else None
             if match.after:
-                first = match.after[0]
-                entry = self._note_seen(old, items[first], is_news=first not in unexplored)
-                listed = not scraped.coverage.partial or _was_listed(old)
-                seen |= {i: Remembered(items[i], entry, listed=listed) for i in match.after}
+                one = self._seen(old, match.after[0], is_news=match.after[0] not in unexplored)
+                seen[match.after[0]] = one
+                seen |= {i: replace(one, item=items[i]) for i in match.after[1:]}
             elif old and (kept := self._note_not_seen(old, match.before[0])):
                 not_seen[match.before[0]] = kept
         in_order = [[side[i] for i in sorted(side)] for side in (seen, not_seen)]
         self.known = _within_limits(*in_order)
+
+    def _seen(self, old: Before | None, position: int, *, is_news: bool) -> Remembered:
+        scraped, stored = self._scraped, old.remembered if old else None
+        item, listed = scraped.items[position], not scraped.coverage.partial or _was_listed(old)
+        if not scraped.followed:
+            return Remembered(item, self._note_seen(old, item, is_news=is_news), listed=listed)
+        trail, unread = scraped.followed[position].trail, scraped.followed[position].unread
+        if stored and stored.trail and stored.trail.news and self._reference.coverage:
+            old, is_news = None, True  # it is still to be reported as added
+        if trail.held:
+            entry, trail = "", replace(trail, news=old is None and is_news)
+        else:
+            old = old and replace(old, unread=(*old.unread, *unread))
+            entry = self._note_seen(old, item, is_news=is_news)
+            # Once an item has been announced with a null, a value in its place is a change.
+            unread = () if old is None and is_news else unread
+        return Remembered(item, entry, listed=listed, unread=unread, trail=trail)
 
     def _note_seen(self, old: Before | None, item: Item, *, is_news: bool) -> str:
         """Returns the entry that now holds its last known value."""
@@ -117,7 +133,7 @@ class _Ledger:
         was = old.item | {name: item.get(name) for name in old.unread}
         if former := self._comparison.differences(was, item):
             return self._report(Change("changed", key, item, former))
-        if (stored := old.remembered) is None:
+        if (stored := old.remembered) is None or stored.is_held:
             return self._note_first(item)
         # It has not changed on the site, but an edit may have changed how it is read.
         reread = stored.item is not old.item or old.unread

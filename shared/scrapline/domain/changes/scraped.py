@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from scrapline.domain.changes.baseline import Trail
 from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
@@ -17,6 +18,12 @@ _OWN_OUTCOMES: dict[ErrorCode, Outcome] = {
 }
 
 
+@dataclass(frozen=True, slots=True)
+class Followed:
+    trail: Trail
+    unread: tuple[str, ...] = ()  # the item's fields that are null only for want of their page
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scraped:
     items: list[Item] = field(default_factory=list)
@@ -25,6 +32,7 @@ class Scraped:
     coverage: Coverage = field(default_factory=Coverage)
     page_sizes: tuple[int, ...] = ()  # how many of the items each page gave
     snapshots: tuple[Snapshot, ...] = ()  # the pages read; after an error, what was seen last
+    followed: tuple[Followed, ...] = ()  # one for each item, if the scrap follows
     not_modified: bool = False  # the site says so, and sent no page
     as_read_before: list[Item] | None = None  # the same items by the baseline's older reader
     fetched_with: Literal["http", "browser"] | None = None
@@ -39,6 +47,12 @@ class Scraped:
     @property
     def pages(self) -> int:
         return self.coverage.pages if self.items or not self.error else 0
+
+    @property
+    def whole_items(self) -> list[Item]:
+        """Without those that are waiting for their own pages."""
+        held = {position for position, one in enumerate(self.followed) if one.trail.held}
+        return [item for position, item in enumerate(self.items) if position not in held]
 
     def warned(self, warning: str) -> "Scraped":
         return replace(self, warnings=(*self.warnings, warning))

@@ -109,7 +109,7 @@ def _run(scrap: Scrap, scraped: Scraped, now: datetime, snapshots: tuple[KeptSna
         accepted=scrap.accept,
         fetched_with=scraped.fetched_with,
         pages=scraped.pages,
-        item_count=len(scraped.items),
+        item_count=len(scraped.whole_items),
         partial=scraped.coverage.partial,
         warnings=scraped.warnings,
         snapshots=snapshots,

@@ -35,6 +35,7 @@ class Form(Enum):
     PAGE_ADDRESS = auto()
     WEBHOOK = auto()
     PROXY = auto()
+    CERTIFICATE = auto()
     HEADER_NAME = auto()
     HEADER_VALUE = auto()
     BODY = auto()

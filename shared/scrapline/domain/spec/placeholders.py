@@ -1,4 +1,4 @@
-"""`${...}` in a scrap's text: values from `each`, secrets, and the fire's time."""
+"""`${...}` in a scrap's text: values from `each`, secrets, a login's fields, the fire's time."""
 
 import re
 from collections.abc import Callable
@@ -8,6 +8,9 @@ from urllib.parse import quote
 PLACEHOLDER = re.compile(r"\$\{([^{}]{1,200})\}")
 SECRET_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 SECRET = re.compile(rf"\$\{{secret:({SECRET_NAME.pattern})\}}")
+LOGIN = re.compile(r"\$\{login:([^{}]{1,190})\}")
+CONFIDENTIAL = re.compile(f"{SECRET.pattern}|{LOGIN.pattern}")
+LOGIN_KEY = "_LOGIN_KEY"  # the secret with which saved logins are encrypted
 
 Lookup = Callable[[str], str | None]
 

@@ -1,6 +1,7 @@
 """Every key of a scrap, declared once: its type, its default, its traits and its description.
 
 Scrap files are checked against this, stored scraps are read into it, and the JSON Schema comes
+from scrapline.domain.spec.selectors import default_type, is_for_data
 from it. Keys are stored in this order, so add a new one without moving the others.
 """
 
@@ -11,6 +12,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from scrapline.domain import limits
 from scrapline.domain.spec.keys import Between, Form, Trait, key, keys_of
+from scrapline.domain.spec.selectors import default_type, is_for_data
 
 Text = Annotated[str, Form.TEXT]
 Name = Annotated[str, Form.NAME]
@@ -20,6 +22,7 @@ Keystroke = Annotated[str, Form.KEYSTROKE]
 Pattern = Annotated[str, Form.PATTERN]
 Locale = Annotated[str, Form.LOCALE]
 Headers = Mapping[Annotated[str, Form.HEADER_NAME], Annotated[str, Form.HEADER_VALUE]]
+Method = Literal["GET", "POST", "PUT", "PATCH"]
 Retention = Annotated[timedelta, Between("0s", "36500d")]
 FieldType = Literal["text", "int", "number", "bool", "date", "url", "money"]
 
@@ -73,6 +76,33 @@ class Pages:
     cursor: Selector | None = None
     click: Element | None = None
     max: Annotated[int, Between(1, limits.PAGES)] = 20
+    step: Annotated[int, Between(1, limits.ITEMS)] | None = None  # makes `param` an offset
+    header: Literal["link"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Follow:
+    """One page to read for each item."""
+
+    source: Name = key(default=MISSING, written="from")  # the field that holds its address
+    fields: Mapping[Name, Field] = key(default={})
+    product: bool = False
+    refresh: Annotated[timedelta, Between("1s", "36500d")] | None = None
+    max: Annotated[int, Between(1, limits.FOLLOWED)] = 50
+
+    @property
+    def field_types(self) -> dict[str, str | None]:
+        return _types_of(self.fields, product=self.product)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Login:
+    url: Annotated[str, Form.PAGE_ADDRESS]
+    steps: tuple[Step, ...] = ()
+    method: Method | None = None
+    headers: Headers = key(default={})
+    body: Annotated[Any, Form.BODY] = None
+    fields: Mapping[Name, Field] = key(default={})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,14 +158,19 @@ class Recipe:
     timeout: Annotated[timedelta, Between("1s", f"{limits.TIMEOUT_SECONDS}s")] = key(
         "For a whole run. Defaults to 60s.", default=timedelta(seconds=60)
     )
-    method: Literal["GET", "POST", "PUT", "PATCH"] | None = key(
-        "Defaults to GET, or to POST with a body.", Trait.ADDRESS
-    )
+    method: Method | None = key("Defaults to GET, or to POST with a body.", Trait.ADDRESS)
     headers: Headers = key("Request headers.", Trait.REQUEST | Trait.PLACEHOLDERS, default={})
     body: Annotated[Any, Form.BODY] = key(
         "Text, or a mapping or list to send as JSON.", Trait.ADDRESS | Trait.PLACEHOLDERS
     )
     proxy: Annotated[str, Form.PROXY] | None = key("An http:// proxy.", Trait.PLACEHOLDERS)
+    certificate: Annotated[str, Form.CERTIFICATE] | None = key(
+        "One more certificate to trust, as PEM text.", Trait.PLACEHOLDERS
+    )
+    login: Login | None = key(
+        "How to log in, when the saved session has lapsed.",
+        Trait.REQUEST | Trait.PLACEHOLDERS | Trait.SELECTORS,
+    )
     robots: bool = key("Obey robots.txt. Defaults to true.", default=True)
     browser: Annotated[bool | Literal["auto"], Form.BROWSER] = key(
         "auto starts Chromium only if the page needs its scripts.", Trait.REQUEST, default="auto"
@@ -161,6 +196,11 @@ class Recipe:
     text: TextWatch | None = key("Watch the page's text.", Trait.EXTRACTION | Trait.SELECTORS)
     pages: Pages | None = key(
         "How to reach the next page.", Trait.REQUEST | Trait.SELECTORS | Trait.ONE_LINE
+    )
+    follow: tuple[Follow, ...] = key(
+        "Pages that each item links to, whose fields join it.",
+        Trait.EXTRACTION | Trait.SELECTORS,
+        default=(),
     )
     expect: Expect = key("What a healthy result looks like.", Trait.ONE_LINE, default=Expect())
     watch: tuple[Name, ...] = key("The fields to compare. Defaults to all.", default=())
@@ -199,12 +239,23 @@ class Recipe:
     @property
     def field_types(self) -> dict[str, str | None] | None:
         """None for whole JSON objects, and for a JSON value, whose type only a run can tell."""
+        if (types := self.own_field_types) is None:
+            return None
+        for follow in self.follow:
+            types |= {name: kind for name, kind in follow.field_types.items() if name not in types}
+        return types
+
+    @property
+    def own_field_types(self) -> dict[str, str | None] | None:
+        """Without those that `follow` adds."""
         if self.items and not self.fields and is_for_data(self.items):
             return None
-        types: dict[str, str | None] = dict(PRODUCT_TYPES) if self.product else {}
-        for name, field in self.fields.items():
-            types[name] = "a list" if field.all else field.type or default_type(field.sources[0])
-        return types or {"text": "text"}
+        return _types_of(self.fields, product=self.product) or {"text": "text"}
+
+    def for_page(self, **keys: Any) -> "Recipe":
+        """For another page that a run needs: reached in the same way, and read by these keys."""
+        shared = ("url", "headers", "proxy", "certificate", "login", "robots", "browser", "locale")
+        return Recipe(**{name: getattr(self, name) for name in shared} | keys)
 
     def differs_from(self, other: "Recipe", traits: Trait) -> bool:
         attributes = (k.attribute for k in keys_of(Recipe).values() if k.traits & traits)
@@ -216,12 +267,8 @@ def keys_with(traits: Trait) -> list[str]:
     return [name for name, declared in keys_of(Recipe).items() if declared.traits & traits]
 
 
-def is_for_data(selector: str) -> bool:
-    return selector.strip().startswith(("$", "ld:"))
-
-
-def default_type(selector: str) -> FieldType | None:
-    """None where a JSON value keeps its own."""
-    if is_for_data(selector):
-        return None
-    return "url" if selector.strip().endswith(("@href", "@src")) else "text"
+def _types_of(fields: Mapping[str, Field], *, product: bool) -> dict[str, str | None]:
+    types: dict[str, str | None] = dict(PRODUCT_TYPES) if product else {}
+    for name, field in fields.items():
+        types[name] = "a list" if field.all else field.type or default_type(field.sources[0])
+    return types

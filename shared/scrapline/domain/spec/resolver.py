@@ -1,22 +1,18 @@
 """Filling in secrets and the fire's time at the moment of use, and hiding the secrets after."""
 
-import base64
-import html
-import json
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from scrapline.domain.money import Money
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.placeholders import substitute
+from scrapline.domain.spec.spellings import SHORT_NUMBER, escaped_anyhow, usual_spellings
 
 MASK = "***"
 # Hiding anything shorter would shred the text around it, and so give it away.
 _SHORTEST_MASKED = 4
-# A PIN or a store's number, which any price or year may happen to hold.
-_SHORT_NUMBER = re.compile("[0-9]{4,7}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?")
 
 
@@ -25,6 +21,8 @@ class Resolver:
         self._secrets = secrets
         self._fire_at = fire_at
         self.spellings: list[str] = []  # each way that a secret may come back, longest first
+        self.login_fields: Mapping[str, str] = {}
+        self._hidden: dict[str, bool] = {}  # each value, and whether it must stay at its origin
 
     def text(self, template: str) -> str:
         return substitute(template, self.lookup)
@@ -36,6 +34,8 @@ class Resolver:
         kind, _, argument = placeholder.partition(":")
         if kind == "fire":
             return self._fire_at.strftime(argument) if argument else self._fire_at.isoformat()
+        if kind == "login":
+            return self.login_fields.get(argument, "")
         if kind != "secret":
             return None
         value = self._secrets.get(argument)
@@ -45,33 +45,27 @@ class Resolver:
             self.hide(password)
         return value
 
-    def hide(self, value: str) -> None:
-        """Treat `value` as a secret from now on."""
-        if len(value) < _SHORTEST_MASKED:
-            return
-        spellings = {
-            *self.spellings,
-            value,
-            " ".join(value.split()) or value,
-            quote(value, safe=""),
-            quote(value, safe="/%:@+,="),
-            quote(value),
-            quote_plus(value),
-            html.escape(value),
-            html.escape(value, quote=False),
-            json.dumps(value)[1:-1],
-            repr(value)[1:-1],
-            base64.b64encode(value.encode()).decode(),
-        }
-        self.spellings = sorted(spellings, key=len, reverse=True)
+    def hide(self, value: str, *, confined: bool = True) -> None:
+        """Treat `value` as a secret from now on. A site may send its own cookies where it likes."""
+        if len(value) >= _SHORTEST_MASKED:
+            self._hidden[value] = confined or self._hidden.get(value, False)
+            spellings = {*self.spellings, *usual_spellings(value)}
+            self.spellings = sorted(spellings, key=len, reverse=True)
 
     def reveals_secret(self, text: str) -> bool:
-        return any(spelling in text for spelling in self.spellings)
+        return any(_is_in(text, value) for value in self._hidden)
+
+    def would_leak(self, text: str) -> bool:
+        """Whether it holds what must not reach another origin."""
+        return any(_is_in(text, value) for value, confined in self._hidden.items() if confined)
 
     def mask(self, text: str) -> str:
         """For a page or an item. A short number is left where it is part of a longer one."""
+        for value in sorted(self._hidden, key=len, reverse=True):
+            if not SHORT_NUMBER.fullmatch(value):
+                text = escaped_anyhow(value).sub(MASK, text)
         for spelling in self.spellings:
-            if _SHORT_NUMBER.fullmatch(spelling):
+            if SHORT_NUMBER.fullmatch(spelling):
                 text = re.sub(rf"(?<!\d)(?<!\d[.,]){spelling}(?![.,]?\d)", MASK, text)
             else:
                 text = text.replace(spelling, MASK)
@@ -95,7 +89,7 @@ class Resolver:
 
     def mask_message(self, message: str) -> str:
         """Also the start of a secret that was cut short when the message quoted it."""
-        message = self.mask_everywhere(message)
+        message = self.mask_everywhere(self.mask(message))
         for spelling in self.spellings if "…" in message else ():
             for length in range(min(len(spelling), len(message)), _SHORTEST_MASKED - 1, -1):
                 message = message.replace(f"{spelling[:length]}…", f"{MASK}…")
@@ -103,4 +97,9 @@ class Resolver:
 
     @property
     def _long_spellings(self) -> list[str]:
-        return [spelling for spelling in self.spellings if not _SHORT_NUMBER.fullmatch(spelling)]
+        return [spelling for spelling in self.spellings if not SHORT_NUMBER.fullmatch(spelling)]
+
+
+def _is_in(text: str, value: str) -> bool:
+    usual = any(spelling in text for spelling in usual_spellings(value))
+    return usual or bool(escaped_anyhow(value).search(text))

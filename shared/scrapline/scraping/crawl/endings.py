@@ -36,7 +36,7 @@ def has_empty_list(page: Document, items: str) -> bool:
     if not isinstance(page, JsonDocument):
         return False
     selector = parse_selector(items)
-    if selector.kind != "json" or ".." in selector.query:
+    if selector.kind != "json" or selector.then or ".." in selector.query:
         return True
     if isinstance(page.data, dict) and (page.data.get("error") or page.data.get("errors")):
         return False

@@ -1,9 +1,7 @@
 """Reading a scrap page after page, each page once."""
 
-import re
-from dataclasses import replace
+from collections.abc import Callable
 from http import HTTPStatus
-from urllib.parse import quote
 
 from scrapline.domain import limits
 from scrapline.domain.changes.coverage import Coverage, Ending, Reach
@@ -15,15 +13,18 @@ from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Pages, Recipe
 from scrapline.net.address import Target
 from scrapline.scraping.crawl.endings import ending_of, has_empty_list
+from scrapline.scraping.crawl.onward import Onward, Place
 from scrapline.scraping.crawl.reader import read_page
 from scrapline.scraping.documents.document import Document, no_match
 from scrapline.scraping.documents.selectors import parse_selector
 from scrapline.scraping.extraction.page import Page, extract
-from scrapline.scraping.sources.outgoing import page_param
-from scrapline.scraping.sources.redirects import target_of
 from scrapline.scraping.sources.source import Source
 
 _HELD_BYTES = 200 * limits.MB  # of one run's snapshots; past this, none is kept
+_CURSOR_IGNORED = (
+    "repeats an earlier one, so the site did not take the cursor. If it belongs in the body, "
+    "give its place, as in `param: variables.after`."
+)
 
 
 class Crawl:
@@ -38,7 +39,7 @@ class Crawl:
     ) -> None:
         self._recipe, self._source, self._deadline = recipe, source, deadline
         self._usual_ending, self._may_lose_pages = usual_ending, may_lose_pages
-        self._visited: set[str] = set()  # before and after redirects
+        self._visited: set[Place] = set()  # before and after redirects
         self._contents: set[int] = set()
         self._items: list[Item] = []
         self._page_sizes: list[int] = []
@@ -50,13 +51,15 @@ class Crawl:
         self.first_page: Page | None = None
 
     def read(self, start: Target) -> Scraped:
-        self._target = start
-        self._visited.add(start.url)
-        snapshot, page = read_page(self._source, start, self._recipe, self._first_page)
+        self._place = Place(start)
+        self._visited.add(self._place)
+        snapshot, page = self._read(self._place, self._first_page)
         self.first_page = page
         self._add(snapshot, page, [])
         while self._recipe.pages and (following := self._turn(self._recipe.pages, snapshot, page)):
             if not self._add(*following, page.items):
+                if self._recipe.pages.cursor:
+                    self._lose_the_rest(f"Page {self._count + 1} {_CURSOR_IGNORED}")
                 break
             snapshot, page = following
         if len(self._items) < (least := self._recipe.expect.min_items):
@@ -75,6 +78,9 @@ class Crawl:
     @property
     def _count(self) -> int:
         return len(self._page_sizes)
+
+    def _read(self, place: Place | None, how: Callable[[Document], Page]) -> tuple[Snapshot, Page]:
+        return read_page(self._source, place, self._recipe, self._deadline, how)
 
     def _first_page(self, document: Document) -> Page:
         expect = self._recipe.expect
@@ -107,7 +113,7 @@ class Crawl:
         if items and hash(content) in self._contents:
             return False
         self._contents.add(hash(content))
-        self._visited.add(snapshot.url)
+        self._visited.add(self._landing(snapshot))
         # "Load more" keeps the earlier items on the page.
         if self._recipe.pages and self._recipe.pages.click and last and items[: len(last)] == last:
             items = items[len(last) :]
@@ -129,10 +135,12 @@ class Crawl:
     def _turn(self, pages: Pages, snapshot: Snapshot, page: Page) -> tuple[Snapshot, Page] | None:
         """The next page, if there is one and it can be had."""
         try:
-            return self._next_page(pages, snapshot, page.document)
+            return self._next_page(pages, snapshot, page)
         except ScrapeError as error:
             lost = f"Page {self._count + 1}: {error}"
-            if error.code == ErrorCode.TOO_LARGE or not (self._may_lose_pages or error.permanent):
+            if error.code in (ErrorCode.TOO_LARGE, ErrorCode.LOGIN) or not (
+                self._may_lose_pages or error.permanent
+            ):
                 raise error.reworded(lost) from None
             self._lose_the_rest(lost)
             return None
@@ -142,33 +150,43 @@ class Crawl:
         self._warnings["pages"] = f"{cause} The result is partial."
 
     def _next_page(
-        self, pages: Pages, snapshot: Snapshot, document: Document
+        self, pages: Pages, snapshot: Snapshot, page: Page
     ) -> tuple[Snapshot, Page] | None:
-        target = None if pages.click else self._next_target(pages, document)
-        if not (
-            snapshot.offers_more if pages.click else target and target.url not in self._visited
-        ):
+        place = None if pages.click else self._next_place(pages, page.document)
+        if not (snapshot.offers_more if pages.click else place and place not in self._visited):
             return None
         if self._count >= pages.max:
             self._reach = "window"
             return None
-        if target is None:
-            return read_page(self._source, None, self._recipe, self._linked_page)
-        self._target = target
-        if not (pages.next or pages.cursor):
-            return self._numbered_page(target, document)
-        following = read_page(self._source, target, self._recipe, self._linked_page)
+        if place is None:
+            return self._read(None, self._linked_page)
+        self._place = place
+        if pages.param and not pages.cursor:
+            return self._numbered_page(pages, page)
+        following = self._read(place, self._linked_page)
         # An expired session does this, so what was not reached cannot be called removed.
-        if following[0].url in self._visited:
+        if self._landing(following[0]) in self._visited:
             self._lose_the_rest(f"Page {self._count + 1} redirects to one already read.")
             return None
-        self._visited.add(target.url)
+        self._visited.add(place)
         return following
 
-    def _numbered_page(self, target: Target, previous: Document) -> tuple[Snapshot, Page] | None:
+    def _next_place(self, pages: Pages, document: Document) -> Place | None:
+        onward = Onward(self._recipe, pages)
+        place = onward.after(self._place, document, is_first=self._count == 1)
+        if onward.doubt and self._count == 1:
+            self._warnings["pages"] = onward.doubt
+        return place
+
+    def _landing(self, snapshot: Snapshot) -> Place:
+        """Where the last request ended up."""
+        target = Target.parse(snapshot.url)
+        return self._place if target.url == self._place.target.url else Place(target)
+
+    def _numbered_page(self, pages: Pages, previous: Page) -> tuple[Snapshot, Page] | None:
         """Counting pages has no link to say where they end: an empty or missing page does."""
         try:
-            snapshot, page = read_page(self._source, target, self._recipe, self._any_page)
+            snapshot, page = self._read(self._place, self._any_page)
         except ScrapeError as error:
             if error.code == ErrorCode.NOT_FOUND:
                 return None
@@ -177,8 +195,9 @@ class Crawl:
             self._end_with("bad_request")
             return None
         if page.items:
+            _refuse_wrong_step(pages, previous.items, page.items)
             return snapshot, page
-        self._end_with(ending_of(page.document, previous, self._recipe.items or ""))
+        self._end_with(ending_of(page.document, previous.document, self._recipe.items or ""))
         return None
 
     def _end_with(self, ending: Ending) -> None:
@@ -195,47 +214,21 @@ class Crawl:
             )
         self._ending = ending
 
-    def _next_target(self, pages: Pages, document: Document) -> Target | None:
-        if pages.next:
-            return self._linked_target(pages.next, document)
-        # Steps may lead far from the scrap's own address, as from a login.
-        after_steps = self._recipe.steps and self._count == 1
-        here = Target.parse(document.url) if after_steps else self._target
-        name = pages.param or ""
-        if pages.cursor:
-            cursor = self._pointer(pages.cursor, document)
-            return _with_param(here, name, cursor) if cursor else None
-        current = page_param(self._recipe, here) or "1"
-        number = int(current) if re.fullmatch("[0-9]{1,9}", current) else 1
-        return _with_param(here, name, str(number + 1))
-
-    def _linked_target(self, source: str, document: Document) -> Target | None:
-        if not (link := self._pointer(source, document)):
-            return None
-        if link.startswith(("#", "javascript:")):
-            if self._count == 1:
-                cure = "Use `pages: {click: SELECTOR}`."
-                self._warnings["pages"] = f"The next link runs a script. {cure}"
-            return None
-        return target_of(link, document.base)
-
-    def _pointer(self, source: str, document: Document) -> str | None:
-        """The next link or cursor. None on the first page may be a slip in the selector."""
-        nodes = document.root.select(selector := parse_selector(source))
-        if not nodes and self._count == 1:
-            self._warnings["pages"] = str(
-                no_match("Only one page was read", document.root, selector)
-            )
-        return nodes[0].pointer() if nodes else None
-
 
 def _says(document: Document, text: str) -> bool:
     return " ".join(text.split()).casefold() in document.visible_text.casefold()
 
 
-def _with_param(target: Target, name: str, value: str) -> Target:
-    path, _, query = target.path.partition("?")
-    names = (name, quote(name, safe=""))
-    others = [pair for pair in query.split("&") if pair and pair.partition("=")[0] not in names]
-    own = f"{names[1]}={quote(value, safe='', errors='replace')}"
-    return replace(target, path=f"{path}?{'&'.join([*others, own])}")
+def _refuse_wrong_step(pages: Pages, before: list[Item], after: list[Item]) -> None:
+    size = len(before)
+    shift = before.index(after[0]) if after[0] in before else 0
+    overlaps = 0 < 2 * shift < size and after[: size - shift] == before[shift:]
+    if overlaps and not pages.step:
+        problem = f"It mostly repeats the page before, so `{pages.param}` counts items, not pages."
+    elif pages.step and size < pages.step and after != before:
+        problem = f"The page before had {size} items, so a `step` of {pages.step} skips some."
+    else:
+        return
+    raise ScrapeError(
+        ErrorCode.BAD_REQUEST, f"{problem} Give `pages` a `step: {size}`.", permanent=True
+    )

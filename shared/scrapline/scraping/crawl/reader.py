@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 
+from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Recipe
-from scrapline.net.address import Target
+from scrapline.scraping.crawl.onward import Place
 from scrapline.scraping.documents.document import Document
 from scrapline.scraping.documents.reading import read_document
 from scrapline.scraping.extraction.page import Page
 from scrapline.scraping.extraction.unrendered import MENDED_BY_SCRIPTS, holds_a_placeholder
 from scrapline.scraping.sources.source import Progress, Request, Source
+from scrapline.scraping.sources.visit import Visit
 
 
 def read_page(
-    source: Source, target: Target | None, recipe: Recipe, extract: Callable[[Document], Page]
+    source: Source,
+    place: Place | None,  # None presses the button of `pages.click`
+    recipe: Recipe,
+    deadline: Deadline,
+    extract: Callable[[Document], Page],
 ) -> tuple[Snapshot, Page]:
     # The browser asks about each state of a page, and answers with the last one.
     last: dict[bytes, Page] = {}
@@ -22,7 +28,7 @@ def read_page(
     def page_of(snapshot: Snapshot) -> Page:
         if snapshot.body not in last:
             last.clear()
-            last[snapshot.body] = extract(read_document(snapshot))
+            last[snapshot.body] = extract(read_document(snapshot, deadline))
         return last[snapshot.body]
 
     def progress(snapshot: Snapshot) -> Progress:
@@ -36,5 +42,13 @@ def read_page(
             return Progress("empty", page.items)
         return Progress("placeholder" if holds_a_placeholder(recipe, page) else "ready", page.items)
 
-    snapshot = source.fetch(Request(target=target, progress=progress))
+    target, param = (place.target, place.param) if place else (None, None)
+    snapshot = source.fetch(Request(target=target, progress=progress, param=param))
     return snapshot, page_of(snapshot)
+
+
+def scripts_might_mend(error: ScrapeError, visit: Visit) -> bool:
+    if error.code not in MENDED_BY_SCRIPTS or visit.last_page is None:
+        return False
+    document = read_document(visit.last_page, visit.deadline)
+    return document.has_scripts or document.has_nested_pages

@@ -22,10 +22,31 @@ _WIDER = {"gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "big5": "bi
 
 
 def decode(body: bytes, content_type: str = "") -> str:
-    name = encoding_of(body, content_type)
-    standard = webencodings.lookup(name) or webencodings.UTF8
-    codec = codecs.lookup(_WIDER[name]) if name in _WIDER else standard.codec_info
-    return str(codec.decode(body, "replace")[0]).removeprefix("\ufeff")
+    return decode_as(body, encoding_of(body, content_type))
+
+
+def decode_as(body: bytes, encoding: str) -> str:
+    return str(codec_of(encoding).decode(body, "replace")[0]).removeprefix("\ufeff")
+
+
+def codec_of(encoding: str) -> codecs.CodecInfo:
+    standard = webencodings.lookup(encoding) or webencodings.UTF8
+    return codecs.lookup(_WIDER[encoding]) if encoding in _WIDER else standard.codec_info
+
+
+def decode_saved_file(body: bytes, content_type: str) -> str:
+    """For text that a program saved. Its server's word on the encoding is only a default."""
+    text = decode(body, content_type)
+    if "\ufffd" in text or _is_utf8(body):
+        text = decode(body)
+    if _is_utf8(body) and "\0" not in text:
+        return text
+    # Western European text has few accented letters in a row, and no text has a null.
+    if re.search("[\x80-\xff]{4}|\0", text):
+        from charset_normalizer import from_bytes
+
+        return str(from_bytes(body).best() or text)
+    return text
 
 
 def encoding_of(body: bytes, content_type: str = "") -> str:

@@ -6,12 +6,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item
+from scrapline.scraping.documents.decoding import codec_of
 from scrapline.scraping.documents.selectors import Selector
 from scrapline.scraping.documents.visible import fold
+
+_JSON_GUARD = re.compile(
+    r"\s*(\)]}'?,?|while ?\((1|true)\);?|for ?\(; ?;\);?|{} ?&&|throw [^;\n]{1,60};)\s*(?=[\[{])"
+)
+_JSONP = re.compile(r"\s*(/\*\*/)?\s*(typeof [^&\n]{1,120}&& ?)?[\w$.]{1,120}\(\s*(?=[\[{])")
 
 
 class Node(ABC):
@@ -20,8 +26,22 @@ class Node(ABC):
     __slots__ = ()
     is_data = False  # a JSON value, which has a type of its own
 
+    def select(self, selector: Selector) -> list["Node"]:
+        found = self._select(selector)
+        if (then := selector.then) is None:
+            return found
+        from scrapline.scraping.documents.embedded import embedded  # which needs every subclass
+
+        roots = filter(None, (embedded(node, then) for node in found))
+        return [match for root in roots for match in root.select(then)]
+
     @abstractmethod
-    def select(self, selector: Selector) -> list["Node"]: ...
+    def _select(self, selector: Selector) -> list["Node"]:
+        """Leaving aside what follows `>>`."""
+
+    @abstractmethod
+    def source(self) -> str:
+        """Its text as it was written, which may be a document in its own right."""
 
     @abstractmethod
     def text(self, *, price: bool = False) -> str:
@@ -42,6 +62,11 @@ class Node(ABC):
     def is_for_machines(self) -> bool:
         """Whether a point in it is a decimal mark, whatever the page's language."""
         return self.is_data
+
+    @property
+    def locale(self) -> str | None:
+        """How its numbers are written, if it knows better than its document."""
+        return None
 
     def is_shown(self, *, price: bool) -> bool:
         return True
@@ -70,7 +95,10 @@ class TextNode(Node):
     def __init__(self, value: str | float, *, for_machines: bool = False) -> None:
         self._value, self._for_machines = value, for_machines
 
-    def select(self, selector: Selector) -> list[Node]:
+    def source(self) -> str:
+        return str(self._value)
+
+    def _select(self, selector: Selector) -> list[Node]:
         raise ScrapeError(
             ErrorCode.NO_MATCH,
             f"{quoted(selector.text)} has only text to look in. Let `items` pick elements.",
@@ -93,6 +121,7 @@ class TextNode(Node):
 class Document(ABC):
     def __init__(self, url: str, text: str, headers: Mapping[str, str] | None = None) -> None:
         self.url, self.text, self.headers = url, text, headers or {}
+        self.encoding = "utf-8"  # that it came in, and so that of its links' queries
 
     @property
     @abstractmethod
@@ -114,6 +143,11 @@ class Document(ABC):
     def has_scripts(self) -> bool:
         return False
 
+    @property
+    def has_nested_pages(self) -> bool:
+        """Whether it has frames or shadow roots that only a browser would fill in."""
+        return False
+
     @cached_property
     def locale(self) -> str | None:
         declared = [*self._declared_locales(), self.headers.get("content-language")]
@@ -125,10 +159,12 @@ class Document(ABC):
 
     @cached_property
     def data(self) -> Any:
-        """The whole text as JSON, which a JSONPath takes it for, whatever its type."""
+        """What a JSONPath takes it for, whatever its type: JSON, or else a table's rows."""
         try:
-            return json.loads(self.text)
+            return json.loads(unwrapped(self.text))
         except (ValueError, RecursionError) as error:
+            if (rows := self._rows()) is not None:
+                return rows
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise ScrapeError(
                 ErrorCode.BAD_RESPONSE,
@@ -136,7 +172,7 @@ class Document(ABC):
             ) from None
 
     def absolute(self, link: str) -> str:
-        return resolve(self.base, link)
+        return resolve(self.base, link, self.encoding)
 
     @property
     def base(self) -> str:
@@ -146,14 +182,36 @@ class Document(ABC):
     def _declared_locales(self) -> list[str | None]:
         return []
 
+    def _rows(self) -> list[Item] | None:
+        from scrapline.scraping.documents.table import rows_of_text
 
-def resolve(base: str, link: str) -> str:
+        return rows_of_text(self.text, f"{self.headers.get('content-type', '')} {self.url}")
+
+
+def unwrapped(text: str) -> str:
+    """JSON without the guard that keeps it from being run as a script, or a JSONP call."""
+    if guard := _JSON_GUARD.match(text):
+        return text[guard.end() :]
+    if (call := _JSONP.match(text)) and (ending := text.rstrip("; \t\r\n")).endswith(")"):
+        return ending[call.end() : -1]
+    return text
+
+
+def resolve(base: str, link: str, encoding: str = "utf-8") -> str:
     """As a browser would. Raises ValueError for a link that is malformed."""
     path, mark, query = re.sub(r"[\t\n\r]", "", link.strip()).partition("?")
+    if not (query.isascii() or encoding.startswith("utf-")):
+        query, hash_mark, fragment = query.partition("#")
+        query = re.sub(r"[^\x00-\x7f]+", lambda run: _escaped(run[0], encoding), query)
+        query += hash_mark + fragment
     link = (path.replace("\\", "/") + mark + query).replace(" ", "%20")
     if link.startswith(("http://", "https://")) and "/." not in path:
         return link
     return urljoin(base, link)
+
+
+def _escaped(text: str, encoding: str) -> str:
+    return quote(text.encode(codec_of(encoding).name, "xmlcharrefreplace"), safe="")
 
 
 def no_match(what: str, scope: Node, selector: Selector) -> ScrapeError:

@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from scrapline.domain.errors import ScrapeError
 from scrapline.scraping.documents import structured, visible
 from scrapline.scraping.documents.contains import TextIndex
 from scrapline.scraping.documents.document import Document, Node, TextNode
@@ -20,7 +21,10 @@ from scrapline.scraping.documents.selectors import SCOPE, Selector, contained_te
 if TYPE_CHECKING:
     from scrapline.scraping.documents.xpath import Mirror
 
+FRAME = "iframe-content"  # the element in which the browser's snapshots hold a frame's page
 _ANCESTORS_CHECKED = 12
+_NESTS = re.compile("<i?frame|shadowrootmode|attachShadow", re.I)
+_NESTED_PAGES = 'iframe:not([width="0"], [width="1"]), frame, template[shadowrootmode]'
 
 
 class HtmlNode(Node):
@@ -29,11 +33,20 @@ class HtmlNode(Node):
     def __init__(self, document: "HtmlDocument", element: LexborNode) -> None:
         self._document, self.element = document, element
 
-    def select(self, selector: Selector) -> list[Node]:
+    def source(self) -> str:
+        if self.element.tag in ("template", "noscript"):  # whose content is markup already
+            return (self.element.html or "").partition(">")[2].rpartition("<")[0]
+        return (
+            self.element.attrs.get("content")
+            or self.element.attrs.get("value")
+            or self.element.text()
+        )
+
+    def _select(self, selector: Selector) -> list[Node]:
         if selector.kind == "json":
-            return JsonNode(self._document.data).select(selector)
+            return JsonNode(self._data(selector))._select(selector)
         if selector.kind == "ld":
-            return JsonNode(self._json_ld()).select(selector)
+            return JsonNode(self._json_ld())._select(selector)
         if selector.kind == "xpath":
             return [
                 HtmlNode(self._document, found)
@@ -41,7 +54,7 @@ class HtmlNode(Node):
                 else TextNode(found)
                 for found in self._document.mirror.select(self.element, selector.query)
             ]
-        elements = self._select_css(selector.query)
+        elements = self._own_first(self._select_css(selector.query))
         if selector.attribute is None:
             return [HtmlNode(self._document, element) for element in elements]
         name = selector.attribute.lower()
@@ -66,6 +79,15 @@ class HtmlNode(Node):
     def is_for_machines(self) -> bool:
         return self.element.tag == "meta"
 
+    @property
+    def has_nested_pages(self) -> bool:
+        return "attachShadow(" in self._document.text or any(
+            not any(
+                node.tag == "noscript" or visible.is_hidden(node) for node in visible.lineage(e)
+            )
+            for e in self.element.css(_NESTED_PAGES)
+        )
+
     def is_shown(self, *, price: bool) -> bool:
         return not any(
             visible.is_hidden(node) or (price and visible.is_struck_out(node))
@@ -80,11 +102,35 @@ class HtmlNode(Node):
 
     def nearest(self, selector: Selector) -> str:
         within = self._document.tree.body if self._is_root else self.element
+        if selector.then and (outer := self._select(selector)):
+            from scrapline.scraping.documents.embedded import embedded
+
+            if root := embedded(outer[0], selector.then):
+                return root.nearest(selector.then)
+            return " What stands before >> was found, but holds no JSON."
         return nearest_elements(within, selector) if within else ""
 
     @property
     def _is_root(self) -> bool:
         return self is self._document.root
+
+    def _data(self, selector: Selector) -> Any:
+        try:
+            return self._document.data
+        except ScrapeError as error:
+            from scrapline.scraping.documents.embedded import where_json_is
+
+            if advice := where_json_is(self._document, selector):
+                raise error.reworded(f"The response is HTML, not JSON. {advice}") from None
+            raise
+
+    def _own_first(self, elements: list[LexborNode]) -> list[LexborNode]:
+        """A frame, which may be an advertisement, counts only if its page has no match."""
+        if len(elements) < 2 or not self._document.has_frame_content:
+            return elements
+        depths = [sum(node.tag == FRAME for node in visible.lineage(e)) for e in elements]
+        least = min(depths)
+        return [element for element, depth in zip(elements, depths, strict=True) if depth == least]
 
     def _json_ld(self) -> list[Any]:
         # In an item, the page's data would give every item the first one's value.
@@ -99,8 +145,7 @@ class HtmlNode(Node):
             self._document.text_index.mark(attribute, wanted)
         if SCOPE in css:
             node.attrs[SCOPE] = ""
-            siblings = re.match(rf"\[{SCOPE}]\s*[+~]", css)
-            found = (node.parent if siblings and node.parent else node).css(css)
+            found = [match for within in _within_reach(node, css) for match in within.css(css)]
             del node.attrs[SCOPE]
         else:
             found = node.css(css)
@@ -110,6 +155,21 @@ class HtmlNode(Node):
         if len(found) > 1 and found[0].mem_id == node.mem_id and not self._is_root:
             return found[1:]
         return found
+
+
+def _within_reach(scope: LexborNode, css: str) -> list[LexborNode]:
+    """Where a selector can match. Searching the whole parent for each item would be quadratic."""
+    if not (scope.parent and re.match(rf"\[{SCOPE}]\s*[+~]", css)):
+        return [scope]
+    if "~" in css or "," in css:
+        return [scope.parent]
+    following: list[LexborNode] = []
+    node = scope.next
+    while node and len(following) < css.count("+"):
+        if node.is_element_node:
+            following.append(node)
+        node = node.next
+    return following
 
 
 class HtmlDocument(Document):
@@ -145,6 +205,14 @@ class HtmlDocument(Document):
     @property
     def has_scripts(self) -> bool:
         return any("json" not in s.attrs.sget("type").lower() for s in self.tree.css("script"))
+
+    @property
+    def has_nested_pages(self) -> bool:
+        return bool(_NESTS.search(self.text)) and self.root.has_nested_pages
+
+    @cached_property
+    def has_frame_content(self) -> bool:
+        return f"<{FRAME}>" in self.text
 
     @cached_property
     def json_ld(self) -> list[Any]:

@@ -13,6 +13,7 @@ from scrapline.domain.items import Item, as_text
 from scrapline.scraping.documents import structured
 from scrapline.scraping.documents.document import Document, Node
 from scrapline.scraping.documents.selectors import Selector
+from scrapline.scraping.documents.table import Cell
 from scrapline.scraping.documents.visible import fold
 
 if TYPE_CHECKING:
@@ -28,7 +29,10 @@ class JsonNode(Node):
     def __init__(self, value: Any) -> None:
         self._value = value
 
-    def select(self, selector: Selector) -> list[Node]:
+    def source(self) -> str:
+        return as_text(self._value)
+
+    def _select(self, selector: Selector) -> list[Node]:
         if selector.kind == "ld":
             kind, *path = re.sub(r"\[(\d+)]", r".\1", selector.query).split(".")
             found = structured.follow(list(structured.things(self._value, kind)), path)
@@ -56,6 +60,14 @@ class JsonNode(Node):
     def value(self, *, price: bool = False) -> Any:
         return self._value
 
+    @property
+    def is_for_machines(self) -> bool:
+        return not isinstance(self._value, Cell)
+
+    @property
+    def locale(self) -> str | None:
+        return self._value.locale if isinstance(self._value, Cell) else None
+
     def pointer(self) -> str | None:
         return None if self._value is None or self._value is False else as_text(self._value)
 
@@ -67,7 +79,9 @@ class JsonNode(Node):
         return self._value if isinstance(self._value, dict) else {"value": self._value}
 
     def nearest(self, selector: Selector) -> str:
-        if selector.kind != "json" or not isinstance(self._value, dict) or not self._value:
+        if selector.then or selector.kind != "json":
+            return ""
+        if not isinstance(self._value, dict) or not self._value:
             return ""
         keys = (quoted(key, 40) for key in list(self._value)[:_KEYS_SHOWN])
         return f" The keys here are: {', '.join(keys)}."

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.hashing import fingerprint
+from scrapline.domain.spec.selectors import links_of
 
 SCOPE = "data-scrapline-scope"  # marks the item, since lexbor has no :scope
 _ATTRIBUTE = re.compile(r"(?:^|(?<=[^\\]))\s?@([^\s@\"'\]\[)(=]+)$")
@@ -22,7 +23,7 @@ _CONTAINS = re.compile(
 )
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})|.)")
 NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_LONGEST = 2000
+_LONGEST, _MOST_ARROWS = 2000, 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +32,28 @@ class Selector:
     kind: Literal["css", "xpath", "ld", "json"]
     query: str  # empty for the item itself
     attribute: str | None = None
+    then: "Selector | None" = None  # B of `A >> B`, which selects in the text of each match
+
+    @property
+    def last(self) -> "Selector":
+        """The one that picks the values."""
+        return self.then.last if self.then else self
 
 
 @lru_cache(maxsize=1024)
 def parse_selector(text: str) -> Selector:
-    typed = text.strip()
-    if not typed or len(typed) > _LONGEST:
+    if not text.strip() or len(text.strip()) > _LONGEST:
         raise BadInputError(f"A selector must have from 1 to {_LONGEST:,} characters.")
+    first, *rest = links_of(text)
+    if not rest:
+        return _parse_link(text)
+    if not (first and all(rest)) or len(rest) > _MOST_ARROWS:
+        raise _refusal(text, "Put a selector on each side of >>, as in script#data >> $.price.")
+    return replace(_parse_link(first), text=text, then=parse_selector(" >> ".join(rest)))
+
+
+def _parse_link(text: str) -> Selector:
+    typed = text.strip()
     if typed.startswith("$"):
         _check_jsonpath(typed)
         return Selector(text, "json", typed)

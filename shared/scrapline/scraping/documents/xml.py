@@ -27,11 +27,14 @@ class XmlNode(Node):
     def __init__(self, document: "XmlDocument", element: Element) -> None:
         self._document, self._element = document, element
 
-    def select(self, selector: Selector) -> list[Node]:
+    def source(self) -> str:
+        return "".join(self._element.itertext())
+
+    def _select(self, selector: Selector) -> list[Node]:
         if selector.kind == "json":
-            return JsonNode(self._document.data).select(selector)
+            return JsonNode(self._document.data)._select(selector)
         if selector.kind == "ld":
-            return HtmlDocument.of(self._document).root.select(selector)
+            return HtmlDocument.of(self._document).root._select(selector)
         if selector.kind == "xpath":
             return [
                 XmlNode(self._document, found) if isinstance(found, Element) else TextNode(found)
@@ -45,15 +48,11 @@ class XmlNode(Node):
         return [TextNode(v, for_machines=name == "content") for v in values if v is not None]
 
     def text(self, *, price: bool = False) -> str:
-        text = " ".join(self._element.itertext())
-        # Feeds carry HTML as text, in their descriptions.
-        if re.search(r"</\w+>|<(br|img|p)\b", text):
-            return HtmlDocument(self._document.url, text).visible_text
-        return fold(unescape(text))
+        return _readable(" ".join(self._element.itertext()))
 
     def lines(self, without: set[Hashable]) -> Iterator[str]:
-        if without.isdisjoint([self._element, *self._element.iterancestors()]):
-            yield self.text()
+        if without.isdisjoint(self._element.iterancestors()):
+            yield from _lines(self._element, without)
 
     @property
     def identity(self) -> Hashable:
@@ -80,7 +79,7 @@ class XmlDocument(Document):
         return XmlNode(self, self._tree)
 
     def content(self) -> list[Node]:
-        return [XmlNode(self, leaf) for leaf in xpath.select(self._tree, "//*[not(*)]")]
+        return [self.root]
 
     def _declared_locales(self) -> list[str | None]:
         return [self._tree.get("lang"), self._tree.findtext("channel/language")]
@@ -103,6 +102,27 @@ class XmlDocument(Document):
             for name in [str(name) for name in element.attrib if "}" in str(name)]:
                 element.set(name.rpartition("}")[2], element.attrib.pop(name))
         return root
+
+
+def _readable(text: str) -> str:
+    # Feeds carry HTML as text, in their descriptions.
+    if re.search(r"</\w+>|<(br|img|p)\b", text):
+        return HtmlDocument("", text).visible_text
+    return fold(unescape(text))
+
+
+def _lines(element: Element, without: set[Hashable]) -> Iterator[str]:
+    """Its attributes too, where XML often keeps its values. The parser limits the depth."""
+    if element in without:
+        return
+    attributes = sorted(pair for pair in element.attrib.items() if pair[0] != _PREFIXED)
+    if attributes or not (len(element) or (element.text or "").strip()):
+        yield " ".join([str(element.tag), *(f"{name}={value}" for name, value in attributes)])
+    yield _readable(element.text or "")
+    for child in element:
+        if isinstance(child.tag, str):
+            yield from _lines(child, without)
+        yield _readable(child.tail or "")
 
 
 @lru_cache(maxsize=256)

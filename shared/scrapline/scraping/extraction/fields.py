@@ -6,7 +6,8 @@ from typing import Any
 from scrapline.domain import limits, patterns
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, as_text
-from scrapline.domain.spec.recipe import Field, default_type
+from scrapline.domain.spec.recipe import Field
+from scrapline.domain.spec.selectors import default_type
 from scrapline.scraping.documents.document import Document, Node, no_match
 from scrapline.scraping.documents.selectors import Selector, parse_selector
 from scrapline.scraping.values.convert import convert
@@ -99,7 +100,8 @@ class FieldReader:
         value = node.value(price=kind == "money")
         if node.is_data and kind and isinstance(value, str):
             value = node.text()
-        if kind == "bool" and selector.attribute and value in ("", selector.attribute):
+        attribute = selector.last.attribute
+        if kind == "bool" and attribute and value in ("", attribute):
             return True  # an attribute such as `checked` says yes by being there
         if field.regex and value is not None:
             value = patterns.search(field.regex, as_text(value))
@@ -109,18 +111,19 @@ class FieldReader:
         if kind is None:
             return value
         try:
-            typed = self._typed(value, kind, field, machine=node.is_for_machines)
+            typed = self._typed(value, kind, field, node)
         except UnreadableError as error:
             raise type(error)(f"{quoted(as_text(value), 200)} {error}") from None
         if kind == "money":
             self._warn_of_several_prices(name, as_text(value))
-            if selector.kind == "ld" and typed["currency"] is None and scope is self._document.root:
+            is_ld = selector.kind == "ld" and not selector.then
+            if is_ld and typed["currency"] is None and scope is self._document.root:
                 typed["currency"] = _currency_beside(selector, scope)
         return typed
 
-    def _typed(self, value: Any, kind: str, field: Field, *, machine: bool) -> Any:
-        locale = field.locale or self._locale or self._document.locale
-        typed = convert(value, kind, locale, machine=machine)
+    def _typed(self, value: Any, kind: str, field: Field, node: Node) -> Any:
+        locale = field.locale or self._locale or node.locale or self._document.locale
+        typed = convert(value, kind, locale, machine=node.is_for_machines)
         try:
             return self._document.absolute(typed) if kind == "url" else typed
         except ValueError:

@@ -21,7 +21,9 @@ class Page:
     warnings: dict[str, str] = field(default_factory=dict)  # at most one for a field
 
 
-def extract(recipe: Recipe, document: Document, deadline: Deadline) -> Page:
+def extract(
+    recipe: Recipe, document: Document, deadline: Deadline, *, may_be_empty: bool = False
+) -> Page:
     """A listing with no items is not an error here: that depends on which page it is."""
     reader = FieldReader(recipe.fields, document, recipe.locale)
     if watch := recipe.text_watch:
@@ -32,7 +34,7 @@ def extract(recipe: Recipe, document: Document, deadline: Deadline) -> Page:
         items = [_product(document, recipe.locale, reader.item(document.root))]
     else:
         items = [reader.item(document.root)]
-        if _is_empty(items[0]):
+        if _is_empty(items[0]) and not may_be_empty:
             first = parse_selector(next(iter(recipe.fields.values())).sources[0])
             raise no_match("Every field is empty", document.root, first)
     return Page(document, items, reader.warnings)

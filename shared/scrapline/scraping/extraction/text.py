@@ -11,7 +11,9 @@ from scrapline.scraping.documents.visible import fold
 
 def watched_text(document: Document, watch: TextWatch) -> str:
     removals = [parse_selector(remove) for remove in watch.remove]
-    if paths := [selector.query for selector in removals if selector.kind == "json"]:
+    if paths := [
+        selector.query for selector in removals if selector.kind == "json" and not selector.then
+    ]:
         document = without_paths(document, paths)
     unwanted = {
         node.identity

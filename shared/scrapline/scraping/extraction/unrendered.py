@@ -6,6 +6,8 @@ from typing import Any
 from scrapline.domain.errors import ErrorCode
 from scrapline.domain.money import Money
 from scrapline.domain.spec.recipe import Recipe
+from scrapline.scraping.documents.html import HtmlNode
+from scrapline.scraping.documents.selectors import parse_selector
 from scrapline.scraping.extraction.page import Page
 
 MENDED_BY_SCRIPTS = (ErrorCode.NO_MATCH, ErrorCode.EMPTY, ErrorCode.BAD_VALUE)
@@ -34,6 +36,22 @@ def looks_unrendered(recipe: Recipe, page: Page) -> bool:
     if page.items and not watches_everything:
         return False
     return page.document.has_scripts and len(page.document.visible_text) < _SHELL_TEXT
+
+
+def hides_part_in_frames(recipe: Recipe, page: Page) -> bool:
+    """Whether a watched text, or a field that came out empty, may be in a frame or shadow root."""
+    if not page.document.has_nested_pages:
+        return False
+    if not (watch := recipe.text_watch):
+        return (
+            not recipe.items
+            and bool(recipe.fields)
+            and None in map(page.items[0].get, recipe.fields)
+        )
+    if not watch.select:
+        return True
+    selected = page.document.root.select(parse_selector(watch.select))
+    return any(isinstance(node, HtmlNode) and node.has_nested_pages for node in selected)
 
 
 def _is_dash_or_zero(value: Any) -> bool:

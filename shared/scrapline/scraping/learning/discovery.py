@@ -8,7 +8,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborNode
 
-from scrapline.domain.spec.recipe import default_type
+from scrapline.domain.spec.selectors import default_type
 from scrapline.scraping.documents.document import Document, Node
 from scrapline.scraping.documents.html import HtmlDocument, HtmlNode, PlainDocument
 from scrapline.scraping.documents.json import JsonDocument

@@ -1,19 +1,15 @@
 """Snapshots by plain HTTP."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
 from scrapline.domain.hashing import fingerprint
 from scrapline.domain.snapshots import Snapshot
 from scrapline.net.address import Target
 from scrapline.net.http import Response
-from scrapline.scraping.sources.redirects import follow
-from scrapline.scraping.sources.refusals import check_response
+from scrapline.scraping.sources.redirects import follow, refresh_link
 from scrapline.scraping.sources.source import Request
 from scrapline.scraping.sources.visit import Visit
-
-if TYPE_CHECKING:
-    from http.cookiejar import CookieJar
 
 _ACCEPT = "text/html,application/xhtml+xml,application/json;q=0.9,application/xml;q=0.9,*/*;q=0.8"
 _CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
@@ -31,16 +27,14 @@ def validator_of(snapshot: Snapshot) -> dict[str, str] | None:
 
 
 class HttpSource:
-    """One run's requests. Its cookies last from page to page, and end with it."""
-
     def __init__(self, visit: Visit, validator: Mapping[str, str] | None = None) -> None:
         self._visit, self._validator = visit, validator or {}
-        self._jar: CookieJar | None = None
 
     def fetch(self, request: Request) -> Snapshot:
         visit, first = self._visit, request.target
         assert first  # a scrap that clicks is always read in the browser
-        method, body = visit.recipe.http_method, visit.outgoing.body(first)
+        method, body = visit.recipe.http_method, visit.outgoing.body(request.param)
+        refreshed: list[Snapshot] = []
 
         def hop(target: Target) -> Response:
             nonlocal method, body
@@ -55,19 +49,24 @@ class HttpSource:
                 headers["Content-Type"] = body[1]
             headers |= visit.outgoing.headers_for(target)
             response = visit.send(method, target, self._with_cookies(target, headers), content)
-            self._keep_cookies(target, response)
+            visit.cookies.keep(target, response)
             if response.status == 303 or (response.status in (301, 302) and method == "POST"):
                 method, body = "GET", None
             return response
 
-        final, response = follow(first, hop)
+        def refresh(target: Target, response: Response) -> str | None:
+            nonlocal method, body
+            if link := refresh_link(snapshot := _snapshot(target, response)):
+                visit.check(snapshot)  # a challenge page often refreshes, and is not to be evaded
+                refreshed.append(snapshot)
+                method, body = "GET", None
+            return link
+
+        final, response = follow(first, hop, refresh)
         if response.status == 304 and self._conditions(final):
             raise NotModified
-        headers = {name.lower(): value for name, value in response.headers.itermerged()}
-        visit.last_page = snapshot = Snapshot(
-            url=final.url, body=response.body, status=response.status, headers=headers
-        )
-        check_response(snapshot)
+        snapshot = replace(_snapshot(final, response), as_read_before=next(iter(refreshed), None))
+        visit.check(snapshot)
         return snapshot
 
     def _conditions(self, target: Target) -> dict[str, str]:
@@ -78,27 +77,15 @@ class HttpSource:
         return {ask: known[name] for name, ask in _CONDITIONS.items() if name in known}
 
     def _with_cookies(self, target: Target, headers: dict[str, str]) -> dict[str, str]:
-        if self._jar is None:
+        if (kept := self._visit.cookies.header_for(target)) is None:
             return headers
-        self._jar.add_cookie_header(request := _cookie_request(target))
         typed = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
-        cookies = "; ".join(filter(None, [*typed, request.get_header("Cookie")]))
-        return headers | {"Cookie": cookies} if cookies else headers
-
-    def _keep_cookies(self, target: Target, response: Response) -> None:
-        if "Set-Cookie" in response.headers:
-            from http.cookiejar import CookieJar
-            from types import SimpleNamespace
-
-            self._jar = CookieJar() if self._jar is None else self._jar
-            answer: Any = SimpleNamespace(info=lambda: response.headers)
-            self._jar.extract_cookies(answer, _cookie_request(target))
+        return headers | {"Cookie": "; ".join([*typed, kept])}
 
 
-def _cookie_request(target: Target) -> Any:
-    import urllib.request
-
-    return urllib.request.Request(target.url)
+def _snapshot(target: Target, response: Response) -> Snapshot:
+    headers = {name.lower(): value for name, value in response.headers.itermerged()}
+    return Snapshot(url=target.url, body=response.body, status=response.status, headers=headers)
 
 
 def _is_plain(value: str) -> bool:

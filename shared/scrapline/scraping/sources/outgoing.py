@@ -2,11 +2,13 @@
 
 import json
 import re
-from urllib.parse import parse_qs, urlencode, urlsplit
+from functools import reduce
+from operator import getitem
+from urllib.parse import urlencode
 
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.spec import bodies
-from scrapline.domain.spec.placeholders import SECRET, map_text
+from scrapline.domain.spec.placeholders import CONFIDENTIAL, map_text
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.net.address import Target
@@ -29,7 +31,7 @@ class Outgoing:
         self._headers: dict[str, str] = {}
         self._home_headers: dict[str, str] = {}
         for name, template in recipe.headers.items():
-            private = SECRET.search(template) or name.lower() in _CREDENTIAL_HEADERS
+            private = CONFIDENTIAL.search(template) or name.lower() in _CREDENTIAL_HEADERS
             headers = self._home_headers if private else self._headers
             headers[name] = resolver.text(template).strip()
         if self.home.auth:
@@ -44,22 +46,30 @@ class Outgoing:
     def headers_for(self, target: Target) -> dict[str, str]:
         return self._headers | (self._home_headers if target.is_within(self.home) else {})
 
-    def body(self, target: Target) -> tuple[bytes, str] | None:
-        """The request's body and its default media type."""
-        template, pages = self._recipe.body, self._recipe.pages
+    def body(self, param: str | None) -> tuple[bytes, str] | None:
+        """The request's body and its default media type. `param` is the page to ask for."""
+        template, place = self._recipe.body, bodies.place_of_param(self._recipe)
         if template is None:
             return None
         named = bodies.named_type(self._headers)
         if isinstance(template, str):
             text = bodies.fill_body(template, named, self.resolver.lookup)
-            return text.encode(), bodies.syntax_of(template, named)
-        data = map_text(template, self.resolver.text)
+            if not (place and param):
+                return text.encode(), bodies.syntax_of(template, named)
+            data = json.loads(text)
+        else:
+            data = map_text(template, self.resolver.text)
         if not isinstance(data, dict):
             return json.dumps(data).encode(), bodies.JSON
-        if pages and pages.param in data and target != self.home:
-            value = page_param(self._recipe, target) or ""
-            as_number = isinstance(data[pages.param], int) and re.fullmatch("[0-9]{1,18}", value)
-            data[pages.param] = int(value) if as_number else value
+        if place and param:
+            holder = reduce(getitem, place[:-1], data)
+            assert self._recipe.pages
+            counts = isinstance(holder.get(place[-1]), int) or (
+                holder.get(place[-1]) is None and len(place) > 1 and not self._recipe.pages.cursor
+            )
+            holder[place[-1]] = (
+                int(param) if counts and re.fullmatch("[0-9]{1,18}", param) else param
+            )
         if bodies.FORM in named:
             fields = {name: "" if value is None else value for name, value in data.items()}
             return urlencode(fields, doseq=True).encode(), bodies.FORM
@@ -68,19 +78,10 @@ class Outgoing:
     def refuse_leak(self, target: Target, body: bytes | None = None) -> None:
         """For a redirect or a next link, which the site chose and the user did not."""
         carried = target.url + (body or b"").decode(errors="replace")
-        if not target.is_within(self.home) and self.resolver.reveals_secret(carried):
+        if not target.is_within(self.home) and self.resolver.would_leak(carried):
             raise ScrapeError(
                 ErrorCode.SECRET_LEAK,
                 f"The site points to {target.origin} in a way that would send it a secret. "
                 "If you trust that origin, use it as the scrap's `url`.",
                 permanent=True,
             )
-
-
-def page_param(recipe: Recipe, target: Target) -> str | None:
-    """The value of `pages.param` in an address, or else as written in the body."""
-    if not (recipe.pages and (name := recipe.pages.param)):
-        return None
-    written = recipe.body.get(name) if isinstance(recipe.body, dict) else None
-    values = parse_qs(urlsplit(target.url).query).get(name, [written])
-    return None if values[0] is None else str(values[0])

@@ -1,29 +1,65 @@
 """Following redirects, for pages and for robots.txt alike."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
+from urllib.parse import quote
 
 from scrapline.domain import limits
 from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.snapshots import Snapshot
 from scrapline.net.address import Target
 from scrapline.net.http import Response
+from scrapline.scraping.documents.decoding import decode_as, encoding_of
 from scrapline.scraping.documents.document import resolve
+from scrapline.scraping.documents.html import HtmlDocument
+from scrapline.scraping.documents.visible import lineage
 
 _STATUSES = (301, 302, 303, 307, 308)
+_ASCII = "".join(map(chr, range(128)))
+_MAY_REFRESH = re.compile(rb"""http-equiv\s*=\s*["']?refresh""", re.I)
+_REFRESH = re.compile(r"\s*(?P<wait>\d{1,9})[\d.]*[\s;,]+(url\s*=)?(?P<link>.*)", re.I | re.S)
+_LONGEST_WAIT = 10
 
 
-def follow(target: Target, fetch: Callable[[Target], Response]) -> tuple[Target, Response]:
+def follow(
+    target: Target,
+    fetch: Callable[[Target], Response],
+    refresh: Callable[[Target, Response], str | None] = lambda _target, _response: None,
+) -> tuple[Target, Response]:
+    """`refresh` says where a page that is no redirect still sends its reader."""
     for _ in range(limits.REDIRECTS + 1):
         response = fetch(target)
-        if response.status not in _STATUSES or "Location" not in response.headers:
+        if response.status in _STATUSES and "Location" in response.headers:
+            # Its bytes go back as they came, whatever their encoding.
+            link = quote(response.headers["Location"], safe=_ASCII, encoding="latin-1")
+        elif (link := refresh(target, response) or "") == "":
             return target, response
-        location = response.headers["Location"].encode("latin-1").decode(errors="replace")
-        target = target_of(location, target.url)
+        target = target_of(link, target.url)
     raise too_many_redirects(target)
 
 
-def target_of(link: str, base: str) -> Target:
+def refresh_link(snapshot: Snapshot) -> str | None:
+    """Where it sends a browser at once. A longer wait is a session's timeout, or a reload."""
+    contents, base = [snapshot.headers.get("refresh", "")], snapshot.url
+    encoding = "utf-8"
+    if "html" in (snapshot.content_type or "html") and _MAY_REFRESH.search(snapshot.body):
+        encoding = encoding_of(snapshot.body, snapshot.content_type)
+        page = HtmlDocument(snapshot.url, decode_as(snapshot.body, encoding))
+        tags, base = page.tree.css('meta[http-equiv="refresh" i]'), page.base
+        with_scripts = (t for t in tags if all(node.tag != "noscript" for node in lineage(t)))
+        contents += [tag.attrs.sget("content") for tag in with_scripts]
+    for found in filter(None, map(_REFRESH.fullmatch, contents)):
+        if int(found["wait"]) <= _LONGEST_WAIT and (link := found["link"].strip("'\" ")):
+            with suppress(ScrapeError):
+                there = target_of(link, base, encoding)
+                return None if there == Target.parse(snapshot.url) else there.url
+    return None
+
+
+def target_of(link: str, base: str, encoding: str = "utf-8") -> Target:
     try:
-        return Target.parse(resolve(base, link))
+        return Target.parse(resolve(base, link, encoding))
     except ValueError:  # malformed, which parsing it alone reports by name
         return Target.parse(link)
 

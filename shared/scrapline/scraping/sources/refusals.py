@@ -42,7 +42,8 @@ def check_response(page: Snapshot) -> None:
     reason = HTTPStatus(status).phrase if status in list(HTTPStatus) else ""
     answered = f"The site answered {status} {reason}".rstrip() + f" for {page.url}"
     if status in (403, 429):
-        raise ScrapeError(ErrorCode.BLOCKED, f"{answered}. {_CURE}", retry_after=wait)
+        problem = f"{answered}. {_CURE}"
+        raise ScrapeError(ErrorCode.BLOCKED, problem, retry_after=wait, status=status)
     if status in (404, 410):
         raise ScrapeError(ErrorCode.NOT_FOUND, f"{answered}. Check the address.", permanent=True)
     cure = (

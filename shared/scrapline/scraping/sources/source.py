@@ -23,6 +23,7 @@ class Progress:
 class Request:
     target: Target | None  # None presses the button of `pages.click`
     progress: Callable[[Snapshot], Progress]  # for a source that has to know how long to wait
+    param: str | None = None  # the value of `pages.param`, for the body
 
 
 class Source(Protocol):

@@ -1,6 +1,8 @@
 """What the sources of one run share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.snapshots import Snapshot
@@ -8,24 +10,50 @@ from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.net.address import Guard, Target
 from scrapline.net.http import USER_AGENT, Response, exchange
+from scrapline.scraping.sources.cookies import Cookies
+from scrapline.scraping.sources.login_page import refuse_login_page
 from scrapline.scraping.sources.outgoing import Outgoing
 from scrapline.scraping.sources.redirects import follow
+from scrapline.scraping.sources.refusals import check_response
 from scrapline.scraping.sources.robots import Robots
 
 
 class Visit:
     def __init__(self, recipe: Recipe, resolver: Resolver, deadline: Deadline) -> None:
-        self.recipe, self.deadline = recipe, deadline
+        self.recipe, self.deadline, self.resolver = recipe, deadline, resolver
         self.outgoing = Outgoing(recipe, resolver)
-        self.guard = Guard.trusting(self.outgoing.home, self.outgoing.proxy)
+        self._login_page = Target.parse(resolver.url(recipe.login.url)) if recipe.login else None
+        self.guard = Guard.trusting(self.outgoing.home, self.outgoing.proxy, self._login_page)
         self.robots = Robots(self._fetch_robots, deadline, obeyed=recipe.robots)
+        self.cookies = Cookies()
+        self.storage: list[Any] = []  # the browser's local storage, by origin
+        self.shares_session = bool(recipe.login or recipe.follow)  # from the browser to HTTP
         # For a run that fails: what was seen last.
         self.last_page: Snapshot | None = None
         self.screenshot: Snapshot | None = None
 
+    @contextmanager
+    def turned_to(self, recipe: Recipe, deadline: Deadline | None = None) -> Iterator[None]:
+        """For a while, the sources make another recipe's requests: a login's or an item's."""
+        before = self.recipe, self.outgoing, self.deadline
+        self.outgoing = Outgoing(recipe, self.resolver)
+        self.recipe, self.deadline = recipe, deadline or self.deadline
+        try:
+            yield
+        finally:
+            self.recipe, self.outgoing, self.deadline = before
+
+    def check(self, snapshot: Snapshot) -> None:
+        """Raises ScrapeError unless it is the page that was asked for."""
+        self.last_page = snapshot
+        check_response(snapshot)
+        if self.recipe.login and self._login_page:
+            refuse_login_page(snapshot, self.recipe.login, self._login_page, self.outgoing.home)
+
     def send(
         self, method: str, target: Target, headers: Mapping[str, str], body: bytes | None = None
     ) -> Response:
+        certificate = self.recipe.certificate
         return exchange(
             method,
             target,
@@ -34,6 +62,7 @@ class Visit:
             guard=self.guard,
             deadline=self.deadline,
             proxy=self.outgoing.proxy,
+            certificate=certificate and self.resolver.text(certificate),
         )
 
     def _fetch_robots(self, target: Target) -> Response:

@@ -56,7 +56,11 @@ _drivers: list[_Driver] = []
 
 @contextmanager
 def launched(
-    deadline: Deadline, proxy_url: str | None = None, *, headed: bool = False
+    deadline: Deadline,
+    proxy_url: str | None = None,
+    *,
+    headed: bool = False,
+    downloads: str | None = None,  # a folder
 ) -> Iterator[Browser]:
     path = chromium.find_chromium(headed=headed)
     if _drivers and not _drivers[0].alive:
@@ -74,6 +78,7 @@ def launched(
                     args=chromium.flags(),
                     env=chromium.environment(home),
                     proxy={"server": proxy_url, "bypass": "<-loopback>"} if proxy_url else None,
+                    downloads_path=downloads,
                     timeout=deadline.remaining() * 1000,
                 )
             except Error as error:

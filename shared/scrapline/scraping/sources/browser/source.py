@@ -1,11 +1,15 @@
 """Snapshots from the browser: not after a fixed time, but once the page gives a steady result."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from playwright.sync_api import Error
+from playwright.sync_api import BrowserContext, Error
 from playwright.sync_api import Page as Tab
 
 from scrapline.domain import limits
@@ -16,10 +20,13 @@ from scrapline.net import codings
 from scrapline.net.address import Target
 from scrapline.net.http import USER_AGENT
 from scrapline.net.proxy import FAILED_HEADER, GuardProxy
+from scrapline.scraping.sources.browser.downloads import Downloads
 from scrapline.scraping.sources.browser.launch import launched
+from scrapline.scraping.sources.browser.rendering import flattened
+from scrapline.scraping.sources.browser.scrolling import forget_rows
 from scrapline.scraping.sources.browser.steps import Steps, locate
 from scrapline.scraping.sources.browser.traffic import Traffic
-from scrapline.scraping.sources.redirects import too_many_redirects
+from scrapline.scraping.sources.redirects import refresh_link, too_many_redirects
 from scrapline.scraping.sources.refusals import check_response
 from scrapline.scraping.sources.source import Progress, Request
 from scrapline.scraping.sources.visit import Visit
@@ -30,6 +37,7 @@ _EMPTY_WHEN_QUIET = 1.5  # where no items is a valid answer
 _STEADY_DESPITE_TRAFFIC = 3.0  # some pages never stop polling
 _NEVER_STEADY = 10.0  # and some hold a clock
 _TEXT_STEADY = 0.5  # a text watch has no selector whose arrival says that the page is done
+_NAVIGATING = re.compile("navigat|context was destroyed|No (resource|data found)", re.I)
 _IS_CLICKABLE = """found => found.some(button =>
     !button.closest(":disabled, .disabled, [aria-disabled=true]")
     && getComputedStyle(button).pointerEvents != "none")"""
@@ -39,7 +47,8 @@ _IS_CLICKABLE = """found => found.some(button =>
 def open_browser(visit: Visit, *, headed: bool = False) -> Iterator["BrowserSource"]:
     with (
         GuardProxy(visit.guard, visit.outgoing.proxy) as proxy,
-        launched(visit.deadline, proxy.url, headed=headed) as browser,
+        TemporaryDirectory(prefix="scrapline-") as downloads,
+        launched(visit.deadline, proxy.url, headed=headed, downloads=downloads) as browser,
     ):
         source = None
         try:
@@ -48,18 +57,34 @@ def open_browser(visit: Visit, *, headed: bool = False) -> Iterator["BrowserSour
             context = browser.new_context(
                 user_agent=visit.outgoing.user_agent or honest,
                 service_workers="block",
-                accept_downloads=False,
+                storage_state=_state_of(visit),
             )
-            source = BrowserSource(context.new_page(), visit, proxy)
+            source = BrowserSource(context.new_page(), visit, proxy, Path(downloads))
             yield source
+            if visit.shares_session:
+                _take_state(visit, context)
         except (Error, ScrapeError) as error:
             if source:
                 source.photograph()
             raise _as_failure(error, visit) from None
 
 
+def _state_of(visit: Visit) -> Any:
+    if not visit.shares_session:
+        return None
+    cookies = [cookie | {"sameSite": "Lax"} for cookie in visit.cookies.all()]
+    return {"cookies": cookies, "origins": visit.storage}
+
+
+def _take_state(visit: Visit, context: BrowserContext) -> None:
+    state: Any = context.storage_state()
+    visit.cookies.replace_with(state["cookies"])
+    visit.storage = state["origins"]
+
+
 class BrowserSource:
-    def __init__(self, tab: Tab, visit: Visit, proxy: GuardProxy) -> None:
+    def __init__(self, tab: Tab, visit: Visit, proxy: GuardProxy, downloads: Path) -> None:
+        self._downloads = Downloads(tab, downloads)
         self._tab, self._visit, self._proxy = tab, visit, proxy
         self._traffic = Traffic(tab, visit)
         self._steps: Steps | None = Steps(tab, visit, self._traffic, self._goto, self._settle)
@@ -69,6 +94,7 @@ class BrowserSource:
 
     def fetch(self, request: Request) -> Snapshot:
         self._traffic.failed = None
+        self._downloads.forget()
         before = None if request.target else self._last_items
         try:
             if request.target:
@@ -106,6 +132,7 @@ class BrowserSource:
     def _press_button(self) -> None:
         assert self._button
         self._visit.robots.wait_for_turn(Target.parse(self._tab.url))
+        forget_rows(self._tab)
         locate(self._tab, self._button).filter(visible=True).first.click(timeout=self._ms_left())
 
     def _can_press_button(self) -> bool:
@@ -125,10 +152,16 @@ class BrowserSource:
 
     def _goto(self, target: Target) -> None:
         self._visit.robots.wait_for_turn(target)
+        self._traffic.navigations = 0
         try:
             self._tab.goto(target.url, wait_until="domcontentloaded", timeout=self._ms_left())
         except Error as error:
             self._raise_refusal()
+            if "Download is starting" in error.message:
+                self._downloads.wait_for_start(self._visit.deadline)
+                return
+            if "interrupted by another navigation" in error.message:
+                return
             if "TOO_MANY_REDIRECTS" in error.message:
                 raise too_many_redirects(target) from None
             if found := self._traffic.document:
@@ -136,7 +169,7 @@ class BrowserSource:
                     Snapshot(url=found.url, body=b"", status=found.status, headers=found.headers)
                 )
             raise
-        self._snapshot()
+        self._unless_navigating()
 
     def _raise_refusal(self) -> None:
         """If the guard or the site's rules stopped the tab's last navigation, say why."""
@@ -148,6 +181,9 @@ class BrowserSource:
             raise refusal
 
     def _snapshot(self) -> Snapshot:
+        if file := self._downloads.snapshot(self._visit.deadline):
+            self._visit.last_page = file
+            return file
         document = self._traffic.document
         if (
             document is None
@@ -165,8 +201,7 @@ class BrowserSource:
             body = document.body()
             snapshot = Snapshot(url=self._tab.url, body=body, status=status, headers=headers)
         codings.check_size(len(snapshot.body))
-        self._visit.last_page = snapshot
-        check_response(snapshot)
+        self._visit.check(snapshot)
         hops, request = 0, document.request
         while request.redirected_from:
             hops, request = hops + 1, request.redirected_from
@@ -175,12 +210,15 @@ class BrowserSource:
         return snapshot
 
     def _rendered(self, status: int, headers: Mapping[str, str]) -> Snapshot:
-        return Snapshot(
+        own = Snapshot(
             url=self._tab.url,
             body=self._tab.content().encode(errors="replace"),
             status=status,
             headers={**headers, "content-type": "text/html; charset=utf-8"},
         )
+        if (whole := flattened(self._tab.main_frame)) is None:
+            return own
+        return replace(own, body=whole.encode(errors="replace"), as_read_before=own)
 
     def _before_scripts(self) -> Snapshot | None:
         document = self._traffic.document
@@ -201,7 +239,10 @@ class BrowserSource:
         """After a click, the items are waited for until they are `unlike` the ones before it."""
         began = steady_since = changed_at = time.monotonic()
         snapshot, progress = None, Progress("unreadable")
+        most_navigations = self._traffic.navigations + limits.REDIRECTS
         while not self._visit.deadline.passed:
+            if self._traffic.navigations > most_navigations:
+                raise too_many_redirects(Target.parse(self._traffic.navigation or ""))
             fresh, now = self._unless_navigating(), time.monotonic()
             if fresh and (snapshot is None or fresh.body != snapshot.body):
                 earlier = progress
@@ -219,6 +260,7 @@ class BrowserSource:
             else:
                 steady = now - steady_since > self._steady_enough(busy=busy)
                 done = steady or now - began > _NEVER_STEADY
+            done = done and fresh is not None
             if done and (error := progress.error):
                 raise error.reworded(f"{error} {self._traffic.failed or ''}".strip())
             if done and snapshot:
@@ -228,12 +270,19 @@ class BrowserSource:
         raise timeout.reworded(f"{timeout} {progress.error or ''}".strip())
 
     def _unless_navigating(self) -> Snapshot | None:
+        """None while the tab is on its way to another page, or to a file."""
+        if self._traffic.is_navigating and not self._downloads.snapshot(self._visit.deadline):
+            return None
         try:
-            return self._snapshot()
+            snapshot = self._snapshot()
         except Error as error:
-            if "navigating" not in error.message:
+            if not _NAVIGATING.search(error.message):
                 raise
             return None
+        if not refresh_link(snapshot):
+            return snapshot
+        self._raise_refusal()
+        return None
 
     def _steady_enough(self, *, busy: bool) -> float:
         if busy:

@@ -6,11 +6,12 @@ from playwright.sync_api import Error, Locator, Page
 
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
-from scrapline.domain.spec.placeholders import SECRET
+from scrapline.domain.spec.placeholders import CONFIDENTIAL
 from scrapline.domain.spec.recipe import Step
 from scrapline.net.address import Target
 from scrapline.scraping.documents.html import HtmlDocument
 from scrapline.scraping.documents.selectors import for_playwright, parse_selector
+from scrapline.scraping.sources.browser.scrolling import forget_rows, scroll_to_bottom
 from scrapline.scraping.sources.browser.traffic import Traffic
 from scrapline.scraping.sources.redirects import target_of
 from scrapline.scraping.sources.visit import Visit
@@ -39,7 +40,7 @@ class Steps:
     ) -> None:
         self._tab, self._visit, self._traffic = tab, visit, traffic
         self._goto, self._settle = goto, settle
-        self._selector = ""
+        self._selector, self._has_scrolled = "", False
 
     def run(self) -> None:
         for number, step in enumerate(self._visit.recipe.steps, 1):
@@ -63,6 +64,8 @@ class Steps:
 
     def _act(self, step: Step) -> None:
         tab, outgoing = self._tab, self._visit.outgoing
+        if self._has_scrolled and not (step.scroll or step.wait):
+            forget_rows(tab)
         if step.goto:
             target = target_of(outgoing.resolver.url(step.goto), outgoing.home.url)
             self._traffic.trusted.append(target)
@@ -97,7 +100,15 @@ class Steps:
         for done in range(1 if where == "bottom" else int(where)):
             if done:
                 self._settle(_DEBOUNCE_SECONDS)
-            self._tab.evaluate("window.scrollTo(0, document.documentElement.scrollHeight)")
+            self._has_scrolled = True
+            scroll_to_bottom(self._tab, self._rows(), self._settle)
+
+    def _rows(self) -> Locator | None:
+        items = self._visit.recipe.items
+        selector = parse_selector(items) if items else None
+        if not (items and selector) or selector.then or selector.kind not in ("css", "xpath"):
+            return None
+        return locate(self._tab, items)
 
     def _visible(self, selector: str) -> Locator:
         self._selector = selector
@@ -105,7 +116,7 @@ class Steps:
 
     def _refuse_foreign_form(self, value: str) -> None:
         here = Target.parse(self._tab.url)
-        if SECRET.search(value) and not any(map(here.is_within, self._traffic.trusted)):
+        if CONFIDENTIAL.search(value) and not any(map(here.is_within, self._traffic.trusted)):
             raise ScrapeError(
                 ErrorCode.SECRET_LEAK,
                 f"The site led to {here.origin}, which gets no secret. "

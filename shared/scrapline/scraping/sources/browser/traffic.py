@@ -1,15 +1,17 @@
 """A tab's requests: which are in flight, and what each may carry."""
 
+import re
 import time
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from playwright.sync_api import Error, Page, Request, Response
+from playwright.sync_api import Error, Page, Request, Response, WebSocketRoute
 
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.spec.placeholders import SECRET
 from scrapline.net.address import Target
+from scrapline.scraping.sources.sites import is_same_site
 from scrapline.scraping.sources.visit import Visit
 
 _BRINGS_CONTENT = ("document", "xhr", "fetch", "script")
@@ -32,12 +34,42 @@ class Traffic:
         tab.on("requestfailed", self._ended)
         # Playwright's routes keep their headers across a redirect; DevTools asks at every hop.
         self._devtools = tab.context.new_cdp_session(tab)
+        self._frame = self._devtools.send("Page.getFrameTree")["frameTree"]["frame"]["id"]
+        has_secrets = bool(visit.resolver.spellings or SECRET.search(repr(visit.recipe)))
+        if has_secrets and tab.context.browser:
+            # The whole browser's, or a popup, a worker or another site's frame would go round it.
+            self._devtools = tab.context.browser.new_browser_cdp_session()
+            tab.context.route_web_socket(re.compile(""), self._watch_socket)
         self._devtools.on("Fetch.requestPaused", self._paused)
-        has_secrets = SECRET.search(repr(visit.recipe))
         everything = has_secrets or visit.outgoing.headers_for(visit.outgoing.home)
         pattern = {"urlPattern": "*"} | ({} if everything else {"resourceType": "Document"})
         self._devtools.send("Fetch.enable", {"patterns": [pattern]})
-        self._frame = self._devtools.send("Page.getFrameTree")["frameTree"]["frame"]["id"]
+
+    @property
+    def is_navigating(self) -> bool:
+        """Whether the tab has asked for a page that has not yet answered."""
+        answered = self.document.request if self.document else None
+        return any(self._is_main(request) and request != answered for request in self.in_flight)
+
+    def _watch_socket(self, socket: WebSocketRoute) -> None:
+        def leaks(message: str | bytes) -> bool:
+            try:
+                carried = (
+                    message if isinstance(message, bytes) else message.encode(errors="replace")
+                )
+                self._refuse_leak(Target.parse(socket.url.replace("ws", "http", 1)), carried)
+            except ScrapeError:
+                return True
+            return False
+
+        # One that is never connected stays a stand-in, which sends nothing.
+        if not leaks(" ".join(socket.protocols)):
+            server = socket.connect_to_server()
+            socket.on_message(lambda message: None if leaks(message) else server.send(message))
+
+    def _refuse_leak(self, target: Target, carried: bytes) -> None:
+        if not any(map(target.is_within, self.trusted)):
+            self._visit.outgoing.refuse_leak(target, carried)
 
     def _began(self, request: Request) -> None:
         if request.resource_type in _BRINGS_CONTENT:
@@ -63,9 +95,9 @@ class Traffic:
 
     def _note_failure(self, request: Request, what: str) -> None:
         # Only the site's own: a tracker that fails says nothing about the page.
-        domain = ".".join(self._visit.outgoing.home.host.split(".")[-2:])
-        own = (urlsplit(request.url).hostname or "").endswith(domain)
-        if own and request.resource_type in ("xhr", "fetch"):
+        if request.resource_type in ("xhr", "fetch") and is_same_site(
+            self._visit.outgoing.home.host, urlsplit(request.url).hostname or ""
+        ):
             self.failed = f"The page's request to {request.url} {what}."
 
     def _is_main(self, request: Request) -> bool:
@@ -73,13 +105,12 @@ class Traffic:
 
     def _paused(self, event: dict[str, Any]) -> None:
         request, answer = event["request"], {"requestId": event["requestId"]}
-        is_main = event["resourceType"] == "Document" and event["frameId"] == self._frame
+        is_main = event["resourceType"] == "Document" and event.get("frameId") == self._frame
         with suppress(Error):  # the tab may have closed meanwhile
             try:
                 target = Target.parse(request["url"])
-                if not any(map(target.is_within, self.trusted)):
-                    carried = f"{request.get('postData', '')} {request['headers']}"
-                    self._visit.outgoing.refuse_leak(target, carried.encode(errors="replace"))
+                carried = f"{request.get('postData', '')} {request['headers']}"
+                self._refuse_leak(target, carried.encode(errors="replace"))
                 if is_main:
                     self._visit.robots.allow(target)
             except ScrapeError as error:

@@ -1,0 +1,163 @@
+"""Logging in only when the saved session has lapsed, and once in a run at most."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.hashing import fingerprint
+from scrapline.domain.items import as_text
+from scrapline.domain.logins import Account, Session
+from scrapline.domain.snapshots import Snapshot
+from scrapline.domain.spec.placeholders import SECRET
+from scrapline.domain.spec.recipe import Login, Recipe
+from scrapline.scraping.crawl.onward import Place
+from scrapline.scraping.crawl.reader import read_page
+from scrapline.scraping.documents.document import Document
+from scrapline.scraping.extraction.fields import FieldReader
+from scrapline.scraping.extraction.page import Page
+from scrapline.scraping.job import Job
+from scrapline.scraping.sources.http import HttpSource
+from scrapline.scraping.sources.login_page import shows_the_form
+from scrapline.scraping.sources.source import Source
+from scrapline.scraping.sources.visit import Visit
+
+_STOPS_MATCHING = (ErrorCode.NO_MATCH, ErrorCode.EMPTY, ErrorCode.BAD_RESPONSE)
+_NEVER_JUDGED = {
+    ErrorCode.DNS,
+    ErrorCode.CONNECTION,
+    ErrorCode.TLS,
+    ErrorCode.REFUSED_ADDRESS,
+    ErrorCode.ROBOTS,
+    ErrorCode.SECRET,
+    ErrorCode.NO_BROWSER,
+}
+# Masking every cookie would hide a language or a store's name wherever the page says it.
+_TOKEN = re.compile(r"(?=[\w%+/=.~-]*\d)(?=[\w%+/=.~-]*[a-zA-Z])[\w%+/=.~-]{8,}|[\w+/=-]{20,}")
+
+
+class LoggedIn:
+    def __init__(
+        self,
+        job: Job,
+        visit: Visit,
+        open_browser: Callable[[Visit], AbstractContextManager[Source]],
+    ) -> None:
+        assert visit.recipe.login
+        self._job, self._visit, self._open_browser = job, visit, open_browser
+        self._recipe, self._login = visit.recipe, visit.recipe.login
+        written = json.dumps(job.spec.keys["login"], sort_keys=True)
+        values = [visit.resolver.lookup(f"secret:{name}") for name in SECRET.findall(written)]
+        self._account = Account(id=fingerprint(written), credentials=json.dumps(values))
+
+    def read(self, how: Callable[[], Scraped]) -> Scraped:
+        logins = self._job.logins
+        mismatch = None
+        if session := logins.saved(self._account) if logins else None:
+            try:
+                return self._read_with(session, how)
+            except ScrapeError as error:
+                if error.code in _STOPS_MATCHING:
+                    mismatch = error
+                elif not _asks_for_a_login(error):
+                    raise
+        try:
+            if logins:
+                session = logins.renew(self._account, session, self._log_in, self._job.deadline)
+            else:
+                session = self._log_in()
+        except ScrapeError as error:  # the page may have changed, and the login be sound
+            raise error.reworded(f"{error} Without it: {mismatch}") if mismatch else error from None
+        try:
+            return self._read_with(session, how)
+        except ScrapeError as error:
+            raise (
+                _refusal(f"Straight after it: {error}") if _asks_for_a_login(error) else error
+            ) from None
+
+    def _read_with(self, session: Session, how: Callable[[], Scraped]) -> Scraped:
+        visit = self._visit
+        visit.cookies.replace_with(session.cookies)
+        visit.storage, visit.resolver.login_fields = session.storage, session.fields
+        for value in session.fields.values():
+            visit.resolver.hide(value)
+        self._hide_what_the_site_gave()
+        try:
+            with visit.turned_to(self._recipe):  # now with the login's fields filled in
+                scraped = how()
+        finally:
+            self._hide_what_the_site_gave()
+        renewed = replace(session, cookies=visit.cookies.all(), storage=visit.storage)
+        if self._job.logins and not (session.is_proven and renewed == session):
+            self._job.logins.confirm(self._account, renewed)
+        return scraped
+
+    def _hide_what_the_site_gave(self) -> None:
+        visit = self._visit
+        stored = (entry for origin in visit.storage for entry in origin["localStorage"])
+        for entry in (*visit.cookies.all(), *stored):
+            for token in _TOKEN.findall(entry["value"])[:10]:
+                visit.resolver.hide(token, confined=False)
+
+    def _log_in(self) -> Session:
+        visit, recipe = self._visit, self._as_a_recipe(self._login)
+        visit.cookies.replace_with([])
+        visit.storage, visit.resolver.login_fields = [], {}
+        try:
+            with (
+                visit.turned_to(recipe),
+                self._open_browser(visit)
+                if recipe.steps
+                else nullcontext(HttpSource(visit)) as source,
+            ):
+                place = Place(visit.outgoing.home)
+                _, page = read_page(source, place, recipe, visit.deadline, self._landing)
+        except ScrapeError as error:
+            self._hide_what_the_site_gave()
+            problem = visit.resolver.mask_message(str(error))
+            if error.code in _NEVER_JUDGED or (error.status or 0) >= 500:
+                raise error.reworded(f"The login could not be tried. {problem}") from None
+            raise _refusal(problem) from None
+        finally:
+            visit.last_page = visit.screenshot = None  # no snapshot is kept of a login
+        fields = {
+            name: as_text(value) for name, value in page.items[0].items() if value is not None
+        }
+        return Session(cookies=visit.cookies.all(), storage=visit.storage, fields=fields)
+
+    def _as_a_recipe(self, login: Login) -> Recipe:
+        """The scrap's own headers may hold the very token that this is to get."""
+        agent = {n: v for n, v in self._recipe.headers.items() if n.lower() == "user-agent"}
+        return self._recipe.for_page(
+            url=login.url,
+            headers=agent | dict(login.headers),
+            method=login.method,
+            body=login.body,
+            steps=login.steps,
+            login=None,
+            browser=bool(login.steps),
+        )
+
+    def _landing(self, document: Document) -> Page:
+        page = Snapshot(url=document.url, body=document.text.encode(errors="replace"))
+        if shows_the_form(page, self._login):
+            raise ScrapeError(ErrorCode.NO_MATCH, "The site shows its form again.")
+        if not self._login.fields:
+            return Page(document, [{}])
+        reader = FieldReader(self._login.fields, document, None)
+        try:
+            return Page(document, [reader.item(document.root)])
+        except ScrapeError as error:  # whose message may quote a token that is not yet masked
+            names = ", ".join(self._login.fields)
+            raise error.reworded(f"Its answer does not give the fields {names}.") from None
+
+
+def _asks_for_a_login(error: ScrapeError) -> bool:
+    return error.code == ErrorCode.LOGIN or error.status in (401, 403)
+
+
+def _refusal(cause: str) -> ScrapeError:
+    return ScrapeError(ErrorCode.LOGIN, f"The login failed. {cause}", permanent=True)

@@ -1,0 +1,161 @@
+"""Tables as people save them, read as a list of rows that are keyed by the header."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from scrapline.domain import limits
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
+from scrapline.domain.items import Item, as_text
+
+Row = Sequence[Any]
+
+_SEPARATORS = "\t;|,"  # in a tie, the one that text is least likely to hold
+_ROWS_SAMPLED = 200
+# A number whose last mark can only be a decimal one: not before exactly three digits.
+_DECIMAL = re.compile(r"[^\d.,]*(?:0(?=[.,])|\d[\d.,' ]*?(?![.,]\d{3}(?!\d)))([.,])\d+[^\d.,]*")
+_DATE = re.compile(r"\d+\.\d+\.\d+$")
+
+
+class Cell(str):
+    """Text that a person may have typed. `locale` is for its column's decimal mark."""
+
+    locale: str | None = None
+
+
+class _PointCell(Cell):
+    locale = "en"
+
+
+class _CommaCell(Cell):
+    locale = "de"
+
+
+def rows_of_text(text: str, called: str) -> list[Item] | None:
+    """None if it is no table. `called` is its media type and address, for what they claim."""
+    claimed = bool(re.search(r"\b(csv|tsv|tab-separated)\b", called, re.I))
+    start = text.lstrip()[:1]
+    if not start or start == "<" or (start in "{[" and not claimed):
+        return None
+    csv.field_size_limit(limits.RESPONSE_BYTES)
+    if hint := re.match(r'"?sep=(.)"?[;,]*(\r\n?|\n)', text, re.I):
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _regularity(text, candidate))
+    if not (claimed or _regularity(text, separator)[0] > 1):
+        return None
+    reader = _reader(text, separator)
+    try:
+        grid = [[_unformulated(cell.strip()) for cell in row] for row in reader]
+    except csv.Error as error:
+        raise _unreadable(f"Line {reader.line_num}: {error}") from None
+    if text.count('"') % 2 and any("\n" in cell for cell in grid[-1]):
+        raise _unreadable(f"A quotation mark is never closed, in {quoted(grid[-1][-1])}")
+    rows = rows_of(grid)
+    for name in rows[0] if rows else ():
+        kind = _kind_of_cell([row[name] for row in rows], separator)
+        for row in rows:
+            row[name] = kind(row[name])
+    return rows
+
+
+def rows_of(grid: Sequence[Row]) -> list[Item]:
+    """Titles above the header, empty rows, repeats of the header and a footnote are left out."""
+    filled = [(number, row) for number, row in enumerate(grid, 1) if _extent(row)]
+    if not filled:
+        return []
+    (_, header), *body = filled[_header_position([row for _, row in filled]) :]
+    width = _extent(header)
+    while len(body) > 1 and width > 1 and _is_footnote(*body[-2:]):
+        body.pop()
+    if len(body) > limits.ITEMS * 10:
+        raise limits.too_large(
+            f"The table is over the limit of {limits.ITEMS * 10:,} rows", "Ask for a smaller file"
+        )
+    for number, row in body:
+        if _extent(row) > len(header):
+            raise _unreadable(
+                f"Row {number} has {_extent(row)} cells, and the header {len(header)}. "
+                "A value in it may hold the separator without quotation marks"
+            )
+    columns = _columns(header, [row for _, row in body])
+    return [
+        {name: row[i] if i < len(row) else "" for i, name in columns.items()}
+        for _, row in body
+        if row[:width] != header[:width]
+    ]
+
+
+def _reader(text: str, separator: str) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+
+def _regularity(text: str, separator: str) -> tuple[int, bool]:
+    """How many rows it splits into the usual number of cells, and whether the header is one."""
+    try:
+        rows = list(islice(_reader(text[: limits.MB], separator), _ROWS_SAMPLED))
+    except csv.Error:
+        return 0, False
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(widths.values(), default=0), bool(rows) and len(rows[0]) > 1
+
+
+def _unformulated(cell: str) -> str:
+    """`="007"` is how exports keep Excel from dropping the zeros."""
+    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+
+
+def _extent(row: Row) -> int:
+    """Up to its last cell that has a value."""
+    return next((i for i in range(len(row), 0, -1) if row[i - 1] != ""), 0)
+
+
+def _header_position(rows: Sequence[Row]) -> int:
+    sample = rows[:_ROWS_SAMPLED]
+    counts = sorted(sum(cell != "" for cell in row) for row in sample)
+    usual = counts[len(counts) * 4 // 5 if len(counts) > 5 else -1]
+    for position, row in enumerate(sample):
+        names = [cell for cell in row if cell != ""]
+        # A spreadsheet's first column, and a margin of notes, often have no name.
+        is_wide = len(names) >= usual or (len(names) >= max(2, usual - 1) and not _is_fact(names))
+        if is_wide and not as_text(names[0]).endswith(":"):
+            return position
+    return 0
+
+
+def _is_fact(cells: Row) -> bool:
+    """Such as `Exported, 2027-03-04`, above the header."""
+    return len(cells) == 2 and bool(re.search(r"\d", as_text(cells[1])))
+
+
+def _is_footnote(before: tuple[int, Row], last: tuple[int, Row]) -> bool:
+    """A single cell, set apart by an empty row."""
+    return last[0] > before[0] + 1 and _extent(last[1]) == 1
+
+
+def _columns(header: Row, body: Sequence[Row]) -> dict[int, str]:
+    columns: dict[int, str] = {}
+    times: Counter[str] = Counter()
+    for i, cell in enumerate(header):
+        name = " ".join(as_text(cell).split())
+        if name or any(i < len(row) and row[i] != "" for row in body):
+            times[name := name or f"column {i + 1}"] += 1
+            columns[i] = f"{name} {times[name]}" if times[name] > 1 else name
+    return columns
+
+
+def _kind_of_cell(column: Sequence[str], separator: str) -> type[Cell]:
+    """1.250 means what the other numbers of its column say that it means."""
+    numbers = (cell for cell in column if len(cell) < 40 and not _DATE.match(cell))
+    marks = {found[1] for cell in numbers if (found := _DECIMAL.fullmatch(cell))}
+    if marks == {","}:
+        return _CommaCell
+    return _PointCell if marks == {"."} or (separator == "," and not marks) else Cell
+
+
+def _unreadable(problem: str) -> ScrapeError:
+    return ScrapeError(ErrorCode.BAD_RESPONSE, f"The table cannot be read. {problem}.")

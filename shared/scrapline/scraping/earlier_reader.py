@@ -1,0 +1,83 @@
+"""Reading pages as reader 1 did, for the first run after an upgrade from it.
+
+Only what that reader sees move is then reported, so better reading raises no alert.
+"""
+
+import json
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ScrapeError
+from scrapline.domain.items import Item, clean
+from scrapline.domain.snapshots import Snapshot
+from scrapline.domain.spec import bodies
+from scrapline.domain.spec.placeholders import map_text
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.resolver import Resolver
+from scrapline.scraping.documents import xpath
+from scrapline.scraping.documents.decoding import decode
+from scrapline.scraping.documents.document import Document, Node
+from scrapline.scraping.documents.html import HtmlDocument, PlainDocument
+from scrapline.scraping.documents.json import JsonDocument
+from scrapline.scraping.documents.selectors import Selector
+from scrapline.scraping.documents.xml import XmlDocument, XmlNode
+from scrapline.scraping.extraction.page import extract
+
+
+def as_read_before(
+    recipe: Recipe, snapshots: Sequence[Snapshot], resolver: Resolver, deadline: Deadline
+) -> list[Item] | None:
+    if len(bodies.place_of_param(recipe)) > 1:  # it never put the parameter there
+        snapshots = snapshots[:1]
+    items: list[Item] = []
+    last: list[Item] = []
+    try:
+        for snapshot in snapshots:
+            found = extract(recipe, _document(snapshot.as_read_before or snapshot), deadline).items
+            items += found[len(last) :] if found[: len(last)] == last else found  # "load more"
+            last = found
+    except ScrapeError:
+        return None
+    # It masked only the usual spellings, and a short number even inside a price.
+    return list(map_text(clean(items), resolver.mask_everywhere))
+
+
+def _document(snapshot: Snapshot) -> Document:
+    url, headers = snapshot.url, snapshot.headers
+    text, media = decode(snapshot.body, snapshot.content_type), snapshot.content_type.lower()
+    start = text[:1000].lstrip().lower()
+    if re.match("(?=<).*<html", start, re.S):
+        return HtmlDocument(url, text, headers)
+    with suppress(ValueError, RecursionError):
+        if "json" in media or (start.startswith(("{", "[")) and json.loads(text) is not None):
+            return JsonDocument(url, text, headers)
+    if start.startswith(("<?xml", "<rss", "<feed")) or ("xml" in media and "html" not in media):
+        return _LeavesOnly(url, text, headers)
+    is_plain = media.startswith("text/") and "html" not in media
+    return (PlainDocument if is_plain else HtmlDocument)(url, text, headers)
+
+
+class _OneLine(XmlNode):
+    """An element was one line, without its attributes."""
+
+    def _select(self, selector: Selector) -> list[Node]:
+        return [
+            _OneLine(self._document, node._element) if isinstance(node, XmlNode) else node
+            for node in super()._select(selector)
+        ]
+
+    def lines(self, without: set[Hashable]) -> Iterator[str]:
+        if without.isdisjoint([self._element, *self._element.iterancestors()]):
+            yield self.text()
+
+
+class _LeavesOnly(XmlDocument):
+    @cached_property
+    def root(self) -> XmlNode:
+        return _OneLine(self, self._tree)
+
+    def content(self) -> list[Node]:
+        return [_OneLine(self, leaf) for leaf in xpath.select(self._tree, "//*[not(*)]")]
