@@ -18,7 +18,7 @@ from typing import Any
 from webencodings.labels import LABELS
 
 from scrapline.domain.errors import BadInputError
-from scrapline.domain.items import as_number
+from scrapline.domain.money import Money
 from scrapline.domain.spec.schedule import Schedule
 from scrapline.scraping.documents.decoding import decode, encoding_of
 from scrapline.scraping.documents.html import HtmlDocument
@@ -30,6 +30,10 @@ from scrapline.scraping.sources.robots import parse_robots
 from scrapline.scraping.values.numbers import UnreadableError, read_prices
 
 Case = dict[str, Any]
+
+
+def _amount(money: Money | None) -> Decimal | None:
+    return money.amount if money else None
 
 
 def cron(given: Case, expected: Case) -> tuple[object, object]:
@@ -46,7 +50,7 @@ def cron(given: Case, expected: Case) -> tuple[object, object]:
 def price(given: Case, expected: Case) -> tuple[object, object]:
     locale = {".": "en", ",": "de"}.get(given["decimal_separator"])
     try:
-        found = as_number(next(read_prices(fold(given["text"] or ""), locale), None))
+        found = _amount(next(read_prices(fold(given["text"] or ""), locale), None))
     except UnreadableError:
         found = None
     return found, None if expected["amount"] is None else Decimal(str(expected["amount"]))
@@ -66,12 +70,12 @@ def cases(folder: Path) -> Iterator[Case]:
 
 
 def score_products(
-    folder: Path, label: str, read: Callable[[HtmlDocument], Any], *, misses: bool
+    folder: Path, label: str, read: Callable[[HtmlDocument], Money | None], *, misses: bool
 ) -> None:
     right = answered = wanted = 0
     for case in cases(folder):
         body = gzip.decompress((folder / case["input"]["page"]).read_bytes())
-        found = as_number(
+        found = _amount(
             read(HtmlDocument(case["input"]["url"], decode(body, "text/html; charset=utf-8")))
         )
         truth = [Decimal(value) for value in case["expected"]["price"]]
@@ -112,7 +116,7 @@ def main() -> None:
     score_products(
         pages,
         "product price",
-        lambda page: find_product(page, None)["price"],
+        lambda page: Money.of(find_product(page, None)["price"]),
         misses=options.misses,
     )
     score_products(

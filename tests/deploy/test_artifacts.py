@@ -122,7 +122,8 @@ def test_snapshots_are_replayed_and_expired_with_only_what_each_role_allows(stac
 
 
 def test_a_pdf_a_workbook_and_a_saved_login_work_in_the_image(stack, world, site):
-    site["/a.pdf"], site["/a.xlsx"] = pdf(["Terms"]), xlsx([["a", "b"], [1, 2.5]])
+    for path, file in {"/a.pdf": pdf(["Terms"]), "/a.xlsx": xlsx([["a", "b"], [1, 2.5]])}.items():
+        site[path] = Reply(file, 200, {"Content-Type": "application/octet-stream"})
     site["/framed"] = "<iframe src=/></iframe>"
     for keys, items in (
         ({"url": f"{site.url}/a.pdf"}, [{"text": "Terms"}]),

@@ -231,3 +231,37 @@ def test_robots_the_guard_and_the_rules_for_secrets_apply(scrape, site, other_si
 def test_a_follow_that_cannot_work_is_refused(world, old, new, words):
     with pytest.raises(BadInputError, match=words):
         world.apply(TENDERS.replace(old, new))
+
+
+def test_a_field_that_always_changes_starves_neither_new_items_nor_a_catch_up(world, site):
+    board = Board(site, 6)
+    world.apply(TENDERS + "    max: 3\nwatch: [budget]")
+    for views in range(4):
+        board.names += ["new"] * (views == 1)
+        board.states = dict.fromkeys(board.names, views)
+        world.run()
+    assert (told(world), len(world.items())) == ([("changed", "new added")], 7)
+
+
+def test_new_pages_that_all_hang_go_to_the_back(world, site):
+    board = Board(site, 2)
+    world.apply(TENDERS + "timeout: 3s")
+    world.run()
+    board.names += ["x", "y", "z", "good"]
+    board.pages = dict.fromkeys("xyz", site.held(""))
+    assert [world.run().outcome, world.run().outcome] == ["ok", "ok"]
+    assert told(world) == [("changed", "good added")]
+
+
+def test_a_listing_that_starts_with_dead_links_still_gets_its_baseline(world, site):
+    board = Board(site, 10)
+    board.pages = dict.fromkeys(board.names[:5], Reply("", 404))
+    world.apply(TENDERS + "    max: 3")
+    assert [world.run().item_count for _ in range(4)] == [3, 6, 9, 10]
+
+
+def test_a_site_that_has_had_enough_is_left_alone(world, site):
+    board = Board(site, 5)
+    board.pages["t0"] = Reply("", 429)
+    world.apply(TENDERS)
+    assert ("429" in world.run().warnings[0], board.fetched()) == (True, ["t0"])

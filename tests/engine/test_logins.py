@@ -166,3 +166,34 @@ def test_apply_makes_the_key_once_and_a_lost_key_costs_one_login(world, portal, 
 def test_a_login_that_cannot_work_is_refused(world, old, new, words):
     with pytest.raises(BadInputError, match=words):
         world.apply(BY_TOKEN.replace(old, new))
+
+
+def test_one_page_that_needs_it_among_public_ones_renews_the_login(world, portal, site):
+    site["/"], site["/public"] = "<li><a href=/public>1</a>", "<b>1</b>"
+    listing = "items: li\nfields: {link: a @href}\nfollow: {from: link, fields: {v: b}}"
+    world.apply(BY_FORM.replace("SITE/account", "SITE/") + listing)
+    world.run()
+    portal.sessions.clear()
+    site["/"] = "<li><a href=/public>1</a><li><a href=/account>2</a>"
+    assert [change.item["v"] for change in world.run().changes] == ["240"]
+
+
+def test_a_login_page_with_no_password_box_is_known_by_its_address(world, portal, site):
+    portal.stranger, site["/users/sign_in"] = redirect("/users/sign_in"), "Your email <input>"
+    world.apply(BY_FORM + HOOK)
+    world.run()
+    portal.sessions.clear()
+    assert (world.run().outcome, portal.attempts, told(world)) == ("ok", 2, [])
+
+
+def test_a_broken_scrap_does_not_keep_replacing_a_login_that_it_shares(world, portal):
+    world.apply(f"name: a\n{BY_FORM}fields: {{v: b}}\n---\nname: b\n{BY_FORM}fields: {{v: .gone}}")
+    outcomes = [world.run(name).outcome for name in "ab" * 5]
+    assert (outcomes, portal.attempts) == (["ok", "failed"] * 5, 2)
+
+
+def test_a_cookie_that_the_login_did_not_set_masks_nothing(world, portal, site):
+    site["/account"] = Reply("<p>TND-2026-002", 200, {"Set-Cookie": "last_viewed=TND-2026-002"})
+    world.apply(BY_FORM)
+    assert [world.run().changes, world.run().changes] == [(), ()]
+    assert world.items() == [{"text": "TND-2026-002"}]

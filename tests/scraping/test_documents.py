@@ -281,3 +281,12 @@ except SystemExit: print(*sys.modules)"""
     libraries = {"pypdfium2", "python_calamine", "publicsuffixlist", "charset_normalizer"}
     assert libraries.isdisjoint(printed)
     assert "cryptography" not in printed
+
+
+def test_cells_that_a_spreadsheet_writes_its_own_way(read):
+    yaml = "items: $[*]\nfields: {v: {from: $.v, type: number, optional: true}}"
+    table = 'n,v\na,#DIV/0!\nb,1.2505E+03\nc,="7"\n'
+    assert [item["v"] for item in read(table, yaml, "text/csv").items] == [None, 1250.5, 7]
+    typed = xlsx([["n", "v"], ["a", "1.200"], ["b", "2,50"], ["c", 1.125]])
+    assert [item["v"] for item in read(typed, yaml).items] == [1200, 2.5, 1.125]
+    assert "'$.v' is empty" in str(read(table, yaml.replace("true", "false"), "text/csv").error)

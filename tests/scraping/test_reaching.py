@@ -96,10 +96,11 @@ def test_a_virtual_list_is_read_whole(scrape, site, style, scroller):
     [
         "<a href=/file>Export</a>",
         "<a href=/file target=_blank>Export</a>",
+        "<a onclick=\"setTimeout(() => location = '/file', 400)\">Export</a>",
         "<a download=a.csv>Export</a><script>document.querySelector('a').href = "
         "URL.createObjectURL(new Blob(['n,v\\na,1\\n']))</script>",
     ],
-    ids=["link", "popup", "blob"],
+    ids=["link", "popup", "late", "blob"],
 )
 def test_a_file_that_a_click_downloads_is_the_page(scrape, site, link):
     headers = {"Content-Type": "text/csv", "Content-Disposition": "attachment; filename=a.csv"}
@@ -280,3 +281,9 @@ def test_a_field_may_be_the_items_sibling(scrape, site):
     )
     result = scrape("items: dt\nfields: {b: + dd b, c: + dd + dd}")
     assert result.items == [{"b": f"b{n}", "c": f"c{n}"} for n in range(3)]
+
+
+def test_paging_that_the_site_ignores_is_not_passed_over(scrape, site):
+    site["/"] = lambda request: {"rows": [len(request.query.get("c", ""))], "next": "same"}
+    assert "same as page 1" in scrape("items: $.rows[*]\npages: {param: p}").warnings[0]
+    assert scrape("items: $.rows[*]\npages: {cursor: $.next, param: c}").coverage.reach == "broken"

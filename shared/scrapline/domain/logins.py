@@ -15,6 +15,9 @@ class Session:
     cookies: list[dict[str, Any]] = field(default_factory=list, repr=False)
     storage: list[Any] = field(default_factory=list, repr=False)
     fields: Mapping[str, str] = field(default_factory=dict, repr=False)
+    token_names: list[str] = field(default_factory=list)  # of what the login itself set
+    # When a scrap, by its shape, still could not read its page straight after this login.
+    no_help_to: Mapping[str, float] = field(default_factory=dict)
     number: int = 0  # which login made it
     is_proven: bool = False  # a page has been read with it
 
@@ -37,8 +40,8 @@ class Logins(Protocol):
     ) -> Session:
         """A newer one than `lapsed`: another run's, or else by logging in if that is allowed."""
 
-    def confirm(self, account: Account, session: Session) -> None:
-        """A page was read with it, and these are its cookies now."""
+    def update(self, account: Account, session: Session) -> None:
+        """Keep what has become of it. One that is proven ends any wait."""
 
 
 def wait_after(tries: int) -> timedelta:

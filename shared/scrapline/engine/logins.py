@@ -72,10 +72,10 @@ class SavedLogins:
             if logins.take_turn(self.db, account.id, attempt, now):
                 return self._log_in(account, attempt, log_in, now)
 
-    def confirm(self, account: Account, session: Session) -> None:
-        with suppress(UnavailableError):  # the result is good, whatever becomes of this
-            sealed = self._sealed(account, replace(session, is_proven=True))
-            logins.confirm(self.db, account.id, session.number, sealed)
+    def update(self, account: Account, session: Session) -> None:
+        with suppress(UnavailableError):  # the run's result stands, whatever becomes of this
+            sealed = self._sealed(account, session)
+            logins.update(self.db, account.id, session.number, sealed, is_proven=session.is_proven)
 
     def _log_in(
         self, account: Account, attempt: StoredLogin, log_in: Callable[[], Session], now: datetime

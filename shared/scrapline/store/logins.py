@@ -48,7 +48,7 @@ def end_turn(db: Database, account: str, turn: int, **outcome: object) -> None:
 
 
 @translated
-def confirm(db: Database, account: str, number: int, sealed: bytes) -> None:
-    # By its number, so that old cookies cannot replace those of a newer login.
-    proven = {"sealed": sealed, "tries": 0, "not_before": None, "error": None}
-    db.logins.update_one({"_id": account, "number": number, "turn": number}, {"$set": proven})
+def update(db: Database, account: str, number: int, sealed: bytes, *, is_proven: bool) -> None:
+    no_wait = {"tries": 0, "not_before": None, "error": None} if is_proven else {}
+    # By its turn, so that old cookies cannot replace a newer login's, or end a later wait.
+    db.logins.update_one({"_id": account, "turn": number}, {"$set": {"sealed": sealed, **no_wait}})

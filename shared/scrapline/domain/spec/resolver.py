@@ -23,6 +23,7 @@ class Resolver:
         self.spellings: list[str] = []  # each way that a secret may come back, longest first
         self.login_fields: Mapping[str, str] = {}
         self._hidden: dict[str, bool] = {}  # each value, and whether it must stay at its origin
+        self._any: re.Pattern[str] | None = None  # finds any of them, in one pass
 
     def text(self, template: str) -> str:
         return substitute(template, self.lookup)
@@ -50,7 +51,7 @@ class Resolver:
         if len(value) >= _SHORTEST_MASKED:
             self._hidden[value] = confined or self._hidden.get(value, False)
             spellings = {*self.spellings, *usual_spellings(value)}
-            self.spellings = sorted(spellings, key=len, reverse=True)
+            self.spellings, self._any = sorted(spellings, key=len, reverse=True), None
 
     def reveals_secret(self, text: str) -> bool:
         return any(_is_in(text, value) for value in self._hidden)
@@ -61,6 +62,11 @@ class Resolver:
 
     def mask(self, text: str) -> str:
         """For a page or an item. A short number is left where it is part of a longer one."""
+        if self._any is None:
+            forms = [escaped_anyhow(value).pattern for value in self._hidden]
+            self._any = re.compile("|".join([*forms, *map(re.escape, self.spellings)]))
+        if not self._any.search(text):
+            return text
         for value in sorted(self._hidden, key=len, reverse=True):
             if not SHORT_NUMBER.fullmatch(value):
                 text = escaped_anyhow(value).sub(MASK, text)

@@ -35,13 +35,15 @@ class Details(ExitStack):
         self._visit, self._open_browser = visit, open_browser
         self._recipe, self._deadline = visit.recipe, visit.deadline
         self._browser: Source | None = None
+        self._is_first = True
+        self.may_log_in = visit.may_log_in
         self.warnings: dict[str, str] = {}
 
     def read(self, follow: Follow, address: str) -> Item:
         visit = self._visit
         place = Place(target_of(address, visit.outgoing.home.url))
         patience = self._deadline.seconds * _SHARE_OF_THE_RUN + visit.robots.rest
-        began = time.monotonic()
+        began, is_first, self._is_first = time.monotonic(), self._is_first, False
         try:
             if (left := self._deadline.remaining()) < _LEAST_SECONDS:
                 raise OutOfTime
@@ -50,7 +52,8 @@ class Details(ExitStack):
             if error.code != ErrorCode.TIMEOUT:
                 raise
             if time.monotonic() - began < patience:
-                raise OutOfTime from None
+                # With nothing before it, it would be cut short again, and in every run.
+                raise error if is_first else OutOfTime from None
             slow = f"It took over {patience:.3g} s, which is its share of `timeout`."
             raise error.reworded(slow) from None
         self.warnings = page.warnings | self.warnings

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import zip_longest
 
 from scrapline.domain import limits
 from scrapline.domain.changes.baseline import Remembered, Trail
@@ -15,6 +16,7 @@ from scrapline.domain.hashing import fingerprint
 from scrapline.domain.items import Item, as_text, encode
 from scrapline.domain.spec.recipe import Follow, Recipe
 from scrapline.scraping.crawl.details import Details, OutOfTime
+from scrapline.scraping.sources.login_page import asks_for_a_login
 
 TRIES = 3  # runs for which an item waits on a broken page
 _WITNESSES = 2  # other pages that are asked whether all are broken
@@ -34,11 +36,25 @@ class _Work:
     was_tried: bool = False
 
     @property
-    def urgency(self) -> tuple[int, bool, bool, int]:
-        """What keeps failing goes last, and what is new goes before a catch-up."""
-        is_catch_up = bool(self.stored and self.stored.is_held and not self.trail.news)
-        is_refresh = all(self.trail.fetched_at)
-        return self.trail.failures, is_refresh, is_catch_up, min(self.trail.fetched_at)
+    def is_new(self) -> bool:
+        return self.stored is None or self.trail.news
+
+    @property
+    def last_read(self) -> int:
+        return min(self.stored.trail.fetched_at) if self.stored and self.stored.trail else 0
+
+
+def _in_turn(works: list[_Work]) -> list[_Work]:
+    """New items first and failing ones last. A catch-up alternates with the rest."""
+    due = [work for work in works if any(work.due)]
+    sound = [work for work in due if not (work.trail.failures or work.is_new)]
+    catching_up = [work for work in sound if work.trail.held]
+    known = sorted((work for work in sound if not work.trail.held), key=lambda w: w.last_read)
+    return [
+        *(work for work in due if work.is_new and not work.trail.failures),
+        *(work for pair in zip_longest(known, catching_up) for work in pair if work),
+        *sorted((work for work in due if work.trail.failures), key=lambda w: w.trail.failures),
+    ]
 
 
 class Follower:
@@ -54,17 +70,20 @@ class Follower:
         self._fetches: Counter[int] = Counter()  # by step
         self._pages: dict[tuple[int, str], Item] = {}
         self._errors: list[ScrapeError] = []
-        self._has_new_failure = False
+        self._has_new_failure = self._is_throttled = False
 
     def join(self, listing: Scraped, known: Sequence[Remembered]) -> Scraped:
         works = self._plan(listing.items, known)
         try:
-            for work in sorted((w for w in works if any(w.due)), key=lambda w: w.urgency):
-                if all(self._fetches[i] < step.max for i, step in enumerate(self._steps)):
-                    self._complete(work)
+            for work in _in_turn(works):
+                if self._is_throttled or any(
+                    self._fetches[i] >= s.max for i, s in enumerate(self._steps)
+                ):
+                    break
+                self._complete(work)
         except OutOfTime:
             pass
-        if self._errors and not self._pages:
+        if self._errors and not (self._pages or self._is_throttled):
             self._refuse_if_all_are_broken(works)
         for work in works:
             self._let_it_wait(work)
@@ -160,12 +179,13 @@ class Follower:
         return self._pages[page]
 
     def _note_failure(self, error: ScrapeError, address: object, work: _Work) -> None:
-        if error.code == ErrorCode.NO_BROWSER:
+        # Only the first time, or one page that is locked for good would cost a login in every run.
+        is_lapse = self._details.may_log_in and asks_for_a_login(error) and not work.trail.failures
+        if is_lapse or error.code == ErrorCode.NO_BROWSER:
             raise error
         self._errors.append(error.reworded(f"{address}: {error}"))
         self._has_new_failure |= work.trail.failures < TRIES
-        if error.status == 429 or error.retry_after:  # the site has had enough for now
-            self._fetches[0] = self._steps[0].max
+        self._is_throttled |= error.status == 429 or error.retry_after is not None
 
     def _refuse_if_all_are_broken(self, works: list[_Work]) -> None:
         """The few that were due may all be broken while the site is sound, so others are asked."""
@@ -175,11 +195,13 @@ class Follower:
         ]
         if others and not self._has_new_failure:
             return
-        for work in sorted(others, key=lambda work: bool(work.unread))[:_WITNESSES]:
+        # By preference pages that have worked, and from parts of the listing that are far apart.
+        others = [work for work in others if not work.unread] or others
+        for work in others[:: -max(1, len(others) // _WITNESSES)][:_WITNESSES]:
             try:
                 self._values(0, work.item[source])
             except OutOfTime:
-                break
+                return
             except ScrapeError:
                 continue
             return

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError
@@ -14,6 +15,7 @@ from scrapline.domain.logins import Account, Session
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.placeholders import SECRET
 from scrapline.domain.spec.recipe import Login, Recipe
+from scrapline.domain.spec.spellings import SHORT_NUMBER
 from scrapline.scraping.crawl.onward import Place
 from scrapline.scraping.crawl.reader import read_page
 from scrapline.scraping.documents.document import Document
@@ -21,7 +23,7 @@ from scrapline.scraping.extraction.fields import FieldReader
 from scrapline.scraping.extraction.page import Page
 from scrapline.scraping.job import Job
 from scrapline.scraping.sources.http import HttpSource
-from scrapline.scraping.sources.login_page import shows_the_form
+from scrapline.scraping.sources.login_page import asks_for_a_login, shows_the_form
 from scrapline.scraping.sources.source import Source
 from scrapline.scraping.sources.visit import Visit
 
@@ -36,7 +38,10 @@ _NEVER_JUDGED = {
     ErrorCode.NO_BROWSER,
 }
 # Masking every cookie would hide a language or a store's name wherever the page says it.
-_TOKEN = re.compile(r"(?=[\w%+/=.~-]*\d)(?=[\w%+/=.~-]*[a-zA-Z])[\w%+/=.~-]{8,}|[\w+/=-]{20,}")
+_TOKEN = re.compile(
+    r"(?=[\w%+/=.~-]*\d)(?=[\w%+/=.~-]*[a-zA-Z])[\w%+/=.~-]{6,}|[\w+/=-]{16,}|\d{10,}"
+)
+_QUIET_SECONDS = 6 * 3600  # in which a page that a login did not mend asks for no other
 
 
 class LoggedIn:
@@ -55,52 +60,71 @@ class LoggedIn:
 
     def read(self, how: Callable[[], Scraped]) -> Scraped:
         logins = self._job.logins
-        mismatch = None
+        mismatch, shape, now = None, self._job.spec.shape, self._job.fire_at.timestamp()
         if session := logins.saved(self._account) if logins else None:
             try:
+                self._visit.may_log_in = True
                 return self._read_with(session, how)
             except ScrapeError as error:
-                if error.code in _STOPS_MATCHING:
+                was_no_help = now - session.no_help_to.get(shape, 0) < _QUIET_SECONDS
+                if error.code in _STOPS_MATCHING and not was_no_help:
                     mismatch = error
-                elif not _asks_for_a_login(error):
+                elif not asks_for_a_login(error):
                     raise
-        try:
-            if logins:
-                session = logins.renew(self._account, session, self._log_in, self._job.deadline)
-            else:
-                session = self._log_in()
-        except ScrapeError as error:  # the page may have changed, and the login be sound
-            raise error.reworded(f"{error} Without it: {mismatch}") if mismatch else error from None
+        self._visit.may_log_in = False
+        session = self._renewed(session, mismatch)
         try:
             return self._read_with(session, how)
         except ScrapeError as error:
-            raise (
-                _refusal(f"Straight after it: {error}") if _asks_for_a_login(error) else error
-            ) from None
+            if asks_for_a_login(error):
+                raise _refusal(f"Straight after it: {error}") from None
+            if logins and error.code in _STOPS_MATCHING:
+                logins.update(self._account, replace(session, no_help_to={shape: now}))
+            raise
+
+    def _renewed(self, lapsed: Session | None, mismatch: ScrapeError | None) -> Session:
+        if self._job.logins is None:
+            return self._log_in()
+        try:
+            return self._job.logins.renew(self._account, lapsed, self._log_in, self._job.deadline)
+        except ScrapeError as error:  # the page may have changed, and the login be sound
+            raise error.reworded(f"{error} Without it: {mismatch}") if mismatch else error from None
 
     def _read_with(self, session: Session, how: Callable[[], Scraped]) -> Scraped:
         visit = self._visit
         visit.cookies.replace_with(session.cookies)
         visit.storage, visit.resolver.login_fields = session.storage, session.fields
         for value in session.fields.values():
-            visit.resolver.hide(value)
-        self._hide_what_the_site_gave()
+            if not SHORT_NUMBER.fullmatch(value):  # which is an account's number, and no token
+                visit.resolver.hide(value)
+        self._hide_tokens(session.token_names)
         try:
             with visit.turned_to(self._recipe):  # now with the login's fields filled in
                 scraped = how()
         finally:
-            self._hide_what_the_site_gave()
-        renewed = replace(session, cookies=visit.cookies.all(), storage=visit.storage)
-        if self._job.logins and not (session.is_proven and renewed == session):
-            self._job.logins.confirm(self._account, renewed)
+            self._hide_tokens(session.token_names)
+        others = {k: at for k, at in session.no_help_to.items() if k != self._job.spec.shape}
+        renewed = replace(
+            session,
+            cookies=visit.cookies.all(),
+            storage=visit.storage,
+            is_proven=True,
+            no_help_to=others,
+        )
+        if self._job.logins and renewed != session:
+            self._job.logins.update(self._account, renewed)
         return scraped
 
-    def _hide_what_the_site_gave(self) -> None:
-        visit = self._visit
-        stored = (entry for origin in visit.storage for entry in origin["localStorage"])
-        for entry in (*visit.cookies.all(), *stored):
-            for token in _TOKEN.findall(entry["value"])[:10]:
-                visit.resolver.hide(token, confined=False)
+    def _entries(self) -> list[dict[str, Any]]:
+        """The cookies and the local storage, each with its name and value."""
+        stored = (entry for origin in self._visit.storage for entry in origin["localStorage"])
+        return [*self._visit.cookies.all(), *stored]
+
+    def _hide_tokens(self, names: Collection[str]) -> None:
+        """Only what the login set. A later cookie may hold the last item that was looked at."""
+        for entry in self._entries():
+            for token in _TOKEN.findall(entry["value"])[:10] if entry["name"] in names else ():
+                self._visit.resolver.hide(token, confined=False)
 
     def _log_in(self) -> Session:
         visit, recipe = self._visit, self._as_a_recipe(self._login)
@@ -116,7 +140,7 @@ class LoggedIn:
                 place = Place(visit.outgoing.home)
                 _, page = read_page(source, place, recipe, visit.deadline, self._landing)
         except ScrapeError as error:
-            self._hide_what_the_site_gave()
+            self._hide_tokens([entry["name"] for entry in self._entries()])
             problem = visit.resolver.mask_message(str(error))
             if error.code in _NEVER_JUDGED or (error.status or 0) >= 500:
                 raise error.reworded(f"The login could not be tried. {problem}") from None
@@ -126,7 +150,12 @@ class LoggedIn:
         fields = {
             name: as_text(value) for name, value in page.items[0].items() if value is not None
         }
-        return Session(cookies=visit.cookies.all(), storage=visit.storage, fields=fields)
+        return Session(
+            cookies=visit.cookies.all(),
+            storage=visit.storage,
+            fields=fields,
+            token_names=[entry["name"] for entry in self._entries()],
+        )
 
     def _as_a_recipe(self, login: Login) -> Recipe:
         """The scrap's own headers may hold the very token that this is to get."""
@@ -153,10 +182,6 @@ class LoggedIn:
         except ScrapeError as error:  # whose message may quote a token that is not yet masked
             names = ", ".join(self._login.fields)
             raise error.reworded(f"Its answer does not give the fields {names}.") from None
-
-
-def _asks_for_a_login(error: ScrapeError) -> bool:
-    return error.code == ErrorCode.LOGIN or error.status in (401, 403)
 
 
 def _refusal(cause: str) -> ScrapeError:

@@ -21,6 +21,7 @@ from scrapline.scraping.extraction.page import Page, extract
 from scrapline.scraping.sources.source import Source
 
 _HELD_BYTES = 200 * limits.MB  # of one run's snapshots; past this, none is kept
+_PARAM_IGNORED = "Page 2 is the same as page 1. If there are more, check the name in `pages.param`."
 _CURSOR_IGNORED = (
     "repeats an earlier one, so the site did not take the cursor. If it belongs in the body, "
     "give its place, as in `param: variables.after`."
@@ -60,6 +61,8 @@ class Crawl:
             if not self._add(*following, page.items):
                 if self._recipe.pages.cursor:
                     self._lose_the_rest(f"Page {self._count + 1} {_CURSOR_IGNORED}")
+                elif self._count == 1 and self._recipe.pages.param:
+                    self._warnings["pages"] = _PARAM_IGNORED
                 break
             snapshot, page = following
         if len(self._items) < (least := self._recipe.expect.min_items):
@@ -153,6 +156,8 @@ class Crawl:
         self, pages: Pages, snapshot: Snapshot, page: Page
     ) -> tuple[Snapshot, Page] | None:
         place = None if pages.click else self._next_place(pages, page.document)
+        if pages.cursor and page.items and place in self._visited:
+            self._lose_the_rest(f"The cursor on page {self._count} leads to a page already read.")
         if not (snapshot.offers_more if pages.click else place and place not in self._visited):
             return None
         if self._count >= pages.max:

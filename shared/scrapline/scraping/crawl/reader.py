@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.scraping.crawl.onward import Place
@@ -35,7 +35,8 @@ def read_page(
         try:
             page = page_of(snapshot)
         except ScrapeError as error:
-            if error.code not in MENDED_BY_SCRIPTS:
+            may_become_a_file = recipe.steps and error.code == ErrorCode.BAD_RESPONSE
+            if not (error.code in MENDED_BY_SCRIPTS or may_become_a_file):
                 raise
             return Progress("unreadable", error=error)
         if not page.items:

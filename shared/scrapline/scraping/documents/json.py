@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Hashable, Iterator
 from copy import deepcopy
-from functools import reduce
+from functools import cached_property, reduce
 from operator import getitem
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from scrapline.domain.items import Item, as_text
 from scrapline.scraping.documents import structured
 from scrapline.scraping.documents.document import Document, Node
 from scrapline.scraping.documents.selectors import Selector
-from scrapline.scraping.documents.table import Cell
+from scrapline.scraping.documents.table import Cell, as_cells
 from scrapline.scraping.documents.visible import fold
 
 if TYPE_CHECKING:
@@ -94,6 +94,16 @@ class JsonDocument(Document):
 
     def content(self) -> list[Node]:
         return [self.root]
+
+
+class WorkbookDocument(JsonDocument):
+    """A sheet's rows. Its numbers are numbers, and its texts are as people type them."""
+
+    MEDIA = "application/x-workbook+json"
+
+    @cached_property
+    def data(self) -> Any:
+        return as_cells(json.loads(self.text))
 
 
 def without_paths(document: Document, paths: list[str]) -> JsonDocument:

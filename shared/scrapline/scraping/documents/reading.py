@@ -11,7 +11,7 @@ from scrapline.net import codings
 from scrapline.scraping.documents.decoding import decode_as, decode_saved_file, encoding_of
 from scrapline.scraping.documents.document import Document, unwrapped
 from scrapline.scraping.documents.html import HtmlDocument, PlainDocument
-from scrapline.scraping.documents.json import JsonDocument
+from scrapline.scraping.documents.json import JsonDocument, WorkbookDocument
 
 _GZIP = b"\x1f\x8b\x08"
 _PDF = re.compile(rb"[^<]{0,1000}%PDF-\d\.\d")
@@ -40,7 +40,8 @@ def as_text_format(snapshot: Snapshot, deadline: Deadline) -> Snapshot:
     elif body.startswith(_WORKBOOKS):
         from scrapline.scraping.documents.binary import workbook_as_json
 
-        body, media = workbook_as_json(body, deadline).encode(errors="replace"), "application/json"
+        body = workbook_as_json(body, deadline).encode(errors="replace")
+        media = WorkbookDocument.MEDIA
     if body is snapshot.body:
         return snapshot
     if body.startswith(_GZIP):
@@ -54,6 +55,8 @@ def document_of(
 ) -> Document:
     content_type = (headers or {}).get("content-type", "")
     media = content_type.partition(";")[0].strip().lower()
+    if media == WorkbookDocument.MEDIA:
+        return WorkbookDocument(url, text, headers)
     start = text[:1000].lstrip().lower()
     if start.startswith("<") and re.search("<html|<!doctype html", start):
         return HtmlDocument(url, text, headers)

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,8 @@ _SEPARATORS = "\t;|,"  # in a tie, the one that text is least likely to hold
 _ROWS_SAMPLED = 200
 # A number whose last mark can only be a decimal one: not before exactly three digits.
 _DECIMAL = re.compile(r"[^\d.,]*(?:0(?=[.,])|\d[\d.,' ]*?(?![.,]\d{3}(?!\d)))([.,])\d+[^\d.,]*")
+_EXPONENT = re.compile(r"-?[0-9][.,][0-9]+E[+-][0-9]{2}", re.I)
+_FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]{3,12}[!?])")  # as a number, #DIV/0! would be 0
 _DATE = re.compile(r"\d+\.\d+\.\d+$")
 
 
@@ -50,15 +53,23 @@ def rows_of_text(text: str, called: str) -> list[Item] | None:
         return None
     reader = _reader(text, separator)
     try:
-        grid = [[_unformulated(cell.strip()) for cell in row] for row in reader]
+        grid = [[_meant_by(cell.replace("\0", "").strip()) for cell in row] for row in reader]
     except csv.Error as error:
         raise _unreadable(f"Line {reader.line_num}: {error}") from None
     if text.count('"') % 2 and any("\n" in cell for cell in grid[-1]):
         raise _unreadable(f"A quotation mark is never closed, in {quoted(grid[-1][-1])}")
-    rows = rows_of(grid)
+    return as_cells(rows_of(grid), points_by_default=separator == ",")
+
+
+def as_cells(rows: list[Item], *, points_by_default: bool = False) -> list[Item]:
+    """Their texts, marked with how the numbers of each column are written."""
     for name in rows[0] if rows else ():
-        kind = _kind_of_cell([row[name] for row in rows], separator)
-        for row in rows:
+        with_text = [row for row in rows if isinstance(row[name], str)]
+        marks = _decimal_marks([row[name] for row in with_text]) or (
+            {"."} if points_by_default else set()
+        )
+        kind = _CommaCell if marks == {","} else _PointCell if marks == {"."} else Cell
+        for row in with_text:
             row[name] = kind(row[name])
     return rows
 
@@ -104,9 +115,12 @@ def _regularity(text: str, separator: str) -> tuple[int, bool]:
     return max(widths.values(), default=0), bool(rows) and len(rows[0]) > 1
 
 
-def _unformulated(cell: str) -> str:
-    """`="007"` is how exports keep Excel from dropping the zeros."""
-    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+def _meant_by(cell: str) -> str:
+    if cell.startswith('="') and cell.endswith('"'):  # how exports keep the zeros of 007
+        return cell[2:-1]
+    if _EXPONENT.fullmatch(cell):
+        return f"{Decimal(cell.replace(',', '.')):f}".replace(".", "," if "," in cell else ".")
+    return "" if _FORMULA_ERROR.fullmatch(cell) else cell
 
 
 def _extent(row: Row) -> int:
@@ -148,13 +162,10 @@ def _columns(header: Row, body: Sequence[Row]) -> dict[int, str]:
     return columns
 
 
-def _kind_of_cell(column: Sequence[str], separator: str) -> type[Cell]:
+def _decimal_marks(column: Sequence[str]) -> set[str]:
     """1.250 means what the other numbers of its column say that it means."""
     numbers = (cell for cell in column if len(cell) < 40 and not _DATE.match(cell))
-    marks = {found[1] for cell in numbers if (found := _DECIMAL.fullmatch(cell))}
-    if marks == {","}:
-        return _CommaCell
-    return _PointCell if marks == {"."} or (separator == "," and not marks) else Cell
+    return {found[1] for cell in numbers if (found := _DECIMAL.fullmatch(cell))}
 
 
 def _unreadable(problem: str) -> ScrapeError:

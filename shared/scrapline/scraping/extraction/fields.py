@@ -89,6 +89,10 @@ class FieldReader:
             problem = f"Field {name!r}{where}: its regex matched nothing."
             return ScrapeError(ErrorCode.NO_MATCH, problem)
         missing = no_match(f"Field {name!r}{where}", scope, selector)
+        if any(node.is_data for node in scope.select(selector)):
+            missing = missing.reworded(
+                f"Field {name!r}{where}: {quoted(selector.text, 120)} is empty."
+            )
         # Outside a listing, this more often means the wrong page, as after a failed login.
         if not where:
             return missing

@@ -57,7 +57,9 @@ class HttpSource:
         def refresh(target: Target, response: Response) -> str | None:
             nonlocal method, body
             if link := refresh_link(snapshot := _snapshot(target, response)):
-                visit.check(snapshot)  # a challenge page often refreshes, and is not to be evaded
+                visit.check(
+                    snapshot, first
+                )  # a challenge page often refreshes, and is not to be evaded
                 refreshed.append(snapshot)
                 method, body = "GET", None
             return link
@@ -66,7 +68,7 @@ class HttpSource:
         if response.status == 304 and self._conditions(final):
             raise NotModified
         snapshot = replace(_snapshot(final, response), as_read_before=next(iter(refreshed), None))
-        visit.check(snapshot)
+        visit.check(snapshot, first)
         return snapshot
 
     def _conditions(self, target: Target) -> dict[str, str]:

@@ -1,5 +1,8 @@
 """Recognising a site's login page, which would otherwise pass for a page that has changed."""
 
+import re
+from urllib.parse import parse_qsl, urlsplit
+
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Login
@@ -8,11 +11,21 @@ from scrapline.scraping.documents.decoding import decode
 from scrapline.scraping.documents.html import HtmlDocument
 from scrapline.scraping.documents.selectors import parse_selector
 
+_NAMED_LIKE_ONE = re.compile(
+    r"(?<![a-z])(log[-_]?(in|on)|sign[-_]?(in|on)|sso|o?auth)(?![a-z])", re.I
+)
 
-def refuse_login_page(snapshot: Snapshot, login: Login, login_page: Target, home: Target) -> None:
-    here = _without_query(snapshot.url)
-    led_there = here == _without_query(login_page.url) != _without_query(home.url)
+
+def asks_for_a_login(error: ScrapeError) -> bool:
+    return error.code == ErrorCode.LOGIN or error.status in (401, 403)
+
+
+def refuse_login_page(snapshot: Snapshot, login: Login, login_page: Target, asked: Target) -> None:
+    led_there = _is_for_logging_in(snapshot.url, login_page) and not _is_for_logging_in(
+        asked.url, login_page
+    )
     if led_there or (b"password" in snapshot.body.lower() and shows_the_form(snapshot, login)):
+        here = snapshot.url.partition("?")[0]
         raise ScrapeError(ErrorCode.LOGIN, f"The site asks for a login at {here}.")
 
 
@@ -27,5 +40,9 @@ def shows_the_form(snapshot: Snapshot, login: Login) -> bool:
     return shown("input[type=password i]") == 1 and all(map(shown, boxes))
 
 
-def _without_query(url: str) -> str:
-    return url.partition("#")[0].partition("?")[0].rstrip("/")
+def _is_for_logging_in(url: str, login_page: Target) -> bool:
+    """The form is often at another address than the one that it is sent to."""
+    here, there = urlsplit(url), urlsplit(login_page.url)
+    same_path = (here.netloc, here.path.rstrip("/")) == (there.netloc, there.path.rstrip("/"))
+    same_query = set(parse_qsl(there.query)) <= set(parse_qsl(here.query))
+    return (same_path and same_query) or bool(_NAMED_LIKE_ONE.search(here.netloc + here.path))

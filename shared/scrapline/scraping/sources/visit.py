@@ -28,6 +28,7 @@ class Visit:
         self.cookies = Cookies()
         self.storage: list[Any] = []  # the browser's local storage, by origin
         self.shares_session = bool(recipe.login or recipe.follow)  # from the browser to HTTP
+        self.may_log_in = False  # the session is from an earlier run, and so may have lapsed
         # For a run that fails: what was seen last.
         self.last_page: Snapshot | None = None
         self.screenshot: Snapshot | None = None
@@ -43,12 +44,12 @@ class Visit:
         finally:
             self.recipe, self.outgoing, self.deadline = before
 
-    def check(self, snapshot: Snapshot) -> None:
+    def check(self, snapshot: Snapshot, asked_for: Target) -> None:
         """Raises ScrapeError unless it is the page that was asked for."""
         self.last_page = snapshot
         check_response(snapshot)
         if self.recipe.login and self._login_page:
-            refuse_login_page(snapshot, self.recipe.login, self._login_page, self.outgoing.home)
+            refuse_login_page(snapshot, self.recipe.login, self._login_page, asked_for)
 
     def send(
         self, method: str, target: Target, headers: Mapping[str, str], body: bytes | None = None

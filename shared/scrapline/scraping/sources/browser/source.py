@@ -89,6 +89,7 @@ class BrowserSource:
         self._traffic = Traffic(tab, visit)
         self._steps: Steps | None = Steps(tab, visit, self._traffic, self._goto, self._settle)
         self._button = visit.recipe.pages.click if visit.recipe.pages else None
+        self._asked_for = visit.outgoing.home
         self._last_items: list[Item] | None = None
         self.as_served: Snapshot | None = None  # the first page before its scripts ran
 
@@ -152,7 +153,7 @@ class BrowserSource:
 
     def _goto(self, target: Target) -> None:
         self._visit.robots.wait_for_turn(target)
-        self._traffic.navigations = 0
+        self._asked_for, self._traffic.navigations = target, 0
         try:
             self._tab.goto(target.url, wait_until="domcontentloaded", timeout=self._ms_left())
         except Error as error:
@@ -201,7 +202,7 @@ class BrowserSource:
             body = document.body()
             snapshot = Snapshot(url=self._tab.url, body=body, status=status, headers=headers)
         codings.check_size(len(snapshot.body))
-        self._visit.check(snapshot)
+        self._visit.check(snapshot, self._asked_for)
         hops, request = 0, document.request
         while request.redirected_from:
             hops, request = hops + 1, request.redirected_from
