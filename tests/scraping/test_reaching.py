@@ -287,3 +287,10 @@ def test_paging_that_the_site_ignores_is_not_passed_over(scrape, site):
     site["/"] = lambda request: {"rows": [len(request.query.get("c", ""))], "next": "same"}
     assert "same as page 1" in scrape("items: $.rows[*]\npages: {param: p}").warnings[0]
     assert scrape("items: $.rows[*]\npages: {cursor: $.next, param: c}").coverage.reach == "broken"
+
+
+def test_a_rendered_pages_links_keep_its_encoding(scrape, site):
+    page = "<li>1</li><a href='/2?q=чай'>Next</a>".encode("cp1251")
+    site["/"] = Reply(page, 200, {"Content-Type": "text/html; charset=windows-1251"})
+    scrape("browser: true\nitems: li\npages: {next: a}")
+    assert [request.target for request in site.hits("/2")] == ["/2?q=%F7%E0%E9"]

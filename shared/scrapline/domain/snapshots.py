@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from scrapline.domain.hashing import fingerprint
 
 SCREENSHOT = "image/png"
+SERVED_AS = "x-served-as"  # a header of our own: the encoding that a rendered page came in
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import clean
-from scrapline.domain.snapshots import SCREENSHOT, Snapshot
+from scrapline.domain.snapshots import SCREENSHOT, SERVED_AS, Snapshot
 from scrapline.domain.spec.resolver import MASK, Resolver
 from scrapline.scraping.documents.decoding import decode
 from scrapline.scraping.documents.reading import as_text_format
 
-_HEADERS_KEPT = ("content-type", "content-language", "link")
+_HEADERS_KEPT = ("content-type", "content-language", "link", SERVED_AS)
 _STRING_OR_MASK = re.compile(rf'"(?:\\.|[^"\\])*+"|({re.escape(MASK)})')
 
 

@@ -95,7 +95,7 @@ class _Scrape:
         from scrapline.scraping.crawl.follow import Follower
 
         with Details(visit, self._browser) as details:
-            follower = Follower(visit.recipe, details, self._job.fire_at, self._as_stored)
+            follower = Follower(self.spec, details, self._job.fire_at, self._as_stored)
             return follower.join(listing, self._job.known)
 
     def _read_listing(self, visit: Visit) -> Scraped:

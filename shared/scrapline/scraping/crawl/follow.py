@@ -14,7 +14,8 @@ from scrapline.domain.counting import count
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.hashing import fingerprint
 from scrapline.domain.items import Item, as_text, encode
-from scrapline.domain.spec.recipe import Follow, Recipe
+from scrapline.domain.spec.recipe import Follow
+from scrapline.domain.spec.spec import Spec
 from scrapline.scraping.crawl.details import Details, OutOfTime
 from scrapline.scraping.sources.login_page import asks_for_a_login
 
@@ -60,12 +61,19 @@ def _in_turn(works: list[_Work]) -> list[_Work]:
 class Follower:
     def __init__(
         self,
-        recipe: Recipe,
+        spec: Spec,
         details: Details,
         now: datetime,
         as_stored: Callable[[Item], Item],  # with its secrets masked
     ) -> None:
-        self._recipe, self._steps, self._details = recipe, recipe.follow, details
+        self._recipe, self._steps, self._details = spec.recipe, spec.recipe.follow, details
+        # An edit to these makes every page due again.
+        self._reading = encode(
+            [
+                [step.get(key) for key in ("from", "fields", "product")]
+                for step in spec.keys["follow"]
+            ]
+        )
         self._now, self._as_stored = int(now.timestamp()), as_stored
         self._fetches: Counter[int] = Counter()  # by step
         self._pages: dict[tuple[int, str], Item] = {}
@@ -105,9 +113,7 @@ class Follower:
         works = []
         for own in items:
             masked = self._as_stored(own)
-            digest = fingerprint(
-                encode(masked) + repr([(s.source, s.fields, s.product) for s in self._steps])
-            )[:12]
+            digest = fingerprint(encode(masked) + self._reading)[:12]
             candidates = unmatched.get(comparison.history_key(masked), [])
             same = (one for one in candidates if one.trail and one.trail.own == digest)
             stored = next(same, candidates[0] if candidates else None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
-from scrapline.domain.snapshots import Snapshot
+from scrapline.domain.snapshots import SERVED_AS, Snapshot
 from scrapline.net import codings
 from scrapline.scraping.documents.decoding import decode_as, decode_saved_file, encoding_of
 from scrapline.scraping.documents.document import Document, unwrapped
@@ -24,7 +24,7 @@ def read_document(snapshot: Snapshot, deadline: Deadline) -> Document:
         return read_document(unpacked, deadline)
     encoding = encoding_of(snapshot.body, snapshot.content_type)
     document = document_of(url, decode_as(snapshot.body, encoding), headers, body=snapshot.body)
-    document.encoding = encoding
+    document.encoding = headers.get(SERVED_AS, encoding)
     return document
 
 

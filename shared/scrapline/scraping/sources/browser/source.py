@@ -15,11 +15,12 @@ from playwright.sync_api import Page as Tab
 from scrapline.domain import limits
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
-from scrapline.domain.snapshots import SCREENSHOT, Snapshot
+from scrapline.domain.snapshots import SCREENSHOT, SERVED_AS, Snapshot
 from scrapline.net import codings
 from scrapline.net.address import Target
 from scrapline.net.http import USER_AGENT
 from scrapline.net.proxy import FAILED_HEADER, GuardProxy
+from scrapline.scraping.documents.decoding import encoding_of
 from scrapline.scraping.sources.browser.downloads import Downloads
 from scrapline.scraping.sources.browser.launch import launched
 from scrapline.scraping.sources.browser.rendering import flattened
@@ -211,11 +212,13 @@ class BrowserSource:
         return snapshot
 
     def _rendered(self, status: int, headers: Mapping[str, str]) -> Snapshot:
+        body = self._tab.content().encode(errors="replace")
+        served_as = encoding_of(body, headers.get("content-type", ""))
         own = Snapshot(
             url=self._tab.url,
-            body=self._tab.content().encode(errors="replace"),
+            body=body,
             status=status,
-            headers={**headers, "content-type": "text/html; charset=utf-8"},
+            headers={**headers, "content-type": "text/html; charset=utf-8", SERVED_AS: served_as},
         )
         if (whole := flattened(self._tab.main_frame)) is None:
             return own
