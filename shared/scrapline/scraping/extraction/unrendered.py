@@ -40,14 +40,10 @@ def looks_unrendered(recipe: Recipe, page: Page) -> bool:
 
 def hides_part_in_frames(recipe: Recipe, page: Page) -> bool:
     """Whether a watched text, or a field that came out empty, may be in a frame or shadow root."""
-    if not page.document.has_nested_pages:
+    if recipe.items or not page.document.has_nested_pages:
         return False
     if not (watch := recipe.text_watch):
-        return (
-            not recipe.items
-            and bool(recipe.fields)
-            and None in map(page.items[0].get, recipe.fields)
-        )
+        return None in map(page.items[0].get, recipe.fields)
     if not watch.select:
         return True
     selected = page.document.root.select(parse_selector(watch.select))

@@ -43,7 +43,8 @@ def refresh_link(snapshot: Snapshot) -> str | None:
     """Where it sends a browser at once. A longer wait is a session's timeout, or a reload."""
     contents, base = [snapshot.headers.get("refresh", "")], snapshot.url
     encoding = "utf-8"
-    if "html" in (snapshot.content_type or "html") and _MAY_REFRESH.search(snapshot.body):
+    is_html = "html" in (snapshot.content_type or "html")
+    if is_html and _MAY_REFRESH.search(snapshot.body, 0, limits.MB):  # it belongs in the head
         encoding = encoding_of(snapshot.body, snapshot.content_type)
         page = HtmlDocument(snapshot.url, decode_as(snapshot.body, encoding))
         tags, base = page.tree.css('meta[http-equiv="refresh" i]'), page.base
