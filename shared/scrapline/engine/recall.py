@@ -20,8 +20,10 @@ def recall(db: Database, scrap: Scrap) -> tuple[Remembered, ...]:
     if not (memory and memory.spec_json):
         return ()
     edit = Edit(old=Spec.from_json(memory.spec_json).recipe, new=scrap.spec.recipe)
-    if edit.moves or not edit.rereads:
-        return () if edit.moves else memory.known
+    if edit.moves:
+        return ()
+    if not edit.rereads:
+        return memory.known
     kept = edit.kept_fields(memory.items, memory.items)
     # An empty digest says that its own fields were read in another way, and cannot stand in.
     return tuple(

@@ -57,9 +57,8 @@ class HttpSource:
         def refresh(target: Target, response: Response) -> str | None:
             nonlocal method, body
             if link := refresh_link(snapshot := _snapshot(target, response)):
-                visit.check(
-                    snapshot, first
-                )  # a challenge page often refreshes, and is not to be evaded
+                # A challenge page often refreshes, and is not to be evaded.
+                visit.check(snapshot, first)
                 refreshed.append(snapshot)
                 method, body = "GET", None
             return link

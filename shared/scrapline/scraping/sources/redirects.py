@@ -33,7 +33,9 @@ def follow(
         if response.status in _STATUSES and "Location" in response.headers:
             # Its bytes go back as they came, whatever their encoding.
             link = quote(response.headers["Location"], safe=_ASCII, encoding="latin-1")
-        elif (link := refresh(target, response) or "") == "":
+        elif onward := refresh(target, response):
+            link = onward
+        else:
             return target, response
         target = target_of(link, target.url)
     raise too_many_redirects(target)

@@ -29,7 +29,8 @@ _COLLECT = f"""rows => {{
     list.rows.set(identify(row), row.cloneNode(true))
 }}"""
 _FORGET = 'delete window[Symbol.for("scrapline.list")]'
-_DEBOUNCE_SECONDS, _REDRAW_SECONDS = 0.6, 0.06
+DEBOUNCE_SECONDS = 0.6  # pages wait for typing and scrolling to stop before they fetch
+_REDRAW_SECONDS = 0.06
 _SHARE_OF_A_SCREEN = 0.8
 
 
@@ -39,8 +40,8 @@ def scroll_to_bottom(tab: Page, rows: Locator | None, settle: Callable[[float], 
     tab.evaluate("window.scrollTo(0, document.documentElement.scrollHeight)")
     if not (rows and before):
         return
-    height, screen = rows.evaluate_all(_SCROLL_TO)
-    settle(_DEBOUNCE_SECONDS)
+    rows.evaluate_all(_SCROLL_TO)
+    settle(DEBOUNCE_SECONDS)
     if set(before) <= set(rows.evaluate_all(_IDENTITIES)):
         return
     height, screen = rows.evaluate_all(_SCROLL_TO)  # it may have grown
@@ -49,7 +50,7 @@ def scroll_to_bottom(tab: Page, rows: Locator | None, settle: Callable[[float], 
         rows.evaluate_all(_SCROLL_TO, top)
         settle(_REDRAW_SECONDS)
         if rows.evaluate_all(_IDENTITIES) == before:  # it may wait for the scrolling to stop
-            settle(_DEBOUNCE_SECONDS / 2)
+            settle(DEBOUNCE_SECONDS / 2)
         rows.evaluate_all(_COLLECT)
 
 

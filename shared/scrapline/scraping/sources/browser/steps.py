@@ -11,7 +11,11 @@ from scrapline.domain.spec.recipe import Step
 from scrapline.net.address import Target
 from scrapline.scraping.documents.html import HtmlDocument
 from scrapline.scraping.documents.selectors import for_playwright, parse_selector
-from scrapline.scraping.sources.browser.scrolling import forget_rows, scroll_to_bottom
+from scrapline.scraping.sources.browser.scrolling import (
+    DEBOUNCE_SECONDS,
+    forget_rows,
+    scroll_to_bottom,
+)
 from scrapline.scraping.sources.browser.traffic import Traffic
 from scrapline.scraping.sources.redirects import target_of
 from scrapline.scraping.sources.visit import Visit
@@ -19,7 +23,6 @@ from scrapline.scraping.sources.visit import Visit
 _OPTIONAL_SECONDS = 2
 _REQUIRED_SECONDS = 15
 _PAUSE_SECONDS = 0.1
-_DEBOUNCE_SECONDS = 0.6  # pages wait for typing and scrolling to stop before they fetch
 
 
 def locate(tab: Page, source: str) -> Locator:
@@ -54,7 +57,7 @@ class Steps:
             try:
                 self._act(step)
                 debounced = action in ("fill", "select", "scroll")
-                self._settle(_DEBOUNCE_SECONDS if debounced else _PAUSE_SECONDS)
+                self._settle(DEBOUNCE_SECONDS if debounced else _PAUSE_SECONDS)
             except ScrapeError as error:
                 if not optional:
                     raise error.reworded(f"Step {number} ({action}): {error}") from None
@@ -99,7 +102,7 @@ class Steps:
             return
         for done in range(1 if where == "bottom" else int(where)):
             if done:
-                self._settle(_DEBOUNCE_SECONDS)
+                self._settle(DEBOUNCE_SECONDS)
             self._has_scrolled = True
             scroll_to_bottom(self._tab, self._rows(), self._settle)
 
