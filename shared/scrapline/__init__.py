@@ -20,6 +20,7 @@ from scrapline.domain.errors import (
 if TYPE_CHECKING:
     from scrapline.client import Client, scrape
     from scrapline.results import (
+        Alternative,
         Applied,
         ChangeInfo,
         DeliveryInfo,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Alternative",
     "Applied",
     "BadInputError",
     "BusyError",

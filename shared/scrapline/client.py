@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from scrapline.domain.errors import BadInputError
+from scrapline.domain.hints import Hints, Kind
 from scrapline.domain.items import Item, show
 from scrapline.domain.spec.schedule import parse_since
 from scrapline.engine.lookup import find_run, find_scrap, find_scraps
@@ -81,6 +82,19 @@ class Client:
                 f"That is {len(others) + 1} scraps, and `scrape` takes one. Give one at a time."
             )
         return self._runtime.dry_run(first.name, first.spec, remote=remote)
+
+    def discover(
+        self,
+        url: str,
+        *,
+        kind: Kind | None = None,
+        want: Mapping[str, str] | None = None,
+        remote: bool = False,
+    ) -> ScrapeResult:
+        """Choose a scrap for an address, as `try URL` does. Its keys are the result's `spec`."""
+        (loaded,) = _read([{"url": url}], for_storing=False)
+        hints = Hints.checked(kind, want or {})
+        return self._runtime.dry_run(loaded.spec.host, loaded.spec, hints=hints, remote=remote)
 
     def apply(
         self, source: Source | Iterable[Source], *, prune: bool = False, dry_run: bool = False

@@ -13,6 +13,7 @@ from scrapline.domain.changes.comparison import Change
 from scrapline.domain.changes.history import EntryKind
 from scrapline.domain.changes.scraped import Outcome, Scraped
 from scrapline.domain.errors import ErrorCode
+from scrapline.domain.hints import Kind
 from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Damaged, Mode, Scrap, Trigger, Verdict
@@ -24,6 +25,16 @@ T = TypeVar("T")
 def _only_with(name: str) -> Any:
     """A field that is left out of the JSON unless the field of that name is set."""
     return declared(default=None, metadata={"only_with": name})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Alternative:
+    """Another way to read a page."""
+
+    kind: Kind
+    summary: str
+    item_count: int
+    spec: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,6 +51,9 @@ class ScrapeResult:
     warnings: list[str]
     items: list[Item]
     spec: dict[str, Any] | None = _only_with("spec")  # the keys that were chosen for an address
+    kind: Kind | None = _only_with("spec")
+    sure: bool | None = _only_with("spec")  # if not, `warnings` says why
+    alternatives: list[Alternative] | None = _only_with("spec")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -187,7 +201,7 @@ class Status:
     quotas: list[QuotaUse]
 
 
-def scrape_result(name: str, scraped: Scraped, spec: dict[str, Any] | None = None) -> ScrapeResult:
+def scrape_result(name: str, scraped: Scraped) -> ScrapeResult:
     return ScrapeResult(
         scrap=name,
         outcome=scraped.outcome,
@@ -198,7 +212,6 @@ def scrape_result(name: str, scraped: Scraped, spec: dict[str, Any] | None = Non
         partial=scraped.coverage.partial,
         warnings=list(scraped.warnings),
         items=scraped.whole_items,
-        spec=spec,
     )
 
 

@@ -16,6 +16,7 @@ import pytest
 
 from scrapline.demo.trade import PASSWORD
 from tests.support.mongod import free_port
+from tests.support.pages import card, listing
 from tests.support.site import Reply
 
 
@@ -275,3 +276,31 @@ def test_apply_follows_links_and_refuses_a_broken_one(cli, write, db, tmp_path):
     assert "2 created" in cli("apply", "scraps", "--prune").stdout
     (tmp_path / "elsewhere").rename(tmp_path / "unmounted")
     assert "leads nowhere" in cli("apply", "scraps", "--prune", status=2).stderr
+
+
+def test_try_says_when_it_is_unsure_and_learns_from_an_example(cli, site):
+    jobs = "".join(
+        f"<div class=job><img src=x><h3><a href=/j/{n}>Potter, grade {n}</a></h3><b>£{n}9</b></div>"
+        for n in range(6)
+    )
+    site["/"] = listing(map(card, range(6)), f"<section>{jobs}</section>")
+    (line,) = cli("try", site.url, "--json").lines
+    assert (line["sure"], line["alternatives"][0]["kind"]) == (False, "listing")
+    said = cli("try", site.url)
+    assert ("unsure" in said.stdout, "--as listing" in said.stdout) == (True, True)
+    cli("try", site.url, "--want", "job=Potter, grade 2", "--want", "pay=29", "--save", "jobs.yaml")
+    assert cli("try", "jobs.yaml", "--json").lines[0]["items"][5]["pay"]["amount"] == "59"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cure"),
+    [
+        (["--want", "price"], "has no ="),
+        (["--want", "a=1", "--want", "a=2"], "twice"),
+        (["--want", "price="], "from 1 to"),
+        (["--as", "shop"], "a listing or text"),
+        (["--as", "text", "--want", "a=1"], "not both"),
+    ],
+)
+def test_try_refuses_hints_that_make_no_sense(cli, site, arguments, cure):
+    assert (cure in cli("try", site.url, *arguments, status=2).stderr, site.log) == (True, [])

@@ -6,7 +6,6 @@ from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
 from scrapline.scraping.documents.reading import document_of
 from scrapline.scraping.extraction.page import extract
-from scrapline.scraping.learning.discovery import propose
 from tests.support.world import specs_from
 
 
@@ -306,41 +305,20 @@ def test_fields_override_what_a_product_finds():
     assert (item["price"]["amount"], item["colour"]) == ("7", "red")
 
 
-CARDS = "".join(
-    f'<li class="card"><h3><a href="/{n}">Mug {n}</a></h3><span class="cost">£{n}.50</span></li>'
-    for n in range(1, 6)
-)
-
-
-@pytest.mark.parametrize(
-    ("page", "count", "keys"),
-    [
-        (
-            f'<nav><a href=/a>A</a></nav><h1>Mugs</h1><ul>{CARDS}</ul><a href="?p=2">Next ›</a>',
-            5,
-            {"items", "key", "fields", "pages"},
-        ),
-        (f'<h1>Blue Mug</h1><p class="price">$24.50</p>{RELATED}', 1, {"product"}),
-        (
-            "<table><tr><th>A<th>B" + "".join(f"<tr><td>row {n}<td>{n}" for n in range(4)),
-            4,
-            {"items", "key", "fields"},
-        ),
-        (FEED, 1, {"items", "key", "fields"}),
-        ('{"data": {"rows": [{"id": 1}, {"id": 2}]}}', 2, {"items", "key"}),
-        ("<main><h1>Terms</h1><p>One.</p><p>Two.</p><p>Three.</p></main>", 1, {"text"}),
-    ],
-)
-def test_discovery_proposes_a_scrap_that_works(page, count, keys):
-    proposal = propose(document_of("https://shop.example/", page))
-    assert proposal.keys() == keys
-    assert (
-        len(read(page, "".join(f"{key}: {json.dumps(value)}\n" for key, value in proposal.items())))
-        == count
-    )
-
-
 def test_a_text_watch_of_xml_or_json():
     text = read(FEED, "text: {remove: [pubDate, link]}")[0]["text"]
     assert ("Ada" in text, "2027" in text) == (True, False)
     assert read('{"b": 1, "a": 2}', "") == read('{"a": 2, "b": 1}', "")
+
+
+@pytest.mark.parametrize("stand_in", ['src="data:image/gif;base64,R0lG"', "src=/blank.gif", ""])
+def test_a_lazy_images_address_is_the_real_one(stand_in):
+    assert one(f"<img {stand_in} data-src=/mug.jpg>", "img @src") == "https://shop.example/mug.jpg"
+
+
+def test_a_real_image_is_not_replaced_by_its_larger_copy():
+    assert one("<img src=/a.jpg data-src=/b.jpg>", "img @src") == "https://shop.example/a.jpg"
+
+
+def test_cents_in_an_element_of_their_own_are_cents():
+    assert one("<p>$129<span>95</span></p>", {"from": "p", "type": "money"})["amount"] == "129.95"

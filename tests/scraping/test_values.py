@@ -227,3 +227,98 @@ def test_a_compressed_body_is_whole_or_a_named_error(plain, cut):
                 decompress(body[:cut], coding)
         with suppress(ScrapeError):
             decompress(plain, coding)
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "currency"),
+    [
+        ("Was $90.00 Now $55.00", "55.00", "USD"),
+        ("$90.00 now $55.00", "55.00", "USD"),
+        ("$55.00 (was $90.00)", "55.00", "USD"),
+        ("Regular price $90.00 Sale price $55.00", "55.00", "USD"),
+        ("statt 90,00 € 55,00 €", "55.00", "EUR"),
+        ("Save $35 $55", "55", "USD"),
+        ("$2.30/kg $11.50", "11.50", "USD"),
+        ("Was $90.00", "90.00", "USD"),
+        ("27 , 45 €", "27.45", "EUR"),
+        ("27 45 €", "27.45", "EUR"),
+        ("$ 1,299 99", "1299.99", "USD"),
+        ("$19 .99", "19.99", "USD"),
+        ("1 . 299 , 00 €", "1299.00", "EUR"),
+        ("$19 20 left", "19", "USD"),
+        ("GEL PEN £4.99", "4.99", "GBP"),
+        ("TOP $5", "5", "USD"),
+        ("$5 CAD", "5", "CAD"),
+        ("CHF 12 GEL", "12", "CHF"),
+        ("MUR 1,200", "1200", "MUR"),
+        ("ALL SIZES 20", "20", None),
+    ],
+)
+def test_the_price_to_pay_and_its_currency(text, amount, currency):
+    assert convert(text, "money", None) == {"amount": amount, "currency": currency}
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [
+        ("In stock with no delivery fee", "Not currently in stock"),
+        ("Available, no minimum order", "Coming soon"),
+        ("Sofort verfügbar", "Demnächst verfügbar"),
+        ("Bientôt épuisé", "Prochainement disponible"),
+        ("Disponible", "No disponible"),
+        ("Disponibile", "Presto disponibile"),
+        ("Op voorraad", "Binnenkort leverbaar"),
+        ("Produkt dostępny", "Brak w magazynie"),
+        ("Skladem", "Není skladem"),
+        ("På lager", "Ikke på lager"),
+        ("Varastossa", "Ei varastossa"),
+        ("Raktáron", "Nincs raktáron"),
+        ("În stoc", "Nu este în stoc"),
+        ("Stokta var", "Stokta yok"),
+        ("Є в наявності", "Немає в наявності"),
+        ("Άμεσα διαθέσιμο", "Μη διαθέσιμο"),
+        ("متوفر", "غير متوفر"),
+        ("有货", "无货"),
+        ("재고 있음", "재고 없음"),
+    ],
+)
+def test_stock_in_the_languages_of_shops(yes, no):
+    assert (convert(yes, "bool", None), convert(no, "bool", None)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "locale", "value"),
+    [
+        ("5 March 2027 10:00 +09:00", None, "2027-03-05T10:00:00+09:00"),
+        ("March 5, 2027 3:00 pm GMT-5", None, "2027-03-05T15:00:00-05:00"),
+        ("5 March 2027 10:00 UTC", None, "2027-03-05T10:00:00+00:00"),
+        ("5 March 2027 10:00-12:00", None, "2027-03-05T10:00:00"),
+        ("2027-03-05 10:00-12:00", None, "2027-03-05T10:00:00"),
+        ("2027-03-05T10:00-05:00", None, "2027-03-05T10:00:00-05:00"),
+        ("2027年3月5日 午後3時30分", None, "2027-03-05T15:30:00"),
+        ("2027年3月5日 下午3:30", None, "2027-03-05T15:30:00"),
+        ("2027. 3. 5. 오후 3:30", None, "2027-03-05T15:30:00"),
+        ("5 de marzo de 2027, 3:30 p. m.", "es", "2027-03-05T15:30:00"),
+        ("5 mars 2027 à 15 h 30", "fr", "2027-03-05T15:30:00"),
+        ("5.3.2027 klo 15.30", "fi", "2027-03-05T15:30:00"),
+        ("5/3/2027 3:30 μ.μ.", "el", "2027-03-05T15:30:00"),
+        ("14 October 1415", None, "1415-10-14"),
+    ],
+)
+def test_times_of_day_and_offsets(text, locale, value):
+    assert convert(text, "date", locale) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "locale"),
+    [
+        ("۱۴۰۵/۱۰/۰۴", "date", "fa-IR"),
+        ("1448/07/15", "date", None),
+        ("05/03/2570", "date", "th"),
+        ("令和9年3月5日", "date", "ja"),
+        (",99 €", "money", None),
+    ],
+)
+def test_what_cannot_be_read_rightly_is_refused(text, kind, locale):
+    with pytest.raises(AmbiguousError):
+        convert(text, kind, locale)

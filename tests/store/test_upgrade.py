@@ -22,6 +22,7 @@ from scrapline.store import migrations, schema
 from scrapline.store.connection import Database
 from tests.store import samples
 from tests.support.clock import let_documents_expire
+from tests.support.pages import offer, product_page
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload([__name__])
@@ -260,3 +261,48 @@ def test_pages_that_are_reached_at_last_bring_no_additions(world, site):
     reachable = True
     run = world.run()
     assert (run.item_count, run.changes) == (4, ())
+
+
+def _field(kind):
+    return f"fields: {{v: {{from: p, type: {kind}}}}}"
+
+
+# A scrap, a page with # for a digit, and a page that both readers read as reader 1 read that one.
+VALUES_READ_BETTER = [
+    (_field("money"), "<p>Was $9# Now $5#", "<p>$9#"),
+    (_field("money"), "<p>$12#<b>95</b>", "<p>$12#95"),
+    (_field("money"), "<p>GEL PEN £#", "<p># GEL"),
+    (_field("date"), "<p># March 2027 10:00 +09:00", "<p>2027-03-0#T10:00"),
+    (
+        _field("bool") + "\nitems: div",
+        "<div><p>In stock with no fee</div>" * 2,
+        "<div><p>no</div>" * 2,
+    ),
+    ("fields: {v: img @src}", "<img src=/blank#.gif data-src=/#.jpg>", "<img src=/blank#.gif>"),
+    (
+        "product: true",
+        product_page([offer("S", "2#"), offer("L", "3#")], "<p class=price>3# €</p>"),
+        product_page(offer("S", "2#")),
+    ),
+    (
+        "product: true",
+        product_page(offer("S", "2#"), "<p>Out of stock</p><button disabled>Buy</button>"),
+        product_page(offer("S", "2#")),
+    ),
+]
+
+
+@pytest.mark.parametrize(("scrap", "page", "as_it_was_read"), VALUES_READ_BETTER)
+@pytest.mark.parametrize("digit", ["1", "2"])
+def test_reading_a_value_better_is_no_change_and_hides_none(
+    world, site, scrap, page, as_it_was_read, digit
+):
+    world.apply(scrap)
+    site["/"] = as_it_was_read.replace("#", "1")
+    world.run()
+    stored = world.items()
+    world.db.scraps.update_one({}, {"$unset": {"baseline.reader": "", "baseline.variant": ""}})
+    site["/"] = page.replace("#", digit)
+    has_moved = site.pages["/"] != page.replace("#", "1")
+    assert [len(world.run().changes) for _ in range(2)] == [has_moved, 0]
+    assert world.items() != stored

@@ -14,7 +14,8 @@ from scrapline.cli import output, session
 from scrapline.cli.output import Json, Paths, exit_status, say, warn
 from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
-from scrapline.domain.errors import BadInputError
+from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.hints import Hints
 from scrapline.domain.spec.schedule import Schedule, parse_every, parse_time
 from scrapline.files.folders import SUFFIXES
 from scrapline.files.model import json_schema
@@ -30,6 +31,14 @@ def try_(
     save: Annotated[
         Path | None, typer.Option(help="With a URL: write a scrap file for it.")
     ] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option("--as", metavar="product|listing|text", help="With a URL: what the page is."),
+    ] = None,
+    want: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=VALUE", help="With a URL: a value that the page shows."),
+    ] = None,
     headed: Annotated[bool, typer.Option("--headed", help="Show the browser's window.")] = False,
     remote: Annotated[
         bool, typer.Option("--remote", help="Scrape from the stack's function.")
@@ -38,6 +47,9 @@ def try_(
 ) -> None:
     """Scrape once and show the result. With a URL, find out what the page holds."""
     is_url = _is_url(target)
+    hints = _hints(kind, want or [])
+    if hints != Hints() and not is_url:
+        raise BadInputError("--as and --want choose selectors for a URL. Give a URL, or drop them.")
     if save and not is_url:
         raise BadInputError("--save writes a scrap file for a URL. Give a URL, or drop --save.")
     if save and (save.exists() or not save.parent.is_dir()):
@@ -59,12 +71,12 @@ def try_(
     for name, spec in scraps:
         with output.progress(f"Scraping {name}…"):
             result = session.runtime().dry_run(
-                name, spec, explore=is_url, headed=headed, remote=remote
+                name, spec, hints=hints if is_url else None, headed=headed, remote=remote
             )
         _show(result, as_json=as_json)
         status = max(status, exit_status(result))
         if result.spec and result.outcome == "ok":
-            _offer_file(starter(result.spec), target, save, as_json=as_json)
+            _offer_file(starter(result.spec), _command(target, hints), save, as_json=as_json)
     raise typer.Exit(status)
 
 
@@ -157,6 +169,25 @@ def _iso(fire: datetime, schedule: Schedule) -> str:
     return fire.astimezone(schedule.zone).isoformat()
 
 
+def _hints(kind: str | None, pairs: list[str]) -> Hints:
+    wanted: dict[str, str] = {}
+    for pair in pairs:
+        name, mark, value = pair.partition("=")
+        if not mark or name.strip() in wanted:
+            problem = f"names {name.strip()} twice" if mark else f"{quoted(pair)} has no ="
+            raise BadInputError(f'--want {problem}. Write each field once, as in title="Blue mug".')
+        wanted[name.strip()] = value
+    return Hints.checked(kind, wanted)
+
+
+def _command(url: str, hints: Hints) -> str:
+    kind = ["--as", hints.kind] if hints.kind else []
+    wanted = (
+        part for name, value in hints.wanted.items() for part in ("--want", f"{name}={value}")
+    )
+    return shlex.join(["scrapline", "try", url, *kind, *wanted])
+
+
 def _is_url(target: str) -> bool:
     if "://" in target:
         return True
@@ -174,16 +205,23 @@ def _show(result: ScrapeResult, *, as_json: bool) -> None:
     elif result.outcome == "ok":
         how = "in the browser" if result.fetched_with == "browser" else "by HTTP"
         found = f"{count(len(result.items), 'item')} from {count(result.pages, 'page')} {how}"
-        say(f"{name}: ok, {found}." + (" The result is partial." if result.partial else ""))
+        say(
+            f"{name}: {'unsure' if result.sure is False else 'ok'}, {found}."
+            + (" The result is partial." if result.partial else "")
+        )
         output.items_table(result.items, _ITEMS_SHOWN)
         say()
     if result.error:
         warn(f"{name}: {result.outcome}. {result.error}")
     for warning in result.warnings:
         warn(f"{name}: {warning}")
+    if result.sure is False and result.alternatives and not as_json:
+        say("It can also be read as:\n")
+        output.table(["", ""], [(f"  --as {one.kind}", one.summary) for one in result.alternatives])
+        say('\nOr name a value that you want, as in --want title="Blue mug".\n')
 
 
-def _offer_file(text: str, url: str, save: Path | None, *, as_json: bool) -> None:
+def _offer_file(text: str, command: str, save: Path | None, *, as_json: bool) -> None:
     if save:
         with save.open("x", encoding="utf-8") as file:
             file.write(text)
@@ -191,4 +229,4 @@ def _offer_file(text: str, url: str, save: Path | None, *, as_json: bool) -> Non
         output.remark(f"Saved {save}. {next_step}", as_json=as_json)
     elif not as_json:
         say(f"As a scrap file:\n\n{re.sub('(?m)^(?=.)', '  ', text)}")
-        say(f"To keep it: scrapline try {shlex.quote(url)} --save NAME.yaml")
+        say(f"To keep it: {command} --save NAME.yaml")

@@ -8,7 +8,9 @@ from decimal import Decimal
 from typing import Any
 
 from scrapline.domain import limits
+from scrapline.domain.hashing import fingerprint
 from scrapline.domain.money import Money, finite_decimal
+from scrapline.domain.sameness import essence
 
 Item = dict[str, Any]
 
@@ -61,6 +63,8 @@ def percent_change(old: Any, new: Any) -> Decimal | None:
 
 def comparable(value: Any) -> Hashable:
     """Equal for values that mean the same, such as 6.40 and 6.4, but not for 1 and true."""
+    if isinstance(value, str):
+        return essence(value)
     if isinstance(value, dict):
         if money := Money.of(value):
             return money
@@ -69,6 +73,11 @@ def comparable(value: Any) -> Hashable:
         return ("list", *map(comparable, value))
     scalar: Hashable = ("bool", value) if isinstance(value, bool) else value
     return scalar
+
+
+def digest_of_item(item: Item) -> str:
+    """The same for items whose texts differ only in tracking or invisible marks."""
+    return fingerprint(essence(encode(item)))
 
 
 def show(value: Any) -> str:

@@ -50,7 +50,7 @@ def _dry_run(request: DryRun, secrets: Secrets, time_left: float, read: ReadSpec
         name, spec = read(request.spec)
     except InvalidScrapError as error:  # callers know an event's errors by the name of their type
         raise BadInputError(str(error)) from None
-    return dry_run(name, spec, secrets, time_left, explore=request.explore)
+    return dry_run(name, spec, secrets, time_left, hints=request.hints)
 
 
 def fitted(answer: dict[str, Any]) -> dict[str, Any]:

@@ -1,14 +1,18 @@
 """Scraping once, with no database and no lease."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from scrapline.domain.deadline import Deadline
+from scrapline.domain.hints import Hints
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.watchdog import watchdog
-from scrapline.results import ScrapeResult, scrape_result
+from scrapline.results import Alternative, ScrapeResult, scrape_result
 from scrapline.scraping.job import Job
-from scrapline.scraping.scrape import discover, scrape
+from scrapline.scraping.scrape import explore, scrape
+
+_ALTERNATIVES = 4
 
 
 def dry_run(
@@ -17,7 +21,7 @@ def dry_run(
     secrets: Secrets,
     time_left: float,
     *,
-    explore: bool = False,  # the spec has only an address, so choose the selectors too
+    hints: Hints | None = None,  # the spec has only an address, so choose the selectors too
     headed: bool = False,
 ) -> ScrapeResult:
     deadline = Deadline(min(spec.timeout.total_seconds(), time_left))
@@ -25,7 +29,31 @@ def dry_run(
         spec=spec, secrets=secrets, fire_at=datetime.now(UTC), deadline=deadline, headed=headed
     )
     with watchdog(deadline):
-        if not explore:
+        if hints is None:
             return scrape_result(name, scrape(job))
-        chosen, scraped = discover(job)
-    return scrape_result(name, scraped, dict(chosen.keys))
+        scraped, found = explore(job, hints)
+    result = replace(
+        scrape_result(name, scraped), spec=dict(spec.keys), sure=False, alternatives=[]
+    )
+    if found is None or scraped.error:
+        return result
+    from scrapline.scraping.learning.discovery import described
+
+    # The browser that one reading needed, the others need too.
+    shared = dict(spec.keys) | ({"browser": True} if "browser" in found.best.keys else {})
+    alternatives = [
+        Alternative(
+            kind=one.kind,
+            summary=described(one),
+            item_count=len(one.page.items),
+            spec=shared | one.keys,
+        )
+        for one in found.alternatives[:_ALTERNATIVES]
+    ]
+    return replace(
+        result,
+        spec=shared | found.best.keys,
+        kind=found.best.kind,
+        sure=not found.doubts,
+        alternatives=alternatives,
+    )

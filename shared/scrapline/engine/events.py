@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.hints import Hints
 
 _SHAPES = 'Send {"scrap_id": ID, "run_id": ID}, {"scrap": NAME} or {"spec": {...}}.'
 
@@ -23,7 +24,7 @@ class ManualRun:
 @dataclass(frozen=True, slots=True)
 class DryRun:
     spec: dict[str, Any]
-    explore: bool = False
+    hints: Hints | None = None  # for an address whose selectors are to be chosen
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +59,10 @@ def read_scrape_event(event: Any) -> ClaimedRun | ManualRun | DryRun:
         return ClaimedRun(_typed(event, "scrap_id", str), _typed(event, "run_id", str))
     if event.keys() == {"scrap"}:
         return ManualRun(_typed(event, "scrap", str))
-    if event.keys() - {"explore"} == {"spec"}:
-        return DryRun(_typed(event, "spec", dict), event.get("explore") is True)
+    if event.keys() - {"explore", "as", "want"} == {"spec"}:
+        hints = Hints.checked(event.get("as"), event.get("want", {}))
+        explores = event.get("explore") is True or hints != Hints()
+        return DryRun(_typed(event, "spec", dict), hints if explores else None)
     keys = ", ".join(map(quoted, list(event)[:8])) or "no keys"
     alone = event.keys() & {"scrap_id", "run_id"}
     lacking = f", and lacks {({'scrap_id', 'run_id'} - alone).pop()!r}" if len(alone) == 1 else ""

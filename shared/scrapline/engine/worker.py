@@ -147,6 +147,7 @@ class Worker:
                 baseline=known if known and known.shape == scrap.spec.shape else None,
                 last_attempt=fire.attempt >= scrap.spec.retry.attempts,
                 accept=scrap.accept,
+                variant=known.variant if known and not scrap.accept else None,
                 known=recall(self.db, scrap),
                 logins=SavedLogins(self.db, self.secrets),
             )

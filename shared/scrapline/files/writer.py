@@ -41,12 +41,10 @@ def _styled(value: Any, key: str | None, depth: int) -> Any:
         styled = CommentedSeq(_styled(member, key, depth + 1) for member in value)
         inline = all(isinstance(member, str) for member in value)
     else:
-        # The reader would take curly quotes round a plain value for quotation marks.
-        return (
-            SingleQuotedScalarString(value)
-            if isinstance(value, str) and re.match("[“‘„]", value)
-            else value
-        )
+        # The reader would take curly quotes round a plain value for quotation marks, and
+        # ruamel leaves a leading colon bare where it cannot read one.
+        needs_quotes = isinstance(value, str) and re.match("[“‘„:?]", value)
+        return SingleQuotedScalarString(value) if needs_quotes else value
     if inline:
         styled.fa.set_flow_style()
     return styled

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from scrapline.domain.errors import BadInputError
+from scrapline.domain.hints import Hints
 from scrapline.domain.limits import TIMEOUT_SECONDS
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS
@@ -112,17 +113,15 @@ class Runtime:
         name: str,
         spec: Spec,
         *,
-        explore: bool = False,
+        hints: Hints | None = None,
         headed: bool = False,
         remote: bool = False,
     ) -> ScrapeResult:
         if self._owns_process and not remote:
             from scrapline.engine.dry_run import dry_run
 
-            return dry_run(
-                name, spec, self.secrets, TIMEOUT_SECONDS, explore=explore, headed=headed
-            )
-        event = {"spec": {"name": name, **spec.keys}, "explore": explore}
+            return dry_run(name, spec, self.secrets, TIMEOUT_SECONDS, hints=hints, headed=headed)
+        event = {"spec": {"name": name, **spec.keys}} | (hints.event if hints else {})
         if remote:
             return from_json(ScrapeResult, self.functions.call_scrape(event))
         return from_json(ScrapeResult, self.pool.call("scrape", event, seconds_for(spec.timeout)))

@@ -20,6 +20,7 @@ class Job:
     baseline: Baseline | None = None  # what earlier runs learned of the site, under this shape
     last_attempt: bool = True  # so a lost later page gives a partial result, not a failure
     accept: bool = False  # any ending of the listing is its real one
+    variant: str | None = None  # of a product, as the last good run gave it
     known: Sequence[Remembered] = ()  # the stored items, for a scrap that follows links
     logins: Logins | None = None  # with none, it logs in and saves nothing
     headed: bool = False

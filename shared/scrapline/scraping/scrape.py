@@ -13,14 +13,13 @@ from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
 from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hints import Hints
 from scrapline.domain.items import Item, clean
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.domain.spec.spec import Spec
-from scrapline.scraping.crawl.onward import Place
 from scrapline.scraping.crawl.pages import Crawl
-from scrapline.scraping.crawl.reader import read_page, scripts_might_mend
-from scrapline.scraping.documents.document import Document
+from scrapline.scraping.crawl.reader import scripts_might_mend
 from scrapline.scraping.documents.reading import read_document
 from scrapline.scraping.extraction.page import Page, extract
 from scrapline.scraping.extraction.unrendered import hides_part_in_frames, looks_unrendered
@@ -31,6 +30,7 @@ from scrapline.scraping.sources.source import Source
 from scrapline.scraping.sources.visit import Visit
 
 if TYPE_CHECKING:
+    from scrapline.scraping.learning.discovery import Discovery
     from scrapline.scraping.sources.browser import BrowserSource
 
 _GRACE_SECONDS = 2  # past the timeout, to look into a PDF for secrets
@@ -39,14 +39,15 @@ _log = logging.getLogger(__name__)
 
 
 def scrape(job: Job) -> Scraped:
-    return _Scrape(job).result(_Scrape.read)
+    attempt = _Scrape(job)
+    return attempt.result(attempt.read)
 
 
-def discover(job: Job) -> tuple[Spec, Scraped]:
+def explore(job: Job, hints: Hints) -> "tuple[Scraped, Discovery | None]":
     """Look at a page that has no selectors yet, and choose some."""
     attempt = _Scrape(job)
-    scraped = attempt.result(_Scrape.explore)
-    return attempt.spec, scraped
+    scraped = attempt.result(lambda visit: attempt.explore(visit, hints))
+    return scraped, attempt.discovery
 
 
 class _Scrape:
@@ -54,14 +55,15 @@ class _Scrape:
         self.spec, self._job = job.spec, job
         self._resolver = Resolver(job.secrets, job.fire_at.astimezone(job.spec.schedule.zone))
         self._visit: Visit | None = None
+        self.discovery: Discovery | None = None
         self._in_browser = False
         self._by_http: tuple[Snapshot, ...] = ()  # what was passed over for the sake of its frames
 
-    def result(self, how: Callable[["_Scrape", Visit], Scraped]) -> Scraped:
+    def result(self, how: Callable[[Visit], Scraped]) -> Scraped:
         try:
             self._in_browser = bool(self.spec.recipe.in_browser)
             self._visit = Visit(self.spec.recipe, self._resolver, self._job.deadline)
-            scraped = self._finished(how(self, self._visit))
+            scraped = self._finished(how(self._visit))
         except ScrapeError as error:
             scraped = self._failed(error)
         except ScraplineError as error:
@@ -119,32 +121,27 @@ class _Scrape:
             return self._read_frames(visit, scraped)
         return replace(scraped, validator=self._new_validator(visit))
 
-    def explore(self, visit: Visit) -> Scraped:
-        from scrapline.scraping.learning.discovery import propose
+    def explore(self, visit: Visit, hints: Hints) -> Scraped:
+        from scrapline.scraping.learning.exploring import Explorer
 
-        def look(document: Document) -> Page:
-            self.spec = Spec.from_keys({**self._job.spec.keys, **propose(document)})
-            return extract(self.spec.recipe, document, visit.deadline)
-
-        # Only this page: a look at a site should not walk all of it.
-        home, page = Place(visit.outgoing.home), None
-        try:
-            if not self._job.headed:
-                _, page = read_page(HttpSource(visit), home, visit.recipe, visit.deadline, look)
-        except ScrapeError as error:
-            if not scripts_might_mend(error, visit):
-                raise
-        found = visit.recipe if self.spec.recipe.text_watch else self.spec.recipe
-        if page is None or looks_unrendered(found, page):
-            with self._browser(visit) as browser:
-                _, page = read_page(browser, home, visit.recipe, visit.deadline, look)
-        return Scraped(items=page.items, warnings=tuple(page.warnings.values()))
+        explorer = Explorer(visit, hints, self._browser)
+        found = self.discovery = explorer.explore(headed=self._job.headed)
+        self.spec = Spec.from_keys({**self.spec.keys, **found.best.keys})
+        self._in_browser = explorer.in_browser
+        page = found.best.page
+        warnings = (*found.doubts, *found.best.notes, *page.warnings.values())
+        return Scraped(items=page.items, warnings=warnings)
 
     def _crawl(self, visit: Visit, source: Source) -> Crawl:
         job = self._job
         ending = job.baseline.coverage.ending if job.baseline and not job.accept else None
         return Crawl(
-            visit.recipe, source, job.deadline, usual_ending=ending, may_lose_pages=job.last_attempt
+            visit.recipe,
+            source,
+            job.deadline,
+            usual_ending=ending,
+            may_lose_pages=job.last_attempt,
+            variant=job.variant,
         )
 
     def _browser(self, visit: Visit) -> "AbstractContextManager[BrowserSource]":
@@ -232,7 +229,8 @@ def _reads_the_same(as_served: Snapshot | None, rendered: Page | None, visit: Vi
     if as_served is None or rendered is None:
         return False
     try:
-        plain = extract(visit.recipe, read_document(as_served, visit.deadline), visit.deadline)
+        document = read_document(as_served, visit.deadline)
+        plain = extract(visit.recipe, document, visit.deadline, variant=rendered.variant)
     except ScrapeError:
         return False
     needs_it = looks_unrendered(visit.recipe, plain) or hides_part_in_frames(visit.recipe, plain)

@@ -17,6 +17,7 @@ from scrapline.domain.errors import (
     ScrapeError,
     UnavailableError,
 )
+from scrapline.domain.hints import Hints
 from scrapline.domain.spec.spec import Spec
 from scrapline.files.reader import read_keys, read_text
 from scrapline.files.writer import starter
@@ -40,7 +41,7 @@ def look(request: Request, fields: dict[str, str]) -> Response:
         return render(
             request, "add.html", 400, url=url, text=None, answer=None, errors=_by_line(error, "")
         )
-    answer = _scrape(request, spec, explore=True)
+    answer = _scrape(request, spec, hints=Hints())
     text = starter(answer.spec or spec.keys, _name_for(spec))
     return render(request, "add.html", url=url, text=text, answer=answer, errors=[])
 
@@ -49,7 +50,7 @@ def preview(request: Request, fields: dict[str, str]) -> Response:
     """The whole page for a form, and only the parts that change for the editor's script."""
     text, answer, errors = fields.get("yaml", ""), None, []
     try:
-        answer = _scrape(request, read_text(text, _SOURCE)[0].spec, explore=False)
+        answer = _scrape(request, read_text(text, _SOURCE)[0].spec)
     except BadInputError as error:
         errors = _by_line(error, text)
     template = "preview.html" if "live" in fields else "add.html"
@@ -79,10 +80,10 @@ def save(request: Request, fields: dict[str, str]) -> Response:
     return RedirectResponse(f"{scrap_url(scraps[0].name)}?done=add", 303)
 
 
-def _scrape(request: Request, spec: Spec, *, explore: bool) -> ScrapeResult:
+def _scrape(request: Request, spec: Spec, hints: Hints | None = None) -> ScrapeResult:
     """In a worker process: a page is never parsed in the dashboard's own."""
     try:
-        return runtime(request).dry_run("preview", spec, explore=explore)
+        return runtime(request).dry_run("preview", spec, hints=hints)
     except UnavailableError as error:
         return scrape_result(
             "preview", Scraped(error=ScrapeError(ErrorCode.UNAVAILABLE, str(error)))

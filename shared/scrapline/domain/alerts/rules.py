@@ -15,7 +15,7 @@ from typing import Any
 from scrapline.domain import patterns
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.errors import BadInputError, quoted, suggest
-from scrapline.domain.items import Item, as_number, percent_change, show
+from scrapline.domain.items import Item, as_number, currency_of, percent_change, show
 from scrapline.domain.spec.recipe import Recipe
 
 _COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -100,7 +100,8 @@ class Rule:
         if self.events:
             return all(event.happened_in(change) for event in self.events)
         if change.kind == "changed":
-            return not self.holds_for(change.item | change.old)
+            was = change.item | change.old
+            return not (self.holds_for(was) or self._changes_currency(was, change.item))
         return change.kind == "added"
 
     def check(self, recipe: Recipe) -> None:
@@ -156,6 +157,12 @@ class Rule:
 
     def holds_for(self, item: Item) -> bool:
         return all(state.holds_for(item) for state in self.states)
+
+    def _changes_currency(self, old: Item, new: Item) -> bool:
+        """599 SEK becoming 54 EUR crosses no threshold."""
+        compared = (state.field for state in self.states if state.verb in _COMPARE)
+        pairs = ({currency_of(old.get(name)), currency_of(new.get(name))} for name in compared)
+        return any(len(pair - {None}) > 1 for pair in pairs)
 
     def _refusal(self, cause: str, cure: str) -> BadInputError:
         return BadInputError(f"The rule {quoted(self.text)} {cause} {cure}")

@@ -28,6 +28,7 @@ class Baseline:
     pages_digest: str | None = None  # of its run's, which tells whether the kept ones are stale
     needs_browser: bool = False
     validator: dict[str, str] | None = None
+    variant: str | None = None  # as `Scraped` has it
     headline: str | None = None
     figure: float | None = None  # the headline as a number
 

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from scrapline.domain import limits
 from scrapline.domain.hashing import fingerprint
-from scrapline.domain.items import Item, comparable, encode, show
+from scrapline.domain.items import Item, comparable, digest_of_item, show
+from scrapline.domain.sameness import essence
 from scrapline.domain.spec.recipe import Recipe
 
 
@@ -55,7 +56,7 @@ class Comparison:
     def history_key(self, item: Item) -> str:
         """Under which an item's entries are found again."""
         if self._listing and not self._key:
-            return fingerprint(encode(self._watched(item)))
+            return digest_of_item(self._watched(item))
         return key_digest(show(self.key(item)))
 
     def matches(self, before: Sequence[Item], after: Sequence[Item]) -> Iterator[Match]:
@@ -124,4 +125,4 @@ class Comparison:
 
 
 def key_digest(shown_key: str) -> str:
-    return fingerprint(shown_key)[:16]
+    return fingerprint(essence(shown_key))[:16]

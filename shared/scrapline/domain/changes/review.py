@@ -74,6 +74,7 @@ def _baseline(spec: Spec, scraped: Scraped, earlier: Coverage | None, count: int
         pages_digest=digest_of(scraped.snapshots),
         needs_browser=scraped.needs_browser,
         validator=scraped.validator,
+        variant=scraped.variant,
         headline=text,
         figure=figure,
     )

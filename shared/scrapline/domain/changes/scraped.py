@@ -33,6 +33,7 @@ class Scraped:
     page_sizes: tuple[int, ...] = ()  # how many of the items each page gave
     snapshots: tuple[Snapshot, ...] = ()  # the pages read; after an error, what was seen last
     followed: tuple[Followed, ...] = ()  # one for each item, if the scrap follows
+    variant: str | None = None  # marks the one of a product that later runs are to stay with
     not_modified: bool = False  # the site says so, and sent no page
     as_read_before: list[Item] | None = None  # the same items by the baseline's older reader
     fetched_with: Literal["http", "browser"] | None = None

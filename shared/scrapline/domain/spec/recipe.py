@@ -1,7 +1,6 @@
 """Every key of a scrap, declared once: its type, its default, its traits and its description.
 
 Scrap files are checked against this, stored scraps are read into it, and the JSON Schema comes
-from scrapline.domain.spec.selectors import default_type, is_for_data
 from it. Keys are stored in this order, so add a new one without moving the others.
 """
 

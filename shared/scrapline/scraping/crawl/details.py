@@ -11,6 +11,7 @@ from scrapline.domain.spec.recipe import Follow
 from scrapline.scraping.crawl.onward import Place
 from scrapline.scraping.crawl.reader import read_page, scripts_might_mend
 from scrapline.scraping.extraction.page import Page, extract
+from scrapline.scraping.extraction.product.variants import mark_of
 from scrapline.scraping.extraction.unrendered import looks_unrendered
 from scrapline.scraping.sources.http import HttpSource
 from scrapline.scraping.sources.redirects import target_of
@@ -39,7 +40,8 @@ class Details(ExitStack):
         self.may_log_in = visit.may_log_in
         self.warnings: dict[str, str] = {}
 
-    def read(self, follow: Follow, address: str) -> Item:
+    def read(self, follow: Follow, address: str, sku: str | None = None) -> Item:
+        """`sku` is the variant of a product that the page gave before."""
         visit = self._visit
         place = Place(target_of(address, visit.outgoing.home.url))
         patience = self._deadline.seconds * _SHARE_OF_THE_RUN + visit.robots.rest
@@ -47,7 +49,7 @@ class Details(ExitStack):
         try:
             if (left := self._deadline.remaining()) < _LEAST_SECONDS:
                 raise OutOfTime
-            page = self._page(follow, place, Deadline(min(patience, left)))
+            page = self._page(follow, place, Deadline(min(patience, left)), sku)
         except ScrapeError as error:
             if error.code != ErrorCode.TIMEOUT:
                 raise
@@ -59,8 +61,8 @@ class Details(ExitStack):
         self.warnings = page.warnings | self.warnings
         return page.items[0]
 
-    def _page(self, follow: Follow, place: Place, deadline: Deadline) -> Page:
-        visit = self._visit
+    def _page(self, follow: Follow, place: Place, deadline: Deadline, sku: str | None) -> Page:
+        visit, variant = self._visit, sku and mark_of(sku)
         recipe = self._recipe.for_page(fields=follow.fields, product=follow.product)
 
         def read_from(source: Source) -> Page:
@@ -70,7 +72,7 @@ class Details(ExitStack):
                     place,
                     recipe,
                     deadline,
-                    lambda d: extract(recipe, d, deadline, may_be_empty=True),
+                    lambda d: extract(recipe, d, deadline, may_be_empty=True, variant=variant),
                 )[1]
 
         if recipe.in_browser is not True:

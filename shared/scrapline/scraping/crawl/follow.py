@@ -13,7 +13,7 @@ from scrapline.domain.changes.scraped import Followed, Scraped
 from scrapline.domain.counting import count
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.hashing import fingerprint
-from scrapline.domain.items import Item, as_text, encode
+from scrapline.domain.items import Item, as_text, digest_of_item, encode
 from scrapline.domain.spec.recipe import Follow
 from scrapline.domain.spec.spec import Spec
 from scrapline.scraping.crawl.details import Details, OutOfTime
@@ -113,7 +113,7 @@ class Follower:
         works = []
         for own in items:
             masked = self._as_stored(own)
-            digest = fingerprint(encode(masked) + self._reading)[:12]
+            digest = fingerprint(digest_of_item(masked) + self._reading)[:12]
             candidates = unmatched.get(comparison.history_key(masked), [])
             same = (one for one in candidates if one.trail and one.trail.own == digest)
             stored = next(same, candidates[0] if candidates else None)
@@ -159,7 +159,7 @@ class Follower:
             if not work.due[index] and item.get(step.source) == work.item.get(step.source):
                 continue
             try:
-                values = self._values(index, item.get(step.source))
+                values = self._values(index, item)
             except ScrapeError as error:
                 self._note_failure(error, item.get(step.source), work)
                 if error.permanent:  # so asking again is for `refresh`, or a change in the listing
@@ -175,13 +175,14 @@ class Follower:
             work.item, work.unread, work.due = item, unread, []
             work.trail = replace(work.trail, fetched_at=tuple(times), held=False, news=False)
 
-    def _values(self, index: int, address: object) -> Item:
+    def _values(self, index: int, item: Item) -> Item:
         step = self._steps[index]
-        if address in (None, ""):
+        if (address := item.get(step.source)) in (None, ""):
             return dict.fromkeys(step.field_types)
         if (page := (index, as_text(address))) not in self._pages:
             self._fetches[index] += 1
-            self._pages[page] = self._details.read(step, page[1])
+            sku = item.get("sku")
+            self._pages[page] = self._details.read(step, page[1], sku and as_text(sku))
         return self._pages[page]
 
     def _note_failure(self, error: ScrapeError, address: object, work: _Work) -> None:
@@ -205,7 +206,7 @@ class Follower:
         others = [work for work in others if not work.unread] or others
         for work in others[:: -max(1, len(others) // _WITNESSES)][:_WITNESSES]:
             try:
-                self._values(0, work.item[source])
+                self._values(0, work.item)
             except OutOfTime:
                 return
             except ScrapeError:

@@ -37,7 +37,9 @@ class Crawl:
         *,
         usual_ending: Ending | None = None,  # None takes any ending for the real one
         may_lose_pages: bool = True,  # or else a lost page fails the run, to be retried
+        variant: str | None = None,  # the variant of a product
     ) -> None:
+        self._variant = variant
         self._recipe, self._source, self._deadline = recipe, source, deadline
         self._usual_ending, self._may_lose_pages = usual_ending, may_lose_pages
         self._visited: set[Place] = set()  # before and after redirects
@@ -76,6 +78,7 @@ class Crawl:
             page_sizes=tuple(self._page_sizes),
             warnings=tuple(self._warnings.values()),
             snapshots=tuple(self._snapshots),
+            variant=page.variant,
         )
 
     @property
@@ -98,7 +101,7 @@ class Crawl:
         return page
 
     def _any_page(self, document: Document) -> Page:
-        return extract(self._recipe, document, self._deadline)
+        return extract(self._recipe, document, self._deadline, variant=self._variant)
 
     def _linked_page(self, document: Document) -> Page:
         """A page that the site itself pointed to is broken if it is empty; an API's may be."""

@@ -10,6 +10,7 @@ from urllib.parse import quote, urljoin
 
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item
+from scrapline.domain.snapshots import SERVED_AS
 from scrapline.scraping.documents.decoding import codec_of
 from scrapline.scraping.documents.selectors import Selector
 from scrapline.scraping.documents.visible import fold
@@ -70,6 +71,11 @@ class Node(ABC):
 
     def is_shown(self, *, price: bool) -> bool:
         return True
+
+    @property
+    def is_switched_off(self) -> bool:
+        """Whether a style sheet hides just this, as it does a notice that does not apply."""
+        return False
 
     def pointer(self) -> str | None:
         """The link or cursor that it stands for."""
@@ -144,6 +150,10 @@ class Document(ABC):
         return False
 
     @property
+    def is_rendered(self) -> bool:
+        return SERVED_AS in self.headers
+
+    @property
     def has_nested_pages(self) -> bool:
         """Whether it has frames or shadow roots that only a browser would fill in."""
         return False
@@ -183,6 +193,10 @@ class Document(ABC):
         return []
 
     def _rows(self) -> list[Item] | None:
+        if self.text.lstrip()[:15].upper() == "BEGIN:VCALENDAR":
+            from scrapline.scraping.documents.calendar import events_of
+
+            return events_of(self.text)
         from scrapline.scraping.documents.table import rows_of_text
 
         return rows_of_text(self.text, f"{self.headers.get('content-type', '')} {self.url}")

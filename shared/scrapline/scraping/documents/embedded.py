@@ -39,11 +39,11 @@ def where_json_is(page: HtmlDocument, path: Selector) -> str | None:
         return None
     first_link = replace(path, then=None)
     matching = (script for script, data in holding if JsonNode(data).select(first_link))
-    script = _selector_of(next(matching, holding[0][0]))
+    script = selector_of_script(next(matching, holding[0][0]))
     return f"{script} holds JSON, so write: {script} >> {path.text.strip()}"
 
 
-def _selector_of(script: LexborNode) -> str:
+def selector_of_script(script: LexborNode) -> str:
     if re.fullmatch(r"[A-Za-z_][\w-]*", name := script.attrs.sget("id")):
         return f"script#{name}"
     if re.fullmatch(r"[\w/+-]*json", kind := script.attrs.sget("type")):

@@ -13,6 +13,7 @@ from scrapline.domain.errors import ScrapeError
 from scrapline.scraping.documents import structured, visible
 from scrapline.scraping.documents.contains import TextIndex
 from scrapline.scraping.documents.document import Document, Node, TextNode
+from scrapline.scraping.documents.grids import Grids
 from scrapline.scraping.documents.json import JsonNode
 from scrapline.scraping.documents.nearest import nearest_elements
 from scrapline.scraping.documents.nesting import refuse_deep_nesting
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 FRAME = "iframe-content"  # the element in which the browser's snapshots hold a frame's page
 _ANCESTORS_CHECKED = 12
 _NESTS = re.compile("<i?frame|shadowrootmode|attachShadow", re.I)
+# Until a script loads an image, `src` holds a stand-in and another attribute its address.
+_STAND_IN = re.compile(
+    r"^\s*(data:|about:|#?$)|(blank|spacer|pixel|placeholder|lazy|loading|1x1)[^/]*$", re.I
+)
+_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "srcset")
 _NESTED_PAGES = 'iframe:not([width="0"], [width="1"]), frame, template[shadowrootmode]'
 
 
@@ -54,18 +60,17 @@ class HtmlNode(Node):
                 else TextNode(found)
                 for found in self._document.mirror.select(self.element, selector.query)
             ]
-        elements = self._own_first(self._select_css(selector.query))
+        scope = self if selector.column is None else self._cell(selector.column)
+        elements = self._own_first(scope._select_css(selector.query)) if scope else []
         if selector.attribute is None:
             return [HtmlNode(self._document, element) for element in elements]
         name = selector.attribute.lower()
-        return [
-            TextNode(element.attrs.sget(name), for_machines=name == "content")
-            for element in elements
-            if name in element.attrs
-        ]
+        values = (self._document.attribute(element, name) for element in elements)
+        return [TextNode(v, for_machines=name == "content") for v in values if v is not None]
 
     def text(self, *, price: bool = False) -> str:
-        return visible.element_text(self.element, price=price)
+        read = self._document.price_text if price else visible.text_of
+        return visible.element_text(self.element, read)
 
     def lines(self, without: set[Hashable]) -> Iterator[str]:
         if self.identity not in without:
@@ -93,6 +98,12 @@ class HtmlNode(Node):
             visible.is_hidden(node) or (price and visible.is_struck_out(node))
             for node in islice(visible.lineage(self.element), _ANCESTORS_CHECKED)
         )
+
+    @property
+    def is_switched_off(self) -> bool:
+        around = islice(visible.lineage(self.element), _ANCESTORS_CHECKED)
+        hidden = next((node for node in around if visible.STYLED_AWAY in node.attrs), None)
+        return hidden is not None and visible.text_of(hidden) == self.text()
 
     def pointer(self) -> str | None:
         # The selector may pick the link, an icon inside it, or the box around it.
@@ -123,6 +134,11 @@ class HtmlNode(Node):
             if advice := where_json_is(self._document, selector):
                 raise error.reworded(f"The response is HTML, not JSON. {advice}") from None
             raise
+
+    def _cell(self, column: int) -> "HtmlNode | None":
+        cells = self._document.grids.cells_of(self.element)
+        cell = cells[column - 1] if column <= len(cells) else None
+        return HtmlNode(self._document, cell) if cell else None
 
     def _own_first(self, elements: list[LexborNode]) -> list[LexborNode]:
         """A frame, which may be an advertisement, counts only if its page has no match."""
@@ -193,6 +209,17 @@ class HtmlDocument(Document):
     def content(self) -> list[Node]:
         return [HtmlNode(self, self.tree.body) if self.tree.body else self.root]
 
+    def price_text(self, element: LexborNode) -> str:
+        return visible.amount_text_of(element)
+
+    def attribute(self, element: LexborNode, name: str) -> str | None:
+        written = element.attrs.sget(name) if name in element.attrs else None
+        if name == "src" and _STAND_IN.search(written or ""):
+            lazy = (element.attrs.sget(other).strip() for other in _LAZY_SOURCES)
+            if real := next((one for one in lazy if not _STAND_IN.search(one)), None):
+                return real.split()[0].rstrip(",")
+        return written
+
     @property
     def title(self) -> str:
         title = self.tree.css_first("title")
@@ -223,6 +250,10 @@ class HtmlDocument(Document):
         from scrapline.scraping.documents.xpath import Mirror
 
         return Mirror(self.tree)
+
+    @cached_property
+    def grids(self) -> Grids:
+        return Grids()
 
     @cached_property
     def text_index(self) -> TextIndex:

@@ -15,6 +15,7 @@ from scrapline.domain.spec.selectors import links_of
 
 SCOPE = "data-scrapline-scope"  # marks the item, since lexbor has no :scope
 _ATTRIBUTE = re.compile(r"(?:^|(?<=[^\\]))\s?@([^\s@\"'\]\[)(=]+)$")
+_COLUMN = re.compile(r":nth-col\(([1-9][0-9]{0,2})\)(\s+|$)")
 _SCRAPY = re.compile(r"::(?:text|attr\(['\"]?([^)'\"]+)['\"]?\))$")
 _OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
 _CONTAINS = re.compile(
@@ -32,6 +33,7 @@ class Selector:
     kind: Literal["css", "xpath", "ld", "json"]
     query: str  # empty for the item itself
     attribute: str | None = None
+    column: int | None = None  # N of `:nth-col(N)`: the query looks in that cell of the row
     then: "Selector | None" = None  # B of `A >> B`, which selects in the text of each match
 
     @property
@@ -66,6 +68,8 @@ def _parse_link(text: str) -> Selector:
         return Selector(text, "xpath", path)
     attribute = _ATTRIBUTE.search(typed)
     css = typed[: attribute.start()].strip() if attribute else typed
+    if column := _COLUMN.match(css):
+        css = css[column.end() :]
     if scrapy := _SCRAPY.search(css):
         better = css[: scrapy.start()] + (f" @{scrapy[1]}" if scrapy[1] else "")
         raise _refusal(text, f"Write {better.strip()!r}.")
@@ -82,7 +86,8 @@ def _parse_link(text: str) -> Selector:
             LexborHTMLParser("").css(for_lexbor(css))
     except (SelectolaxError, UnicodeError):
         raise _refusal(text, _css_advice(typed)) from None
-    return Selector(text, "css", css, attribute[1] if attribute else None)
+    name, number = attribute[1] if attribute else None, int(column[1]) if column else None
+    return Selector(text, "css", css, name, number)
 
 
 @lru_cache(maxsize=1024)

@@ -4,9 +4,11 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from html.entities import html5
+from itertools import islice, pairwise
 
 from selectolax.lexbor import LexborNode
 
+STYLED_AWAY = "data-scrapline-hidden"  # marks what a style sheet hid, in the browser's snapshots
 _UNSEEN = frozenset("script style template noscript head title svg iframe datalist".split())
 _BLOCKS = frozenset(
     "address article aside blockquote br caption dd details dialog div dl dt fieldset figcaption "
@@ -37,11 +39,11 @@ def text_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None) 
     return fold(_gather(node, skip).replace(_BREAK, " "))
 
 
-def element_text(node: LexborNode, *, price: bool = False) -> str:
+def element_text(node: LexborNode, read: Callable[[LexborNode], str] = text_of) -> str:
     """Its text, or for an element that has none of its own, the value that it holds."""
     if node.tag in ("meta", "input"):
         return fold(node.attrs.sget("content") or node.attrs.sget("value"))
-    return price_text_of(node) if price else text_of(node)
+    return read(node)
 
 
 def lines_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None) -> list[str]:
@@ -57,10 +59,25 @@ def price_text_of(node: LexborNode) -> str:
     return text
 
 
+def amount_text_of(node: LexborNode) -> str:
+    """Also keeps cents that are an element of their own from running into the units."""
+    text = price_text_of(node)
+    if node.first_child == node.last_child and node.child and node.child.is_text_node:
+        return text
+    pieces = (n.text_content or "" for n in node.traverse(include_text=True) if n.is_text_node)
+    figures = [piece.strip() for piece in islice(pieces, 30) if re.search(r"\d", piece)]
+    for units, cents in pairwise(figures):
+        if re.search(r"(?<![.,]\d)\d$", units) and re.fullmatch(r"\d\d\D{0,4}", cents):
+            text = re.sub(rf"({re.escape(units)})(?={cents[:2]}(?![\d.,]))", r"\1 ", text)
+    return text
+
+
 def is_hidden(node: LexborNode) -> bool:
     attributes = node.attrs
-    return "hidden" in attributes or (
-        "style" in attributes and bool(_HIDING.search(attributes.sget("style")))
+    return (
+        "hidden" in attributes
+        or STYLED_AWAY in attributes
+        or ("style" in attributes and bool(_HIDING.search(attributes.sget("style"))))
     )
 
 

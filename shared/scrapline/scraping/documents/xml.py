@@ -40,7 +40,7 @@ class XmlNode(Node):
                 XmlNode(self._document, found) if isinstance(found, Element) else TextNode(found)
                 for found in xpath.select(self._element, selector.query)
             ]
-        elements = self._select_css(selector.query)
+        elements = [] if selector.column else self._select_css(selector.query)
         if selector.attribute is None:
             return [XmlNode(self._document, element) for element in elements]
         name = selector.attribute.rpartition(":")[2]
@@ -76,16 +76,16 @@ class XmlNode(Node):
 class XmlDocument(Document):
     @cached_property
     def root(self) -> XmlNode:
-        return XmlNode(self, self._tree)
+        return XmlNode(self, self.tree)
 
     def content(self) -> list[Node]:
         return [self.root]
 
     def _declared_locales(self) -> list[str | None]:
-        return [self._tree.get("lang"), self._tree.findtext("channel/language")]
+        return [self.tree.get("lang"), self.tree.findtext("channel/language")]
 
     @cached_property
-    def _tree(self) -> Element:
+    def tree(self) -> Element:
         parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, remove_comments=True)
         # Feeds often hold a bare & or an HTML entity. Other damage could hide items: an error.
         mended = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", self.text)

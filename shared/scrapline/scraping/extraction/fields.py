@@ -11,11 +11,14 @@ from scrapline.domain.spec.selectors import default_type
 from scrapline.scraping.documents.document import Document, Node, no_match
 from scrapline.scraping.documents.selectors import Selector, parse_selector
 from scrapline.scraping.values.convert import convert
-from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError, read_prices
+from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError
+from scrapline.scraping.values.prices import current_prices
 
 
 class FieldReader:
     """For the items of one document."""
+
+    convert = staticmethod(convert)
 
     def __init__(self, fields: Mapping[str, Field], document: Document, locale: str | None) -> None:
         self._fields, self._document, self._locale = fields, document, locale
@@ -72,7 +75,10 @@ class FieldReader:
         field, selectors = self._fields[name], self._selectors[name]
         unseen, any_seen = [], False
         for selector in selectors:
-            seen = nodes = scope.select(selector)
+            nodes = scope.select(selector)
+            if field.optional and self._document.is_rendered:
+                nodes = [node for node in nodes if not node.is_switched_off]
+            seen = nodes
             if not field.all and len(nodes) * len(selectors) > 1:
                 seen = [node for node in nodes if node.is_shown(price=field.type == "money")]
             if seen:
@@ -127,19 +133,26 @@ class FieldReader:
 
     def _typed(self, value: Any, kind: str, field: Field, node: Node) -> Any:
         locale = field.locale or self._locale or node.locale or self._document.locale
-        typed = convert(value, kind, locale, machine=node.is_for_machines)
+        typed = self.convert(value, kind, locale, machine=node.is_for_machines)
         try:
             return self._document.absolute(typed) if kind == "url" else typed
         except ValueError:
             raise UnreadableError("is not a URL") from None
 
     def _warn_of_several_prices(self, name: str, text: str) -> None:
-        if len(text) > 8 and len({price.amount for price in read_prices(text, None)}) > 1:
+        if len(text) > 8 and _holds_several_prices(text):
             self.warnings.setdefault(
                 name,
                 f"Field {name!r}: {quoted(text, 200)} holds several prices, and the first "
                 "was taken. Narrow its selector, or add a `regex`.",
             )
+
+
+def _holds_several_prices(text: str) -> bool:
+    try:
+        return len({price.amount for price in current_prices(text, None)}) > 1
+    except UnreadableError:
+        return True
 
 
 def _currency_beside(price: Selector, scope: Node) -> str | None:

@@ -19,19 +19,26 @@ class Page:
     document: Document
     items: list[Item]
     warnings: dict[str, str] = field(default_factory=dict)  # at most one for a field
+    variant: str | None = None  # which variant of a product it gave
 
 
 def extract(
-    recipe: Recipe, document: Document, deadline: Deadline, *, may_be_empty: bool = False
+    recipe: Recipe,
+    document: Document,
+    deadline: Deadline,
+    *,
+    may_be_empty: bool = False,
+    variant: str | None = None,  # as an earlier run's page gave it
+    reader_type: type[FieldReader] = FieldReader,
 ) -> Page:
     """A listing with no items is not an error here: that depends on which page it is."""
-    reader = FieldReader(recipe.fields, document, recipe.locale)
+    reader = reader_type(recipe.fields, document, recipe.locale)
     if watch := recipe.text_watch:
         items = [{"text": watched_text(document, watch)}]
     elif recipe.items:
         items = _listing(recipe, recipe.items, document, reader, deadline)
     elif recipe.product:
-        items = [_product(document, recipe.locale, reader.item(document.root))]
+        return _product(recipe, document, reader, variant)
     else:
         items = [reader.item(document.root)]
         if _is_empty(items[0]) and not may_be_empty:
@@ -59,17 +66,20 @@ def _listing(
     return items
 
 
-def _product(document: Document, locale: str | None, own_fields: Item) -> Item:
+def _product(recipe: Recipe, document: Document, reader: FieldReader, variant: str | None) -> Page:
     from scrapline.scraping.extraction.product import find_product
 
-    item = find_product(HtmlDocument.of(document), locale) | own_fields
+    product = find_product(HtmlDocument.of(document), recipe.locale, variant)
+    item = product.item | reader.item(document.root)
     if item["price"] is None and item["in_stock"] is not False:
         raise ScrapeError(
             ErrorCode.NO_MATCH,
             "No price or sold-out notice was found. Add "
             "`fields: {price: {from: SELECTOR, type: money}}` to say where the price is.",
         )
-    return item
+    if product.warning and "price" not in recipe.fields:
+        reader.warnings["price"] = product.warning
+    return Page(document, [item], reader.warnings, product.choice.followed)
 
 
 def _is_empty(item: Item) -> bool:

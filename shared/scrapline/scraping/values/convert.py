@@ -9,12 +9,12 @@ from scrapline.scraping.values.numbers import (
     AmbiguousError,
     UnreadableError,
     read_number,
-    read_prices,
 )
+from scrapline.scraping.values.prices import price_in
 from scrapline.scraping.values.stock import in_stock
 
-_BOOLS = dict.fromkeys("true yes y on 1 ja oui sí si ✓ ✔ checked".split(), True)
-_BOOLS |= dict.fromkeys("false no n off 0 nein non nee ✗ ✘".split(), False)
+YES_OR_NO = dict.fromkeys("true yes y on 1 ja oui sí si ✓ ✔ checked".split(), True)
+YES_OR_NO |= dict.fromkeys("false no n off 0 nein non nee ✗ ✘".split(), False)
 
 
 def convert(value: Any, kind: str, locale: str | None, *, machine: bool = False) -> Any:
@@ -41,9 +41,7 @@ def convert(value: Any, kind: str, locale: str | None, *, machine: bool = False)
 def _money(value: Any, text: str, locale: str | None, *, machine: bool) -> Money:
     if isinstance(value, float):
         return Money(read_number(text, None, machine=True), None)
-    if price := next(read_prices(text, locale, machine=machine), None):
-        return price
-    raise UnreadableError("holds no price")
+    return price_in(text, locale, machine=machine)
 
 
 def _number(number: Decimal, *, whole: bool) -> int | float:
@@ -55,7 +53,7 @@ def _number(number: Decimal, *, whole: bool) -> int | float:
 
 
 def _bool(text: str) -> bool:
-    answer = _BOOLS.get(text.lower().strip(" .!"))
+    answer = YES_OR_NO.get(text.lower().strip(" .!"))
     if answer is None and (answer := in_stock(text)) is None:
         raise UnreadableError("says neither yes nor no. Keep it as text, and alert with `matches`")
     return answer

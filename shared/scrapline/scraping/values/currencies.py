@@ -2,7 +2,7 @@
 
 import re
 
-from scrapline.scraping.values.locales import local_currency
+from scrapline.scraping.values.locales import currencies_in_use, local_currency
 
 _CODES = frozenset(
     "AED AMD ARS AUD AZN BAM BDT BGN BHD BOB BRL BYN CAD CHF CLP CNY COP CRC CZK DKK DOP DZD EGP "
@@ -88,3 +88,26 @@ def currency_in(text: str, locale: str | None) -> str | None:
     if len(codes) > 1 and (local := local_currency(locale)) in codes:
         return local
     return None if codes[0] == "-" else codes[0]
+
+
+def currency_beside(before: str, after: str, locale: str | None) -> str | None:
+    """By what touches a figure, since a word further off may only look like a code: GEL PEN."""
+    nearest = [*before.split()[-1:], *re.sub("^[.,][-–]", "", after).split()[:1]]
+    signs = [found[0].lower() for word in nearest if (found := _SIGN.search(word))]
+    if not signs:
+        codes = [code for word in nearest for code in _CODE.findall(word)]
+        if common := next((code for code in codes if code in _CODES), None):
+            return str(common)
+        # ALL, CUP and TOP are currencies too, but only where they stand alone with the figure.
+        is_alone = len(codes) == 1 and not re.search(r"\w", (before + after).replace(codes[0], ""))
+        return codes[0] if is_alone and codes[0] in currencies_in_use() else None
+    shared_by = _SIGNS.get(signs[0], [])
+    for code in _CODE.findall(f"{before} {after}"):
+        is_a_dollar = "USD" in shared_by and len(shared_by) > 1 and _has_a_dollar_sign(code)
+        if code in shared_by or is_a_dollar:
+            return str(code)
+    return currency_in(signs[0], locale)
+
+
+def _has_a_dollar_sign(code: str) -> bool:
+    return code in ("BRL", "DOP") or (code.endswith("D") and code in currencies_in_use())

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from email.utils import parsedate_to_datetime
 
+from scrapline.scraping.values.clocks import in_english, split_offset
 from scrapline.scraping.values.locales import date_order, find_locale
 from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError
 
@@ -30,12 +31,34 @@ _WRITTEN = re.compile(
     rf"|(?<![^\W\d_]){_WORD} \d\d?(?:st|nd|rd|th)?(?:, ?| )\d{{4}}(?!\d)"
     rf"|(?<!\d)\d{{4}}\.? {_WORD} \d\d?(?!\d)"
 )
+_STRICT_ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d| \d\d:\d\d:\d\d[-+.Z])")
+_GMT_PLUS = re.compile(r"(GMT|UTC)[-+]|:\d\d [-+]\d\d:|:\d\d [^-+A-Z]")
+_SPAN = re.compile(r"(?<=\d{4}-\d\d-\d\d )(\d\d:\d\d)-\d\d:\d\d")  # 10:00-12:00 has no offset
+_ERA = re.compile(r"令和|平成|昭和|民國|พ\.ศ\.|هـ|\b[RH]\d\d?[./]\d")
+_OTHER_CALENDAR = "is not in the Gregorian calendar. Keep it as text"
 _COMMON_LANGUAGES = ["en", "fr", "de", "es", "it", "pt", "nl"]
 _LONGEST = 300
 
 
 def read_date(text: str, locale: str | None) -> str:
     """With its time if the text has one. Relative dates are refused: they change by themselves."""
+    if len(text) > _LONGEST or (_RFC_822.fullmatch(text) and not _GMT_PLUS.search(text)):
+        return read_plain_date(text, locale)
+    if _ERA.search(text):
+        raise AmbiguousError(_OTHER_CALENDAR)
+    offset = None
+    if not _STRICT_ISO.search(text):
+        text, offset = split_offset(_SPAN.sub(r"\1", in_english(text, locale)))
+    written = read_plain_date(text, locale)
+    if _is_of_another_calendar(int(written[:4]), text, locale):
+        raise AmbiguousError(_OTHER_CALENDAR)
+    if offset is None or "T" not in written:
+        return written
+    return datetime.fromisoformat(written).replace(tzinfo=offset).isoformat()
+
+
+def read_plain_date(text: str, locale: str | None) -> str:
+    """By the Gregorian calendar, with a time as English or French writes one."""
     if len(text) > _LONGEST:
         raise AmbiguousError("is too long to be one date. Pick it out with `regex`")
     try:
@@ -62,6 +85,15 @@ def read_timestamp(text: str) -> str | None:
     """A Unix time in seconds or milliseconds, as APIs give."""
     found = re.fullmatch(r"([0-9]{9,10})(?:[0-9]{3}|\.[0-9]+)?", text)
     return datetime.fromtimestamp(int(found[1]), UTC).isoformat() if found else None
+
+
+def _is_of_another_calendar(year: int, text: str, locale: str | None) -> bool:
+    """The Persian and Hijri years are in the 1400s now, and the Buddhist one in the 2500s."""
+    language = (locale or "").partition("-")[0]
+    is_named_month = text.isascii() and re.search("[A-Za-z]{3}", text)
+    return 2400 < year < 2700 or (
+        1300 < year < 1500 and (language in ("fa", "ar", "ps") or not is_named_month)
+    )
 
 
 def _only(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:

@@ -45,3 +45,23 @@ def local_currency(tag: str | None) -> str | None:
     likely = get_global("likely_subtags").get(locale.language, "")
     currencies = get_territory_currencies(locale.territory or likely.rpartition("_")[2])
     return currencies[0] if currencies else None
+
+
+def day_periods(tag: str | None) -> dict[str, set[str]]:
+    """Its words for "am" and "pm"."""
+    locale = find_locale(tag)
+    if locale is None or locale.language == "en":
+        return {}
+    from babel.dates import get_period_names
+
+    names = get_period_names("abbreviated", "format", locale)
+    return {period: {names[period]} for period in ("am", "pm") if period in names}
+
+
+@lru_cache(maxsize=1)
+def currencies_in_use() -> frozenset[str]:
+    from babel.core import get_global
+    from babel.numbers import get_territory_currencies
+
+    territories = get_global("territory_currencies")
+    return frozenset(code for one in territories for code in get_territory_currencies(one))

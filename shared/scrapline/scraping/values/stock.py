@@ -1,36 +1,74 @@
-"""Words that say whether something can be bought, in the languages that shops use most."""
+"""Words that say whether something can be bought, in the main languages of online shops."""
 
 import re
 
-_SOLD_OUT = re.compile(
-    r"(?<!nearly )(?<!almost )(out[ _-]?of[ _-]?stock|sold[ _-]?out)"
-    r"|discontinued|\bno stock|^oos$|not in stock"
-    r"|ausverkauft|épuisé|rupture de stock|agotado|sin stock|esaurito|esgotado|uitverkocht"
-    r"|sin existencias|(fora de|sem) estoque"
-    r"|slutsåld|slut i lager|udsolgt|utsolgt|нет в наличии|не в наличии|tükendi"
-    r"|売り切れ|在庫切れ|在庫なし|品切れ|缺货|품절",
-    re.I,
+
+def _any_of(*by_language: str) -> re.Pattern[str]:
+    return re.compile("|".join(by_language), re.I)
+
+
+_SOLD_OUT = _any_of(
+    r"(?<!nearly )(?<!almost )(out[ _-]?of[ _-]?stock|sold[ _-]?out)|discontinued|\bno stock|^oos$",
+    "not in stock|(?<!fast )ausverkauft|vergriffen|nicht (mehr )?(auf lager|vorrätig)",
+    r"(?<!bientôt )(?<!presque )épuisé|rupture de stock|\ben rupture|hors stock",
+    "(?<!casi )agotad[oa]|sin (stock|existencias)|fuera de stock|(?<!quasi )esaurit[oa]",
+    "esgotad[oa]|(fora de|sem) (estoque|stock)|(?<!bijna )uitverkocht|geen voorraad",
+    "slutsåld|slut i lager|tillfälligt slut|udsolgt|utsolgt|tomt på lager|loppuunmyyty",
+    r"\b(tuote|varastosta|tilapäisesti) loppu\b|wyprzedan|brak (w magazynie|towaru|na stanie)",
+    "vyprodáno|vypredané|elfogyott|készlethiány|stoc epuizat|ra[sz]prodan|välja müüdud|izpārdot"
+    "|išparduot|εξαντλ[ηή]|изчерпан",
+    "не[т]? в наличии|нет на складе|распродан|закончился|немає в наявності|розпродано",
+    "tükendi|stokta yok|stok (habis|kosong)|habis terjual|hết hàng|สินค้าหมด|स्टॉक में नहीं",
+    "نفد|نفذت? (الكمية|المخزون|من)|אזל|ناموجود",
+    "売り?切れ|在庫切れ|在庫なし|在庫がありません|品切れ|完売|販売終了",
+    "缺[货貨]|无货|無貨|售罄|售完|品切|품절|재고 ?없",
 )
-_UNAVAILABLE = re.compile(r"\bunavailable|indisponi|indisponí|niedostępny|недоступ", re.I)
-_BUY = re.compile(
-    r"add to (cart|basket|bag|trolley)|buy (it )?now|in den warenkorb|ajouter au panier"
-    r"|añadir a(l| la) (carrito|cesta)|aggiungi al carrello|in winkelwagen|do koszyka"
-    r"|в корзину|sepete ekle|カートに入れる",
-    re.I,
+_UNAVAILABLE = _any_of(
+    r"\bunavailable|\b(coming|arriving) soon|\b(notify|e-?mail) me (when|if|once)|waitlist",
+    "indisponi|indisponí|niedostępn|nedostupn|недоступ|μη διαθ|غير متو",
+    "不可用|暂无|入荷待ち|入荷予定",
 )
-_IN_STOCK = re.compile(
-    r"in[ _-]?stock|\bavailable|limitedavailability|onlineonly|instoreonly|pre[ -]?(order|sale)"
-    r"|back[ -]?order|madetoorder|only \d+ left|auf lager|lieferbar|verfügbar|vorrätig|en stock"
-    r"|disponib|disponível|op voorraad|leverbaar|dostępny|i lager|в наличии|在庫あり"
-    r"|(nearly|almost) (sold )?out|low stock|few left|hay existencias|em estoque",
-    re.I,
+_BUY = _any_of(
+    r"add to (my |your )?(shopping )?(cart|basket|bag|trolley)|buy (it )?now",
+    "in den (warenkorb|einkaufswagen)|zum warenkorb hinzufügen|jetzt kaufen|ajouter au panier",
+    "(añadir|agregar) a(l| la) (carrito|cesta|bolsa|carro)|comprar ahora",
+    "aggiungi al carrello|adicionar (ao|à) (carrinho|cesto|sacola)|comprar agora",
+    "(in|aan) (de |het )?winkel(wagen|mand)|lägg (till )?i (varu|kund)|læg i (indkøbs)?kurv",
+    "legg (til )?i handle|lisää (ostos)?koriin|do koszyka|do košíku|do košíka|kosárba",
+    "adaug[ăa] [îi]n co[șşs]|dodaj u (košaricu|korpu)|στο καλάθι|в корзину|в кошик",
+    "до кошика|в количката|sepete ekle|(tambah ke|masukkan) keranjang|thêm vào giỏ|ใส่ตะกร้า",
+    "[أا]ضف (إلى |الى |ل)[ال]*سلة|הוס(ף|פה) לסל|افزودن به سبد",
+    "カートに(入れる|追加)|加入购物车|加入購物車|立即购买|立即購買|장바구니 ?(에 )?담기|구매하기"
+    "|바로 ?구매$",
+    "ostukorvi|ielikt grozā|pievienot grozam|į krepšelį|v košarico|u korpu|u košaricu",
+    # These say so only alone, on a button.
+    "^(buy|order now|kaufen|bestellen|acheter|commander|comprar|compra|acquista|kopen|köp|køb|kjøp"
+    "|osta|kup(i|ić| teraz)?|koupit|kúpiť|pirkt|pirkti|cumpără|купи(ть|ти)?|satın al|beli)!?$",
 )
-# Any of these beside a word for "available" says that it is not, or not yet.
-_NOT_NOW = re.compile(
-    r"\b(not|no(?! estoque)|none|false|when|soon|again|notify|will be|nicht|bald|wieder|non|pas"
-    r"|plus(?! (que|de) \d)|bientôt|não|próximamente|niet|ej|inte|ikke|nie|не|нет)\b"
-    r"|(?<![\d.,])0(?![\d.,]| ?%)",
-    re.I,
+_IN_STOCK = _any_of(
+    r"in[ _-]?stock|\bavailable|limitedavailability|onlineonly|instoreonly|pre[ -]?(order|sale)",
+    r"back[ -]?order|madetoorder|only \d+ left|(nearly|almost) (sold )?out|low stock|few left",
+    "auf lager|lieferbar|verfügbar|vorrätig|lagernd|versandfertig|fast ausverkauft",
+    "en stock|disponib|(bientôt|presque) épuisé|hay existencias|casi agotad|quasi esaurit",
+    "disponível|em (estoque|stock)|op voorraad|leverbaar|beschikbaar|bijna uitverkocht",
+    r"\bi lager|på lager|varastossa|saatavilla|dostępn[yae]|w magazynie|na stanie",
+    "skladem|na sklade|raktáron|készleten|[îi]n stoc|dostupn[oéý]|na zalihi|na zalogi|\\blaos\\b"
+    "|noliktavā|sandėlyje|διαθέσιμο|σε απόθεμα",
+    "в наличии|на складе|в наявності|в наличност|stokta|tersedia|còn hàng|มีสินค้า|स्टॉक में",
+    "متوفر|במלאי|موجود|在庫あり|在庫有り|残り\\d+点|有[货貨]|现货|現貨|有庫存|재고 ?있",
+)
+# Any of these before a word for "available" says that it is not.
+_NOT = _any_of(
+    r"\b(not|no(?! estoque)|never|nicht|kein\w*|non|pas|plus(?! (que|de) \d)|não|niet|geen|ej)\b",
+    r"\b(inte|ikke|ei|nie|není|nincs|nem|nu(?= (este|mai|e)\b)|nije|не|нет|tidak|לא)\b|n't\b|ไม่",
+)
+# And any of these, on either side, that it is not yet, or that there is none.
+_NOT_NOW = _any_of(
+    r"\b(when|soon|again|notify|will be|bald|demnächst|in kürze|wieder|bientôt(?! épuisé)",
+    r"prochainement|próximamente|pronto|presto|prossimamente|a breve|em breve|binnenkort|snart",
+    r"wkrótce|brzy|hamarosan|în curând|скоро|yakında|değil)\b",
+    r"[:=] ?(no|none|false|nein|non|nee|нет)\W*$",
+    r"(?<![\d.,$€£])0(?![\d.,]| ?[%$€£])",
 )
 _MONTH = (
     r"(jan(uary?|vier)?|f[eé][bv](ruary?|rier)?|m[aä]r(ch|s|z)?|a[pv]r(il)?|ma[yi]|ju(n[ei]?|in)"
@@ -38,23 +76,27 @@ _MONTH = (
     r"|nov(ember|embre)?|d[eé][cz](ember|embre)?)\b"
 )
 _DAY = (
-    rf"(\d\d?(st|nd|rd|th|\.)? )?{_MONTH}|\d+[./]\d+[./]|\d{{4}}-"
+    rf"(\d\d?(st|nd|rd|th|\.)? (de )?)?{_MONTH}|\d+[./]\d+[./]|\d{{4}}-"
     r"|(next )?(mon|tues|wednes|thurs|fri|satur|sun)day|next (week|month|year)|tomorrow"
 )
-_FROM_A_DAY = re.compile(
-    r"(back in stock|(in stock|available|lieferbar|verfügbar|disponible):? (from|on|ab|dès le)):?"
-    rf" ({_DAY})|\bab ({_DAY}).{{0,20}} (lieferbar|verfügbar)|\b(expected|due) (back )?in stock",
-    re.I,
+_FROM_A_DAY = _any_of(
+    r"(back in stock|(in stock|available|lieferbar|verfügbar|disponib\w+|leverbaar):? "
+    rf"(from|on|ab|dès le|[àa] partir d[ue]l?|dal|vanaf)):? ({_DAY})",
+    rf"\bab ({_DAY}).{{0,20}} (lieferbar|verfügbar)|\b(expected|due) (back )?in stock",
+)
+# What follows one of these is about something else, as in "In stock with no delivery fee".
+_CLAUSE_END = _any_of(
+    r"[.,;!(](?!\d)| [-–—|] ",
+    r" (with|and|for|but|mit|und|aber|avec|et|mais|con|y|pero|com|met|og|och|и) ",
 )
 
 
 def in_stock(text: str) -> bool | None:
     if says_sold_out(text) or _UNAVAILABLE.search(text) or _FROM_A_DAY.search(text):
         return False
-    # "In stock. Ships from Leeds": only the clause that holds the word can qualify it.
-    for clause in re.split(r"[.,;!(](?!\d)| [-–—] ", text):
-        if _IN_STOCK.search(clause):
-            return not _NOT_NOW.search(clause)
+    for clause in _clauses(text):
+        if found := _IN_STOCK.search(clause):
+            return not (_NOT.search(clause[: found.start()]) or _NOT_NOW.search(clause))
     return True if invites_buying(text) else None
 
 
@@ -65,3 +107,7 @@ def says_sold_out(text: str) -> bool:
 
 def invites_buying(text: str) -> bool:
     return _BUY.search(text) is not None
+
+
+def _clauses(text: str) -> list[str]:
+    return _CLAUSE_END.sub("\n", text).splitlines()

@@ -8,7 +8,6 @@ from selectolax.lexbor import LexborNode
 
 from scrapline.scraping.documents.html import HtmlDocument
 from scrapline.scraping.documents.visible import element_text, fold, is_hidden, lineage, text_of
-from scrapline.scraping.values.stock import in_stock, invites_buying, says_sold_out
 
 
 def words(pattern: str) -> re.Pattern[str]:
@@ -24,7 +23,6 @@ _ELSEWHERE = words(
 _SHOWCASE = words(
     "carousel|slider|swiper|slick|tile|card|bundle|nav|navigation|menu|modal|popup|reviews?"
 )
-_STOCK = words("stock|availability|inventory")
 _OTHERS_HEADING = re.compile(
     r"related|similar|you (may|might)|also (like|bought|viewed)|recommend|recently viewed"
     r"|bought together|ähnliche|similaires|relacionados|похожие",
@@ -42,6 +40,7 @@ _UNSEEN = ("script", "style", "noscript", "template", "svg", "option", "textarea
 
 class Layout:
     def __init__(self, page: HtmlDocument, declared_name: str | None) -> None:
+        self.page = page
         self.texts: list[tuple[LexborNode, str]] = []  # in reading order, each with its element
         self._starts: dict[int, int] = {}  # how many texts come before each element
         self._hints: dict[int, str] = {}
@@ -56,32 +55,18 @@ class Layout:
         tag = page.tree.css_first('meta[property="og:title"]') or page.tree.css_first("title")
         title = element_text(tag) if tag else ""
         heading = self._find_heading(page, declared_name or title)
+        self.heading = heading
         self.name = (text_of(heading) if heading else title) or None
         self.start = self._starts[heading.mem_id] if heading else None
         self._around_heading = {node.mem_id for node in lineage(heading)}
         self.end = self._where_others_begin()
 
-    def in_stock(self, *, priced: bool) -> bool | None:
-        """By a stock notice, else the buy button, else any words after the heading."""
-        said: list[tuple[int, bool]] = []
-        for node, text in self._after_heading(80):
-            if len(text) > 60 or (answer := in_stock(text)) is None:
-                continue
-            own = list(self.own_lineage(node))
-            # A label is one size or colour.
-            if any(is_concealed(n) or self.is_elsewhere(n) or n.tag == "label" for n in own):
-                continue
-            notice = any(_STOCK.search(self.hint(n)) for n in own[:2])
-            button = any(n.tag == "button" for n in own[:3])
-            buy = invites_buying(text)
-            if buy and any("disabled" in n.attrs for n in own):
-                said.append((3, False))
-            elif notice or button or buy or priced or says_sold_out(text):
-                said.append((0 if notice else 1 if button or buy else 2, answer))
-        return min(said, key=lambda pair: pair[0])[1] if said else None
+    def position(self, element: LexborNode) -> int | None:
+        """How many texts come before it."""
+        return self._starts.get(element.mem_id)
 
     def sku(self) -> str | None:
-        found = _SKU.search(" ".join(text for _, text in self._after_heading(150)))
+        found = _SKU.search(" ".join(text for _, text in self.after_heading(150)))
         return found[1] if found else None
 
     def own_lineage(self, node: LexborNode) -> Iterator[LexborNode]:
@@ -140,7 +125,7 @@ class Layout:
                 return index
         return len(self.texts)
 
-    def _after_heading(self, count: int) -> list[tuple[LexborNode, str]]:
+    def after_heading(self, count: int) -> list[tuple[LexborNode, str]]:
         return (
             [] if self.start is None else self.texts[self.start : min(self.start + count, self.end)]
         )

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice
@@ -10,32 +11,38 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from scrapline.domain.money import Money
-from scrapline.scraping.documents.visible import is_struck_out, lineage, price_text_of, text_of
+from scrapline.scraping.documents.visible import (
+    amount_text_of,
+    is_struck_out,
+    lineage,
+    text_of,
+)
 from scrapline.scraping.extraction.product.layout import Layout, is_concealed, is_small, words
-from scrapline.scraping.values.currencies import currency_in, has_currency
+from scrapline.scraping.values.currencies import currency_beside, currency_in, has_currency
 from scrapline.scraping.values.numbers import UnreadableError, read_prices
+from scrapline.scraping.values.prices import is_side_amount, joined
 
 # These are matched against an element's hint.
-_PRICE = re.compile("price|prix|preis|preci|prezz|prijs|preco|pris|cena|fiyat|harga|money")
-_CURRENT = words(
+PRICE = re.compile("price|prix|preis|preci|prezz|prijs|preco|pris|cena|fiyat|harga|money")
+CURRENT = words(
     "current|now|live|sales?|special|final|actual|our|new|offer|sell|selling|reduced|discounted"
 )
-_FORMER = words(
+FORMER = words(
     "old|was|before|prev|previous|former|orig|original|list|compare|rrp|msrp|uvp|retail|crossed"
     "|cross|strike|strikethrough|striked|struck|through|barre"
 )
-_SIDE = words(
+SIDE = words(
     "save|savings?|shipping|delivery|freight|instal+ments?|monthly|month|financ[a-z]+|credit|unit"
     "|per|ppu|fee|deposit|points|bonus|coupon|warranty|protection|tiers?|member|filter|subtotal"
 )
-_NET = words("(?<!including )(?<!incl )(?<!inc )(?<!with )(?:tax|vat)|excl|excluding|ex|net|netto")
+NET = words("(?<!including )(?<!incl )(?<!inc )(?<!with )(?:tax|vat)|excl|excluding|ex|net|netto")
 # And these against the words around an amount.
 _FORMER_LABEL = re.compile(
     r"\b(was|rrp|msrp|uvp|statt|compare at|antes|avant|prima|原價|原价|定価|정가"
     r"|(list|retail|old|normal|reg(ular)?\.?|original(ly)?)( price)?)\W*$",
     re.I,
 )
-_SIDE_LABEL = re.compile(
+SIDE_LABEL = re.compile(
     r"\b(sav(e|ings?)|ship(ping|s)?|deliver(y|ed)|postage|orders?|over|above|spend|months?|mo|weeks?"
     r"|payments?|instal+ments?|versand|sparen?|livraison|économisez|envío|ahorr[ao]s?|cuotas"
     r"|risparmi|spedizione|frete|доставка|экономия)\b|省|送料"
@@ -53,10 +60,11 @@ _REDUCED_TO = re.compile(
 )
 _LONGEST, _MOST_AMOUNTS = 50, 400
 _CONVINCING = 2.5
+_MOST_TAX = Decimal("1.28")
 
 
 @dataclass(frozen=True, slots=True)
-class _Amount:
+class Amount:
     index: int  # into the layout's texts
     node: LexborNode
     text: str
@@ -66,14 +74,23 @@ class _Amount:
 
 @dataclass(frozen=True, slots=True)
 class _Candidate:
-    amount: _Amount
+    amount: Amount
     score: float
     former: bool
+    net: bool  # without tax
 
 
 class ShownPrices:
-    def __init__(self, layout: Layout, locale: str | None, page_locale: str | None) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        locale: str | None,
+        page_locale: str | None,
+        *,
+        sold_out_at: int | None = None,  # the text that says so
+    ) -> None:
         self._layout, self._locale, self._page_locale = layout, locale, page_locale
+        self._sold_out_at = sold_out_at
         # Without a heading there is no telling whose price an amount is.
         self._amounts = [] if layout.start is None else list(islice(self._find(), _MOST_AMOUNTS))
         self._places = Counter(_place(amount.node) for amount in self._amounts)
@@ -86,30 +103,73 @@ class ShownPrices:
                 self._best = rival
 
     def current(self) -> Money | None:
-        if self._best is None:
-            return None
-        size, text = self._best.amount.size, self._best.amount.text
-        # A page's language picks among the dollars, but is too often wrong to place a decimal mark.
-        return Money(size, currency_in(text, self._locale or self._page_locale))
+        return self._money(self._best.amount) if self._best else None
 
-    def overrule(self, declared: Money) -> bool:
-        """Whether the page itself shows that the declared price is not the one to pay."""
-        size, best = declared.amount, self._best
-        if best is None or best.amount.size == size:
+    @property
+    def element(self) -> LexborNode | None:
+        """That holds the current price."""
+        return self._best.amount.node if self._best else None
+
+    def prominence(self, size: Decimal) -> float:
+        """How much an amount looks like the current price; 0 if it is not shown as one."""
+        if self._best and self._best.amount.size == size:
+            return max(one.score for one in self._candidates) + 1
+        return max([0, *(c.score for c in self._of_size(size) if not c.former)])
+
+    def currency_of(self, size: Decimal) -> str | None:
+        """As it is shown beside that amount, or else beside every other."""
+        for amounts in ([c.amount for c in self._of_size(size)], self._amounts[:20]):
+            if len(codes := {self._money(one).currency for one in amounts} - {None}) == 1:
+                return codes.pop()
+        return None
+
+    def has_replaced(self, size: Decimal) -> bool:
+        """Whether the amount stands beside the current price, as a former one or without tax."""
+        best = self._best
+        same = [one for one in self._of_size(size) if one.score > 0]
+        if best is None or not any(abs(c.amount.index - best.amount.index) <= 10 for c in same):
             return False
-        same = [c for c in self._candidates if c.amount.size == size and c.score > 0]
-        if not same:  # declared in cents, or with its thousands taken for decimals
-            return size in (best.amount.size * 100, best.amount.size / 1000)
-        if all(c.former for c in same):
-            return best.amount.size < size
-        return best.score - max(c.score for c in same) > 2
+        if best.amount.size < size:
+            return all(one.former for one in same)
+        return all(one.net for one in same) and best.amount.size <= size * _MOST_TAX
 
-    def _find(self) -> Iterator[_Amount]:
+    def _of_size(self, size: Decimal) -> list[_Candidate]:
+        return [one for one in self._candidates if one.amount.size == size]
+
+    def _money(self, amount: Amount) -> Money:
+        # A page's language picks among the dollars, but is too often wrong to place a decimal mark.
+        before, after = (*_FIGURE.split(amount.text), "")[:2]
+        locale = self._locale or self._page_locale
+        currency = currency_beside(before, after, locale) or currency_in(amount.text, locale)
+        return Money(amount.size, currency)
+
+    def _text_of(self, node: LexborNode) -> str:
+        text = amount_text_of(node)
+        with suppress(UnreadableError):
+            return joined(text)
+        return text
+
+    def _doubts(self, amount: Amount, own: list[LexborNode]) -> float:
+        """What tells against an amount, beyond the words in its classes."""
+        layout, start = self._layout, self._layout.start or 0
+        between = (node for node, _ in layout.texts[start + 1 : amount.index])
+        is_in_a_later_section = any(node.tag in ("h2", "h3") for node in between)
+        is_beside_a_link = any(map(layout.is_card, own[:4]))
+        is_after_sold_out = self._sold_out_at is not None and self._sold_out_at < amount.index
+        before, after = (*_FIGURE.split(amount.text), "")[:2]
+        signals = (
+            (5.0, is_after_sold_out and (is_in_a_later_section or is_beside_a_link)),
+            (1.0, is_in_a_later_section and is_beside_a_link),
+            (1.0, is_side_amount(before, after) and "regular" not in before.lower()),
+        )
+        return sum(weight for weight, present in signals if present)
+
+    def _find(self) -> Iterator[Amount]:
         seen = set()
         for index, (parent, own) in enumerate(self._layout.texts):
             if len(own) > _LONGEST or not re.search(r"\d", own):
                 continue
-            node, text = _whole_amount(parent, own)
+            node, text = _whole_amount(parent, own, self._text_of)
             text = _REDUCED_TO.sub("", text) if len(_FIGURE.findall(text)) == 2 else text
             if (node.mem_id, text) in seen or not self._is_amount(node, text):
                 continue
@@ -119,7 +179,7 @@ class ShownPrices:
             except UnreadableError:
                 continue
             if price and price.amount > 0:
-                yield _Amount(index, node, text, price.amount, price.currency)
+                yield Amount(index, node, text, price.amount, price.currency)
 
     def _is_amount(self, node: LexborNode, text: str) -> bool:
         for figure in _FIGURE.finditer(text):
@@ -130,10 +190,10 @@ class ShownPrices:
                 return True
         bare = re.fullmatch(r"[^\w(]{0,2}[A-Z]? ?[\d.,'’ ]+[^\d%)]{0,3}", text)
         return bool(bare) and any(
-            _PRICE.search(self._layout.hint(n)) for n in islice(lineage(node), 2)
+            PRICE.search(self._layout.hint(n)) for n in islice(lineage(node), 2)
         )
 
-    def _judge(self, amount: _Amount) -> _Candidate:
+    def _judge(self, amount: Amount) -> _Candidate:
         layout, text = self._layout, amount.text
         own = list(layout.own_lineage(layout.texts[amount.index][0]))
         depth = next((i for i, node in enumerate(own) if node.mem_id == amount.node.mem_id), 0)
@@ -142,43 +202,43 @@ class ShownPrices:
         parent = amount.node.parent
         sentence = text_of(parent) if parent and is_small(parent, 5) else text
         if len(sentence) > 80 or (
-            len(_FIGURE.findall(sentence)) > 1 and _PRICE.search(hints[depth])
+            len(_FIGURE.findall(sentence)) > 1 and PRICE.search(hints[depth])
         ):
             sentence = text
-        label = text if _PRICE.search(hints[depth]) and len(sentence) > 40 else sentence
+        label = text if PRICE.search(hints[depth]) and len(sentence) > 40 else sentence
         distance = amount.index - (layout.start or 0)
         in_listing = self._places[_place(amount.node)] > 2 and any(
             map(layout.is_card, own[: depth + 5])
         )
+        is_net = bool(NET.search(close) or _NET_LABEL.search(sentence))
         signals = (
-            (2.0, any(map(_PRICE.search, hints))),
+            (2.0, any(map(PRICE.search, hints))),
             (1.0, has_currency(text)),
-            (0.7, _CURRENT.search(close)),
+            (0.7, CURRENT.search(close)),
             (0.5, any(node.attrs.get("itemprop") == "price" for node in own[: depth + 2])),
             (3 / (1 + max(distance, -3 * distance) / 15), True),
             (-1.5, not -15 < distance < 120),
             (-1.0, len(text) > 30),
             (-1.0, re.search(r"\d\W{0,4}[-–]\W{0,4}\d", sentence)),  # a range
-            (-1.5, _NET.search(close) or _NET_LABEL.search(sentence)),
+            (-1.5, is_net),
             (-2.0, any(map(is_concealed, own))),
-            (-3.0, _SIDE.search(close)),
-            (-3.0, _SIDE_LABEL.search(label)),
+            (-3.0, SIDE.search(close)),
+            (-3.0, SIDE_LABEL.search(label)),
             (-4.0, in_listing or amount.index >= layout.end),
             (-5.0, any(map(layout.is_elsewhere, own))),
         )
         score = sum(weight for weight, present in signals if present)
-        return _Candidate(
-            amount, score, self._is_former(amount, own[: depth + 3], hints[: depth + 2])
-        )
+        is_former = self._is_former(amount, own[: depth + 3], hints[: depth + 2])
+        return _Candidate(amount, score - self._doubts(amount, own), is_former, is_net)
 
-    def _is_former(self, amount: _Amount, nodes: list[LexborNode], hints: list[str]) -> bool:
+    def _is_former(self, amount: Amount, nodes: list[LexborNode], hints: list[str]) -> bool:
         if any(map(is_struck_out, nodes)):
             return True
         # The innermost hint that says either way decides.
         for hint in hints:
-            former = _FORMER.search(hint) and (hint is hints[0] or _PRICE.search(hint))
-            if former or _CURRENT.search(hint):
-                return bool(former) and (not _CURRENT.search(hint) or self._is_undercut(amount))
+            former = FORMER.search(hint) and (hint is hints[0] or PRICE.search(hint))
+            if former or CURRENT.search(hint):
+                return bool(former) and (not CURRENT.search(hint) or self._is_undercut(amount))
         before = self._layout.texts[amount.index - 1][1][-30:] if amount.index else ""
         label = re.split(r"[^\w\s.:]|\d", amount.text)[0].strip() or before
         said = _FORMER_LABEL.search(label)
@@ -187,13 +247,13 @@ class ShownPrices:
         # Many themes call every price "regular", whether or not there is a sale.
         return bool(said or any("regular" in hint for hint in hints)) and self._is_undercut(amount)
 
-    def _is_undercut(self, amount: _Amount) -> bool:
+    def _is_undercut(self, amount: Amount) -> bool:
         return any(
             abs(other.index - amount.index) < 6
             and other.size < amount.size
             and other.index < self._layout.end
-            and not _SIDE_LABEL.search(other.text)
-            and not any(p.search(self._layout.hint(other.node)) for p in (_SIDE, _NET))
+            and not SIDE_LABEL.search(other.text)
+            and not any(p.search(self._layout.hint(other.node)) for p in (SIDE, NET))
             for other in self._amounts
         )
 
@@ -204,13 +264,15 @@ def _is_reduction(rival: _Candidate, best: _Candidate) -> bool:
     return beside and one.currency == other.currency and other.size / 3 < one.size < other.size
 
 
-def _whole_amount(node: LexborNode, own: str) -> tuple[LexborNode, str]:
+def _whole_amount(
+    node: LexborNode, own: str, text_in: Callable[[LexborNode], str]
+) -> tuple[LexborNode, str]:
     """An amount is often split over elements: its sign, its units and its cents."""
     best = node, own
     for wider in islice(lineage(node), 4):
         if not is_small(wider, 12):
             break
-        text = price_text_of(wider)
+        text = text_in(wider)
         figures = _FIGURE.findall(text)
         if len(text) > _LONGEST or len(figures) != 1 or _digits(own) not in _digits(text):
             break

@@ -1,18 +1,32 @@
-"""A tab as one HTML document, with its frames, its open shadow roots and a virtual list's rows."""
+"""A tab as one HTML document, with its frames, its open shadow roots and a virtual list's rows.
+
+What a style sheet hides is marked, since whoever reads the document has no style sheets.
+"""
 
 from contextlib import suppress
 
 from playwright.sync_api import Error, Frame
 
 from scrapline.scraping.documents.html import FRAME
+from scrapline.scraping.documents.visible import STYLED_AWAY
 
 _MOST_FRAMES, _DEEPEST = 20, 3
 
 # Null if there is nothing to add. The copy is made in a document that loads and runs nothing.
-_FLATTEN = """([frames, frameTag, isNested]) => {
+_FLATTEN = """([frames, frameTag, hiddenMark, isNested]) => {
   const list = window[Symbol.for("scrapline.list")]
   const all = [...document.querySelectorAll("*")]
-  if (!(isNested || frames.length || list || all.some(element => element.shadowRoot))) return null
+  const isStyledAway = element => {
+    if (element.closest("head, select, svg, script, style, template, noscript")) return false
+    if (element.hidden || element == document.body || !element.parentElement) return false
+    const {display, visibility} = getComputedStyle(element)
+    // A large invisible part is waiting to fade in as the visitor scrolls.
+    return (display == "none" && element.textContent.trim() != "")
+      || (visibility == "hidden" && /^.{1,60}$/s.test(element.textContent.trim())
+          && getComputedStyle(element.parentElement).visibility != "hidden")
+  }
+  const isPlain = element => !(element.shadowRoot || isStyledAway(element))
+  if (!(isNested || frames.length || list) && all.every(isPlain)) return null
   const inert = document.implementation.createHTMLDocument()
   const pages = new Map(frames)
   const copyInto = (parent, nodes, inSlots) => {
@@ -34,6 +48,7 @@ _FLATTEN = """([frames, frameTag, isNested]) => {
   const copy = (node, inSlots) => {
     const made = inert.importNode(node, ["template", "noscript"].includes(node.localName))
     if (made.hasChildNodes() || node.nodeType != Node.ELEMENT_NODE) return made
+    if (isStyledAway(node)) made.setAttribute(hiddenMark, "")
     for (const name of isNested ? ["href", "src"] : [])
       if (node.hasAttribute(name) && typeof node[name] == "string")
         made.setAttribute(name, node[name])
@@ -64,5 +79,5 @@ def flattened(frame: Frame, depth: int = 0) -> str | None:
             is_shown = box and box["width"] > 1 and box["height"] > 1
             if is_shown and child.url and not child.url.startswith("chrome-error"):
                 frames.append([element, flattened(child, depth + 1)])
-    html: str | None = frame.evaluate(_FLATTEN, [frames, FRAME, depth > 0])
+    html: str | None = frame.evaluate(_FLATTEN, [frames, FRAME, STYLED_AWAY, depth > 0])
     return html

@@ -9,6 +9,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
+from selectolax.lexbor import LexborNode
+
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import Item, clean
@@ -23,7 +25,11 @@ from scrapline.scraping.documents.document import Document, Node
 from scrapline.scraping.documents.html import HtmlDocument, PlainDocument
 from scrapline.scraping.documents.json import JsonDocument
 from scrapline.scraping.documents.selectors import Selector
+from scrapline.scraping.documents.visible import price_text_of
 from scrapline.scraping.documents.xml import XmlDocument, XmlNode
+from scrapline.scraping.earlier_reader import values
+from scrapline.scraping.earlier_reader.product import product_as_before
+from scrapline.scraping.extraction.fields import FieldReader
 from scrapline.scraping.extraction.page import extract
 
 
@@ -36,7 +42,7 @@ def as_read_before(
     last: list[Item] = []
     try:
         for snapshot in snapshots:
-            found = extract(recipe, _document(snapshot.as_read_before or snapshot), deadline).items
+            found = _items(recipe, _document(snapshot.as_read_before or snapshot), deadline)
             items += found[len(last) :] if found[: len(last)] == last else found  # "load more"
             last = found
     except ScrapeError:
@@ -45,19 +51,38 @@ def as_read_before(
     return list(map_text(clean(items), resolver.mask_everywhere))
 
 
+def _items(recipe: Recipe, document: Document, deadline: Deadline) -> list[Item]:
+    if not recipe.product:
+        return extract(recipe, document, deadline, reader_type=_Fields).items
+    product = product_as_before(HtmlDocument.of(document), recipe.locale)
+    return [product | _Fields(recipe.fields, document, recipe.locale).item(document.root)]
+
+
 def _document(snapshot: Snapshot) -> Document:
     url, headers = snapshot.url, snapshot.headers
     text, media = decode(snapshot.body, snapshot.content_type), snapshot.content_type.lower()
     start = text[:1000].lstrip().lower()
     if re.match("(?=<).*<html", start, re.S):
-        return HtmlDocument(url, text, headers)
+        return _Html(url, text, headers)
     with suppress(ValueError, RecursionError):
         if "json" in media or (start.startswith(("{", "[")) and json.loads(text) is not None):
             return JsonDocument(url, text, headers)
     if start.startswith(("<?xml", "<rss", "<feed")) or ("xml" in media and "html" not in media):
         return _LeavesOnly(url, text, headers)
     is_plain = media.startswith("text/") and "html" not in media
-    return (PlainDocument if is_plain else HtmlDocument)(url, text, headers)
+    return (PlainDocument if is_plain else _Html)(url, text, headers)
+
+
+class _Fields(FieldReader):
+    convert = staticmethod(values.convert)
+
+
+class _Html(HtmlDocument):
+    def price_text(self, element: LexborNode) -> str:
+        return price_text_of(element)
+
+    def attribute(self, element: LexborNode, name: str) -> str | None:
+        return element.attrs.sget(name) if name in element.attrs else None
 
 
 class _OneLine(XmlNode):
@@ -77,7 +102,7 @@ class _OneLine(XmlNode):
 class _LeavesOnly(XmlDocument):
     @cached_property
     def root(self) -> XmlNode:
-        return _OneLine(self, self._tree)
+        return _OneLine(self, self.tree)
 
     def content(self) -> list[Node]:
-        return [_OneLine(self, leaf) for leaf in xpath.select(self._tree, "//*[not(*)]")]
+        return [_OneLine(self, leaf) for leaf in xpath.select(self.tree, "//*[not(*)]")]

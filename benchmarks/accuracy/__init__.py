@@ -1,0 +1,1 @@
+"""Scores against public test sets. The saved pages are parsed, never opened."""

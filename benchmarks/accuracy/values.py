@@ -1,0 +1,62 @@
+"""Cron, prices, encodings and robots.txt, each against its public test set."""
+
+from base64 import b64decode
+from datetime import datetime
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+
+from webencodings.labels import LABELS
+
+from benchmarks.accuracy.sets import Case, cases
+from scrapline.domain.errors import BadInputError
+from scrapline.domain.money import Money
+from scrapline.domain.spec.schedule import Schedule
+from scrapline.scraping.documents.decoding import encoding_of
+from scrapline.scraping.documents.visible import fold
+from scrapline.scraping.sources.robots import parse_robots
+from scrapline.scraping.values.numbers import UnreadableError
+from scrapline.scraping.values.prices import price_in
+
+
+def _amount(money: Money | None) -> Decimal | None:
+    return money.amount if money else None
+
+
+def cron(given: Case, expected: Case) -> tuple[object, object]:
+    try:
+        schedule = Schedule.from_keys({"cron": given["expression"], "timezone": given["zone"]})
+    except BadInputError:
+        return [], expected["next"]
+    fires = islice(
+        schedule.upcoming(datetime.fromisoformat(given["start"])), len(expected["next"]) or 1
+    )
+    return [fire.astimezone(schedule.zone).isoformat() for fire in fires], expected["next"]
+
+
+def price(given: Case, expected: Case) -> tuple[object, object]:
+    locale = {".": "en", ",": "de"}.get(given["decimal_separator"])
+    try:
+        found = _amount(price_in(fold(given["text"] or ""), locale))
+    except UnreadableError:
+        found = None
+    return found, None if expected["amount"] is None else Decimal(str(expected["amount"]))
+
+
+def encoding(given: Case, expected: Case) -> tuple[object, object]:
+    return encoding_of(b64decode(given["body_b64"])), LABELS[expected["encoding"]]
+
+
+def robots(given: Case, expected: Case) -> tuple[object, object]:
+    rules = parse_robots(b64decode(given["robots_b64"]))
+    return rules.can_fetch(given["url"], given["user_agent"]), expected["allowed"]
+
+
+def score(folder: Path, *, misses: bool) -> None:
+    readers = {"cron": cron, "prices": price, "html-encoding": encoding, "robots": robots}
+    for name, read in readers.items():
+        results = [(case, *read(case["input"], case["expected"])) for case in cases(folder / name)]
+        wrong = [result for result in results if result[1] != result[2]]
+        for case, found, expected in wrong if misses else ():
+            print(f"  {case['id']} {str(case['input'])[:100]}: {found}, not {expected}")
+        print(f"{name}: {len(results) - len(wrong):,} of {len(results):,}")
