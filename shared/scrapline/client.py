@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
 from pathlib import Path
@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.hints import Hints, Kind
 from scrapline.domain.items import Item, show
+from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.schedule import parse_since
+from scrapline.domain.spec.spec import Spec
+from scrapline.engine.archive import Archive
 from scrapline.engine.lookup import find_run, find_scrap, find_scraps
 from scrapline.local.runtime import Runtime
-from scrapline.manage import control, history, status
+from scrapline.manage import control, history, repairs, status
 from scrapline.manage.apply import apply
 from scrapline.manage.export import export
 from scrapline.manage.why import why
@@ -23,6 +26,8 @@ from scrapline.results import (
     Applied,
     ChangeInfo,
     HistoryRow,
+    RepairInfo,
+    Replayed,
     RevisionInfo,
     RunInfo,
     ScrapeResult,
@@ -144,6 +149,47 @@ class Client:
         """Queue a run whose result is let through, however much it has shrunk."""
         return scrap_info(control.accept(self._runtime.db, name))
 
+    def repair(
+        self,
+        name: str,
+        *,
+        accept: bool = False,
+        write: str | os.PathLike[str] | None = None,
+        on_scrap: Callable[[str], object] | None = None,
+    ) -> list[RepairInfo]:
+        """Look for new selectors for a scrap, and for the others of its `each`.
+
+        Nothing is stored without `accept`. `write` puts them in that scrap file.
+        """
+        db, found = self._runtime.db, list[tuple[Scrap, RepairInfo]]()
+        for scrap in repairs.family(db, name):
+            if on_scrap:
+                on_scrap(scrap.name)
+            like = next((info.new for _, info in found if info.new), None)
+            found.append((scrap, self._runtime.examine(scrap, like)))
+        specs = {info.scrap: Spec.from_keys(info.spec) for _, info in found if info.spec}
+        if write and specs:
+            from scrapline.files.patching import write_selectors
+
+            write_selectors(Path(write), specs)
+        return [repairs.accept(db, *pair) if accept else pair[1] for pair in found]
+
+    def undo_repair(self, name: str) -> list[ScrapInfo]:
+        """Give a scrap, and the others of its `each`, their selectors as they were written."""
+        db = self._runtime.db
+        repaired = [scrap for scrap in repairs.family(db, name) if scrap.repairs.written]
+        if not repaired:
+            raise BadInputError(f"{name!r} has no repair in effect, so there is none to undo.")
+        return [scrap_info(repairs.undo(db, scrap)) for scrap in repaired]
+
+    def replay(self, source: Source, *, since: When = None) -> Iterator[Replayed]:
+        """Run an edited scrap over the stored one's snapshots, with no network and no writes."""
+        from scrapline.manage.replaying import replayed
+
+        archive, start = Archive(self._runtime.db, self._runtime.artifacts), _moment(since)
+        pairs = [(find_scrap(archive.db, one.name), one.spec) for one in _read([source])]
+        return (run for scrap, spec in pairs for run in replayed(archive, scrap, spec, start))
+
     def remove(self, name: str) -> None:
         control.remove(self._runtime.db, name)
 
@@ -224,7 +270,7 @@ def client_on(runtime: Runtime) -> Client:
     return client
 
 
-def _read(sources: list[Source], **purpose: bool) -> "list[Loaded]":
+def _read(sources: list[Source], **purpose: Any) -> "list[Loaded]":
     from scrapline.files.reader import read_sources  # slow to import, and most calls read no file
 
     for source in sources:

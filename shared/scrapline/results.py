@@ -17,6 +17,7 @@ from scrapline.domain.hints import Kind
 from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Damaged, Mode, Scrap, Trigger, Verdict
+from scrapline.domain.spec.repairs import Repair, RepairVerdict, old_and_new
 from scrapline.domain.spec.revisions import Origin
 
 T = TypeVar("T")
@@ -54,6 +55,9 @@ class ScrapeResult:
     kind: Kind | None = _only_with("spec")
     sure: bool | None = _only_with("spec")  # if not, `warnings` says why
     alternatives: list[Alternative] | None = _only_with("spec")
+    moves: list[str] | None = _only_with("moves")  # between fetches, with `--repeat`
+    quiet: dict[str, Any] | None = _only_with("moves")  # the keys that would stop that
+    quieted: bool | None = _only_with("moves")  # whether they stop all of it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -149,6 +153,34 @@ class RevisionInfo:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class RepairInfo:
+    """New selectors for a scrap, or why there are none."""
+
+    scrap: str
+    verdict: RepairVerdict
+    reason: str
+    spec: dict[str, Any] | None = None
+    items: list[Item] | None = None  # from its newest page
+    old: dict[str, Any] | None = None  # the keys that differ, as its user wrote them
+    new: dict[str, Any] | None = None
+    in_effect: bool = False
+    accepted: bool = False  # just now
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Replayed:
+    """What an edited scrap makes of one run's snapshots."""
+
+    scrap: str
+    at: datetime
+    outcome: Outcome
+    error: str | None
+    changes: list[ChangeInfo]
+    rules: list[str]  # that would fire
+    rules_then: list[str]  # that did
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Applied:
     """What `apply` did, or would do, to one scrap."""
 
@@ -160,6 +192,7 @@ class Applied:
     # depends on the next run finding recognisably the same items.
     baseline: Literal["kept", "kept_if_same", "new"] | None = None
     restored: bool = False  # it had been removed, and has its history back
+    repair: Literal["kept", "replaced"] | None = None  # what became of one that was in effect
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -212,6 +245,21 @@ def scrape_result(name: str, scraped: Scraped) -> ScrapeResult:
         partial=scraped.coverage.partial,
         warnings=list(scraped.warnings),
         items=scraped.whole_items,
+    )
+
+
+def repair_info(scrap: Scrap, repair: Repair) -> RepairInfo:
+    if repair.verdict == "none":
+        return RepairInfo(scrap=scrap.name, verdict="none", reason=repair.reason)
+    spec = repair.applied_to(scrap.spec)
+    return RepairInfo(
+        scrap=scrap.name,
+        verdict=repair.verdict,
+        reason=repair.reason,
+        spec=dict(spec.keys),
+        items=repair.items,
+        in_effect=not repair.keys,
+        **old_and_new(scrap.written, spec),
     )
 
 

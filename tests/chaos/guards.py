@@ -25,6 +25,7 @@ GUARDS = {
         'update_one({"_id": scrap.id},',
     ),
     "queue only if missing": ("store/outbox.py", '{"$setOnInsert": d}', '{"$set": d}'),
+    "edit before repair": ("engine/mending.py", "(is_as_it_was and is_held)", "is_held"),
     "slot index": ("store/schema.py", 'name="slot", unique=True', 'name="slot"'),
     "host slot index": ("store/schema.py", 'name="host_slot", unique=True', 'name="host_slot"'),
 }

@@ -72,9 +72,14 @@ def run_of(fetch):
     return fetch.headers["X-Run"].split(":")[0]
 
 
+def written(scrap):
+    """Its spec, less any repair."""
+    return scrap.get("repairs", {}).get("written", scrap["spec"])
+
+
 def violations(evidence):
     checks = (_every_write, _fetches, _fires, _charges, _schedules, _edits, _alerts, _poison)
-    checks += (_outbox, _history)
+    checks += (_outbox, _history, _repairs)
     return [violation for check in checks for violation in check(evidence)]
 
 
@@ -202,7 +207,10 @@ def _edits(evidence):
     if differing := (stored.keys() - {"poison"}) ^ evidence.storm.wanted.keys():
         yield f"10: {differing} came back or went missing"
     for name, spec in evidence.storm.wanted.items():
-        if name in stored and (stored[name]["spec"], stored[name]["mode"]) != (spec.json, "active"):
+        if name in stored and (written(stored[name]), stored[name]["mode"]) != (
+            spec.json,
+            "active",
+        ):
             yield f"10: an edit to {name} was lost"
 
 
@@ -273,3 +281,26 @@ def _history(evidence):
         lasting = [read_entry(d).item for d in entries[scrap_id] if "expire_at" not in d]
         if lasting != baselines.memory(evidence.storm.db, scrap_id).items:
             yield f"14: {runs[0].scrap} keeps {lasting} for good, and not its last value alone"
+
+
+def _repairs(evidence):
+    states, made = {}, Counter()
+    for write in evidence.writes:
+        if write["ns"]["coll"] == "scraps" and (new := write.get("fullDocument")):
+            old, states[new["_id"]] = states.get(new["_id"], new), new
+            if new["revision"] != old["revision"] and new["revision"].get("origin") == "repair":
+                made[new["name"]] += 1
+                by = old.get("lease", {}).get("run_id")
+                before = json.loads(old["spec"])
+                if written(new) != written(old) or json.loads(new["spec"]) | {
+                    "fields": 0
+                } != before | {"fields": 0}:
+                    yield f"15: the repair by run {by} undid an edit to {new['name']}"
+    told = Counter(
+        run.scrap for run, d in evidence.deliveries.values() if d.type == "scrap.repaired"
+    )
+    if invented := told - made:
+        yield f"15: {invented} were told of more repairs than were made"
+    for run in evidence.runs.values():
+        if any(change.item["n"] not in (1, 2, 3) for change in run.changes):
+            yield f"15: run {run.id} read a wrong value"

@@ -35,6 +35,7 @@ class Storm:
         self.random = random.Random(seed)
         self.over = threading.Event()
         self.wanted, self.modes = {}, {}  # what the editor was told had been stored
+        self.designs = {}
 
     def run(self, *, failover=True):
         with ExitStack() as stack:
@@ -99,8 +100,9 @@ class Storm:
             "retry": {"attempts": 2 if poison else 4, "backoff": f"{self.random.randint(1, 99)}s"},
             "headers": {"X-Run": "${secret:RUN}"},
             "robots": False,
-            "fields": {"n": {"from": ["b"], "type": "int"}},
+            "fields": {"n": {"from": [self.random.choice(("b", "p > b"))], "type": "int"}},
             "notify": [{"webhook": f"{self.sites[0].url}/hook?channel={number % 3}"}],
+            "repair": "auto",
         })  # fmt: skip
 
     def _page(self, request):
@@ -111,7 +113,13 @@ class Storm:
         if self.cloud.strikes(0.3):
             self.cloud.note("site: 500")
             return Reply("", 500)
-        return f"<b>{self.random.choice((1, 1, 1, 1, 2, 3))}</b>"
+        # A redesign, which the next run that sees the same number repairs.
+        scrap = request.query["scrap"]
+        if int(scrap[1:]) % 3 == 1 and self.cloud.strikes(1.5):
+            self.cloud.note("site: redesigned")
+            self.designs[scrap] = self.random.choice(("b", "i", "u"))
+        tag = self.designs.get(scrap, "b")
+        return f"<p>Number: <{tag} class=count>{self.random.choice((1, 1, 1, 1, 2, 3))}</{tag}></p>"
 
     def _kill(self, request):
         request.ended = time.monotonic()
@@ -248,7 +256,8 @@ def main():
     fires, faults = len(evidence.fires), storm.cloud.faults.total()
     print(
         f"{fires:,} fires, {len(evidence.runs):,} runs, "
-        f"{len(evidence.deliveries):,} deliveries and "
+        f"{len(evidence.deliveries):,} deliveries, "
+        f"{sum(d.type == 'scrap.repaired' for _, d in evidence.deliveries.values())} repairs and "
         f"{faults:,} faults in {time.monotonic() - began:.0f} s: {len(found)} violations"
     )
     for violation in found[:2000]:

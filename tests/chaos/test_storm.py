@@ -10,7 +10,7 @@ def test_a_short_storm_breaks_no_invariant(pytestconfig):
     command = [sys.executable, "-m", "tests.chaos.storm", "--scraps=30", "--rate=0.2"]
     done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    for fault in ("SIGKILL", "lost reply", "invoke:", "edit:", "primary killed"):
+    for fault in ("SIGKILL", "lost reply", "invoke:", "edit:", "redesigned", "primary killed"):
         assert fault in done.stdout
 
 

@@ -113,6 +113,7 @@ PAGERS = {
     "numbers alone": lambda n, c: f"<div class=pages>{numbers(n, c)}</div>",
     "» for the last": lambda n, c: f'<div>{numbers(n, c)}<a href="?page={c}">»</a></div>',
     "a word": lambda n, c: '<a href="/week">Next 7 days</a>' + link("Nächste Seite", n, c),
+    "an icon": lambda n, c: f"<div class=pagination>{link('<svg></svg>', n, c)}</div>",
     "rel": lambda n, c: link("On", n, c).replace("<a", "<a rel=next"),
 }
 
@@ -400,3 +401,73 @@ def test_wanted_values_are_found_in_data_too(look):
 
 def test_a_value_that_is_not_there_is_named(look):
     assert "does not show the price '1.50'" in look(MUG, title="Blue mug", price="1.50").error
+
+
+@pytest.mark.parametrize(
+    "second", ["(1 kg = $5.75)", "($2.30/count)", "zzgl. $3.10 Pfand", "Clubcard Price $9.00"]
+)
+def test_a_lower_amount_with_other_words_is_no_reduction(look, second):
+    both = f"<p class=price>$11.50</p><p class=price>{second}</p>"
+    assert prices(look(listing(card(n, both) for n in range(6)))) == ["11.50"] * 6
+    assert prices(look(page(f"<h1>Kitchen mug</h1>{both}<button>Buy</button>"))) == ["11.50"]
+
+
+@pytest.mark.parametrize(
+    ("later", "price"),
+    [
+        (
+            '<span class="price price--old">$11.50</span><span class="price sale">$8.00</span>',
+            "8.00",
+        ),
+        ('<span class="price line-through">$11.50</span><b class=special>$8.00</b>', "8.00"),
+        ("<span class=price><i class=old-price>$11.50</i> <i>$8.00</i></span>", "8.00"),
+        ("<span class=price><s>$11.50</s> Free</span>", "0"),
+        ("<span class=price>Back in 3 weeks</span>", None),
+    ],
+)
+def test_a_saved_listing_reads_a_sale_that_starts_later(look, saved, site, later, price):
+    found = look(listing(map(card, range(6))))
+    site["/"] = listing([card(0, later), *map(card, range(1, 6))])
+    assert prices(saved(found))[0] == price
+
+
+def test_a_price_with_no_name_is_not_read_from_the_whole_card(look, saved, site):
+    found = look(listing(card(n, f'<p class="mt-1 text-sm">${n + 1}.50</p>') for n in range(6)))
+    site["/"] = listing([card(0, "").replace("mug", "mug 350"), card(1, '<p class="mt-1">$2</p>')])
+    assert prices(saved(found))[0] is None
+
+
+def test_prices_that_a_script_fills_in_are_waited_for(look):
+    script = "<script>for (p of document.querySelectorAll('.price')) p.textContent = '$5'</script>"
+    found = look(listing((card(n, "<b class=price></b>") for n in range(6)), script))
+    assert (found.spec["browser"], prices(found)) == (True, ["5"] * 6)
+
+
+def test_an_amount_in_a_headline_is_no_price(look):
+    stories = TEASERS.replace("Another story, number ", "Startup raises $2")
+    assert look(page(f"<h1>News</h1>{stories}{stories.replace('/s/', '/t/')}")).items[0].keys() == {
+        "title",
+        "link",
+    }
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<article><h1>Wall</h1><p>Edited</p><div class=body>{paragraphs(8)}</div></article>",
+        "".join(f"<h2>1.{n}</h2><ul><li>Mends fault {n}<li>Edited {n}</ul>" for n in range(6)),
+        "".join(
+            f"<details><summary>Why {n}?</summary><p>Edited {n}</p><p>So.</p></details>"
+            for n in range(6)
+        ),
+    ],
+)
+def test_no_part_of_a_text_goes_unwatched(look, saved, site, body):
+    found = look(page(f"<main>{body}</main>"))
+    site["/"] = site.pages["/"].replace("Edited", "Changed")
+    assert saved(found).items != found.items
+
+
+def test_a_searchs_results_are_not_its_facets(look):
+    facets = [{"name": f"Colour {n}", "count": n} for n in range(12)]
+    assert look({"facets": facets, "results": RECORDS[:3]}).spec["items"] == "$.results[*]"

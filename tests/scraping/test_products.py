@@ -135,3 +135,17 @@ def test_what_a_style_sheet_hides_is_not_read_in_the_browser(scrape, site):
         "2 kg",
     )
     assert "Sold out" not in scrape("browser: true").items[0]["text"]
+
+
+def test_the_only_declared_product_may_be_another_one():
+    other = """<h2>You may also like</h2><div itemscope itemtype=https://schema.org/Product>
+    <a href=/p><i itemprop=name>Red plate</i></a><b itemprop=price>61</b></div>"""
+    assert read(page(f"<h1>Kitchen mug</h1><p class=stock>Unavailable</p>{other}"))[:2] == (
+        None,
+        False,
+    )
+
+
+def test_an_address_may_name_a_variant_by_its_fragment_or_one_that_has_gone():
+    assert read(product_page([S | {"url": "#s"}, L | {"url": "#l"}]), "#l")[0] == "35"
+    assert read(product_page([S, L]), "?variant=7") == (None, False, True)

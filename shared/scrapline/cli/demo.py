@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from secrets import token_hex
+from textwrap import indent
 from typing import Annotated
 
 import typer
@@ -19,6 +20,7 @@ from scrapline.cli.output import say
 from scrapline.cli.running import Port, serve_dashboard, wait_for_interrupt
 from scrapline.demo.shop import Shop
 from scrapline.demo.trade import PASSWORD
+from scrapline.domain.alerts.deliveries import DeliveryType
 from scrapline.domain.errors import ScraplineError, UnavailableError
 from scrapline.engine.lookup import find_run, find_scrap
 from scrapline.files.reader import read_text
@@ -47,6 +49,8 @@ items: article.bean
 key: name
 fields: {name: h2, price: {from: .price, type: money}, link: a @href}
 pages: {next: "a[rel=next]"}
+notify: [{webhook: "SHOP/hook"}]
+repair: auto
 ---
 name: deal
 url: SHOP/deals
@@ -96,6 +100,7 @@ def demo(
         story.first_results()
         story.crash()
         story.price_drop()
+        story.redesign()
         if not ui:
             say("\nThat was the real engine. Next: scrapline try URL --save NAME.yaml")
             return
@@ -182,12 +187,23 @@ class _Story:
         say("\n3. The shop drops a price, and the rule `price drops 10%` fires.")
         self.shop.machines["barista"] = "399.00"
         self._run("espresso/barista")
-        if not self.shop.webhooks:
+        self._show_webhooks("scrap.changed")
+
+    def redesign(self) -> None:
+        say("\n4. The shop is redesigned, and meanwhile one of its beans gets cheaper.")
+        self.shop.is_redesigned = True
+        self.shop.beans["Rwanda Huye"] = "12.90"
+        self._run("beans")
+        self._show_webhooks("scrap.repaired", "scrap.changed")
+
+    def _show_webhooks(self, *kinds: DeliveryType) -> None:
+        received, self.shop.webhooks = self.shop.webhooks, []
+        if [body["type"] for body in received] != list(kinds):
             raise ScraplineError("The demo's alert did not arrive. Run `scrapline doctor`.")
-        received = self.shop.webhooks[0]
-        run = find_run(self._db, received["data"]["run_id"])
-        say(f"\nA signed {received['type']} webhook arrived. In Slack or mail it would read:\n")
-        say("   " + run.message("scrap.changed").note().body(500).replace("\n", "\n   "))
+        for kind, body in zip(kinds, received, strict=True):
+            note = find_run(self._db, body["data"]["run_id"]).message(kind).note()
+            say(f"\nA {kind} webhook arrived. In Slack or mail it would read:\n")
+            say(indent(f"{note.title}\n{note.body(700)}", "   "))
 
     def more_history(self) -> None:
         shop = self.shop

@@ -20,6 +20,7 @@ _GROUPS = {
         "Manage scraps",
         ["apply", "pause", "resume", "rm", "redrive", "accept", "limits", "quota"],
     ),
+    "mending": ("Mend them", ["repair", "replay"]),
     "running": ("Run them", ["run", "tick", "up", "ui"]),
     "watching": ("See how they are doing", ["ls", "status", "why", "runs"]),
     "data": ("Get the data", ["items", "changes", "export"]),

@@ -1,5 +1,6 @@
 """Commands that change what is stored."""
 
+import shlex
 from collections import Counter
 from typing import Annotated, Literal
 
@@ -37,6 +38,10 @@ def apply(
         output.json_lines(report)
     else:
         _show_applied(report, everything=dry_run)
+    if kept := [entry.name for entry in report if entry.repair == "kept"]:
+        which = kept[0] + (f" and {len(kept) - 1:,} more" if kept[1:] else "")
+        command = f"scrapline repair {shlex.quote(kept[0])} --write FILE"
+        remark(f"The repair of {which} is kept. To put it in the file: {command}", as_json=as_json)
     counts = Counter(entry.action for entry in report)
     summary = ", ".join(f"{number:,} {action}" for action, number in counts.items())
     runtime = session.runtime()
@@ -146,6 +151,7 @@ def _show_applied(report: list[Applied], *, everything: bool) -> None:
 
 def _detail(entry: Applied) -> str:
     detail = "with its history back" if entry.restored else ", ".join(entry.keys)
+    detail += ", in the place of its repair" if entry.repair == "replaced" else ""
     return f"{detail} ({_BASELINES[entry.baseline]})" if entry.baseline else detail
 
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from scrapline.cli import session
+from scrapline.domain.counting import count
 from scrapline.domain.errors import ErrorCode, UnavailableError
 from scrapline.domain.items import Item, show
 from scrapline.results import RunInfo, ScrapeResult, to_json
@@ -92,6 +93,12 @@ def items_table(items: Sequence[Item], most: int | None = None) -> None:
         table(columns, ([_cell(item.get(name)) for name in columns] for item in shown))
     if len(shown) < len(items):
         say(f"… and {len(items) - len(shown):,} more. --json prints them all.")
+
+
+def in_brief(items: Sequence[Item] | None) -> str:
+    if items and len(items) == 1:
+        return _cell(", ".join(show(value) for value in items[0].values()))
+    return count(len(items), "item") if items else ""
 
 
 def exit_status(result: ScrapeResult | RunInfo) -> int:

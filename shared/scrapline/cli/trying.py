@@ -6,7 +6,8 @@ import shlex
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from textwrap import indent
+from typing import Annotated, Any
 
 import typer
 
@@ -17,17 +18,18 @@ from scrapline.domain.durations import relative, roughly
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.hints import Hints
 from scrapline.domain.spec.schedule import Schedule, parse_every, parse_time
+from scrapline.domain.spec.spec import Spec
 from scrapline.files.folders import SUFFIXES
 from scrapline.files.model import json_schema
 from scrapline.files.reader import read_keys, read_sources
-from scrapline.files.writer import starter
+from scrapline.files.writer import starter, to_yaml
 from scrapline.results import ScrapeResult
 
 _ITEMS_SHOWN = 20
 
 
 def try_(
-    target: Annotated[str, typer.Argument(metavar="FILE|URL", show_default=False)],
+    target: Annotated[str, typer.Argument(metavar="FILE|URL|NAME", show_default=False)],
     save: Annotated[
         Path | None, typer.Option(help="With a URL: write a scrap file for it.")
     ] = None,
@@ -38,6 +40,9 @@ def try_(
     want: Annotated[
         list[str] | None,
         typer.Option(metavar="FIELD=VALUE", help="With a URL: a value that the page shows."),
+    ] = None,
+    repeat: Annotated[
+        int | None, typer.Option(min=2, max=20, help="Fetch this many times, and show what moves.")
     ] = None,
     headed: Annotated[bool, typer.Option("--headed", help="Show the browser's window.")] = False,
     remote: Annotated[
@@ -50,6 +55,8 @@ def try_(
     hints = _hints(kind, want or [])
     if hints != Hints() and not is_url:
         raise BadInputError("--as and --want choose selectors for a URL. Give a URL, or drop them.")
+    if repeat and (is_url or remote or headed):
+        raise BadInputError("--repeat takes a file or a name, without --remote and --headed.")
     if save and not is_url:
         raise BadInputError("--save writes a scrap file for a URL. Give a URL, or drop --save.")
     if save and (save.exists() or not save.parent.is_dir()):
@@ -64,15 +71,18 @@ def try_(
         spec = read_keys({"url": target}, "URL")[1]
         scraps = [(save.stem if save else spec.host, spec)]
     else:
-        scraps = [
-            (scrap.name, scrap.spec) for scrap in read_sources([Path(target)], for_storing=False)
-        ]
+        scraps = _named_by(target)
     status = 0
     for name, spec in scraps:
-        with output.progress(f"Scraping {name}…"):
-            result = session.runtime().dry_run(
-                name, spec, hints=hints if is_url else None, headed=headed, remote=remote
-            )
+        with output.progress(f"Scraping {name}…") as reword:
+            if repeat:
+                from scrapline.engine.repeating import repeated
+
+                result = repeated(name, spec, session.runtime().secrets, repeat, reword)
+            else:
+                result = session.runtime().dry_run(
+                    name, spec, hints=hints if is_url else None, headed=headed, remote=remote
+                )
         _show(result, as_json=as_json)
         status = max(status, exit_status(result))
         if result.spec and result.outcome == "ok":
@@ -169,6 +179,16 @@ def _iso(fire: datetime, schedule: Schedule) -> str:
     return fire.astimezone(schedule.zone).isoformat()
 
 
+def _named_by(target: str) -> list[tuple[str, Spec]]:
+    """A file's scraps; or, if there is no such file, a stored one."""
+    path = Path(target)
+    if path.exists() or path.suffix.lower() in SUFFIXES:
+        return [(scrap.name, scrap.spec) for scrap in read_sources([path], for_storing=False)]
+    from scrapline.engine.lookup import find_scraps
+
+    return [(scrap.name, scrap.spec) for scrap in find_scraps(session.runtime().db, target)]
+
+
 def _hints(kind: str | None, pairs: list[str]) -> Hints:
     wanted: dict[str, str] = {}
     for pair in pairs:
@@ -215,10 +235,23 @@ def _show(result: ScrapeResult, *, as_json: bool) -> None:
         warn(f"{name}: {result.outcome}. {result.error}")
     for warning in result.warnings:
         warn(f"{name}: {warning}")
+    if result.moves is not None and not as_json:
+        _show_noise(result.moves, result.quiet, is_quieted=bool(result.quieted))
     if result.sure is False and result.alternatives and not as_json:
         say("It can also be read as:\n")
         output.table(["", ""], [(f"  --as {one.kind}", one.summary) for one in result.alternatives])
         say('\nOr name a value that you want, as in --want title="Blue mug".\n')
+
+
+def _show_noise(moves: list[str], keys: dict[str, Any] | None, *, is_quieted: bool) -> None:
+    say("\n".join(moves[:_ITEMS_SHOWN]) or "Nothing moved between the fetches.")
+    if keys:
+        say(
+            "\nThis quiets "
+            f"{'it' if is_quieted else 'some of it'}:\n\n{indent(to_yaml(keys), '  ')}"
+        )
+    elif moves:
+        say("\nNo key was found that quiets it. Narrow the selectors, or `alerts`.")
 
 
 def _offer_file(text: str, command: str, save: Path | None, *, as_json: bool) -> None:
@@ -228,5 +261,5 @@ def _offer_file(text: str, command: str, save: Path | None, *, as_json: bool) ->
         next_step = f"To schedule it: scrapline apply {shlex.quote(str(save))}"
         output.remark(f"Saved {save}. {next_step}", as_json=as_json)
     elif not as_json:
-        say(f"As a scrap file:\n\n{re.sub('(?m)^(?=.)', '  ', text)}")
+        say(f"As a scrap file:\n\n{indent(text, '  ')}")
         say(f"To keep it: {command} --save NAME.yaml")

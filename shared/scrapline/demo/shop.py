@@ -21,6 +21,12 @@ _BEANS = {
     "House Espresso": "10.50",
     "Mountain Decaf": "12.20",
 }
+_CARD = """<article class="bean"><h2><a href="{link}">{name}</a></h2>
+<p class="price">€{price}</p></article>"""
+_MORE = '<a rel="next" href="?after={after}">Next</a>'
+_NEW_CARD = """<div class="tile"><a class="tile-title" href="{link}">{name}</a>
+<span class="tile-cost">€{price}</span><span class="shipping">+ €3.90 shipping</span></div>"""
+_NEW_MORE = '<a class="pager-next" href="?after={after}">More</a>'
 _LOGIN = """<div id="cookies">We use cookies.
 <button onclick="parentNode.remove()">Accept</button></div>
 <form method="post" action="/account"><input id="user" name="user">
@@ -44,6 +50,7 @@ class Shop(ThreadingHTTPServer):
         self.deal = {"name": "Hand grinder", "price": "59.00"}
         self.terms = ["Orders ship within two working days.", "Returns are free for 30 days."]
         self.deals_blocked = False
+        self.is_redesigned = False
         self.stall = threading.Event()  # while set, /stock hangs
         self.stalled = threading.Event()
         self.closing = threading.Event()
@@ -61,15 +68,13 @@ class Shop(ThreadingHTTPServer):
         start = int(query.get("after", "0")) if query.get("after", "0").isdecimal() else 0
         beans = list(self.beans.items())[start : start + _PAGE_SIZE]
         after = start + _PAGE_SIZE if start + _PAGE_SIZE < len(self.beans) else None
+        card, more = (_NEW_CARD, _NEW_MORE) if self.is_redesigned else (_CARD, _MORE)
         cards = "".join(
-            f'<article class="bean"><h2><a href="/beans/{name.lower().replace(" ", "-")}">'
-            f"{name}</a></h2>"
-            f'<p class="price">€{price}</p></article>'
+            card.format(name=name, price=price, link=f"/beans/{name.lower().replace(' ', '-')}")
             for name, price in beans
         )
         pages: dict[str, str | dict[str, Any]] = {
-            "/beans": f"<h1>Beans</h1>{cards}"
-            + f'<a rel="next" href="?after={after}">Next</a>' * bool(after),
+            "/beans": f"<h1>Beans</h1>{cards}" + (more.format(after=after) if after else ""),
             "/api/beans": {
                 "beans": [{"name": n, "price": float(p)} for n, p in beans],
                 "next": after,

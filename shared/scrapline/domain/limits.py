@@ -20,6 +20,7 @@ REGEX_SECONDS = 2.0
 TIMEOUT_SECONDS = 14 * 60
 SEND_SECONDS = 30  # for a channel to take one message
 
+REPAIRED_BYTES = 5 * MB  # of a page in which a repair is looked for
 SNAPSHOT_BYTES = 100 * MB  # of one scrap's, compressed
 OUT_OF_SIGHT = 2000  # items remembered from beyond `pages.max`
 WEBHOOK_BYTES = 4 * MB

@@ -58,7 +58,7 @@ class Archive:
             for digest, s in zip(digests, snapshots, strict=True)
         )
 
-    def read(self, kept: KeptSnapshot) -> Snapshot:
+    def read(self, kept: KeptSnapshot, *, mark_lost: bool = True) -> Snapshot:
         """Raises UnavailableError if it is missing or damaged."""
         if (content := self.artifacts.get(kept.file)) is None:
             problem = "is missing: it has expired, or was kept on another machine"
@@ -70,7 +70,8 @@ class Archive:
                         url=kept.url, body=body, status=kept.status, headers=kept.headers
                     )
             problem = "is damaged"
-        files.mark_lost(self.db, kept.file)
+        if mark_lost:
+            files.mark_lost(self.db, kept.file)
         raise UnavailableError(f"The snapshot {self.artifacts.locate(kept.file)} {problem}.")
 
     def sweep(self, now: datetime, scrap_id: str | None = None) -> None:

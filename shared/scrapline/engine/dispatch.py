@@ -10,10 +10,12 @@ from scrapline.domain.limits import MB
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS
 from scrapline.domain.spec.spec import Spec
+from scrapline.engine.archive import Archive
 from scrapline.engine.dry_run import dry_run
-from scrapline.engine.events import ClaimedRun, DryRun, read_scrape_event
+from scrapline.engine.events import ClaimedRun, DryRun, Examination, read_scrape_event
+from scrapline.engine.lookup import find_scrap
 from scrapline.engine.worker import Worker
-from scrapline.results import ScrapeResult, run_info, to_json
+from scrapline.results import RepairInfo, ScrapeResult, repair_info, run_info, to_json
 from scrapline.store import baselines
 
 _ANSWER_BYTES = 2 * MB  # of items, and as much of changes: Lambda's whole answer may be 6 MB
@@ -34,6 +36,8 @@ def handle_scrape(
     if isinstance(request, DryRun):
         return dict(to_json(_dry_run(request, secrets, time_left - FINISH_SECONDS, read_spec)))
     ready = worker()
+    if isinstance(request, Examination):
+        return fitted(to_json(examined(ready, request, time_left - FINISH_SECONDS)))
     if isinstance(request, ClaimedRun):
         run = ready.run_claim(request.scrap_id, request.run_id, time_left)
         return (
@@ -43,6 +47,14 @@ def handle_scrape(
     memory = baselines.memory(ready.db, run.scrap_id) if run.outcome == "ok" else None
     items = memory.whole_items[: run.item_count] if memory else []
     return dict(to_json(replace(run_info(run), items=items)))
+
+
+def examined(worker: Worker, request: Examination, time_left: float) -> RepairInfo:
+    from scrapline.engine.examining import examine
+
+    scrap = find_scrap(worker.db, request.scrap)
+    archive = Archive(worker.db, worker.artifacts)
+    return repair_info(scrap, examine(archive, worker.secrets, scrap, time_left, request.like))
 
 
 def _dry_run(request: DryRun, secrets: Secrets, time_left: float, read: ReadSpec) -> ScrapeResult:
@@ -56,12 +68,12 @@ def _dry_run(request: DryRun, secrets: Secrets, time_left: float, read: ReadSpec
 def fitted(answer: dict[str, Any]) -> dict[str, Any]:
     """Cut short, if it is more than Lambda would carry."""
     for key in answer.keys() & {"items", "changes"}:
-        entries: list[Item] = answer[key]
+        entries: list[Item] = answer[key] or []
         size = 0
         for index, entry in enumerate(entries):
             size += len(encode(entry).encode("ascii", "backslashreplace"))
             if size > _ANSWER_BYTES:
                 note = f"This answer holds only the first {index:,} of {len(entries):,} {key}."
-                answer |= {key: entries[:index], "warnings": [*answer["warnings"], note]}
+                answer |= {key: entries[:index], "warnings": [*answer.get("warnings", ()), note]}
                 break
     return answer

@@ -28,6 +28,12 @@ class DryRun:
 
 
 @dataclass(frozen=True, slots=True)
+class Examination:
+    scrap: str
+    like: dict[str, Any] | None = None  # the keys that mended another scrap of its `each`
+
+
+@dataclass(frozen=True, slots=True)
 class SelfTest:
     """Any function checks what it needs, and runs no scrap."""
 
@@ -52,13 +58,16 @@ def read_self_test(event: Any) -> SelfTest | None:
     return SelfTest(probe, tuple(names), relayed=event.get("relayed") is True)
 
 
-def read_scrape_event(event: Any) -> ClaimedRun | ManualRun | DryRun:
+def read_scrape_event(event: Any) -> ClaimedRun | ManualRun | DryRun | Examination:
     if not isinstance(event, dict):
         raise BadInputError(f"A scrape event must be a JSON object. {_SHAPES}")
     if event.keys() == {"scrap_id", "run_id"}:
         return ClaimedRun(_typed(event, "scrap_id", str), _typed(event, "run_id", str))
     if event.keys() == {"scrap"}:
         return ManualRun(_typed(event, "scrap", str))
+    if event.keys() - {"like"} == {"repair"}:
+        like = _typed(event, "like", dict) if "like" in event else None
+        return Examination(_typed(event, "repair", str), like)
     if event.keys() - {"explore", "as", "want"} == {"spec"}:
         hints = Hints.checked(event.get("as"), event.get("want", {}))
         explores = event.get("explore") is True or hints != Hints()

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from scrapline.domain.changes import references
 from scrapline.domain.changes.baseline import READER, Memory
+from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.edit import Edit
 from scrapline.domain.changes.health import refuse_collapse
 from scrapline.domain.changes.references import Reference
@@ -21,6 +22,7 @@ from scrapline.domain.snapshots import KeptSnapshot, Snapshot, digest_of
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
 from scrapline.scraping.replay import replay
+from scrapline.scraping.suspicion import refuse_misreading
 from scrapline.store import baselines
 from scrapline.store.documents import MALFORMED
 
@@ -65,6 +67,7 @@ class Reviewer:
         if reference.coverage and not self._scrap.accept:
             before = [one.item for one in reference.items if one.current]
             refuse_collapse(self._spec.recipe, before, reference.coverage, scraped)
+            self._refuse_misreading(memory, reference.coverage, scraped)
         found = review(
             self._spec, memory, reference, scraped, run_id=self._run_id, at=self._started_at
         )
@@ -80,6 +83,22 @@ class Reviewer:
             memory=replace(found.memory, snapshots=behind_baseline),
         )
         return found, kept
+
+    def _refuse_misreading(self, memory: Memory, earlier: Coverage, scraped: Scraped) -> None:
+        known = self._scrap.baseline
+        if not known or (known.shape, known.reader) != (self._spec.shape, READER):
+            return  # other values are just what an edit or an upgrade should give
+
+        def old_page() -> Snapshot | None:
+            with suppress(UnavailableError):
+                return self._archive.read(memory.snapshots[0]) if memory.snapshots else None
+            return None
+
+        try:
+            refuse_misreading(self._spec, memory.items, earlier, scraped, old_page, self._deadline)
+        except ScrapeError as error:
+            if error.code == ErrorCode.COLLAPSED:  # and not merely out of time to look
+                raise
 
     def _has_the_same_pages(self, memory: Memory, found: Review) -> bool:
         """Whether the baseline's snapshots still stand for it, as when only the order changed."""
@@ -108,6 +127,11 @@ class Reviewer:
         if not (known and memory and memory.spec_json):
             return references.silent(recipe, memory or Memory(), scraped.items)
         edit = Edit(old=Spec.from_json(memory.spec_json).recipe, new=recipe)
+        is_repaired = self._scrap.repairs.mends == known.shape
+        if is_repaired and (
+            same := references.repaired(memory, known.coverage, edit, scraped.items)
+        ):
+            return same
         readings = CrossReadings()
         if edit.rereads and not edit.moves:
             old_pages = self._snapshots_of(memory)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
@@ -27,6 +28,7 @@ from scrapline.engine.archive import Archive
 from scrapline.engine.finish import finish
 from scrapline.engine.logins import SavedLogins
 from scrapline.engine.lookup import find_scrap
+from scrapline.engine.mending import Mender
 from scrapline.engine.reaper import Reaped, Reaper
 from scrapline.engine.recall import recall
 from scrapline.engine.reviewing import Reviewer
@@ -82,9 +84,17 @@ class Worker:
                     "Raise the stack's ScrapeTimeout, or lower `timeout`."
                 )
                 result = result.warned(cut)
-            reviewer = Reviewer(Archive(self.db, self.artifacts), scrap, deadline)
+            archive = Archive(self.db, self.artifacts)
+            reviewer = Reviewer(archive, scrap, deadline)
             try:
-                return self._finish(scrap, reviewer.record(result, now()))
+                record = reviewer.record(result, now())
+                if record.run.error:
+                    again = partial(self._attempt, deadline=deadline, started_at=started_at)
+                    mender = Mender(
+                        archive=archive, scrap=scrap, deadline=deadline, now=now, scrape=again
+                    )
+                    scrap, record = mender.mended(result, record)
+                return self._finish(scrap, record)
             except ScrapeError as error:  # too large to store, or a rule's regex was too slow
                 return self._finish(scrap, reviewer.record(replace(result, error=error), now()))
 

@@ -38,6 +38,7 @@ def read_sources(
     *,
     for_storing: bool = True,
     for_pruning: bool = False,
+    drafts: Mapping[Path, str] | None = None,  # texts to read in the place of some files
 ) -> list[Loaded]:
     """Files, folders and plain keys. Raises one InvalidScrapError with the problems of all."""
     loaded: dict[str, Loaded] = {}
@@ -48,7 +49,7 @@ def read_sources(
     def of_file(path: Path) -> Iterator[Loaded]:
         if path.parent not in defaults:
             defaults[path.parent] = _read_defaults(path.parent)
-        trees = read_trees(read_file(path), str(path))
+        trees = read_trees((drafts or {}).get(path) or read_file(path), str(path))
         if for_pruning and not trees:
             raise Place(str(path)).error(
                 "It holds no scrap, and may have been cut short. "

@@ -1,6 +1,7 @@
 """A spec as a scrap file."""
 
 import io
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +25,24 @@ def to_yaml(keys: Mapping[str, Any]) -> str:
 def starter(keys: Mapping[str, Any], name: str | None = None) -> str:
     """What discovery found, as a file that is ready to apply."""
     head = {"name": name} if name else {}
-    return to_yaml(head | {"url": keys["url"], "every": "hourly"} | dict(keys))
+    return to_yaml(head | {"url": keys["url"], "every": "hourly"} | dict(keys) | {"repair": "auto"})
+
+
+def on_one_line(value: Any, *, as_json: bool) -> str:
+    """To stand anywhere in a file, inside braces too."""
+    if as_json:
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, dict):
+        pairs = (
+            f"{on_one_line(k, as_json=False)}: {on_one_line(v, as_json=False)}"
+            for k, v in value.items()
+        )
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        members = [on_one_line(member, as_json=False) for member in value]
+        return members[0] if len(members) == 1 else f"[{', '.join(members)}]"
+    is_plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z.][\w .>@-]*(?<! )", value)
+    return value if is_plain else json.dumps(value, ensure_ascii=False)
 
 
 def _styled(value: Any, key: str | None, depth: int) -> Any:

@@ -4,18 +4,19 @@ Each part is made, and its libraries imported, only when it is first asked for.
 """
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.hints import Hints
 from scrapline.domain.limits import TIMEOUT_SECONDS
 from scrapline.domain.ports import Artifacts, Secrets
-from scrapline.domain.scheduling.scrap import FINISH_SECONDS
+from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
 from scrapline.domain.spec.spec import Spec
+from scrapline.engine.events import Examination
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.pool import WorkerPool, seconds_for
 from scrapline.local.secrets import LocalSecrets
-from scrapline.results import RunInfo, ScrapeResult, from_json, run_info
+from scrapline.results import RepairInfo, RunInfo, ScrapeResult, from_json, run_info
 from scrapline.settings import Settings
 
 if TYPE_CHECKING:
@@ -136,6 +137,19 @@ class Runtime:
         seconds = seconds_for(find_scrap(self.db, name).spec.timeout)
         answer = self.pool.call("scrape", {"scrap": name}, seconds)
         return from_json(RunInfo, answer | {"items": None})
+
+    def examine(self, scrap: Scrap, like: dict[str, Any] | None) -> RepairInfo:
+        """With a stack, its function looks, since the site may show it another page than us."""
+        event = {"repair": scrap.name} | ({"like": like} if like else {})
+        if self.stack:
+            return from_json(RepairInfo, self.functions.call_scrape(event))
+        if self._owns_process:
+            from scrapline.engine.dispatch import examined
+
+            return examined(self.worker(), Examination(scrap.name, like), 2 * TIMEOUT_SECONDS)
+        return from_json(
+            RepairInfo, self.pool.call("scrape", event, seconds_for(scrap.spec.timeout))
+        )
 
     def revive(self) -> None:
         """For a long-running command: start the embedded database again if it has stopped."""

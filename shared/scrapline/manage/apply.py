@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Literal
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.hashing import new_id
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.spec.repairs import after_edit, selectors_of
 from scrapline.domain.spec.revisions import Origin
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
@@ -98,7 +100,7 @@ def _write(
         # A tick or another apply came between the read and the write: plan those again.
         stored = _stored(db, [new.name for _, new in writes])
         wanted = {
-            new.name: _wanted(new.name, new.spec, stored.get(new.name), now, origin)
+            new.name: _wanted(new.name, new.written, stored.get(new.name), now, origin)
             for _, new in writes
         }
 
@@ -111,8 +113,12 @@ def _describe(
     if isinstance(stored, Damaged):
         return Applied(name=name, action="updated", new_baseline=True, baseline="new")
     removed = stored.mode == "deleted"
+    spec, repairs = after_edit(stored.spec, stored.repairs, spec)
+    repair: Literal["kept", "replaced"] | None = "kept" if repairs.written else None
+    if stored.repairs.written and selectors_of(spec) != selectors_of(stored.spec):
+        repair = "replaced"
     if stored.spec.json == spec.json and not removed:
-        return Applied(name=name, action="unchanged")
+        return Applied(name=name, action="unchanged", repair=repair)
     old, new = stored.spec.keys, spec.keys
     baseline = baseline_after(db, archive, stored, spec)
     return Applied(
@@ -122,4 +128,5 @@ def _describe(
         new_baseline=baseline == "new",
         baseline=baseline,
         restored=removed,
+        repair=repair,
     )

@@ -1,9 +1,11 @@
 """Why a scrap is or is not running, and what became of its last fire, in plain words."""
 
+import json
 import shlex
 from collections.abc import Iterator
 from datetime import datetime
 
+from scrapline.domain.alerts.wording import about_repair
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.scheduling.admission import Room
 from scrapline.domain.scheduling.run import Run
@@ -37,6 +39,9 @@ def why(db: Database, name: str) -> list[str]:
         lines.append(
             "Its next good result will be accepted as the baseline, even if it has shrunk."
         )
+    if scrap.repairs.written:
+        command = f"scrapline repair {shlex.quote(scrap.name)}"
+        lines.append(f"Its selectors have been repaired. `{command}` shows how.")
     last_run = runs.by_id(db, scrap.last.run_id) if scrap.last else None
     if last_run:
         lines += _last_fire(scrap, last_run, now)
@@ -109,6 +114,8 @@ def _last_fire(scrap: Scrap, run: Run, now: datetime) -> Iterator[str]:
         yield f"`scrapline redrive {shlex.quote(scrap.name)}` tries that fire again."
     else:
         yield f"Its last run ended as {run.outcome} {when}. {run.error}"
+    if run.repair and run.error:
+        yield from about_repair(json.loads(run.repair), scrap.name)
     if run.fire.skipped:
         yield f"Missed fires skipped before that one: {run.fire.skipped:,}."
     yield from run.warnings

@@ -31,6 +31,7 @@ from scrapline.domain.scheduling.scrap import (
     Scrap,
 )
 from scrapline.domain.snapshots import KeptSnapshot
+from scrapline.domain.spec.repairs import Repairs
 from scrapline.domain.spec.revisions import Revision
 from scrapline.domain.spec.spec import Spec
 from scrapline.store.connection import Document
@@ -49,6 +50,7 @@ _NESTED: dict[str, type] = {
     "coverage": Coverage,
     "last": LastRun,
     "revision": Revision,
+    "repairs": Repairs,
 }
 _VALUES = {*_NESTED.values(), Delivery}
 _CHECKED: dict[object, type] = {datetime: datetime, datetime | None: datetime, int: int, str: str}
@@ -94,7 +96,6 @@ def read_scrap(document: Document) -> Scrap | Damaged:
         if "damaged" in document:
             raise ValueError(document["damaged"])
         values = document | {"id": document["_id"], "spec": Spec.from_json(document["spec"])}
-        values |= {name: tuple(document.get(name, ())) for name in ("trend", "untold")}
         if document["mode"] not in get_args(Mode) or "rev" not in document:
             raise ValueError("no valid mode or rev")
         scrap: Scrap = _read(Scrap, values)
@@ -139,7 +140,6 @@ def read_run(document: Document) -> Run:
     if "snapshots" in document:
         values["snapshots"] = unpack_snapshots(document["snapshots"])
     values["deliveries"] = tuple(map(read_delivery, document.get("deliveries", ())))
-    values |= {name: tuple(document.get(name, ())) for name in ("warnings", "evidence")}
     run: Run = _read(Run, values)
     return run
 
@@ -221,5 +221,6 @@ def _read(cls: type, document: Document) -> Any:
         if name in expected:
             if (kind := expected[name]) and not isinstance(value, kind):
                 raise TypeError(f"{name} is not a {kind.__name__}")
-            values[name] = _read(_NESTED[name], value) if name in _NESTED else value
+            plain = tuple(value) if isinstance(value, list) else value
+            values[name] = _read(_NESTED[name], value) if name in _NESTED else plain
     return cls(**values)

@@ -53,6 +53,11 @@ def every(db: Database) -> Iterator[Scrap | Damaged]:
     return map(read_scrap, streamed(db, db.scraps.find(LIVE).sort("name")))
 
 
+def starting_with(db: Database, prefix: str) -> Iterator[Scrap | Damaged]:
+    found = db.scraps.find({"name": {"$gte": prefix, "$lt": f"{prefix}\U0010ffff"}, **LIVE})
+    return map(read_scrap, streamed(db, found.sort("name")))
+
+
 @translated
 def page(db: Database, search: str, skip: int, limit: int) -> tuple[list[Scrap | Damaged], int]:
     """Broken scraps first, then by name; and how many match in all."""

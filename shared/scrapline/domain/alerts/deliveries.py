@@ -12,6 +12,7 @@ DeliveryType = Literal[
     "scrap.changed",
     "scrap.failing",
     "scrap.recovered",
+    "scrap.repaired",
     "scrap.suspended",
     "quota.exhausted",
     "scrap.test",

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from scrapline.domain import limits
 from scrapline.domain.alerts.deliveries import DeliveryType
-from scrapline.domain.alerts.wording import describe
+from scrapline.domain.alerts.wording import about_repair, describe
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.counting import count
 from scrapline.domain.items import encode, link_of
@@ -19,6 +19,7 @@ from scrapline.domain.spec.spec import Channel
 _NOTICES = {
     "scrap.failing": ("is failing", "Its last good result is kept."),
     "scrap.recovered": ("has recovered", "It is giving good results again."),
+    "scrap.repaired": ("has mended itself", "To take that back, use scrapline repair --undo."),
     "scrap.suspended": ("is suspended", "It keeps killing its worker. Mend it, then resume it."),
     "quota.exhausted": ("is out of quota", "It will run again in the next period."),
     "scrap.test": ("can reach you", "This is a test. Its alerts will arrive here."),
@@ -77,6 +78,7 @@ class Message:
     run_id: str | None = None
     link: str | None = None
     error: str | None = None
+    repair: dict[str, Any] | None = None  # one that was made, or that is proposed
     changes: tuple[Change, ...] = ()
     met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen
 
@@ -89,6 +91,8 @@ class Message:
         data |= {"changes": [], "omitted": 0}
         if self.error:
             data["error"] = self.error
+        if self.repair:
+            data |= self.repair if self.type == "scrap.repaired" else {"repair": self.repair}
         timestamp = self.at.isoformat(timespec="milliseconds")
         body = {"type": self.type, "timestamp": timestamp, "data": data}
         size = len(encode(body).encode()) + len("999999999")  # room for the count of the omitted
@@ -109,7 +113,10 @@ class Message:
             news, advice = _NOTICES[self.type]
             return Note(
                 title=_inert(f"{self.scrap} {news}"),
-                blocks=[_inert(self.error or ""), advice],
+                blocks=[
+                    *map(_inert, [self.error or "", *about_repair(self.repair, self.scrap)]),
+                    advice,
+                ],
                 link=link,
                 is_failure=self.error is not None,
             )

@@ -1,13 +1,16 @@
 """Changes in words, for messages, the command line and the dashboard alike."""
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
 from scrapline.domain.changes.comparison import Change
+from scrapline.domain.counting import count
 from scrapline.domain.items import as_number, currency_of, is_link, name_of, percent_change, show
 from scrapline.domain.money import Money
+from scrapline.domain.spec.repairs import in_words
 
 Piece = tuple[Literal["same", "removed", "added"], str]
 
@@ -66,6 +69,25 @@ def describe(change: Change, scrap: str, *, already: bool = False) -> list[str]:
         else:
             moves.append(f"{name} {movement(old, new)}")
     return [f"{who}: {', '.join(moves)}", *lines]
+
+
+def about_repair(repair: Mapping[str, Any] | None, scrap: str) -> list[str]:
+    """A line for each selector. Of a proposal, also what it gives and how to accept it."""
+    if repair is None:
+        return []
+    lines = [
+        f"{where}: {old} → {new}" for where, old, new in in_words(repair["old"], repair["new"])
+    ]
+    if "verdict" not in repair:
+        return lines
+    items = (", ".join(show(value) for value in item.values()) for item in repair["items"][:3])
+    return [
+        f"A repair is proposed. {repair['reason']}",
+        *lines,
+        f"It gives {count(repair['item_count'], 'item')}:",
+        *(f"- {' '.join(item.split())[:160]}" for item in items),
+        f"To use it: scrapline repair {shlex.quote(scrap)} --accept",
+    ]
 
 
 def word_diff(old: str, new: str) -> Iterator[list[Piece]]:

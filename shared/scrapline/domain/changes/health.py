@@ -7,7 +7,7 @@ from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe
 
 _COUNTS_FROM = 10  # fewer than this can halve by chance
-_CURE = "If that is real, run `scrapline accept` for this scrap."
+CURE = "If that is real, run `scrapline accept` for this scrap."
 
 
 def refuse_collapse(
@@ -23,7 +23,7 @@ def refuse_collapse(
         common = had >= _COUNTS_FROM and had * 2 > len(before)
         if common and not any(has_value(item, name) for item in after):
             problem = f"The field {name!r} was in {had} items and is now in none."
-            raise ScrapeError(ErrorCode.COLLAPSED, f"{problem} {_CURE}")
+            raise ScrapeError(ErrorCode.COLLAPSED, f"{problem} {CURE}")
 
 
 def has_value(item: Item, name: str) -> bool:
@@ -37,7 +37,7 @@ def _refuse_shrinking(recipe: Recipe, before: list[Item], after: list[Item]) -> 
     most = recipe.expect.max_shrink
     if was >= _COUNTS_FROM and (was - now) * 100 > float(most.removesuffix("%")) * was:
         problem = f"The {unit} fell from {was} to {now}, by more than `expect.max_shrink` ({most})."
-        raise ScrapeError(ErrorCode.COLLAPSED, f"{problem} {_CURE}")
+        raise ScrapeError(ErrorCode.COLLAPSED, f"{problem} {CURE}")
 
 
 def _lines(items: list[Item]) -> int:

@@ -16,7 +16,8 @@ from dataclasses import dataclass, replace
 from scrapline.domain.changes.baseline import Before, Memory, Remembered
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.coverage import Coverage
-from scrapline.domain.changes.edit import Edit
+from scrapline.domain.changes.edit import Edit, are_the_same
+from scrapline.domain.changes.moved_links import with_links_moved
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.changes.translation import CrossReadings, Translation
 from scrapline.domain.items import Item, comparable
@@ -54,6 +55,22 @@ def reread(memory: Memory, coverage: Coverage, recipe: Recipe, scraped: Scraped)
     if len(old_reading) < len(scraped.items):
         matches = Comparison(recipe).matches([*stored, *old_reading], scraped.items)
         before += [Before(scraped.items[m.after[0]], None) for m in matches if not m.before]
+    return Reference(before, coverage)
+
+
+def repaired(memory: Memory, coverage: Coverage, edit: Edit, items: list[Item]) -> Reference | None:
+    """A repair reads the same things in another way, so the stored items stand as they are.
+
+    None if the run's items are not those, as after a proposal with other content.
+    """
+    moved = with_links_moved(edit.new, [one.item for one in memory.known], items)
+    if not are_the_same(edit, moved, items):
+        return None
+    key = Comparison(edit.new).history_key
+    before = [
+        Before(item, one, one.unread, renamed=key(item) != key(one.item))
+        for item, one in zip(moved, memory.known, strict=True)
+    ]
     return Reference(before, coverage)
 
 

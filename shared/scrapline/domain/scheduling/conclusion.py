@@ -10,11 +10,14 @@ from scrapline.domain.alerts.judging import judged_changes, thresholds_met
 from scrapline.domain.changes.review import Review
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.items import encode
 from scrapline.domain.scheduling.retry import CRASHES_TO_SUSPEND, wait_after
 from scrapline.domain.scheduling.run import Record, Run
 from scrapline.domain.scheduling.scrap import Scrap, Verdict
 from scrapline.domain.snapshots import KeptSnapshot, evidence_in
 from scrapline.domain.spec.placeholders import PLACEHOLDER, substitute
+from scrapline.domain.spec.repairs import Repair, old_and_new
+from scrapline.domain.spec.spec import Spec
 
 # A worker that is frozen for less than this still finds its run recorded, and changes nothing.
 _SHORTEST_KEEP = timedelta(hours=48)
@@ -31,11 +34,13 @@ def conclude(
     """`scrap` holds a started lease. `review` is given exactly when the result is good."""
     run = _run(scrap, scraped, now, snapshots)
     if review:
+        untold = scrap.repairs.untold
         run = replace(
             run,
             item_count=review.baseline.count if scraped.not_modified else run.item_count,
             baseline=review.baseline,
             silent=review.silent,
+            repair=encode(old_and_new(Spec.from_json(untold), scrap.spec)) if untold else None,
             changes=judged_changes(scrap.spec.recipe, review) if review.changes else (),
             met=thresholds_met(scrap.spec.recipe, review) if review.unreported else (),
         )
@@ -55,6 +60,11 @@ def conclude(
         history_until=now + max(keep.changes, _SHORTEST_KEEP),
         contents=contents_of(run),
     )
+
+
+def with_proposal(failed: Record, spec: Spec, repair: Repair) -> Record:
+    run = replace(failed.run, repair=encode(repair.summary(spec)))
+    return replace(failed, run=run, contents=contents_of(run))
 
 
 def crashed(scrap: Scrap, now: datetime) -> Record:
@@ -123,6 +133,7 @@ def _owed(scrap: Scrap, run: Run) -> Iterator[tuple[DeliveryType, str]]:
     untold = [c for c in channels if not scrap.failing or channel_id(c) in scrap.untold]
     news: tuple[tuple[DeliveryType, object, list[str]], ...] = (
         ("scrap.recovered", run.baseline and scrap.failing, channels),
+        ("scrap.repaired", run.baseline and run.repair, channels),
         ("scrap.changed", run.alerts, channels),
         ("scrap.failing", run.verdict == "dead", untold),
         ("scrap.suspended", run.suspends, channels),

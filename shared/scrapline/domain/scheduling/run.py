@@ -1,5 +1,6 @@
 """The record that one attempt at a fire leaves."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +13,8 @@ from scrapline.domain.changes.history import Entry
 from scrapline.domain.changes.scraped import Outcome
 from scrapline.domain.scheduling.scrap import Fire, Trigger, Verdict
 from scrapline.domain.snapshots import KeptSnapshot
+
+_OF_A_REPAIR = ("scrap.repaired", "scrap.failing")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +46,7 @@ class Run:
     silent: bool = False  # it took a baseline, and was compared with nothing
     changes: tuple[Change, ...] = ()
     met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen
+    repair: str | None = None  # as JSON: the one that it reports if it is good, or else proposes
     deliveries: tuple[Delivery, ...] = ()
 
     @property
@@ -68,6 +72,7 @@ class Run:
             run_id=self.id,
             link=self.link,
             error=self.error,
+            repair=json.loads(self.repair) if self.repair and kind in _OF_A_REPAIR else None,
             changes=tuple(change for change in self.changes if change.rules and of_changes),
             met=self.met if of_changes else (),
         )

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.changes.scraped import Outcome
+from scrapline.domain.spec.repairs import Repairs
 from scrapline.domain.spec.revisions import Revision
 from scrapline.domain.spec.spec import Spec
 
@@ -75,6 +76,7 @@ class Scrap:
     name: str
     spec: Spec
     revision: Revision = field(default_factory=Revision)  # of that spec
+    repairs: Repairs = field(default_factory=Repairs)
     mode: Mode = "active"
     rev: int = 0  # bumped by every write
     fence: int = 0  # bumped by every claim; orders results
@@ -94,6 +96,11 @@ class Scrap:
     last_ok_at: datetime | None = None
     trend: tuple[float, ...] = ()
     purge_at: datetime | None = None  # once removed: until when it can be brought back
+
+    @property
+    def written(self) -> Spec:
+        """As its user gave it, without any repair."""
+        return Spec.from_json(self.repairs.written) if self.repairs.written else self.spec
 
     @property
     def broken(self) -> bool:

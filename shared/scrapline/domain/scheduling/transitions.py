@@ -12,6 +12,7 @@ from scrapline.domain.alerts.deliveries import channel_id
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Fire, LastRun, Lease, Request, Scrap, iso
+from scrapline.domain.spec.repairs import MOST_REPAIRS, Repairs, after_edit
 from scrapline.domain.spec.revisions import Origin, Revision
 from scrapline.domain.spec.spec import Spec
 
@@ -25,15 +26,36 @@ def created(scrap_id: str, name: str, spec: Spec, now: datetime, origin: Origin 
 
 
 def edited(scrap: Scrap, spec: Spec, now: datetime, origin: Origin = "file") -> Scrap:
-    if spec.json == scrap.spec.json:
+    if spec.json == scrap.written.json:
         return scrap
+    spec, repairs = after_edit(scrap.spec, scrap.repairs, spec)
     changes: dict[str, Any] = {"spec": spec, "revision": _revised(scrap, spec, now, origin)}
+    if repairs != scrap.repairs:
+        changes["repairs"] = repairs
     if spec.schedule.cadence != scrap.spec.schedule.cadence:
         changes["next_fire_at"] = _first_fire(spec, now)
     # An unstarted lease holds the old host's slot and the old account's quota.
     if _unstarted(scrap) and (spec.host, spec.account) != (scrap.spec.host, scrap.spec.account):
         changes["lease"] = None
     return _next(scrap, **changes)
+
+
+def repaired(scrap: Scrap, spec: Spec, now: datetime, *, by_itself: bool = False) -> Scrap:
+    before, known = scrap.repairs, scrap.baseline
+    carries_on = known and known.shape in (scrap.spec.shape, before.mends)
+    repairs = Repairs(
+        written=scrap.written.json if spec.json != scrap.written.json else None,
+        mends=known.shape if known and carries_on else None,
+        untold=(before.untold or scrap.spec.json) if by_itself else None,
+        times=(*before.times, now)[-MOST_REPAIRS:] if by_itself else (),
+    )
+    return _next(scrap, spec=spec, revision=_revised(scrap, spec, now, "repair"), repairs=repairs)
+
+
+def repair_undone(scrap: Scrap, now: datetime) -> Scrap:
+    spec = scrap.written
+    revision = _revised(scrap, spec, now, "file")
+    return _next(scrap, spec=spec, revision=revision, repairs=Repairs(undone=True))
 
 
 def paused(scrap: Scrap) -> Scrap:
@@ -56,6 +78,7 @@ def deleted(scrap: Scrap, now: datetime) -> Scrap:
 
 def restored(removed: Scrap, spec: Spec, now: datetime, origin: Origin = "file") -> Scrap:
     """Scheduled as a new scrap is, but with its memory. A run that is still live goes on."""
+    spec, repairs = after_edit(removed.spec, removed.repairs, spec)
     fire = (
         removed.fire if removed.lease else _baseline_fire(f"{removed.id}.r{removed.rev}", spec, now)
     )
@@ -63,6 +86,7 @@ def restored(removed: Scrap, spec: Spec, now: datetime, origin: Origin = "file")
         removed,
         spec=spec,
         revision=_revised(removed, spec, now, origin),
+        repairs=repairs,
         mode="active",
         purge_at=None,
         fire=fire,
@@ -151,6 +175,8 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
     if run.baseline:
         changes |= {"baseline": run.baseline, "trend": _trend(scrap, run), "last_ok_at": ended_at}
         changes |= {"failing": False, "untold": (), "crashes": 0}
+        if run.repair and scrap.repairs.untold:
+            changes["repairs"] = replace(scrap.repairs, untold=None)
         if run.fire.at == scrap.dead_fire_at:
             changes["dead_fire_at"] = None
     elif run.outcome == "denied":

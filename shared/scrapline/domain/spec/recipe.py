@@ -214,6 +214,9 @@ class Recipe:
     keep: Keep = key(
         "How long runs, changes and snapshots are kept.", Trait.ONE_LINE, default=Keep()
     )
+    repair: Literal["propose", "auto", "off"] = key(
+        "What to do when a redesign breaks its selectors. Defaults to propose.", default="propose"
+    )
 
     @property
     def http_method(self) -> str:

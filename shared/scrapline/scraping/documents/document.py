@@ -77,6 +77,10 @@ class Node(ABC):
         """Whether a style sheet hides just this, as it does a notice that does not apply."""
         return False
 
+    def price_in_force(self) -> "Node":
+        """Itself, unless it is a former price and the present one stands beside it."""
+        return self
+
     def pointer(self) -> str | None:
         """The link or cursor that it stands for."""
         return self.text()

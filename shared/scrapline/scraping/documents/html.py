@@ -29,6 +29,9 @@ _NESTS = re.compile("<i?frame|shadowrootmode|attachShadow", re.I)
 _STAND_IN = re.compile(
     r"^\s*(data:|about:|#?$)|(blank|spacer|pixel|placeholder|lazy|loading|1x1)[^/]*$", re.I
 )
+_AMOUNT = re.compile(
+    r"(?i)(now|sale( price)?)?:? ?[^\w+%-]{0,2}[A-Z]{0,3}\W? ?\d[\d.,'’ ]*[^\d%/]{0,4}"
+)
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "srcset")
 _NESTED_PAGES = 'iframe:not([width="0"], [width="1"]), frame, template[shadowrootmode]'
 
@@ -104,6 +107,10 @@ class HtmlNode(Node):
         around = islice(visible.lineage(self.element), _ANCESTORS_CHECKED)
         hidden = next((node for node in around if visible.STYLED_AWAY in node.attrs), None)
         return hidden is not None and visible.text_of(hidden) == self.text()
+
+    def price_in_force(self) -> Node:
+        present = self._document.price_beside(self.element)
+        return HtmlNode(self._document, present) if present else self
 
     def pointer(self) -> str | None:
         # The selector may pick the link, an icon inside it, or the box around it.
@@ -211,6 +218,18 @@ class HtmlDocument(Document):
 
     def price_text(self, element: LexborNode) -> str:
         return visible.amount_text_of(element)
+
+    def price_beside(self, element: LexborNode) -> LexborNode | None:
+        former = next(filter(visible.is_former_price, islice(visible.lineage(element), 2)), None)
+        siblings = list(islice(former.parent.iter(), 20)) if former and former.parent else []
+        if former is None or former not in siblings:
+            return None
+        position = siblings.index(former)
+        for other in (*siblings[position + 1 : position + 2], *siblings[position - 1 : position]):
+            is_shown = not (visible.is_hidden(other) or visible.is_former_price(other))
+            if is_shown and _AMOUNT.fullmatch(visible.text_of(other)):
+                return other
+        return None
 
     def attribute(self, element: LexborNode, name: str) -> str | None:
         written = element.attrs.sget(name) if name in element.attrs else None

@@ -18,6 +18,11 @@ _BLOCKS = frozenset(
 _CELLS = frozenset({"td", "th", "button", "select"})
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _FOR_SCREEN_READERS = re.compile("screen-?reader|sr-only|visually-?hidden", re.I)
+FORMER_CLASS = re.compile(
+    r"(?<![a-z])(line-?through|strike\w*|struck|crossed|old|was|compare|rrp|msrp)(?![a-z])"
+    r"|(old|was|compare\w*|previous|original)[-_]?price",
+    re.I,
+)
 _ZERO_WIDTH = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _BREAK = "\x00"  # the parser never leaves one in text
 
@@ -50,9 +55,9 @@ def lines_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None)
     return [line for line in map(fold, _gather(node, skip).split(_BREAK)) if line]
 
 
-def price_text_of(node: LexborNode) -> str:
+def price_text_of(node: LexborNode, is_former: Callable[[LexborNode], bool] | None = None) -> str:
     """Without any struck-out price beside the current one, and with raised cents as decimals."""
-    for skip in (_is_former_price, None):
+    for skip in (is_former or _is_struck_price, None):
         text = fold(_gather(node, skip, cents=True).replace(_BREAK, " "))
         if re.search(r"\d", text):
             break
@@ -61,9 +66,11 @@ def price_text_of(node: LexborNode) -> str:
 
 def amount_text_of(node: LexborNode) -> str:
     """Also keeps cents that are an element of their own from running into the units."""
-    text = price_text_of(node)
+    text = price_text_of(node, is_former_price)
     if node.first_child == node.last_child and node.child and node.child.is_text_node:
         return text
+    if len(text) < 40 and text.endswith(("Free", "FREE")) and node.css_first("del, s"):
+        return "Free"
     pieces = (n.text_content or "" for n in node.traverse(include_text=True) if n.is_text_node)
     figures = [piece.strip() for piece in islice(pieces, 30) if re.search(r"\d", piece)]
     for units, cents in pairwise(figures):
@@ -99,7 +106,12 @@ def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
         node = node.parent
 
 
-def _is_former_price(node: LexborNode) -> bool:
+def is_former_price(node: LexborNode) -> bool:
+    """Struck out, or of a class that a style sheet would strike out."""
+    return _is_struck_price(node) or bool(FORMER_CLASS.search(node.attrs.sget("class")))
+
+
+def _is_struck_price(node: LexborNode) -> bool:
     """Struck out, or a screen reader's words for a struck-out price beside it."""
     if is_struck_out(node):
         return True

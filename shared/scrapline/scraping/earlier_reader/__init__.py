@@ -81,6 +81,9 @@ class _Html(HtmlDocument):
     def price_text(self, element: LexborNode) -> str:
         return price_text_of(element)
 
+    def price_beside(self, element: LexborNode) -> None:
+        return None
+
     def attribute(self, element: LexborNode, name: str) -> str | None:
         return element.attrs.sget(name) if name in element.attrs else None
 

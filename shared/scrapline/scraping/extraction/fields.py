@@ -1,5 +1,6 @@
 """Reading the fields of one item, each from the first of its selectors that gives a value."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,9 +11,12 @@ from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
 from scrapline.scraping.documents.document import Document, Node, no_match
 from scrapline.scraping.documents.selectors import Selector, parse_selector
+from scrapline.scraping.documents.visible import FORMER_CLASS
 from scrapline.scraping.values.convert import convert
 from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError
 from scrapline.scraping.values.prices import current_prices
+
+_ASKS_FOR_FORMER = re.compile(rf"\b(del|s|strike|regular|list)\b|{FORMER_CLASS.pattern}", re.I)
 
 
 class FieldReader:
@@ -107,6 +111,8 @@ class FieldReader:
     def _value(self, name: str, selector: Selector, node: Node, scope: Node) -> Any:
         field = self._fields[name]
         kind = field.type or default_type(selector.text)
+        if kind == "money" and not (field.all or _ASKS_FOR_FORMER.search(selector.text)):
+            node = node.price_in_force()
         value = node.value(price=kind == "money")
         if node.is_data and kind and isinstance(value, str):
             value = node.text()

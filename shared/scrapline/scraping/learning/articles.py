@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from scrapline.domain.deadline import Deadline
 from scrapline.scraping.documents import visible
@@ -29,6 +29,7 @@ def article(outline: Outline, groups: list[Group], deadline: Deadline) -> Readin
         box = max(reversed(outline.elements), key=measured.worth)
         while box.tag == "p" and box.parent:  # tomorrow there may be a second one
             box = box.parent
+        box = _with_its_lead(outline, box, measured)
     else:
         # With no prose to go by, a list may be the very thing to watch.
         measured = _Measured(outline, set())
@@ -39,7 +40,7 @@ def article(outline: Outline, groups: list[Group], deadline: Deadline) -> Readin
         watch["select"] = css
     else:
         box = outline.body
-    if removed := _removals(outline, box, measured):
+    if removed := removals_of(outline, box, lambda element: measured.is_unwanted[element.index]):
         watch["remove"] = removed
     keys = {"text": watch} if watch else {}
     if (page := tried(keys, outline.page, deadline)) is None:
@@ -85,6 +86,15 @@ class _Measured:
         return prose - 0.5 * (element.size - prose - unwanted) - 0.15 * unwanted
 
 
+def _with_its_lead(outline: Outline, box: Element, measured: _Measured) -> Element:
+    """The element around both heading and body, if it adds only a lead, a byline or a note."""
+    heading = outline.heading
+    outer = next((e for e in (box, *box.ancestors()) if heading and e.holds(heading)), box)
+    added = outer.size - measured.unwanted[outer.index] - (box.size - measured.unwanted[box.index])
+    is_tidy = outer.linked_size - box.linked_size < 100 and outer is not outline.body
+    return outer if is_tidy and added < max(500, box.size / 5) else box
+
+
 def _are_teasers(group: Group) -> bool:
     """Short, alike, and each headed by a link to somewhere else."""
     rows = group.rows
@@ -119,9 +129,11 @@ def _selector(outline: Outline, box: Element) -> str | None:
     return css
 
 
-def _removals(outline: Outline, box: Element, measured: _Measured) -> list[str]:
+def removals_of(outline: Outline, box: Element, unwanted: Callable[[Element], bool]) -> list[str]:
+    """Selectors for the largest of the parts of a box that are not wanted."""
+
     def is_unwanted(element: Element | None) -> bool:
-        return element is not None and measured.is_unwanted[element.index]
+        return element is not None and unwanted(element)
 
     left = [
         e

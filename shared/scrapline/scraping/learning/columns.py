@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import as_text
 from scrapline.domain.spec.selectors import default_type
 from scrapline.scraping.documents.document import Document, Node
+from scrapline.scraping.documents.selectors import parse_selector
 from scrapline.scraping.learning.outline import Element
 from scrapline.scraping.values.convert import convert
 from scrapline.scraping.values.numbers import UnreadableError
@@ -15,7 +17,7 @@ from scrapline.scraping.values.numbers import UnreadableError
 Keys = dict[str, Any]
 
 SAMPLE = 60  # rows that are learned from; what is learned is then tried on all
-_MOST_FALLBACKS = 4
+_MOST_FALLBACKS, _ROWS_CHECKED = 4, 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +36,16 @@ class Column:
     cells: Sequence[Cell | None]  # one for each row that is learned from
     cost: float  # of its selector
     hint: str  # the words that name it: classes, a label, a heading or a key
-    find_source: Callable[[], str | None]  # slow, so asked only of the columns that are chosen
+    find_source: Callable[
+        ["Column"], str | None
+    ]  # slow, so asked only of the columns that are chosen
+    scopes: Sequence[Node] = ()  # the rows
     attribute: str | None = None
     spellings: Sequence[str] = ()  # every CSS selector that seems to give these cells
 
     @cached_property
     def source(self) -> str | None:
-        return self.find_source()
+        return self.find_source(self)
 
     @cached_property
     def texts(self) -> list[str]:
@@ -69,6 +74,20 @@ class Column:
             return self.attribute == "href"
         return not self.elements and all(t.startswith(("http", "/")) for t in self.texts)
 
+    def is_given_by(self, source: str) -> bool:
+        """Whether the real selector engine gives these cells for it, in a sample of the rows."""
+        selector, pairs = parse_selector(source), list(zip(self.scopes, self.cells, strict=False))
+        filled, empty = [p for p in pairs if p[1]], [p for p in pairs if not p[1]]
+        for scope, cell in (*filled[:_ROWS_CHECKED], *empty[:_ROWS_CHECKED]):
+            try:
+                nodes = scope.select(selector)
+            except ScrapeError:
+                return False
+            shown = [node for node in nodes if node.is_shown(price=True)] or nodes
+            if next(filter(None, (node.text() for node in shown)), None) != (cell and cell.text):
+                return False
+        return bool(filled)
+
     def sample(self, size: int) -> "Column":
         """Its first few values alone, for a test that is slow."""
         return replace(self, cells=[cell for cell in self.cells if cell][:size])
@@ -81,10 +100,10 @@ class Column:
         if (cell := self.cells[row]) is None:
             return None
         if (kind, locale) not in cell.known:
-            cell.known[kind, locale] = self._read(cell, kind, locale)
+            cell.known[kind, locale] = self.read(cell, kind, locale)
         return cell.known[kind, locale]
 
-    def _read(self, cell: Cell, kind: str | None, locale: str | None) -> Any:
+    def read(self, cell: Cell, kind: str | None, locale: str | None) -> Any:
         node = cell.node
         raw = node.value(price=kind == "money") if node.is_data or kind == "money" else cell.text
         if kind is None:

@@ -23,6 +23,9 @@ _IDENTIFIER = re.compile(
     r"\b(id|[gu]?uid|uuid|sku|ref|reference|key|code|slug|url|link|isbn|ean)\b"
 )
 _NAME = re.compile(r"\b(name|title|label)\b")
+_OF_THE_SEARCH = re.compile(
+    r"\b(facets?|filters?|aggregations?|buckets|breadcrumbs?|links|menus?)\b"
+)
 _READ = 3
 _THIN = 1500  # characters of content; with more, what a page shows is its subject
 
@@ -34,7 +37,14 @@ def data_listings(document: Document, deadline: Deadline) -> Iterator[Reading]:
         else:
             reading = _whole_records(rows, document, deadline)
         if reading:
-            signals = (7.0, rows.share), (1.0, "key" in reading.keys), (1.5, _fullness(rows))
+            first = reading.page.items[0]
+            signals = (
+                (6.0, rows.share),
+                (1.0, "key" in reading.keys),
+                (1.5, _fullness(rows)),
+                (1.5, any(_IDENTIFIER.search(words_of(name)) for name in first) and len(first) > 2),
+                (-4.0, _OF_THE_SEARCH.search(words_of(rows.selector or ""))),
+            )
             yield replace(reading, score=weighed(signals))
 
 

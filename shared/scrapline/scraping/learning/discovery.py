@@ -8,12 +8,11 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.hints import Kind
 from scrapline.domain.items import name_of, show
 from scrapline.scraping.documents.document import Document
-from scrapline.scraping.documents.html import HtmlDocument, PlainDocument
 from scrapline.scraping.learning.articles import article
 from scrapline.scraping.learning.data_readings import data_listings, embedded_listings
 from scrapline.scraping.learning.groups import groups_of
 from scrapline.scraping.learning.listings import listings
-from scrapline.scraping.learning.outline import Outline
+from scrapline.scraping.learning.outline import outline_of
 from scrapline.scraping.learning.products import product, variants
 from scrapline.scraping.learning.reading import Reading, tried
 
@@ -62,11 +61,10 @@ def described(reading: Reading) -> str:
 
 
 def _readings(document: Document, deadline: Deadline) -> list[Reading]:
-    if not isinstance(document, HtmlDocument) or isinstance(document, PlainDocument):
+    if (outline := outline_of(document)) is None:
         whole = tried({}, document, deadline)
         texts = [Reading(kind="text", keys={}, score=_WHOLE_TEXT, page=whole)] if whole else []
         return [*data_listings(document, deadline), *texts]
-    outline = Outline(document)
     groups = groups_of(outline)
     lists = list(listings(groups, deadline))
     single, text = product(outline, lists), article(outline, groups, deadline)

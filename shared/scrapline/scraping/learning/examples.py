@@ -12,7 +12,6 @@ from scrapline.domain.hints import Kind
 from scrapline.domain.money import Money
 from scrapline.domain.sameness import essence
 from scrapline.scraping.documents.document import Document
-from scrapline.scraping.documents.html import HtmlDocument, PlainDocument
 from scrapline.scraping.extraction.product.shown import PRICE
 from scrapline.scraping.learning.columns import Column, Keys, field_of
 from scrapline.scraping.learning.discovery import Discovery, described
@@ -20,7 +19,7 @@ from scrapline.scraping.learning.evidence import share, weighed
 from scrapline.scraping.learning.groups import Group, groups_of
 from scrapline.scraping.learning.html_columns import columns_of_page
 from scrapline.scraping.learning.listings import by_part, keyed_reading, strength
-from scrapline.scraping.learning.outline import Element, Outline, words_of
+from scrapline.scraping.learning.outline import Element, Outline, outline_of, words_of
 from scrapline.scraping.learning.reading import Reading, tried
 from scrapline.scraping.learning.records import lists_in_data, values_in_data
 from scrapline.scraping.learning.roles import date_field, link_columns, title_score
@@ -28,6 +27,7 @@ from scrapline.scraping.learning.row_prices import has_amount, is_amount, likeli
 from scrapline.scraping.learning.rows import Rows, rows_of
 from scrapline.scraping.values.convert import convert
 from scrapline.scraping.values.numbers import UnreadableError
+from scrapline.scraping.values.prices import is_bare
 
 _PARTS_TRIED, _LISTS_TRIED, _ROWS_TRIED = 3, 3, 4
 _LONGEST_HOLDER = 400  # beyond the value's own length
@@ -68,7 +68,11 @@ class _Example:
             locales = (None, column.document.locale)
             typed = {Money.of(_read(self.text, "money", locale)) for locale in locales}
             amounts = {money.amount for money in typed if money}
-            is_money = has_amount(text) or is_amount(self.text) or PRICE.search(self.name)
+            is_money = (
+                (has_amount(text) and not _runs_on(column, row))
+                or is_amount(self.text)
+                or PRICE.search(self.name)
+            )
             if is_money and (money := Money.of(column.value(row, "money"))):
                 return "money" if money.amount in amounts else None
             is_a_code = re.match(r"0\d", self.text) or re.search("id$|sku|code|ref", self.name)
@@ -84,8 +88,7 @@ def teach(
 ) -> Discovery:
     """The whole list if the values are one row of it, or else one item. Raises ScrapeError."""
     examples = [_Example(name, text) for name, text in wanted.items()]
-    is_page = isinstance(document, HtmlDocument) and not isinstance(document, PlainDocument)
-    outline = Outline(document) if isinstance(document, HtmlDocument) and is_page else None
+    outline = outline_of(document)
     longest = max(len(example.text) for example in examples) + _LONGEST_HOLDER
     columns = columns_of_page(outline, longest) if outline else []
     places = {example: _places(example, columns) for example in examples}
@@ -195,9 +198,10 @@ def _column_for(example: _Example, columns: Sequence[Column], row: int) -> Colum
                 (5.0, column.coverage),
                 (2.0, share(rows, lambda number: column.value(number, kind) is not None)),
                 (0.5, column.variety),
+                (-1.0, _runs_on(column, row)),
                 (1.0, _is_named(example, column)),
                 (0.3, title_score(column) if kind == "text" and fit < 1 else 0),
-                (0.3, likelihood(cell, column) if kind == "money" else 0),
+                (0.3, likelihood(cell, column.hint) if kind == "money" else 0),
                 (-0.5, column.attribute and kind == "text"),
                 (-0.3, column.cost),
             )
@@ -278,7 +282,7 @@ def _standing(example: _Example, column: Column, anchors: list[Element]) -> floa
             (8.0, fit),
             (1.5, _is_named(example, column)),
             (2.0, element and element.tag == "h1"),
-            (0.3, likelihood(cell, column) if kind == "money" else 0),
+            (0.3, likelihood(cell, column.hint) if kind == "money" else 0),
             (-2.0, element and (element.is_furniture or element.is_beside or element.is_hidden)),
             (-1.0, column.attribute and kind == "text"),
             (-1.0, min(distance / 200, 1)),
@@ -286,6 +290,12 @@ def _standing(example: _Example, column: Column, anchors: list[Element]) -> floa
             (-0.4, column.cost),
         )
     )
+
+
+def _runs_on(column: Column, row: int) -> bool:
+    """Whether it is a box of several values, whose figures may run into each other's signs."""
+    cell = column.cells[row]
+    return bool(cell and cell.element and len(cell.element.children) > 2 and not is_bare(cell.text))
 
 
 def _is_named(example: _Example, column: Column) -> bool:

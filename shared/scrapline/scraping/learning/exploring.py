@@ -1,7 +1,6 @@
 """Looking at an address that has no selectors yet: its page, and at most a few beyond it."""
 
 import math
-import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -22,7 +21,14 @@ from scrapline.scraping.learning.examples import teach
 from scrapline.scraping.learning.groups import Group
 from scrapline.scraping.learning.listings import read_listing
 from scrapline.scraping.learning.outline import Outline
-from scrapline.scraping.learning.paging import Lead, button_for_more, leads, page_count, target_of
+from scrapline.scraping.learning.paging import (
+    Lead,
+    button_for_more,
+    leads,
+    number_of,
+    page_count,
+    target_of,
+)
 from scrapline.scraping.learning.reading import Reading, tried
 from scrapline.scraping.learning.rows import rows_of
 from scrapline.scraping.learning.shells import awaits_scripts
@@ -102,7 +108,7 @@ class Explorer:
         first = found.best
         if not (group := first.rows.group if first.rows else None):
             return found
-        for lead in leads(group.outline, _number_of(group.outline))[:_LEADS_TRIED]:
+        for lead in leads(group.outline, number_of(group.outline.page.url))[:_LEADS_TRIED]:
             if lead.ways and (paged := self._continued(first, group, lead, source)):
                 return replace(found, best=paged)
         if button := button_for_more(group.outline):
@@ -125,7 +131,9 @@ class Explorer:
         more = tried(first.keys, document, self._deadline)
         if more is None or not _continues(first, more.items, group.outline, second):
             return None
-        onward: list[str | None] = [one.url for one in leads(second, _number_of(group.outline) + 1)]
+        onward: list[str | None] = [
+            one.url for one in leads(second, number_of(group.outline.page.url) + 1)
+        ]
         for way in lead.ways:
             # On the second page it has to lead to the third, or nowhere if there is none.
             if "param" in way or target_of(second, way["next"]) in (onward or [None]):
@@ -143,12 +151,6 @@ class Explorer:
         if both is None or both.keys["fields"].keys() < first.keys["fields"].keys():
             return first
         return replace(both, score=first.score)
-
-
-def _number_of(outline: Outline) -> int:
-    """Of the page, if its address gives one."""
-    found = re.search(r"(?i)[?&/](?:page|p|pg)[=/-](\d{1,4})\b", outline.page.url)
-    return max(1, int(found[1])) if found else 1
 
 
 def _continues(first: Reading, more: list[Keys], one: Outline, two: Outline) -> bool:

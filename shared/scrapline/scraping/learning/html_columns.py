@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from scrapline.scraping.documents.document import TextNode
-from scrapline.scraping.documents.selectors import parse_selector
 from scrapline.scraping.documents.visible import fold, is_struck_out
 from scrapline.scraping.learning.columns import Cell, Column
 from scrapline.scraping.learning.inducer import by_label, label_before, selector_for_one
@@ -17,8 +16,8 @@ Row = tuple[Outline, Element]  # a listing's rows may come from several of its p
 
 _ATTRIBUTES = ("href", "src", "title", "alt", "aria-label", "datetime", "content")
 _MOST_ELEMENTS, _ANCESTORS = 250, 3
-_LONGEST = 20_000
-_SPELLINGS_TRIED, _ROWS_CHECKED = 6, 12
+_LONGEST, _LONGEST_LABEL = 20_000, 25
+_SPELLINGS_TRIED = 6
 
 
 def columns_of(rows: Sequence[Row]) -> list[Column]:
@@ -38,7 +37,7 @@ def columns_of(rows: Sequence[Row]) -> list[Column]:
     for (css, attribute), firsts in found.items():
         alike[attribute, *firsts.items()].append(Step(costs[css], css))
     cells = _Cells()
-    columns = []
+    columns, scopes = [], [outline.node_of(row) for outline, row in rows]
     for (name, *_), spellings in alike.items():
         attribute = name if isinstance(name, str) else None
         spellings.sort()
@@ -51,7 +50,8 @@ def columns_of(rows: Sequence[Row]) -> list[Column]:
                 cells=own,
                 cost=spellings[0].cost,
                 hint=hint_of(first, *rows[first_row]),
-                find_source=partial(_confirmed, rows, own, spellings, attribute),
+                find_source=_confirmed,
+                scopes=scopes,
                 attribute=attribute,
                 spellings=[step.css for step in spellings],
             )
@@ -73,8 +73,8 @@ def columns_of_page(outline: Outline, longest: int) -> list[Column]:
             document=outline.page,
             cells=[cell],
             cost=steps_of(element)[0].cost,
-            hint=hint_of(element, outline, outline.body),
-            find_source=partial(_on_the_page, outline, element, attribute),
+            hint=hint_on_page(element, outline),
+            find_source=partial(_on_the_page, outline),
             attribute=attribute,
         )
         for element, cell, attribute in found
@@ -99,6 +99,16 @@ def hint_of(element: Element, outline: Outline, row: Element) -> str:
         named = zip(spanned, headings_of(outline, row), strict=False)
         words += [words_of(name) for node, name in named if node == cell.node][:1]
     return " ".join(filter(None, words))
+
+
+def hint_on_page(element: Element, outline: Outline) -> str:
+    """With no other rows to compare it with, the small box that it is in has to name it too."""
+    box = next((outer for outer in element.ancestors() if outer.size > element.size), None)
+    is_small = box is not None and box.size < element.size + _LONGEST_LABEL
+    around = (
+        f"{box.hint} {words_of(box.text.replace(element.text, ' '))}" if box and is_small else ""
+    )
+    return f"{hint_of(element, outline, outline.body)} {around}"
 
 
 class _Cells:
@@ -182,25 +192,16 @@ def _is_passed_over(element: Element, row: Element) -> bool:
     return False
 
 
-def _confirmed(
-    rows: Sequence[Row], cells: list[Cell | None], spellings: list[Step], attribute: str | None
-) -> str | None:
+def _confirmed(column: Column) -> str | None:
     """The cheapest spelling that the real selector engine agrees with."""
-    filled = [pair for pair in zip(rows, cells, strict=True) if pair[1]][:_ROWS_CHECKED]
-    empty = [pair for pair in zip(rows, cells, strict=True) if not pair[1]][:_ROWS_CHECKED]
-    for _, css in spellings[:_SPELLINGS_TRIED]:
-        source = f"{css.removeprefix(':scope')} @{attribute}".strip() if attribute else css
-        if all(_gives(source, row, cell) for row, cell in (*filled, *empty)):
+    for css in column.spellings[:_SPELLINGS_TRIED]:
+        name = column.attribute
+        source = f"{css.removeprefix(':scope')} @{name}".strip() if name else css
+        if column.is_given_by(source):
             return source
     return None
 
 
-def _gives(source: str, row: Row, cell: Cell | None) -> bool:
-    nodes = row[0].node_of(row[1]).select(parse_selector(source))
-    shown = [node for node in nodes if node.is_shown(price=True)] or nodes
-    return next(filter(None, (node.text() for node in shown)), None) == (cell and cell.text)
-
-
-def _on_the_page(outline: Outline, element: Element, attribute: str | None) -> str | None:
-    css = selector_for_one(outline, element)
-    return f"{css} @{attribute}" if css and attribute else css
+def _on_the_page(outline: Outline, column: Column) -> str | None:
+    css = selector_for_one(outline, column.elements[0])
+    return f"{css} @{column.attribute}" if css and column.attribute else css

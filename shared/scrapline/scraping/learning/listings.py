@@ -190,10 +190,12 @@ def _share_of_content(group: Group) -> float:
 
 def _is_prose(row: Element) -> bool:
     """A paragraph, or a section of paragraphs: running text, of which little is linked."""
+    if row.tag in ("ul", "ol", "p") and not row.links:
+        return True
     while len(row.children) == 1 and not row.own_size:
         row = row.children[0]
     blocks = [child for child in row.children if parts_words(child.node) and child.size]
-    if row.tag == "tr" or row.linked_size * 4 > row.size or row.size < 40:
+    if row.tag == "tr" or row.linked_size * 4 > row.size or row.size < 25:
         return False
     return not blocks or (
         not row.links and all(b.tag in (*HEADINGS, "p", "ul", "li") for b in blocks)

@@ -8,7 +8,8 @@ from functools import cached_property
 from selectolax.lexbor import LexborNode
 
 from scrapline.scraping.documents import visible
-from scrapline.scraping.documents.html import HtmlDocument, HtmlNode
+from scrapline.scraping.documents.document import Document
+from scrapline.scraping.documents.html import HtmlDocument, HtmlNode, PlainDocument
 from scrapline.scraping.extraction.product.layout import words
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -27,14 +28,14 @@ _FURNITURE = words(
 _NEVER_CONTENT = words("footer|cookie[a-z]*|consent|modal|popup|drawer|newsletter|nav|menu")
 _BESIDE = words(
     "related|recommend[a-z]*|similar|up ?sells?|cross ?sells?|also|recently|suggest[a-z]*|popular"
-    "|trending|comments?|commentlist|disqus|reviews|testimonials?|faqs?|share|sharing|social"
+    "|trending|comments?|commentlist|responses|replies|kommentare|commentaires|comentarios|disqus|reviews|testimonials?|faqs?|share|sharing|social"
     "|sponsored|promo|outbrain|taboola|recirc[a-z]*|most (read|viewed)|(read|up) next"
     "|more (stories|from|news|posts|articles)"
 )
 _OTHERS = re.compile(
     r"\W*(\d+ )?((related|similar|recommended)\b|you (may|might)|(customers|people|others) .*also"
     r"|recently viewed|more (from|stories|news|like)|read (next|more)|see also|most (read|popular)"
-    r"|(comments?|responses?|replies|reviews|kommentare|commentaires|comentarios)\W*\d*\W*$"
+    r"|(comments?|responses?|replies|reviews|kommentare|antworten|reacties|commenti|commentaires|comentarios|комментари\w+)\W*\d*\W*$"
     r"|(responses|thoughts) (to|on)|leave a (reply|comment)|ähnliche|das könnte|à lire aussi"
     r"|vous aimerez|articles similaires|te puede interesar|.*relacionad[oa]s$|похожие"
     r"|читайте также)",
@@ -206,6 +207,13 @@ class Outline:
                 element.is_beside |= bool(_BESIDE.search(element.hint))
             if element.tag in HEADINGS and element.tag != "h1" and _introduces_others(element):
                 _mark_section(element, around_title)
+
+
+def outline_of(document: Document) -> Outline | None:
+    """None unless it is a page of HTML."""
+    if isinstance(document, PlainDocument) or not isinstance(document, HtmlDocument):
+        return None
+    return Outline(document)
 
 
 def _unlinked(element: Element) -> int:

@@ -16,11 +16,13 @@ from scrapline.scraping.learning.names import quoted_css, steps_of
 from scrapline.scraping.learning.outline import Element, Outline
 
 _ONWARD = (
-    r"next|older|suivante?|weiter|nächste|siguiente|próxim[ao]|seguinte|successiv[ao]|avanti"
+    r"next|older|ältere|plus anciens|anteriores|oudere|suivante?|weiter|nächste|siguiente"
+    r"|próxim[ao]|seguinte|successiv[ao]|avanti"
     r"|volgende|nästa|næste|neste|seuraava|następna|další|далее|следующая|вперед|sonraki|次へ?"
     r"|次のページ|下一[页頁]|다음"
 )
-_OF_PAGES = r"go to|the|page|seite|página|pagina|sida|side|strona|страница|posts|entries|results"
+_OF_PAGES = r"go to|the|page|seite|página|pagina|sida|side|strona|страница"
+_OF_PAGES += "|posts|entries|results|beiträge|articles|entradas|berichten"
 _MORE = r"(load|show|view|see) more( \w+)?|more|mehr (laden|anzeigen)|(voir|afficher) plus|ver más"
 # "Next 20" leads to a next page, and "Next 7 days" to something else.
 _NEXT = re.compile(rf"(({_OF_PAGES}) )*({_ONWARD})( (\d+|{_OF_PAGES}|items))*|{_MORE}", re.I)
@@ -55,7 +57,7 @@ class Lead:
     ways: tuple[Keys, ...]
 
 
-def leads(outline: Outline, number: int = 1) -> list[Lead]:
+def leads(outline: Outline, number: int) -> list[Lead]:
     """The likeliest first, and only on the page's own origin. `number` is the page's."""
     found: dict[str, list[Keys]] = {}
     for css in ("a[rel~=next]", "link[rel~=next]"):
@@ -78,6 +80,12 @@ def leads(outline: Outline, number: int = 1) -> list[Lead]:
     ]
 
 
+def number_of(address: str) -> int:
+    """Of the page that it leads to; 1 if it does not say."""
+    found = re.search(r"(?i)[?&/](?:paged?|p|pg)[=/-](\d{1,4})\b", address)
+    return max(1, int(found[1])) if found else 1
+
+
 def target_of(outline: Outline, css: str) -> str | None:
     """Where `pages: {next: CSS}` would go from this page."""
     try:
@@ -93,13 +101,9 @@ def page_count(group: Group) -> int | None:
     """By the highest number among its pager's links, or by a total that the page states."""
     outline, counts = group.outline, []
     for link in _links(outline):
-        if any(
-            _PAGER.search(outer.hint) for outer in list(link.ancestors())[:4]
-        ) or _is_a_page_number(link):
-            in_address = re.findall(
-                r"(?i)(?:page|\bp|pg)[=/-]?(\d{1,4})\b", link.attributes["href"]
-            )
-            counts += [int(n) for n in (*in_address, link.text) if re.fullmatch(r"[0-9]{1,4}", n)]
+        if _is_in_a_pager(link) or _is_a_page_number(link):
+            counts.append(number_of(link.attributes["href"]))
+            counts += [int(link.text)] if re.fullmatch(r"[0-9]{1,4}", link.text) else []
     for element in outline.elements:
         if 0 < element.size < 80 and element.own_size and not element.is_hidden:
             counts += map(int, _PAGE_OF.findall(element.text))
@@ -163,7 +167,15 @@ def _boxes(link: Element) -> list[str]:
 
 
 def _numbered(outline: Outline, number: int) -> list[Element]:
-    return [e for e in _links(outline) if e.text == str(number) and _is_a_page_number(e)]
+    """The links to that page: by their text, or else by their address and place in a pager."""
+    links = _links(outline)
+    by_text = [link for link in links if link.text == str(number) and _is_a_page_number(link)]
+    addressed = (link for link in links if number_of(link.attributes["href"]) == number)
+    return by_text or [link for link in addressed if _is_in_a_pager(link)]
+
+
+def _is_in_a_pager(link: Element) -> bool:
+    return any(_PAGER.search(outer.hint) for outer in list(link.ancestors())[:4])
 
 
 def _is_a_page_number(link: Element) -> bool:

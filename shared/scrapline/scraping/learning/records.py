@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -170,7 +171,7 @@ def _columns(document: Document, scopes: list[Node], sources: list[str]) -> list
     for source in sources:
         selector = parse_selector(source)
         firsts = [next(iter(scope.select(selector)), None) for scope in scopes]
-        columns.append(_column(document, source, firsts))
+        columns.append(replace(_column(document, source, firsts), scopes=scopes))
     return [column for column in columns if column.texts]
 
 
@@ -181,5 +182,5 @@ def _column(document: Document, source: str, nodes: list[Node | None]) -> Column
         cells=[Cell(n, n.text()) if n and n.value() not in (None, "") else None for n in nodes],
         cost=1 + 0.5 * len(re.findall(r"[.\[>]", path)),
         hint=words_of(path),
-        find_source=partial(str, source),
+        find_source=lambda _: source,
     )

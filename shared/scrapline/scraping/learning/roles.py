@@ -48,7 +48,15 @@ def card_fields(columns: Sequence[Column]) -> Keys:
         fields["date"] = date_field(date)
     if not prices and (text := _best(columns, lambda column: _prose_score(column, title))):
         fields["text"] = field_of([text], "text", optional=True)
+    if not (links or prices) and (whole := _whole_row(columns, title)):
+        fields["text"] = field_of([whole], "text", optional=True)
     return fields
+
+
+def _whole_row(columns: Sequence[Column], title: Column) -> Column | None:
+    """A row that leads nowhere is all that there is of its item, so none of it is left unread."""
+    rows = (c for c in columns if ":scope" in c.spellings and not c.attribute)
+    return next((row for row in rows if row.length > 1.3 * title.length and row.source), None)
 
 
 def title_column(columns: Sequence[Column]) -> Column | None:
@@ -256,7 +264,8 @@ def _close_to(element: Element) -> list[Element]:
 
 def _is_heading(element: Element) -> bool:
     return any(
-        e.tag in HEADINGS or e.attributes.get("role") == "heading" for e in _close_to(element)
+        e.tag in (*HEADINGS, "summary", "dt") or e.attributes.get("role") == "heading"
+        for e in _close_to(element)
     )
 
 

@@ -18,12 +18,13 @@ from scrapline.scraping.extraction.product.shown import (
     SIDE_LABEL,
 )
 from scrapline.scraping.learning.columns import Cell, Column, covering
-from scrapline.scraping.learning.evidence import weighed
+from scrapline.scraping.learning.evidence import share, weighed
 from scrapline.scraping.learning.outline import Element
 from scrapline.scraping.values.currencies import has_currency
-from scrapline.scraping.values.prices import is_extra_amount, is_former_amount
+from scrapline.scraping.values.prices import is_bare, is_extra_amount, is_former_amount
 
 _LONGEST, _LONGEST_BOX = 40, 160
+TO_PAY = 1.2  # the likelihood above which nothing says that an amount is another than the price
 _SIDE_BY_SIDE = 8  # elements
 _FIGURE = re.compile(r"\d(?:[\d.,'’]|[ ](?=\d{3}(?!\d)|\d\d(?![\d.,])))*(?<=\d)")
 # In a listing, "list" alone is what the row is part of.
@@ -63,7 +64,14 @@ def price_columns(columns: Sequence[Column]) -> list[Column]:
         money = Money.of(column.value(row, "money"))
         return money is not None and money.amount == prices.get(row)
 
-    return covering([_by_its_box(column) for column in priced], is_right, set(prices))
+    # What is called a price will still hold it when a sale starts. A whole card holds too much.
+    named = [column for column in priced if PRICE.search(column.hint)]
+    bare = [
+        replace(c, cost=c.cost + 1)
+        for c in priced
+        if c not in named and share(c.texts, is_bare) > 0.5
+    ]
+    return covering(named + bare, is_right, set(prices)) or covering(priced, is_right, set(prices))
 
 
 def current_prices(columns: Sequence[Column]) -> dict[int, Decimal]:
@@ -74,16 +82,16 @@ def current_prices(columns: Sequence[Column]) -> dict[int, Decimal]:
             if cell is None or len(cell.text) > _LONGEST or (cell.element or column) in found[row]:
                 continue
             if (money := Money.of(column.value(row, "money"))) and money.amount > 0:
-                score = likelihood(cell, column)
+                score = likelihood(cell, column.hint)
                 found[row][cell.element or column] = _Amount(score, money.amount, cell)
     chosen = {row: _to_pay(list(amounts.values())) for row, amounts in found.items()}
     return {row: amount for row, amount in chosen.items() if amount is not None}
 
 
-def likelihood(cell: Cell, column: Column) -> float:
+def likelihood(cell: Cell, hint: str) -> float:
     """That an amount is the price to pay. Above 0, nothing much tells against it."""
     around = _around(cell.element) if cell.element else []
-    hints = [outer.hint for outer in around] or [column.hint]
+    hints = [outer.hint for outer in around] or [hint]
     # What is said around it is said of it, as far out as there is no other figure.
     own = [outer for outer in around if _figures(outer.text) <= _figures(cell.text)]
     sentence = next((outer.text for outer in reversed(own) if outer.size < 60), cell.text)
@@ -102,9 +110,10 @@ def likelihood(cell: Cell, column: Column) -> float:
     return weighed(
         (
             (2.0, any(map(PRICE.search, hints))),
-            (1.5, is_amount(sentence) or column.attribute == "content" or not around),
+            (1.5, is_amount(sentence) or cell.node.is_for_machines),
             (0.7, CURRENT.search(close)),
             (-1.3, is_box),
+            (-3.0, len(re.findall(r"[^\W\d]{4,}", cell.text)) > 1 and not PRICE.search(close)),
             (-1.3, NET.search(close)),
             (-1.5, any(is_concealed(outer.node) for outer in around)),
             (-2.5, is_former),
@@ -113,6 +122,12 @@ def likelihood(cell: Cell, column: Column) -> float:
             (-4.0, "%" in cell.text and not is_amount(cell.text)),
         )
     )
+
+
+def is_set_aside(column: Column) -> bool:
+    """Whether its amounts are former prices, fees or the like."""
+    cells = [cell for cell in column.cells if cell and cell.element and is_amount(cell.text)]
+    return share(cells, lambda cell: likelihood(cell, column.hint) <= TO_PAY) > 0.5
 
 
 @lru_cache(maxsize=4096)
@@ -137,11 +152,6 @@ def _may_hold_prices(column: Column) -> bool:
     return is_bare and bool(PRICE.search(column.hint))
 
 
-def _by_its_box(column: Column) -> Column:
-    """What is called a price will still hold it when a sale starts, or a badge appears."""
-    return column if PRICE.search(column.hint) else replace(column, cost=column.cost + 1)
-
-
 def _to_pay(amounts: list[_Amount]) -> Decimal | None:
     likely = [a for a in amounts if a.score > 0 and not any(map(a.is_a_part_of, amounts))]
     if not likely:
@@ -151,7 +161,8 @@ def _to_pay(amounts: list[_Amount]) -> Decimal | None:
     first = min(rivals, key=lambda one: (one.position, -one.score))
     # Of two prices side by side with nothing to tell them apart, the higher is the former.
     beside = (one for one in rivals if one.position - first.position <= _SIDE_BY_SIDE)
-    return min(one.size for one in beside if one.size > first.size / 10)
+    lower = (one.size for one in beside if one.size > first.size / 10 and is_bare(one.cell.text))
+    return min([first.size, *lower])
 
 
 def _around(element: Element) -> list[Element]:

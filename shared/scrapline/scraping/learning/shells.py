@@ -5,6 +5,7 @@ import re
 from scrapline.scraping.documents.document import Document
 from scrapline.scraping.documents.html import HtmlDocument
 from scrapline.scraping.extraction.product.layout import words
+from scrapline.scraping.extraction.product.shown import PRICE
 from scrapline.scraping.learning.discovery import Discovery
 from scrapline.scraping.learning.outline import Element, Outline
 
@@ -21,10 +22,13 @@ def awaits_scripts(document: Document, found: Discovery | None = None) -> bool:
     """`found` is what was made of it as it is, which may be good enough."""
     if not (isinstance(document, HtmlDocument) and document.has_scripts):
         return False
-    if found and found.best.kind != "text" and found.best.score >= _GOOD_CASE and not found.doubts:
-        return False
     outline = Outline(document)
     content = [e for e in outline.elements if not (e.is_furniture or e.is_hidden)]
+    prices = [e for e in content if e.attributes and PRICE.search(e.hint) and not e.is_beside]
+    if prices and not any(element.size or "content" in element.attributes for element in prices):
+        return not (found and found.best.kind == "product")
+    if found and found.best.kind != "text" and found.best.score >= _GOOD_CASE and not found.doubts:
+        return False
     unlinked = sum(element.own_size for element in content if element.tag != "a")
     if any(_holds_a_place(element) for element in content) and unlinked < _THIN:
         return True

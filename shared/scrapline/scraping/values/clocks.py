@@ -23,6 +23,11 @@ _DOTTED = re.compile(
     re.I,
 )
 _TIME = r"(?<![\d:.])\d\d?(?::\d\d){0,2}(?![\d:])"
+# Not CST, IST or BST, each of which names several zones.
+_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONES |= {"CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3, "МСК": 3}
+_ZONES |= {"SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+_NAMED_ZONE = re.compile(rf"(:\d\d(?: ?[AaPp][Mm])?)(?: Uhr)? \(?({'|'.join(_ZONES)})\b\)?")
 _OFFSET = re.compile(
     r"(?P<hour>\d\d?):\d\d(?::\d\d)?(?P<period> ?[ap]m)?(?P<whole> ?\(?(?P<base>UTC|GMT|Z\b)?"
     r"(?: ?(?P<sign>[-−+])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d:]| ?[ap]m))?)",
@@ -51,6 +56,7 @@ def in_english(text: str, locale: str | None) -> str:
 
 def split_offset(text: str) -> tuple[str, timezone | None]:
     """The text without the offset that follows its time of day, and that offset."""
+    text = _NAMED_ZONE.sub(lambda found: f"{found[1]} UTC{_ZONES[found[2]]:+}", text)
     for found in _OFFSET.finditer(text):
         if not (found["base"] or found["sign"]):
             continue

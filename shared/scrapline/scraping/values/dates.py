@@ -32,7 +32,7 @@ _WRITTEN = re.compile(
     rf"|(?<!\d)\d{{4}}\.? {_WORD} \d\d?(?!\d)"
 )
 _STRICT_ISO = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d| \d\d:\d\d:\d\d[-+.Z])")
-_GMT_PLUS = re.compile(r"(GMT|UTC)[-+]|:\d\d [-+]\d\d:|:\d\d [^-+A-Z]")
+_GMT_PLUS = re.compile(r"(GMT|UTC)[-+]|:\d\d [-+]\d\d:|:\d\d (?![-+]|[ECMP][SD]T|GMT|UT|Z$)")
 _SPAN = re.compile(r"(?<=\d{4}-\d\d-\d\d )(\d\d:\d\d)-\d\d:\d\d")  # 10:00-12:00 has no offset
 _ERA = re.compile(r"令和|平成|昭和|民國|พ\.ศ\.|هـ|\b[RH]\d\d?[./]\d")
 _OTHER_CALENDAR = "is not in the Gregorian calendar. Keep it as text"

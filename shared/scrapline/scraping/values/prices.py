@@ -9,7 +9,8 @@ from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError, r
 
 # Each of these is matched against the words just before an amount, or just after it.
 _FORMER = re.compile(
-    r"\b(was|were|previously|formerly|originally|rrp|msrp|uvp|statt|vorher|compare at|antes|avant"
+    r"\b(was|were|previously|formerly|originally|rrp|mrp|msrp|uvp|statt|vorher|(alter"
+    r"|ursprünglicher) preis( war)?|ancien prix|prix initial|precio original|compare at|antes|avant"
     r"|au lieu de|prima|invece di|anziché|adviesprijs|было|ord(inarie)?\.? pris|før|eski fiyat"
     r"|(list|retail|old|normal|usual|original|previous|former) price( was)?|reg\.?"
     r"|regular( price)?)\W*$|(原價|原价|定価|通常価格|정가)\W*$",
@@ -17,21 +18,35 @@ _FORMER = re.compile(
 )
 _EXTRA_BEFORE = re.compile(
     r"(\b(sav(e|ings?)|shipping|delivery|postage|spar(en)?|versand|économisez|livraison|envío"
-    r"|ahorr[ao]s?|risparmi|spedizione|frete|экономия|доставка)\b\W*|\+ ?\W?)$",
+    r"|ahorr[ao]s?|risparmi|spedizione|frete|экономия|доставка|zzgl|plus|deposit|(member"
+    r"|club)\w*( price| only)?)\b\W*|\+ ?\W?|\b(kg|g|l|ml|lb|oz) ?= ?)$",
     re.I,
 )
 _EXTRA_AFTER = re.compile(
-    r"\W{0,2}(off|shipping|delivery|postage|p&p|versand|de (livraison|envío)|gespart)\b(?!:)"
-    r"|\W{0,2}(/|per |pro |par |le |al ) ?(1 ?)?(kg|kilo|l|litre|liter|lb|oz|fl|\d+ ?(g|ml))\b",
+    r"\W{0,2}(off|shipping|delivery|postage|p&p|versand|de (livraison|envío)|gespart|pfand"
+    r"|deposit)\b(?!:)"
+    r"|\W{0,2}(/|per |pro |par |le |al ) ?(1 ?)?(kg|kilo|l|litre|liter|lb|oz|fl|count|ct|\d+ ?(g"
+    r"|ml))\b",
     re.I,
 )
 _REDUCED = re.compile(
-    r"\b(now|only|por|jetzt|nur|ahora|maintenant|ora|nu|nå|teraz|стало)\W*$", re.I
+    r"\b(now|now only|por|jetzt|jetzt nur|voor|ahora|maintenant|ora|nu|nå|teraz|стало)\W*$", re.I
+)
+_REDUCED_WORDS = re.compile(
+    r"\b(sale|special|our|only|jetzt|nur|preis|prix|precio|por|ora|nu)\b", re.I
 )
 _FIGURE = re.compile(r"\d(?:[\d.,'’]|[ ](?=\d{3}(?!\d))|(?<=[.,]) (?=\d\d(?![\d.,])))*(?<=\d)")
 _MARK_APART = re.compile(r"(?<=\d) ([.,]) ?(?=\d\d(?![\d.,])|\d{3}(?!\d))")
 _CENTS_APART = re.compile(r"(\D*?)(\d{1,3}(?:[.,' ]\d{3})+|\d+) (\d\d)(?![\d.,])(\D*)")
 _NO_UNITS = re.compile(r"(?<![\w.,]),\d\d(?!\d)|^\W*[.,] \d\d\W*$")
+_RAISED = re.compile(r"(?<=\d)[.,]?([⁰¹²³⁴-⁹]{2})")
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_COUNTS = re.compile(
+    r" ?(days?|weeks?|months?|left|reviews?|tagen?|wochen?|jours?|semaines?|días?)\b", re.I
+)
+_IN_THOUSANDTHS = re.compile(
+    r"\b(KWD|BHD|OMR|JOD|TND)\b.*\.\d{3}\b|\.\d{3} ?(KWD|BHD|OMR|JOD|TND)\b"
+)
 _PER_PIECE = re.compile(r"(\b(each|ea|per \w+|from|ab|dès|desde|price|now)\b|/ ?\w+|\W)+", re.I)
 
 
@@ -46,6 +61,10 @@ def current_prices(text: str, locale: str | None, *, machine: bool = False) -> I
     """Without a former price, a saving, a fee or a unit price, if there is any other."""
     text = _without_other_amounts(joined(text))
     figures = list(_FIGURE.finditer(text))
+    if not has_currency(text) and len(figures) == 1 and _COUNTS.match(text, figures[0].end()):
+        return
+    if _IN_THOUSANDTHS.search(text):
+        locale = "en"
     for price in read_prices(text, locale, machine=machine):
         if len(figures) != 1:
             yield price
@@ -69,6 +88,11 @@ def is_extra_amount(before: str, after: str) -> bool:
     return bool(_EXTRA_BEFORE.search(before) or _EXTRA_AFTER.match(after))
 
 
+def is_bare(text: str) -> bool:
+    """Whether it says nothing but the amount, or that this is the price now."""
+    return "(" not in text and "/" not in text and is_only_an_amount(_REDUCED_WORDS.sub("", text))
+
+
 def is_only_an_amount(text: str) -> bool:
     """Digits and marks, with at most a currency and a word such as "each"."""
     words = _PER_PIECE.sub(" ", re.sub(r"\d", " ", text)).split()
@@ -78,6 +102,9 @@ def is_only_an_amount(text: str) -> bool:
 def joined(text: str) -> str:
     """An amount's parts are often elements of their own, with white space between them."""
     text = _MARK_APART.sub(r"\1", text)
+    if not text.isascii():
+        text = _RAISED.sub(lambda found: f".{found[1].translate(_LOWERED)}", text)
+        text = re.sub(r"(?<=\d) ?(Lakh|Crore)", lambda found: f" {found[1].lower()}", text)
     if _NO_UNITS.search(text):
         raise AmbiguousError("holds only the end of a price. Select the element around all of it")
     apart = _CENTS_APART.fullmatch(text)

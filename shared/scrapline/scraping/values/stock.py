@@ -25,7 +25,7 @@ _SOLD_OUT = _any_of(
 )
 _UNAVAILABLE = _any_of(
     r"\bunavailable|\b(coming|arriving) soon|\b(notify|e-?mail) me (when|if|once)|waitlist",
-    "indisponi|indisponí|niedostępn|nedostupn|недоступ|μη διαθ|غير متو",
+    "onbeschikbaar|indisponi|indisponí|niedostępn|nedostupn|недоступ|μη διαθ|غير متو",
     "不可用|暂无|入荷待ち|入荷予定",
 )
 _BUY = _any_of(
@@ -59,16 +59,18 @@ _IN_STOCK = _any_of(
 )
 # Any of these before a word for "available" says that it is not.
 _NOT = _any_of(
-    r"\b(not|no(?! estoque)|never|nicht|kein\w*|non|pas|plus(?! (que|de) \d)|não|niet|geen|ej)\b",
-    r"\b(inte|ikke|ei|nie|není|nincs|nem|nu(?= (este|mai|e)\b)|nije|не|нет|tidak|לא)\b|n't\b|ไม่",
+    r"\b(not|no(?! estoque)|none|zero|never|sin|sem|nema|ni|nav|nėra|pole|няма|δεν|không|belum|ليس"
+    r"|אין|nicht|kein\w*|non|pas|plus(?! (que|de) \d)|não|niet|geen|ej)\b",
+    r"\b(inte|ikke|ei|nie|není|nincs|nem|nu(?= (este|mai|e)\b)|nije|не|нет|tidak|לא)\b|n't\b|ไม่"
+    r"|[没沒]有?$",
 )
 # And any of these, on either side, that it is not yet, or that there is none.
 _NOT_NOW = _any_of(
-    r"\b(when|soon|again|notify|will be|bald|demnächst|in kürze|wieder|bientôt(?! épuisé)",
+    r"\b(when|soon|notify|will be|bald|demnächst|in kürze|wenn|sobald|bientôt(?! épuisé)",
     r"prochainement|próximamente|pronto|presto|prossimamente|a breve|em breve|binnenkort|snart",
-    r"wkrótce|brzy|hamarosan|în curând|скоро|yakında|değil)\b",
-    r"[:=] ?(no|none|false|nein|non|nee|нет)\W*$",
-    r"(?<![\d.,$€£])0(?![\d.,]| ?[%$€£])",
+    r"wkrótce|brzy|hamarosan|în curând|скоро|yakında|değil|kalmadı|otsas)\b",
+    r"[:=] ?(no|none|false|nein|non|nee|нет|aucune?|terminato)\W*$",
+    r"(?<![\d.,$€£])0(?![\d.,]| ?[%$€£]|[-–]\d)",
 )
 _MONTH = (
     r"(jan(uary?|vier)?|f[eé][bv](ruary?|rier)?|m[aä]r(ch|s|z)?|a[pv]r(il)?|ma[yi]|ju(n[ei]?|in)"

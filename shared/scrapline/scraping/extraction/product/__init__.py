@@ -32,6 +32,10 @@ def find_product(page: HtmlDocument, locale: str | None, followed: str | None = 
     sources = declarations(page)
     name = first_of(source.name for source in sources)
     layout = Layout(page, name)
+    # By its heading alone, the page may be about another product than the one that it declares.
+    plain = layout if layout.heading and layout.heading.tag == "h1" else Layout(page, None)
+    if name and plain.is_anothers_name(name):
+        sources, name, layout = [Declared() if s.name == name else s for s in sources], None, plain
     stock = shown_stock(layout)
     prices = ShownPrices(layout, locale, page.locale, sold_out_at=stock.sold_out_at)
     main = next((source for source in sources if source.is_priced), sources[0])

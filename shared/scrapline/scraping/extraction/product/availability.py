@@ -45,8 +45,8 @@ class ShownStock:
         """Firmly enough to overrule declared data. Themes hide "Sold out" on every page."""
         if any(self.buttons) or any(self.notices):
             return False
-        said = self.sold_out_at is not None or bool(self.notices)
-        return bool(self.buttons) or (said and self.has_dead_button)
+        is_said = self.sold_out_at is not None
+        return bool(self.buttons or self.notices) or (is_said and self.has_dead_button)
 
 
 def shown_stock(layout: Layout) -> ShownStock:
@@ -59,7 +59,7 @@ def shown_stock(layout: Layout) -> ShownStock:
         if not says_sold_out(text) and _ANOTHER_SUBJECT.search(text) and not (is_notice and answer):
             continue
         (found.notices if is_notice else found.remarks).append(answer)
-        if found.sold_out_at is None and says_sold_out(text):
+        if found.sold_out_at is None and (says_sold_out(text) or (is_notice and not answer)):
             found.sold_out_at = index
     for index, control in _controls(layout):
         label = element_text(control) or control.attrs.sget("aria-label")

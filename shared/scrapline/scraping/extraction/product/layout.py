@@ -65,6 +65,14 @@ class Layout:
         """How many texts come before it."""
         return self._starts.get(element.mem_id)
 
+    def is_anothers_name(self, name: str) -> bool:
+        """Whether it is not the heading's, and stands among the other products."""
+        own, heading = _word_set(name), _word_set(self.name or "")
+        return len(own & heading) * 2 <= len(own) and any(
+            text == name and (index >= self.end or any(map(self.is_elsewhere, lineage(node))))
+            for index, (node, text) in enumerate(self.texts)
+        )
+
     def sku(self) -> str | None:
         found = _SKU.search(" ".join(text for _, text in self.after_heading(150)))
         return found[1] if found else None

@@ -20,7 +20,7 @@ from scrapline.scraping.documents.visible import (
 from scrapline.scraping.extraction.product.layout import Layout, is_concealed, is_small, words
 from scrapline.scraping.values.currencies import currency_beside, currency_in, has_currency
 from scrapline.scraping.values.numbers import UnreadableError, read_prices
-from scrapline.scraping.values.prices import is_side_amount, joined
+from scrapline.scraping.values.prices import is_bare, is_extra_amount, joined
 
 # These are matched against an element's hint.
 PRICE = re.compile("price|prix|preis|preci|prezz|prijs|preco|pris|cena|fiyat|harga|money")
@@ -160,7 +160,8 @@ class ShownPrices:
         signals = (
             (5.0, is_after_sold_out and (is_in_a_later_section or is_beside_a_link)),
             (1.0, is_in_a_later_section and is_beside_a_link),
-            (1.0, is_side_amount(before, after) and "regular" not in before.lower()),
+            (2.0, is_extra_amount(before, after)),
+            (0.4, not is_bare(amount.text)),
         )
         return sum(weight for weight, present in signals if present)
 

@@ -11,6 +11,7 @@ from scrapline.scraping.extraction.product.declared import Offer
 from scrapline.scraping.extraction.product.shown import ShownPrices
 
 _OTHERS_REMEMBERED = 8
+_NOT_A_VARIANT = re.compile("qty|quantity|page|ref|pos(ition)?|lang", re.I)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,7 +45,7 @@ def choose_offer(
     addressed = [mark for mark, its in variants.items() if _is_addressed(page, its[0])]
     if len(addressed) == 1:
         own = addressed[0]
-    elif own not in variants and not variants.keys().isdisjoint(others):
+    elif _names_another(page, offers) or (own not in variants and variants.keys() & others):
         left = tuple(its[0] for its in variants.values())
         return Choice(
             offer=Offer(in_stock=False), variants=left, followed=followed, is_withdrawn=True
@@ -87,7 +88,8 @@ def _likeliest(offers: list[Offer], shown: ShownPrices) -> Offer:
 def _is_addressed(page: HtmlDocument, offer: Offer) -> bool:
     """The address may carry more than the offer's does, as a link in a mail would."""
     here = urlsplit(essence(page.url))
-    if offer.sku and offer.sku in re.split("[=&#]", f"{here.query}#{here.fragment}"):
+    values = [value for name, value in parse_qsl(here.query) if not _NOT_A_VARIANT.fullmatch(name)]
+    if offer.sku and offer.sku in (*values, here.fragment):
         return True
     try:
         there = urlsplit(essence(page.absolute(offer.url))) if offer.url else None
@@ -96,5 +98,17 @@ def _is_addressed(page: HtmlDocument, offer: Offer) -> bool:
     if there is None:
         return False
     wanted, given = set(parse_qsl(there.query)), set(parse_qsl(here.query))
+    if there.fragment and not wanted:
+        return there.fragment == here.fragment
     # A shop serves one product under several paths, but a bare path has to match.
     return wanted <= given if wanted else there.path == here.path and not here.query
+
+
+def _names_another(page: HtmlDocument, offers: list[Offer]) -> bool:
+    """Whether the address has the parameter that tells the offers apart, with none's value."""
+    queries = [dict(parse_qsl((offer.url or "").partition("?")[2])) for offer in offers]
+    return any(
+        len(values := {query.get(name) for query in queries}) > 1
+        and values.isdisjoint({None, value})
+        for name, value in parse_qsl(urlsplit(page.url).query)
+    )
