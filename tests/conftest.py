@@ -18,6 +18,7 @@ from scrapline.scraping.scrape import scrape as scrape_job
 from scrapline.scraping.sources import robots
 from scrapline.store import schema
 from scrapline.store.connection import Database
+from tests.support import mail
 from tests.support.mongod import Mongod
 from tests.support.site import Site
 from tests.support.world import World, specs_from
@@ -77,6 +78,13 @@ def site():
     with closing(Site()) as server:
         server["/"], server["/hook"] = "<h1>Hello</h1>", ""
         yield server
+
+
+@pytest.fixture
+def inbox(monkeypatch):
+    with mail.receiving() as received:
+        monkeypatch.setenv("SCRAPLINE_SECRET_MAIL_URL", received.url)
+        yield received
 
 
 @pytest.fixture

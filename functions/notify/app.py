@@ -10,6 +10,7 @@ from scrapline.domain.checks import Check, checked
 from scrapline.engine.events import SelfTest, read_self_test
 from scrapline.engine.notify import notify
 from scrapline.net.apprise import try_apprise
+from scrapline.settings import dashboard_address
 
 
 def _own_checks(test: SelfTest) -> list[Check]:
@@ -20,6 +21,8 @@ def _own_checks(test: SelfTest) -> list[Check]:
 def handler(event: Any, context: LambdaContext) -> dict[Any, Any]:
     if test := read_self_test(event):
         return self_test.answer("notify", test, lambda: _own_checks(test))
-    fates = notify(database(), secrets(), context.get_remaining_time_in_millis() / 1000)
+    fates = notify(
+        database(), secrets(), context.get_remaining_time_in_millis() / 1000, dashboard_address()
+    )
     publish(FailedDeliveries=fates["failed"])
     return fates

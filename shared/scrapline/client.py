@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -16,16 +18,18 @@ from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.schedule import parse_since
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.engine.lookup import find_run, find_scrap, find_scraps
+from scrapline.engine.lookup import find_run, find_scrap, find_scraps, is_several, select
 from scrapline.local.runtime import Runtime
 from scrapline.manage import control, history, repairs, status
 from scrapline.manage.apply import apply
 from scrapline.manage.export import export
+from scrapline.manage.running import run_all
 from scrapline.manage.why import why
 from scrapline.results import (
     Applied,
     ChangeInfo,
     HistoryRow,
+    ItemRow,
     RepairInfo,
     Replayed,
     RevisionInfo,
@@ -116,11 +120,20 @@ class Client:
             prune=prune,
             dry_run=dry_run,
             sources={scrap.name: str(scrap.place) for scrap in loaded},
+            families={scrap.rows_of for scrap in loaded if scrap.rows_of},
         )
 
     def run(self, name: str, *, remote: bool = False) -> RunInfo:
         """Run a stored scrap now. Its alerts are sent by the next tick."""
         return self._runtime.run_now(name, remote=remote)
+
+    def run_all(
+        self, name: str | None = None, *, tag: str | None = None, remote: bool = False
+    ) -> Iterator[RunInfo]:
+        """Run each scrap that a glob or a tag selects, as many at once as the caps allow."""
+        db = self._runtime.db
+        run = partial(self._runtime.run_now, remote=remote, in_a_worker=True)
+        return run_all(db, find_scraps(db, name, tag), run)
 
     def tick(self) -> int:
         """Start what is due, and return how many runs that was.
@@ -151,8 +164,9 @@ class Client:
 
     def repair(
         self,
-        name: str,
+        name: str | None = None,
         *,
+        tag: str | None = None,
         accept: bool = False,
         write: str | os.PathLike[str] | None = None,
         on_scrap: Callable[[str], object] | None = None,
@@ -162,7 +176,7 @@ class Client:
         Nothing is stored without `accept`. `write` puts them in that scrap file.
         """
         db, found = self._runtime.db, list[tuple[Scrap, RepairInfo]]()
-        for scrap in repairs.family(db, name):
+        for scrap in repairs.family(db, name, tag):
             if on_scrap:
                 on_scrap(scrap.name)
             like = next((info.new for _, info in found if info.new), None)
@@ -171,15 +185,17 @@ class Client:
         if write and specs:
             from scrapline.files.patching import write_selectors
 
-            write_selectors(Path(write), specs)
+            write_selectors(Path(write), specs, {scrap.name: scrap for scrap, _ in found})
         return [repairs.accept(db, *pair) if accept else pair[1] for pair in found]
 
-    def undo_repair(self, name: str) -> list[ScrapInfo]:
+    def undo_repair(self, name: str | None = None, *, tag: str | None = None) -> list[ScrapInfo]:
         """Give a scrap, and the others of its `each`, their selectors as they were written."""
         db = self._runtime.db
-        repaired = [scrap for scrap in repairs.family(db, name) if scrap.repairs.written]
+        repaired = [scrap for scrap in repairs.family(db, name, tag) if scrap.repairs.written]
         if not repaired:
-            raise BadInputError(f"{name!r} has no repair in effect, so there is none to undo.")
+            raise BadInputError(
+                f"{name or tag!r} has no repair in effect, so there is none to undo."
+            )
         return [scrap_info(repairs.undo(db, scrap)) for scrap in repaired]
 
     def replay(self, source: Source, *, since: When = None) -> Iterator[Replayed]:
@@ -193,9 +209,9 @@ class Client:
     def remove(self, name: str) -> None:
         control.remove(self._runtime.db, name)
 
-    def scraps(self) -> list[ScrapInfo]:
-        """By name."""
-        return [scrap_info(scrap) for scrap in status.list_scraps(self._runtime.db)]
+    def scraps(self, name: str | None = None, *, tag: str | None = None) -> list[ScrapInfo]:
+        """By name: all of them, or those that a glob or a tag selects."""
+        return [scrap_info(scrap) for scrap in select(self._runtime.db, name, tag)]
 
     def scrap(self, name: str) -> ScrapInfo:
         """One scrap, with its `spec` and `why` it is or is not running."""
@@ -212,13 +228,26 @@ class Client:
         """Its last good items."""
         return history.items(self._runtime.db, find_scrap(self._runtime.db, name))
 
+    def all_items(self, name: str | None = None, *, tag: str | None = None) -> Iterator[ItemRow]:
+        """The last good items of each scrap that a glob or a tag selects."""
+        return history.items_of(self._runtime.db, find_scraps(self._runtime.db, name, tag))
+
     def runs(
-        self, name: str | None = None, *, dead: bool = False, limit: int = 0, offset: int = 0
+        self,
+        name: str | None = None,
+        *,
+        tag: str | None = None,
+        dead: bool = False,
+        limit: int = 0,
+        offset: int = 0,
     ) -> Iterator[RunInfo]:
         """Newest first, of one scrap or of all. A `limit` of 0 is none."""
         if not all(isinstance(number, int) and number >= 0 for number in (limit, offset)):
             raise BadInputError("`limit` and `offset` are whole numbers, from 0.")
         db = self._runtime.db
+        if (name or tag) is not None and is_several(db, name, tag):
+            found = history.runs_of(db, find_scraps(db, name, tag), dead=dead)
+            return map(run_info, islice(found, offset, offset + limit if limit else None))
         scrap = None if name is None else find_scrap(db, name)
         return map(run_info, history.recent_runs(db, scrap, dead=dead, skip=offset, limit=limit))
 
@@ -226,19 +255,33 @@ class Client:
         return run_info(find_run(self._runtime.db, run_id))
 
     def changes(
-        self, name: str | None = None, *, key: Any = None, since: When = None
+        self,
+        name: str | None = None,
+        *,
+        tag: str | None = None,
+        key: Any = None,
+        since: When = None,
     ) -> Iterator[ChangeInfo]:
         """Newest first: of one item, of one scrap or of all."""
-        if key is not None and name is None:
+        if key is not None and name is None and tag is None:
             raise BadInputError("A key belongs to one scrap. Give its name too.")
         start, db = _moment(since), self._runtime.db
-        scrap = None if name is None else find_scrap(db, name)
-        return history.changes(db, scrap, key=_shown(key), since=start)
+        found = None if name is None and tag is None else find_scraps(db, name, tag)
+        return history.changes(db, found, key=_shown(key), since=start)
 
-    def history(self, name: str, *, key: Any = None, since: When = None) -> list[HistoryRow]:
+    def history(
+        self,
+        name: str | None = None,
+        *,
+        tag: str | None = None,
+        key: Any = None,
+        since: When = None,
+    ) -> list[HistoryRow]:
         """Every observation that was new or different, oldest first. `name` may be a glob."""
         start, db = _moment(since), self._runtime.db
-        return list(history.rows(db, find_scraps(db, str(name)), key=_shown(key), since=start))
+        return list(
+            history.rows(db, find_scraps(db, name and str(name), tag), key=_shown(key), since=start)
+        )
 
     def revisions(self, name: str) -> list[RevisionInfo]:
         """The versions of its spec, oldest first."""
@@ -250,9 +293,10 @@ class Client:
 
     def export(
         self,
-        name: str,
+        name: str | None = None,
         form: Literal["csv", "jsonl"] = "csv",
         *,
+        tag: str | None = None,
         of: Literal["items", "changes", "history"] = "items",
         since: When = None,
     ) -> Iterator[str]:
@@ -260,7 +304,8 @@ class Client:
         if form not in ("csv", "jsonl") or of not in ("items", "changes", "history"):
             raise BadInputError("Export items, changes or history, as csv or jsonl.")
         start, db = _moment(since), self._runtime.db
-        return export(db, find_scrap(db, name), form, of=of, since=start)
+        named = is_several(db, name, tag)
+        return export(db, find_scraps(db, name, tag), form, of=of, since=start, named=named)
 
 
 def client_on(runtime: Runtime) -> Client:

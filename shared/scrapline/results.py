@@ -55,6 +55,8 @@ class ScrapeResult:
     kind: Kind | None = _only_with("spec")
     sure: bool | None = _only_with("spec")  # if not, `warnings` says why
     alternatives: list[Alternative] | None = _only_with("spec")
+    # By rule: the positions of the items that it could fire for, if it depends on their values.
+    matches: dict[str, list[int]] | None = _only_with("matches")
     moves: list[str] | None = _only_with("moves")  # between fetches, with `--repeat`
     quiet: dict[str, Any] | None = _only_with("moves")  # the keys that would stop that
     quieted: bool | None = _only_with("moves")  # whether they stop all of it
@@ -128,8 +130,16 @@ class ScrapInfo:
     last_ok_at: datetime | None = None
     error: str | None = None
     latest: str | None = None  # its price or other number, or how many items it has
+    tags: list[str] = declared(default_factory=list)
     spec: dict[str, Any] | None = _only_with("spec")  # when one scrap is asked for
     why: list[str] | None = _only_with("spec")
+
+
+class ItemRow(TypedDict):
+    """An item, among those of several scraps."""
+
+    scrap: str
+    item: Item
 
 
 class HistoryRow(TypedDict):
@@ -185,7 +195,7 @@ class Applied:
     """What `apply` did, or would do, to one scrap."""
 
     name: str
-    action: Literal["created", "updated", "unchanged", "removed"]
+    action: Literal["created", "updated", "unchanged", "removed", "rowless"]  # its row has gone
     keys: tuple[str, ...] = ()  # those that an update changes
     new_baseline: bool = False
     # For an edit to what is fetched or extracted: "kept", "new", or "kept_if_same" where that
@@ -309,6 +319,7 @@ def scrap_info(scrap: Scrap | Damaged) -> ScrapInfo:
         url=scrap.spec.url,
         last_ok_at=scrap.last_ok_at,
         error=scrap.last.error if scrap.last else None,
+        tags=scrap.spec.tags,
         latest=scrap.baseline.headline if scrap.baseline else None,
     )
 

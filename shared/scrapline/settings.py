@@ -53,3 +53,9 @@ def _home(named: str | os.PathLike[str] | None) -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("scrapline")
+
+
+def dashboard_address() -> str | None:
+    """For links in messages."""
+    address = os.environ.get("SCRAPLINE_DASHBOARD_URL", "").strip()
+    return address if address.startswith(("http://", "https://")) else None

@@ -151,7 +151,7 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize(
-    "example", sorted(path.name for path in (Path(__file__).parents[2] / "examples").iterdir())
+    "example", sorted(path.name for path in (Path(__file__).parents[2] / "examples").glob("*.yaml"))
 )
 def test_each_example_against_the_shop(cli, write, shop, pytestconfig, monkeypatch, example):
     monkeypatch.setenv("SCRAPLINE_SECRET_SHOP_PASSWORD", PASSWORD)

@@ -2,15 +2,12 @@
 
 import json
 import threading
-from email import message_from_bytes, policy
 
-from aiosmtpd.controller import Controller
 from standardwebhooks import Webhook
 
 from scrapline.domain import limits
 from scrapline.manage.status import status
 from scrapline.manage.why import why
-from tests.support.mongod import free_port
 from tests.support.profile import documents_read
 from tests.support.site import Reply
 from tests.support.watching import HOOK, PRICE, change, told
@@ -79,29 +76,18 @@ def test_a_webhook_is_not_redirected(world, site, other_site):
     assert other_site.log == []
 
 
-def test_apprise_delivers_by_mail_and_by_http(world, site, monkeypatch):
-    class Inbox(list):
-        async def handle_DATA(self, _server, _session, envelope):
-            self.append(message_from_bytes(envelope.content, policy=policy.default))
-            return "250 OK"
-
-    smtp = Controller(inbox := Inbox(), hostname="127.0.0.1", port=free_port())
-    smtp.start()
-    monkeypatch.setenv(
-        "SCRAPLINE_SECRET_MAIL",
-        f"mailto://127.0.0.1:{smtp.port}?from=a@example.com&to=b@example.com",
-    )
+def test_apprise_delivers_by_mail_and_by_http(world, site, inbox):
     world.apply(
-        f'fields: {{name: h1, n: b}}\nnotify: ["${{secret:MAIL}}", "json://127.0.0.1:{site.server_port}/hook"]'
+        f'fields: {{name: h1, n: b}}\nnotify: ["${{secret:MAIL_URL}}", "json://127.0.0.1:{site.server_port}/hook"]'
     )
     for n in "12":
         change(world, f"<h1>&lt;img src=x&gt; Mug</h1><b>{n}</b>")
     (posted,) = world.webhooks()
-    smtp.stop()
     assert "Mug: n 1 → 2" in posted["message"]
     (mail,) = inbox
-    assert mail["Subject"] == "s: 1 change"
-    assert "Mug: n 1 → 2" in mail.get_body(["plain"]).get_content()
+    assert mail["Subject"] == "s: ‹img src=x› Mug: n 1 → 2"
+    for kind in ("plain", "html"):
+        assert all(part in mail.get_body([kind]).get_content() for part in ("Mug", "n 1 → 2"))
     assert "<img" not in mail.get_body(["html", "plain"]).get_content()
 
 

@@ -353,3 +353,125 @@ def test_the_scraps_of_one_each_are_accepted_and_written_together(
         ("unchanged", None)
     }
     cli("repair", "rivals", "--undo", status=2)
+
+
+def rows(template, names="abcdefgh"):
+    return "".join(template.format(name=f"Bean {n}{n}{n}", price=ord(n)) for n in names)
+
+
+OLD_ROW = "<li class=product><h3>{name}</h3><span class=price>€{price}</span></li>"
+NEW_ROW = "<div class=card><h2>{name}</h2><span class=amt>€{price}</span></div>"
+OLD_LIST = page(f"<ul id=open>{rows(OLD_ROW)}</ul><ul id=closed>{rows(OLD_ROW, 'z')}</ul>")
+OF_THE_LIST = "items: '#open li'\nkey: name\nfields: {name: h3, price: {from: .price, type: money}}"
+SIMILAR = "<div class=rel><a href=/1><img src=x>Jug</a><p class=stock-label>Out of stock</p></div>"
+RELEASE = "<article class=rel><h2>Version 4.{} released</h2></article>"
+TERMS = "text: {select: '#terms'}", page(f"<div id=terms>{paragraphs(16)}</div>")
+# In each, the old values are on the new page, but not as what the scrap is for.
+TRAPS = {
+    "new rows of another class": (
+        OF_THE_LIST,
+        OLD_LIST,
+        rows(NEW_ROW) + rows(NEW_ROW.replace("card", "new"), "xy"),
+    ),
+    "rows that moved": (
+        OF_THE_LIST,
+        OLD_LIST,
+        f"<div>{rows(NEW_ROW, 'abcdef')}</div><p>Bean ggg, Bean hhh",
+    ),
+    "a heading among the rows": (
+        OF_THE_LIST,
+        OLD_LIST,
+        f"{rows(NEW_ROW)}<h2>Our picks</h2>{rows(NEW_ROW, 'xyw')}",
+    ),
+    "an emptied list": (
+        OF_THE_LIST,
+        OLD_LIST,
+        f"<ul id=open></ul><ul id=closed>{rows(OLD_ROW, 'zabcdefgh')}</ul>",
+    ),
+    "a struck-out text": (
+        "fields: {name: h1, price: .price}",
+        page("<h1>Mug</h1><b class=price>€20.00</b>"),
+        "<h1>Mug</h1><del class=old-price>€20.00</del><b class=new-price>€16.00</b>",
+    ),
+    "another's stock": (
+        "fields: {name: h1, stock: .stock}",
+        page("<h1>Mug</h1><p class=stock>Out of stock</p>"),
+        f"<h1>Mug</h1><p class=availability>In stock</p><div>{SIMILAR * 3}</div>",
+    ),
+    "an older story": (
+        "fields: {title: .latest h2}",
+        page("<div class=latest><h2>Version 4.1 released</h2></div>"),
+        "".join(map(RELEASE.format, (2, 1, 0))),
+    ),
+    "a new section": (
+        *TERMS,
+        f"<article><section>{paragraphs(16)}</section><section><h2>Data</h2>"
+        "<p>From March we will sell your personal data to advertisers.</p></section></article>",
+    ),
+    "a new button": (*TERMS, f"<article>{paragraphs(16)}<div>Was this helpful?</div></article>"),
+}
+
+
+@pytest.mark.parametrize("trap", TRAPS)
+def test_a_doubtful_repair_is_not_made(world, trap):
+    scrap, before, after = TRAPS[trap]
+    start(world, AUTO + scrap, before)
+    assert (
+        change(world, page(f"<main>{after}</main>")).outcome,
+        world.scrap().revision.number,
+    ) == ("failed", 1)
+
+
+def test_a_member_for_the_old_price_is_not_the_price(world):
+    start(
+        world,
+        AUTO + "items: $.a[*]\nkey: id\nfields: {id: $.id, price: $.price}",
+        {"a": [{"id": f"p{n}", "price": n + 9.5} for n in range(5)]},
+    )
+    run = change(
+        world, {"b": [{"id": f"p{n}", "old_price": n + 9.5, "price": n + 7.5} for n in range(5)]}
+    )
+    assert (run.outcome, "old_price" in (run.repair or "")) == ("failed", False)
+
+
+def week(number):
+    cells = "".join(
+        f"<tr><td>Team {n}<td>{n * 50 + number}<td>{n * 50 + number - 1}" for n in range(6)
+    )
+    return page(f"<table><tr><th>Team<th>Week {number}<th>Week {number - 1}{cells}</table>")
+
+
+@pytest.mark.parametrize(
+    ("scrap", "before", "after"),
+    [
+        (POINTS, week(12), week(13)),
+        (
+            "fields: {title: .latest h2}",
+            page(f"<div class=latest>{RELEASE.format(1)}</div>"),
+            page(
+                f"<div class=latest>{RELEASE.format(2)}</div><div "
+                f"class=earlier>{RELEASE.format(1)}</div>"
+            ),
+        ),
+    ],
+)
+def test_old_values_that_move_on_by_one_place_are_a_real_change(world, scrap, before, after):
+    start(world, AUTO + scrap, before)
+    change(world, after)
+    assert types(world) == ["changed"]
+
+
+def test_writing_keeps_a_blocks_comments_and_never_overwrites_an_edit(
+    world, cli, write, site, shop, tmp_path
+):
+    text = "url: SITE/\nitems: .product\nkey: name\nfields:\n  name:\n"
+    text += "    from:\n    - .title  # one\n    - .name  # two\n"
+    file = write("s.yaml", text)
+    cli("apply", file)
+    change(world, shop.old_listing())
+    change(world, shop.new_listing())
+    write("s.yaml", text.replace(".title", ".mine"))
+    assert "not applied" in cli("repair", "s", "--write", file, status=2).stderr
+    cli("repair", "s", "--write", write("s.yaml", text))
+    assert "# one  # two" in (tmp_path / file).read_text()
+    assert len(cli("try", file, "--json").lines[0]["items"]) == len(shop.prices)

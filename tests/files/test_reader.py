@@ -186,7 +186,7 @@ def test_a_huge_file_is_refused(load):
 
 def test_the_examples_fit_the_schema_and_survive_being_written(pytestconfig):
     examples = pytestconfig.rootpath / "examples"
-    for file in examples.iterdir():
+    for file in examples.rglob("*.yaml"):
         jsonschema.validate(YAML(typ="safe").load(file), json_schema())
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"evry": "hourly"}, json_schema())

@@ -12,7 +12,7 @@ _TIMES = {
         "purge_at",
     ),
     "channels": ("until",),
-    "outbox": ("due_at", "first_try_at", "at"),
+    "outbox": ("due_at", "first_try_at", "at", "made_at"),
     "logins": ("not_before", "busy_until"),
     "snapshots": ("keep_until",),
 }

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from scrapline.cli import output, session
-from scrapline.cli.output import Json, Name, local_time, say
+from scrapline.cli import output, selecting, session
+from scrapline.cli.output import Json, local_time, say
+from scrapline.cli.selecting import Name, Tag
 from scrapline.domain.alerts.wording import describe
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.errors import BadInputError
@@ -20,9 +21,16 @@ Since = Annotated[
 _CHANGES_SHOWN = 100
 
 
-def items(name: Name, as_json: Json = False) -> None:
+def items(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Show a scrap's last good items."""
     client = session.client()
+    if selecting.is_several(name, tag) or name is None:
+        rows = client.all_items(name, tag=tag)
+        if as_json:
+            output.json_lines(rows)
+        else:
+            output.items_table([{"scrap": row["scrap"]} | row["item"] for row in rows])
+        return
     found = client.items(name)
     if as_json:
         output.json_lines(found)
@@ -35,7 +43,8 @@ def items(name: Name, as_json: Json = False) -> None:
 
 
 def changes(
-    name: Name,
+    name: Name = None,
+    tag: Tag = None,
     key: Annotated[
         str | None, typer.Option(help="Only the changes of the item with this key.")
     ] = None,
@@ -43,7 +52,8 @@ def changes(
     as_json: Json = False,
 ) -> None:
     """Show what changed, newest first."""
-    found = session.client().changes(name, key=key, since=since)
+    is_several = selecting.is_several(name, tag)
+    found = session.client().changes(name, tag=tag, key=key, since=since)
     if as_json:
         output.json_lines(found)
         return
@@ -51,7 +61,9 @@ def changes(
     shown = [list(fields) for _, fields in islice(by_item, _CHANGES_SHOWN + 1)]
     for fields in shown[:_CHANGES_SHOWN]:
         first, old = fields[0], {one.field: one.old for one in fields if one.field is not None}
-        lines = describe(Change(first.kind, first.key, first.item, old), name)
+        lines = describe(Change(first.kind, first.key, first.item, old), first.scrap or "")
+        if is_several and not lines[0].startswith(f"{first.scrap}:"):
+            lines[0] = f"{first.scrap}  {lines[0]}"
         say(f"{local_time(first.at) if first.at else ''}  " + "\n    ".join(lines))
     if len(shown) > _CHANGES_SHOWN:
         say("… and more. Narrow it with --key or --since, or use --json.")
@@ -60,7 +72,8 @@ def changes(
 
 
 def export(
-    name: Name,
+    name: Name = None,
+    tag: Tag = None,
     form: Annotated[Literal["csv", "jsonl"], typer.Option("--format")] = "csv",
     of_changes: Annotated[
         bool, typer.Option("--changes", help="Changes, oldest first, instead of items.")
@@ -74,8 +87,10 @@ def export(
     if of_changes and of_history:
         raise BadInputError("Give --changes or --history, not both.")
     subject: Subject = "changes" if of_changes else "history" if of_history else "items"
-    for line in session.client().export(name, form, of=subject, since=since):
-        if sys.stdout.isatty():  # which would obey the escapes in it; a file gets the text whole
+    selecting.require(name, tag)
+    is_shown = sys.stdout.isatty()
+    for line in session.client().export(name, form, tag=tag, of=subject, since=since):
+        if is_shown:  # which would obey the escapes in it; a file gets the text whole
             line = output.printable(line.replace("\r\n", "\n"))
         sys.stdout.buffer.write(line.encode())
     sys.stdout.buffer.flush()

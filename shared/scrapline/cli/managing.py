@@ -1,17 +1,21 @@
 """Commands that change what is stored."""
 
 import shlex
+import sys
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import typer
 
-from scrapline.cli import output, session
-from scrapline.cli.output import Json, Name, Paths, remark, say, warn, wrote
+from scrapline.cli import output, selecting, session
+from scrapline.cli.output import Json, Paths, remark, say, warn, wrote
+from scrapline.cli.selecting import Name, Tag
 from scrapline.domain.errors import BadInputError
+from scrapline.engine.lookup import find_scraps
 from scrapline.manage import control, status
 from scrapline.manage.health import cut_short
-from scrapline.results import Applied, ScrapInfo
+from scrapline.results import Applied, ScrapInfo, to_json
 
 _ROWS_SHOWN = 50
 _BASELINES = {
@@ -58,33 +62,58 @@ def apply(
         )
 
 
-def pause(name: Name, as_json: Json = False) -> None:
+def pause(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Stop a scrap's schedule. A run that has started finishes."""
-    _done(session.client().pause(name), f"Paused {name}.", as_json=as_json)
+    _each(name, tag, session.client().pause, "Paused {}.", as_json=as_json)
 
 
-def resume(name: Name, as_json: Json = False) -> None:
+def resume(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Put a paused or suspended scrap back on its schedule."""
-    _done(session.client().resume(name), f"Resumed {name}.", as_json=as_json)
+    _each(name, tag, session.client().resume, "Resumed {}.", as_json=as_json)
 
 
-def rm(name: Name, as_json: Json = False) -> None:
-    """Remove a scrap. Applying it again within its `keep` brings its history back."""
-    session.client().remove(name)
+def rm(
+    name: Name = None,
+    tag: Tag = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even for several.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Remove scraps. Applying one again within its `keep` brings its history back."""
+    selected = selecting.names(name, tag)
+    if len(selected) > 1 and not yes:
+        warn("\n".join(selected))
+        warn(f"Remove these {len(selected):,} scraps? [y/N]")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise BadInputError(
+                "Nothing was removed. To remove them without being asked, add --yes."
+            )
+    with output.progress("Removing…"):
+        for one in selected:
+            session.client().remove(one)
     if as_json:
-        output.json_lines([{"name": name, "mode": "deleted"}])
-    wrote(f"Removed {name}.", as_json=as_json)
+        output.json_lines({"name": one, "scrap": one, "mode": "deleted"} for one in selected)
+    wrote(f"Removed {selecting.described(selected)}.", as_json=as_json)
 
 
-def redrive(name: Name, as_json: Json = False) -> None:
+def redrive(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Try a scrap's last dead fire again, at the next tick."""
-    _done(session.client().redrive(name), f"The next tick will redrive {name}.", as_json=as_json)
+    if selecting.is_several(name, tag):
+        dead = [s.name for s in find_scraps(session.runtime().db, name, tag) if s.dead_fire_at]
+        _done(
+            [session.client().redrive(one) for one in dead],
+            "The next tick will redrive {}.",
+            as_json=as_json,
+        )
+    else:
+        _each(
+            name, tag, session.client().redrive, "The next tick will redrive {}.", as_json=as_json
+        )
 
 
-def accept(name: Name, as_json: Json = False) -> None:
+def accept(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Take a scrap's next result as its baseline, however much it has shrunk."""
-    text = f"The next tick will take a new baseline for {name}."
-    _done(session.client().accept(name), text, as_json=as_json)
+    text = "The next tick will take a new baseline for {}."
+    _each(name, tag, session.client().accept, text, as_json=as_json)
 
 
 def limits(
@@ -141,7 +170,7 @@ def _show_applied(report: list[Applied], *, everything: bool) -> None:
     shown = [
         entry
         for position, entry in enumerate(news)
-        if everything or position < _ROWS_SHOWN or entry.action == "removed"
+        if everything or position < _ROWS_SHOWN or entry.action in ("removed", "rowless")
     ]
     if shown:
         output.table(["", "", ""], [(entry.action, entry.name, _detail(entry)) for entry in shown])
@@ -150,12 +179,27 @@ def _show_applied(report: list[Applied], *, everything: bool) -> None:
 
 
 def _detail(entry: Applied) -> str:
+    if entry.action == "rowless":
+        return "no longer has a row, and still runs; `scrapline rm` removes it"
     detail = "with its history back" if entry.restored else ", ".join(entry.keys)
     detail += ", in the place of its repair" if entry.repair == "replaced" else ""
     return f"{detail} ({_BASELINES[entry.baseline]})" if entry.baseline else detail
 
 
-def _done(scrap: ScrapInfo, text: str, *, as_json: bool) -> None:
+def _each(
+    name: str | None,
+    tag: str | None,
+    action: Callable[[str], ScrapInfo],
+    text: str,
+    *,
+    as_json: bool,
+) -> None:
+    with output.progress("Writing…"):
+        changed = [action(one) for one in selecting.names(name, tag)]
+    _done(changed, text, as_json=as_json)
+
+
+def _done(scraps: list[ScrapInfo], text: str, *, as_json: bool) -> None:
     if as_json:
-        output.json_lines([scrap])
-    wrote(text, as_json=as_json)
+        output.json_lines(to_json(scrap) | {"scrap": scrap.name} for scrap in scraps)
+    wrote(text.format(selecting.described([scrap.name for scrap in scraps])), as_json=as_json)

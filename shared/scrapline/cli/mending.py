@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from scrapline.cli import output, session
-from scrapline.cli.output import Json, Name, local_time, remark, say, wrote
+from scrapline.cli import output, selecting, session
+from scrapline.cli.output import Json, local_time, remark, say, wrote
+from scrapline.cli.selecting import Name, Tag
 from scrapline.domain.counting import count
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.spec.repairs import in_words
@@ -18,7 +19,8 @@ _ITEMS_SHOWN, _SCRAPS_SHOWN, _RUNS_SHOWN = 10, 10, 30
 
 
 def repair(
-    name: Name,
+    name: Name = None,
+    tag: Tag = None,
     accept: Annotated[bool, typer.Option("--accept", help="Put the repair into effect.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Take a repair back, for good.")] = False,
     write: Annotated[
@@ -29,16 +31,21 @@ def repair(
     """Find new selectors for a scrap whose site has been redesigned."""
     if undo and (accept or write):
         raise BadInputError("--undo takes a repair back. Give it without --accept and --write.")
+    selecting.require(name, tag)
     client = session.client()
     if undo:
-        undone = client.undo_repair(name)
+        undone = client.undo_repair(name, tag=tag)
         if as_json:
             output.json_lines(undone)
         wrote(f"Took back the repair of {count(len(undone), 'scrap')}.", as_json=as_json)
         return
     with output.progress("Looking for a repair…") as reword:
         found = client.repair(
-            name, accept=accept, write=write, on_scrap=lambda one: reword(f"Looking at {one}…")
+            name,
+            tag=tag,
+            accept=accept,
+            write=write,
+            on_scrap=lambda one: reword(f"Looking at {one}…"),
         )
     if as_json:
         output.json_lines(found)
@@ -48,7 +55,8 @@ def repair(
     if accepted := [one for one in found if one.accepted]:
         wrote(f"Repaired {count(len(accepted), 'scrap')}, for the next tick.", as_json=as_json)
     elif waiting and not as_json:
-        say(f"To use it: scrapline repair {shlex.quote(name)} --accept")
+        which = shlex.join([*filter(None, [name]), *(["--tag", tag] if tag else [])])
+        say(f"To use it: scrapline repair {which} --accept")
     if write and any(one.spec for one in found):
         remark(f"{write} has the new selectors.", as_json=as_json)
     if (accept or write) and not any(one.spec for one in found):

@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from scrapline.cli import output, session
-from scrapline.cli.output import Json, Name, say
+from scrapline.cli import output, selecting, session
+from scrapline.cli.output import Json, say
+from scrapline.cli.selecting import Name, Tag
 from scrapline.domain.checks import Check
 from scrapline.domain.counting import count
 from scrapline.domain.errors import (
@@ -21,7 +22,7 @@ from scrapline.domain.errors import (
     quoted,
 )
 from scrapline.domain.spec.placeholders import SECRET_NAME
-from scrapline.engine.lookup import find_scrap
+from scrapline.engine.lookup import find_scraps
 from scrapline.local import install
 from scrapline.local.database import EmbeddedDatabase
 from scrapline.local.runtime import Runtime
@@ -114,11 +115,12 @@ def set_secret(name: Annotated[str, typer.Argument(help="As in ${secret:NAME}.")
 
 
 @notify.command("test")
-def try_channels(name: Name, as_json: Json = False) -> None:
+def try_channels(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Send a test message to each of a scrap's channels."""
     runtime = session.runtime()
+    selecting.require(name, tag)
     _report(
-        check_channels(runtime.db, find_scrap(runtime.db, name), runtime.secrets),
+        check_channels(runtime.db, find_scraps(runtime.db, name, tag), runtime.secrets),
         "Sending…",
         as_json=as_json,
     )

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
-Name = Annotated[str, typer.Argument(help="A scrap's name.", show_default=False)]
 Paths = Annotated[
     list[Path], typer.Argument(help="Scrap files, or folders of them.", show_default=False)
 ]
@@ -35,7 +34,7 @@ _COLOURS |= dict.fromkeys(
     ("failed", "failing", "crashed", "blocked", "suspended", "damaged", "removed"), "red"
 )
 _COLOURS |= dict.fromkeys(("retrying", "denied", "paused", "updated", "changed"), "yellow")
-_WIDEST_CELL = 200
+_WIDEST_CELL, _MOST_ROWS_FITTED = 200, 300
 
 
 def say(text: str = "") -> None:
@@ -67,20 +66,39 @@ def remark(text: str, *, as_json: bool) -> None:
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Columns with no names give a list of facts."""
+    cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    if len(cells) > _MOST_ROWS_FITTED:
+        _plain_table(columns, cells)
+        return
     from rich.table import Table
     from rich.text import Text
 
     grid = Table(box=None, pad_edge=False, show_header=any(columns), header_style="bold")
     for column in columns:
         grid.add_column(Text(printable(column)), overflow="fold")
-    for row in rows:
-        cells = ["" if cell is None else printable(str(cell)) for cell in row]
-        grid.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in cells))
+    for row in cells:
+        grid.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in row))
     console = _console(sys.stdout)
     with console.capture() as captured:
         console.print(grid)
     sys.stdout.write(re.sub(r"(?m) +$", "", captured.get()))
     sys.stdout.flush()
+
+
+def _plain_table(columns: Sequence[str], cells: list[list[str]]) -> None:
+    """Not fitted to the terminal, which takes a millisecond a row."""
+    from rich.cells import cell_len
+
+    def width(text: str) -> int:
+        return len(text) if text.isascii() else cell_len(text)
+
+    rows = [list(map(printable, columns)), *cells] if any(columns) else cells
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    padded = (
+        (cell + " " * (most - width(cell)) for cell, most in zip(row, widths, strict=True))
+        for row in rows
+    )
+    say("\n".join("  ".join(row).rstrip() for row in padded))
 
 
 def items_table(items: Sequence[Item], most: int | None = None) -> None:

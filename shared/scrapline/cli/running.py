@@ -3,15 +3,17 @@
 import logging
 import signal
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from typing import Annotated
 
 import typer
 
-from scrapline.cli import output, session
+from scrapline.cli import output, selecting, session
 from scrapline.cli.logs import logging_in_the_background
-from scrapline.cli.output import Json, Name, exit_status, say, warn, wrote
+from scrapline.cli.output import Json, exit_status, say, warn, wrote
+from scrapline.cli.selecting import Name, Tag
 from scrapline.domain.alerts.wording import movement
 from scrapline.domain.counting import count
 from scrapline.domain.durations import parse_duration
@@ -43,7 +45,8 @@ Host = Annotated[
 
 
 def run(
-    name: Name,
+    name: Name = None,
+    tag: Tag = None,
     queue: Annotated[bool, typer.Option("--queue", help="Ask the next tick to run it.")] = False,
     remote: Annotated[
         bool, typer.Option("--remote", help="Run it in the stack's function.")
@@ -53,13 +56,21 @@ def run(
     """Run a stored scrap now. Its schedule does not move."""
     client = session.client()
     if queue:
-        scrap = client.queue(name)
+        queued = [client.queue(one) for one in selecting.names(name, tag)]
         if as_json:
-            output.json_lines([to_json(scrap) | {"scrap": name, "queued": True}])
-        wrote(f"The next tick will run {name}.", as_json=as_json)
+            output.json_lines(to_json(one) | {"scrap": one.name, "queued": True} for one in queued)
+        wrote(
+            f"The next tick will run {selecting.described([one.name for one in queued])}.",
+            as_json=as_json,
+        )
         return
     # The result is shown below, so its log line would repeat it.
     logging.getLogger("scrapline.engine.finish").setLevel(logging.ERROR)
+    if selecting.is_several(name, tag) or name is None:
+        with closing(session.runtime().pool):
+            raise typer.Exit(
+                _run_several(client.run_all(name, tag=tag, remote=remote), as_json=as_json)
+            )
     with output.progress(f"Running {name} on AWS…" if remote else f"Running {name}…"):
         done = client.run(name, remote=remote)
     if as_json:
@@ -139,6 +150,29 @@ def wait_for_interrupt(*checks: Callable[[], None]) -> None:
             time.sleep(1)
             for check in checks:
                 check()
+
+
+def _run_several(runs: Iterator[RunInfo], *, as_json: bool) -> int:
+    """Returns the exit status."""
+    done: list[RunInfo] = []
+    with output.progress("Running…") as reword:
+        for run in runs:
+            done.append(run)
+            reword(f"Running… {len(done):,} done")
+    if as_json:
+        output.json_lines(done)
+    elif news := sorted(
+        (run for run in done if run.error or run.changes), key=lambda run: run.scrap
+    ):
+        rows = [
+            (run.scrap, run.outcome, run.error or count(len(run.changes), "change")) for run in news
+        ]
+        output.table(["", "", ""], rows)
+    outcomes = Counter(run.outcome for run in done)
+    summary = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
+    alerts = " The next tick sends their alerts." if any(run.deliveries for run in done) else ""
+    wrote(f"{count(len(done), 'run')}: {summary}.{alerts}", as_json=as_json)
+    return max(map(exit_status, done))
 
 
 def _show_run(run: RunInfo, *, as_json: bool) -> None:

@@ -17,6 +17,7 @@ from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.hints import Hints
+from scrapline.domain.items import Item
 from scrapline.domain.spec.schedule import Schedule, parse_every, parse_time
 from scrapline.domain.spec.spec import Spec
 from scrapline.files.folders import SUFFIXES
@@ -29,7 +30,8 @@ _ITEMS_SHOWN = 20
 
 
 def try_(
-    target: Annotated[str, typer.Argument(metavar="FILE|URL|NAME", show_default=False)],
+    target: Annotated[str, typer.Argument(metavar="FILE|URL|NAME", show_default=False)] = "",
+    tag: Annotated[str | None, typer.Option(help="The stored scraps that have this tag.")] = None,
     save: Annotated[
         Path | None, typer.Option(help="With a URL: write a scrap file for it.")
     ] = None,
@@ -51,6 +53,8 @@ def try_(
     as_json: Json = False,
 ) -> None:
     """Scrape once and show the result. With a URL, find out what the page holds."""
+    if not (target or tag):
+        raise BadInputError("Say what to try: a scrap file, a URL, or a stored scrap's name.")
     is_url = _is_url(target)
     hints = _hints(kind, want or [])
     if hints != Hints() and not is_url:
@@ -71,7 +75,7 @@ def try_(
         spec = read_keys({"url": target}, "URL")[1]
         scraps = [(save.stem if save else spec.host, spec)]
     else:
-        scraps = _named_by(target)
+        scraps = _named_by(target, tag)
     status = 0
     for name, spec in scraps:
         with output.progress(f"Scraping {name}…") as reword:
@@ -129,7 +133,8 @@ def check(paths: Paths, as_json: Json = False) -> None:
 
 
 def next_(
-    name: Annotated[str | None, typer.Argument(help="A stored scrap's name.")] = None,
+    name: Annotated[str | None, typer.Argument(help="A stored scrap's name, or a glob.")] = None,
+    tag: Annotated[str | None, typer.Option(help="The stored scraps that have this tag.")] = None,
     cron: Annotated[str | None, typer.Option(help="A cron expression.")] = None,
     every: Annotated[str | None, typer.Option(help="A preset or a duration.")] = None,
     timezone: Annotated[str, typer.Option(help="An IANA zone.")] = "UTC",
@@ -142,30 +147,37 @@ def next_(
     as_json: Json = False,
 ) -> None:
     """Show a schedule's next fires, before jitter."""
-    if sum(given is not None for given in (name, cron, every)) != 1:
+    if sum(given is not None for given in (name or tag, cron, every)) != 1:
         raise BadInputError("Give one of a scrap's name, --cron and --every.")
-    if name is not None:
-        from scrapline.engine.lookup import find_scrap
+    schedules: dict[str | None, Schedule]
+    if name or tag:
+        from scrapline.engine.lookup import find_scraps, is_several
 
-        schedule = find_scrap(session.runtime().db, name).spec.schedule
+        db = session.runtime().db
+        named = is_several(db, name, tag)
+        schedules = {s.name if named else None: s.spec.schedule for s in find_scraps(db, name, tag)}
     else:
         keys = {"every": parse_every(every)} if every is not None else {"cron": cron or " "}
-        schedule = Schedule.from_keys(keys | {"timezone": timezone})
+        schedules = {None: Schedule.from_keys(keys | {"timezone": timezone})}
     now = datetime.now(UTC)
     try:
-        fires = list(
-            islice(schedule.upcoming(parse_time(start, schedule.zone) if start else now), number)
-        )
+        fires = [
+            (scrap, fire.astimezone(one.zone))
+            for scrap, one in schedules.items()
+            for fire in islice(one.upcoming(parse_time(start, one.zone) if start else now), number)
+        ]
     except OverflowError:
         raise BadInputError("Those fires run past the year 9999. Ask for fewer.") from None
     if as_json:
-        output.json_lines({"at": _iso(fire, schedule)} for fire in fires)
+        output.json_lines(
+            {"at": at.isoformat()} | ({"scrap": scrap} if scrap else {}) for scrap, at in fires
+        )
     elif fires:
         rows = [
-            (f"{fire.astimezone(schedule.zone):%a}", _iso(fire, schedule), relative(fire - now))
-            for fire in fires
+            (*filter(None, [scrap]), f"{at:%a}", at.isoformat(), relative(at - now))
+            for scrap, at in fires
         ]
-        output.table(["", "", ""], rows)
+        output.table([""] * len(rows[0]), rows)
     else:
         say("It has no fires to come; it runs only on request.")
 
@@ -179,14 +191,16 @@ def _iso(fire: datetime, schedule: Schedule) -> str:
     return fire.astimezone(schedule.zone).isoformat()
 
 
-def _named_by(target: str) -> list[tuple[str, Spec]]:
+def _named_by(target: str, tag: str | None) -> list[tuple[str, Spec]]:
     """A file's scraps; or, if there is no such file, a stored one."""
     path = Path(target)
-    if path.exists() or path.suffix.lower() in SUFFIXES:
+    if not tag and (path.exists() or path.suffix.lower() in SUFFIXES):
         return [(scrap.name, scrap.spec) for scrap in read_sources([path], for_storing=False)]
     from scrapline.engine.lookup import find_scraps
 
-    return [(scrap.name, scrap.spec) for scrap in find_scraps(session.runtime().db, target)]
+    return [
+        (scrap.name, scrap.spec) for scrap in find_scraps(session.runtime().db, target or None, tag)
+    ]
 
 
 def _hints(kind: str | None, pairs: list[str]) -> Hints:
@@ -229,7 +243,9 @@ def _show(result: ScrapeResult, *, as_json: bool) -> None:
             f"{name}: {'unsure' if result.sure is False else 'ok'}, {found}."
             + (" The result is partial." if result.partial else "")
         )
-        output.items_table(result.items, _ITEMS_SHOWN)
+        output.items_table(_marked(result), _ITEMS_SHOWN)
+        for number, (rule, positions) in enumerate((result.matches or {}).items(), 1):
+            say(f"Rule {number}, {rule}: matches {len(positions):,} of {len(result.items):,}.")
         say()
     if result.error:
         warn(f"{name}: {result.outcome}. {result.error}")
@@ -241,6 +257,17 @@ def _show(result: ScrapeResult, *, as_json: bool) -> None:
         say("It can also be read as:\n")
         output.table(["", ""], [(f"  --as {one.kind}", one.summary) for one in result.alternatives])
         say('\nOr name a value that you want, as in --want title="Blue mug".\n')
+
+
+def _marked(result: ScrapeResult) -> list[Item]:
+    """Each item with the numbers of the rules that it matches."""
+    if not result.matches or list(result.items[0] if result.items else ()) == ["text"]:
+        return result.items
+    each = [set(positions) for positions in result.matches.values()]
+    return [
+        {"(rules)": " ".join(str(n) for n, its in enumerate(each, 1) if position in its)} | item
+        for position, item in enumerate(result.items)
+    ]
 
 
 def _show_noise(moves: list[str], keys: dict[str, Any] | None, *, is_quieted: bool) -> None:

@@ -5,27 +5,34 @@ from typing import Annotated
 
 import typer
 
-from scrapline.cli import output, session
-from scrapline.cli.output import Json, Name, local_time, say
+from scrapline.cli import output, selecting, session
+from scrapline.cli.output import Json, local_time, say
+from scrapline.cli.selecting import Name, Tag
 from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.engine.lookup import select
 from scrapline.manage import status as overall
 from scrapline.manage.room import Room
-from scrapline.results import RunInfo
+from scrapline.results import RunInfo, to_json
 
 _RUNS_SHOWN = 20
 
 
-def ls(as_json: Json = False) -> None:
+def ls(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """List the stored scraps."""
     if as_json:
-        output.json_lines(session.client().scraps())
+        found = session.client().scraps(name, tag=tag)
+        output.json_lines(to_json(scrap) | {"scrap": scrap.name} for scrap in found)
         return
     db = session.runtime().db
     now = overall.now(db)
-    if rows := [_scrap_row(scrap, now) for scrap in overall.list_scraps(db)]:
-        output.table(["Scrap", "State", "Latest", "Last run", "Next run"], rows)
+    if rows := [_scrap_row(scrap, now) for scrap in select(db, name, tag)]:
+        tags = ["Tags"] if any(row[-1] for row in rows) else []
+        columns = ["Scrap", "State", "Latest", "Last run", "Next run", *tags]
+        output.table(columns, (row[: len(columns)] for row in rows))
+    elif name or tag:
+        say(f"No scrap in {db.label} matches.")
     else:
         say(f"There are no scraps in {db.label}. Store one with `scrapline apply FILE`.")
 
@@ -65,19 +72,20 @@ def status(as_json: Json = False) -> None:
         say(found.database_warning)
 
 
-def why(name: Name, as_json: Json = False) -> None:
+def why(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Say why a scrap is or is not running, and what became of its last fire."""
-    lines = session.client().why(name)
-    if as_json:
-        output.json_lines([{"scrap": name, "why": lines}])
-    else:
-        say("\n".join(lines))
+    is_several = selecting.is_several(name, tag)
+    for one in selecting.names(name, tag):
+        lines = session.client().why(one)
+        if as_json:
+            output.json_lines([{"scrap": one, "why": lines}])
+        else:
+            say("\n".join(f"{one}: {line}" if is_several else line for line in lines))
 
 
 def runs(
-    name: Annotated[
-        str | None, typer.Argument(help="A scrap's name; all scraps by default.")
-    ] = None,
+    name: Name = None,
+    tag: Tag = None,
     dead: Annotated[
         bool, typer.Option("--dead", help="Only the last run of each dead fire.")
     ] = False,
@@ -87,7 +95,9 @@ def runs(
     as_json: Json = False,
 ) -> None:
     """List runs, newest first."""
-    found = session.client().runs(name, dead=dead, limit=limit or (0 if as_json else _RUNS_SHOWN))
+    found = session.client().runs(
+        name, tag=tag, dead=dead, limit=limit or (0 if as_json else _RUNS_SHOWN)
+    )
     if as_json:
         output.json_lines(found)
         return
@@ -100,11 +110,11 @@ def runs(
 
 def _scrap_row(scrap: Scrap | Damaged, now: datetime) -> tuple[object, ...]:
     if isinstance(scrap, Damaged):
-        return scrap.name, "damaged", None, None, None
+        return scrap.name, "damaged", None, None, None, None
     latest = scrap.baseline and scrap.baseline.headline
     last_run = scrap.last and relative(scrap.last.at - now)
     next_run = scrap.due_at and ("due" if scrap.due_at <= now else relative(scrap.due_at - now))
-    return scrap.name, scrap.state, latest, last_run, next_run
+    return scrap.name, scrap.state, latest, last_run, next_run, ", ".join(scrap.spec.tags)
 
 
 def _run_row(run: RunInfo) -> tuple[object, ...]:

@@ -3,7 +3,9 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from scrapline.domain.alerts.rules import rules_of
 from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ScrapeError
 from scrapline.domain.hints import Hints
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.spec import Spec
@@ -30,7 +32,7 @@ def dry_run(
     )
     with watchdog(deadline):
         if hints is None:
-            return scrape_result(name, scrape(job))
+            return _with_matches(scrape_result(name, scrape(job)), spec)
         scraped, found = explore(job, hints)
     result = replace(
         scrape_result(name, scraped), spec=dict(spec.keys), sure=False, alternatives=[]
@@ -57,3 +59,18 @@ def dry_run(
         sure=not found.doubts,
         alternatives=alternatives,
     )
+
+
+def _with_matches(result: ScrapeResult, spec: Spec) -> ScrapeResult:
+    rules = [] if result.error else rules_of(spec.recipe)
+    try:
+        matches = {
+            rule.text: [
+                position for position, item in enumerate(result.items) if rule.may_hold_for(item)
+            ]
+            for rule in rules
+            if any(condition.is_state for condition in rule.conditions)
+        }
+    except ScrapeError as error:  # a regex that is too slow
+        return replace(result, warnings=[*result.warnings, str(error)])
+    return replace(result, matches=matches or None)

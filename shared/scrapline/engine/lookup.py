@@ -1,6 +1,7 @@
 """Finding a scrap or a run that somebody named."""
 
 import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from unicodedata import normalize
 
@@ -12,6 +13,7 @@ from scrapline.store import runs, scraps
 from scrapline.store.connection import Database
 
 _NAMES_TO_SUGGEST_FROM = 2000
+_WILDCARD = re.compile(r"[*?[]")
 
 
 def find_stored(db: Database, name: str) -> Scrap | Damaged:
@@ -21,7 +23,9 @@ def find_stored(db: Database, name: str) -> Scrap | Damaged:
     names = scraps.names(db, _NAMES_TO_SUGGEST_FROM)
     hint = suggest(name, names) or " See `scrapline ls`, or store it with `scrapline apply`."
     if members := sorted(other for other in names if other.startswith(f"{name}/")):
-        hint = f" Name one of its `each` values, such as {members[0]!r}."
+        hint = (
+            f" Name one of its `each` values, such as {members[0]!r}, or all with {name + '/*'!r}."
+        )
     raise NotFoundError(f"There is no scrap named {quoted(name)} in {db.label}.{hint}")
 
 
@@ -32,17 +36,35 @@ def find_scrap(db: Database, name: str) -> Scrap:
     return found
 
 
-def find_scraps(db: Database, pattern: str) -> list[Scrap]:
-    """By name, or else by a glob such as `prices/*`."""
-    pattern = normalize("NFC", clean(pattern))
-    if not re.search(r"[*?[]", pattern) or scraps.by_names(db, [pattern]):
-        return [find_scrap(db, pattern)]
-    found = [s for s in scraps.every(db) if isinstance(s, Scrap) and fnmatchcase(s.name, pattern)]
-    if not found:
-        raise NotFoundError(
-            f"No scrap in {db.label} matches {quoted(pattern)}. See `scrapline ls`."
-        )
-    return found
+def is_several(db: Database, name: str | None, tag: str | None) -> bool:
+    """Whether they are a selection, and not one scrap's name. An exact name wins over a glob."""
+    if name is None or tag is not None:
+        return True
+    name = normalize("NFC", clean(name))
+    return bool(_WILDCARD.search(name)) and not scraps.by_names(db, [name])
+
+
+def select(db: Database, name: str | None, tag: str | None) -> Iterator[Scrap | Damaged]:
+    """By name: those that match a glob such as `prices/*`, and have the tag."""
+    pattern = normalize("NFC", clean(name or "*"))
+    if tag is None and not is_several(db, pattern, None):
+        return iter([find_stored(db, pattern)])
+    wanted_tag = None if tag is None else clean(tag).strip().lower()
+    found = scraps.starting_with(db, _WILDCARD.split(pattern)[0], wanted_tag)
+    return (one for one in found if one.name == pattern or fnmatchcase(one.name, pattern))
+
+
+def find_scraps(db: Database, name: str | None, tag: str | None = None) -> list[Scrap]:
+    """Raises NotFoundError if there is none."""
+    if name is not None and not is_several(db, name, tag):
+        return [find_scrap(db, name)]
+    if found := [one for one in select(db, name, tag) if isinstance(one, Scrap)]:
+        return found
+    asked = [f"matches {quoted(name)}"] if name else []
+    asked += [f"has the tag {quoted(tag)}"] if tag is not None else []
+    raise NotFoundError(
+        f"No scrap in {db.label} {' and '.join(asked) or 'exists'}. See `scrapline ls`."
+    )
 
 
 def find_run(db: Database, run_id: str) -> Run:

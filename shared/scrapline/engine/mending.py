@@ -120,7 +120,13 @@ def repair_for(
     known = scrap.baseline
     pages = known.coverage.pages if known else 1
     repair = repair_from(
-        scrap.spec, memory.whole_items, old_pages, page, deadline, pages=pages, suggested=suggested
+        scrap.spec,
+        [one.item for one in memory.known if one.current and (one.left_out or not one.is_held)],
+        old_pages,
+        page,
+        deadline,
+        pages=pages,
+        suggested=suggested,
     )
     if (
         repair.verdict == "sure"

@@ -16,8 +16,13 @@ _LOOK_AGAIN_SECONDS = 1
 _MARGIN_SECONDS = 5
 
 
-def notify(db: Database, secrets: Secrets, time_left: float) -> dict[Fate, int]:
-    """What is left when the time runs out is still due at the next tick."""
+def notify(
+    db: Database, secrets: Secrets, time_left: float, dashboard: str | None = None
+) -> dict[Fate, int]:
+    """What is left when the time runs out is still due at the next tick.
+
+    Messages link to `dashboard`, if it is given.
+    """
     last_send = time.monotonic() + time_left - SEND_SECONDS - _MARGIN_SECONDS
     clock = Clock(first_contact(db, lambda: meta.read(db)).now, last_send)
     fates: Counter[Fate] = Counter()
@@ -27,7 +32,9 @@ def notify(db: Database, secrets: Secrets, time_left: float) -> dict[Fate, int]:
         while True:
             for channel in outbox.due_channels(db, clock.now()) if clock.has_time() else ():
                 if channel not in senders:
-                    senders[channel] = threads.submit(Sender(db, secrets, clock, channel).drain)
+                    senders[channel] = threads.submit(
+                        Sender(db, secrets, clock, channel, dashboard).drain
+                    )
             wait(senders.values(), _LOOK_AGAIN_SECONDS)
             for channel in [channel for channel, sending in senders.items() if sending.done()]:
                 fates += senders.pop(channel).result()

@@ -3,14 +3,16 @@
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
+from scrapline.domain.alerts.assessing import assess
 from scrapline.domain.changes import references
 from scrapline.domain.changes.baseline import READER, Memory
 from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.edit import Edit
 from scrapline.domain.changes.health import refuse_collapse
 from scrapline.domain.changes.references import Reference
-from scrapline.domain.changes.review import Review, review, unchanged
+from scrapline.domain.changes.review import Review, unchanged
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.changes.translation import CrossReadings
 from scrapline.domain.deadline import Deadline
@@ -23,7 +25,7 @@ from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
 from scrapline.scraping.replay import replay
 from scrapline.scraping.suspicion import refuse_misreading
-from scrapline.store import baselines
+from scrapline.store import baselines, history
 from scrapline.store.documents import MALFORMED
 
 # Past the run's timeout, of the seconds that are kept back to record it in.
@@ -68,13 +70,24 @@ class Reviewer:
             before = [one.item for one in reference.items if one.current]
             refuse_collapse(self._spec.recipe, before, reference.coverage, scraped)
             self._refuse_misreading(memory, reference.coverage, scraped)
-        found = review(
-            self._spec, memory, reference, scraped, run_id=self._run_id, at=self._started_at
+        histories = partial(history.values_of, self._archive.db, self._scrap.id)
+        found = assess(
+            self._spec,
+            memory,
+            reference,
+            scraped,
+            histories,
+            run_id=self._run_id,
+            at=self._started_at,
+            accept=self._scrap.accept,
         )
         assert found.memory
         kept: tuple[KeptSnapshot, ...] = ()
         if self._spec.keep.pages and self._has_the_same_pages(memory, found):
             behind_baseline = memory.snapshots
+            # What is in doubt, or is left out, is a change to some edit that `replay` may try.
+            if found.memory.doubted or memory.doubted or scraped.left_out:
+                kept = self._keep(scraped.snapshots)
         else:
             kept = behind_baseline = self._keep(scraped.snapshots)
         found = replace(

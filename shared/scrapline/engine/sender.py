@@ -7,17 +7,21 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from http import HTTPStatus
-from typing import Literal
+from typing import Literal, get_args
 
 from scrapline.domain.alerts.deliveries import Pending
+from scrapline.domain.alerts.gathering import Gathering
+from scrapline.domain.counting import count
 from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
 from scrapline.domain.hashing import new_id
 from scrapline.domain.limits import SEND_SECONDS
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.scheduling.transitions import notice_given_up
+from scrapline.domain.spec.channels import label
 from scrapline.domain.spec.resolver import Resolver
-from scrapline.net.channels import address_mark, label, send
+from scrapline.engine.gatherer import gather
+from scrapline.net.channels import address_mark, send
 from scrapline.store import channels, outbox, scraps
 from scrapline.store.connection import Database
 
@@ -51,7 +55,10 @@ class Clock:
 
 
 class Sender:
-    def __init__(self, db: Database, secrets: Secrets, clock: Clock, channel_id: str) -> None:
+    def __init__(
+        self, db: Database, secrets: Secrets, clock: Clock, channel_id: str, dashboard: str | None
+    ) -> None:
+        self._dashboard = dashboard
         self._db, self._secrets, self._clock = db, secrets, clock
         self._channel_id, self._name = channel_id, new_id()
         self._held_until: datetime | None = None
@@ -63,12 +70,24 @@ class Sender:
         taken = None
         while taken != fates.total():
             taken = fates.total()
-            for lane in outbox.due_lanes(self._db, self._channel_id, self._clock.now()):
+            for lane in self._gathered(
+                outbox.due_lanes(self._db, self._channel_id, self._clock.now())
+            ):
                 fates.update(self._drain_lane(lane))
         if self._held_until:
             kept_until = self._rest_until or (None if self._gone is None else self._clock.now())
             channels.release(self._db, self._channel_id, self._name, kept_until)
         return fates
+
+    def _gathered(self, lanes: list[str]) -> list[str]:
+        """With bundles in the place of parts, and first, so a recovery precedes its changes."""
+        for how in get_args(Gathering):
+            if (of_parts := outbox.lane_of_parts(self._channel_id, how)) in lanes:
+                if self._may_send():
+                    gather(self._db, self._channel_id, how, self._clock.now())
+                own = outbox.lane_of_bundles(self._channel_id, how)
+                lanes = [own, *(lane for lane in lanes if lane not in (of_parts, own))]
+        return lanes
 
     def _drain_lane(self, lane: str) -> Iterator[Fate]:
         while self._may_send() and (pending := outbox.head(self._db, lane)):
@@ -112,15 +131,16 @@ class Sender:
             if error.retry_after is not None or error.status in _OVERLOADED:
                 self._rest_until = again_at
         facts = {"event": f"delivery.{fate}", "scrap": pending.scrap}
-        facts |= {"fire": pending.fire_id, "run": pending.run_id}
-        line = f"{pending.scrap}: {delivery.type} {fate}. {error or ''}"
+        facts |= {"fire": pending.fire_id, "run": pending.parts[0].run_id}
+        who = pending.scrap or count(len(pending.parts), "message")
+        line = f"{who}: {delivery.type} {fate}. {error or ''}"
         _log.log(logging.WARNING if error else logging.INFO, "%s", line, extra=facts)
         return fate
 
     def _give_up(self, pending: Pending, error: str, now: datetime) -> None:
         # The scrap first, so that a kill between the two cannot leave an outage untold for good.
-        if pending.delivery.type == "scrap.failing":
-            scrap = scraps.by_id(self._db, pending.scrap_id)
+        for part in (part for part in pending.parts if part.type == "scrap.failing"):
+            scrap = scraps.by_id(self._db, part.scrap_id)
             if isinstance(scrap, Scrap):
                 scraps.change(self._db, scrap, lambda s: notice_given_up(s, self._channel_id))
         outbox.finish(self._db, pending, error, now)
@@ -132,10 +152,19 @@ class Sender:
             return _failure("Sending it keeps killing the notifier.", permanent=True)
         if pending.content is None:
             return _failure("Its stored message is damaged.", permanent=True)
+        if not pending.content:  # a digest whose changes undid each other
+            return None
         channel = json.loads(delivery.channel)
         try:
             if self._gone is None or self._gone != address_mark(channel, resolver):
-                send(channel, delivery.id, pending.content, resolver, self._clock.now())
+                send(
+                    channel,
+                    delivery.id,
+                    pending.content,
+                    resolver,
+                    self._clock.now(),
+                    self._dashboard,
+                )
                 self._gone = None
                 return None
         except ScrapeError as error:

@@ -7,7 +7,8 @@ from typing import Any, get_args
 from urllib.parse import parse_qsl, urlsplit
 
 from scrapline.domain import limits
-from scrapline.domain.alerts.rules import parse_rule
+from scrapline.domain.alerts.faults import check_alert, check_filter
+from scrapline.domain.alerts.rules import filter_of, rule_in
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.spec.keys import Trait
 from scrapline.domain.spec.placeholders import CONFIDENTIAL, LOGIN, LOGIN_KEY, PLACEHOLDER, SECRET
@@ -16,6 +17,8 @@ from scrapline.domain.spec.spec import Spec
 from scrapline.files.tree import KeyPath
 from scrapline.net.apprise import find_service
 from scrapline.scraping.documents.selectors import parse_selector
+from scrapline.scraping.extraction.fields import constant_of
+from scrapline.scraping.values.numbers import UnreadableError
 
 Finding = tuple[KeyPath, str]  # which key, and what is wrong with it
 
@@ -55,6 +58,9 @@ def disagreements(spec: Spec) -> Iterator[Finding]:
     yield from _unknown_placeholders(spec)
     yield from _unfollowable(recipe)
     yield from _unknown_fields(recipe)
+    yield from _bad_constants(recipe)
+    if unfilled := PLACEHOLDER.search(" ".join(recipe.tags)):
+        yield ("tags",), f"{quoted(unfilled[0])} stands for nothing. Write a key of `each`."
 
 
 def literal_credentials(recipe: Recipe) -> Iterator[Finding]:
@@ -65,13 +71,15 @@ def literal_credentials(recipe: Recipe) -> Iterator[Finding]:
     if recipe.login:
         yield from _credentials_in_request(recipe.login, ("login",))
     for index, channel in enumerate(recipe.notify):
-        if isinstance(channel, str):
-            if problem := _apprise_problem(channel):
+        if url := channel if isinstance(channel, str) else channel.to:
+            if problem := _apprise_problem(url):
                 yield ("notify", index), problem
+        elif isinstance(channel, str):
+            yield ("notify", index), "This channel is empty. Give a URL, or remove it."
         elif channel.secret is not None and not SECRET.fullmatch(channel.secret):
             problem = f"A webhook's `secret` is a credential. {_USE_A_SECRET}"
             yield ("notify", index, "secret"), problem
-        elif _has_credential(channel.webhook):
+        elif _has_credential(channel.webhook or ""):
             yield ("notify", index, "webhook"), f"This address holds a credential. {_USE_A_SECRET}"
 
 
@@ -179,6 +187,26 @@ def _unknown_fields(recipe: Recipe) -> Iterator[Finding]:
                 yield (key,), f"{quoted(name)} is not one of this scrap's fields.{hint}"
     for index, text in enumerate(recipe.alerts):
         try:
-            parse_rule(text).check(recipe)
+            check_alert(rule_in(recipe, text), recipe)
         except BadInputError as error:
             yield ("alerts", index), str(error)
+    try:
+        if where := filter_of(recipe):
+            check_filter(where, recipe)
+    except BadInputError as error:
+        yield ("where",), str(error)
+
+
+def _bad_constants(recipe: Recipe) -> Iterator[Finding]:
+    if recipe.fields and not (recipe.selected or recipe.product):
+        yield ("fields",), "These are all constants. Add a field to read, or `product: true`."
+    for name, field in recipe.fields.items():
+        if field.value is None:
+            continue
+        if found := PLACEHOLDER.search(field.value):
+            yield ("fields", name), f"{quoted(found[0])} stands for nothing. Write a key of `each`."
+            continue
+        try:
+            constant_of(field, recipe.locale)
+        except UnreadableError as error:
+            yield ("fields", name), f"The value {quoted(field.value)} of {name} {error}."

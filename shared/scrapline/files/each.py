@@ -1,49 +1,153 @@
-"""`each`: one scrap for every combination of values."""
+"""`each`: one scrap for every row of a spreadsheet or a list, or every combination of values."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from math import prod
+from pathlib import Path
 from typing import Any
 
 from scrapline.domain import limits
+from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.items import as_text
 from scrapline.domain.spec import bodies
 from scrapline.domain.spec.placeholders import PLACEHOLDER, map_text, substitute
-from scrapline.files.tree import Plain, Tree
+from scrapline.files.sheets import SUFFIXES, read_sheet
+from scrapline.files.tree import Place, Plain, Tree
+from scrapline.scraping.documents.table import Cell, NumberedRow
+
+_MARK_BEFORE_THREE = re.compile(r"[.,]\d{3}(?!\d)")
+_FORMS = (
+    "`each` is a spreadsheet (`each: products.csv`), a list of rows, "
+    "or a list of values for each key (`each: {model: [a, b]}`)."
+)
 
 
-def combinations(each: Any, tree: Tree) -> Iterator[dict[str, str]]:
+@dataclass(frozen=True, slots=True)
+class Member:
+    """One scrap's share of an `each`."""
+
+    values: Mapping[str, str]
+    name_parts: Sequence[str]
+    row: str | None = None  # which one, for errors, if it is a row
+
+    def lookup(self, name: str) -> str | None:
+        """A column's name may be written in any case, and with _ for a space."""
+        if name in self.values or self.row is None:
+            return self.values.get(name)
+        return next(
+            (v for column, v in self.values.items() if _folded(column) == _folded(name)), None
+        )
+
+
+def members(
+    each: Any, keys: Mapping[str, Any], tree: Tree, folder: Path | None
+) -> Iterator[Member]:
+    """`folder` is where a spreadsheet may be. Raises InvalidScrapError."""
     place = tree.place(("each",))
-    lists = (
-        {k: v if isinstance(v, list) else [v] for k, v in each.items()}
-        if isinstance(each, dict)
-        else None
-    )
-    if lists is None or not all(v and all(isinstance(m, str) for m in v) for v in lists.values()):
+    if isinstance(each, dict):
+        return _combinations(each, keys, place)
+    if isinstance(each, str):
+        if folder is None:
+            raise place.error("A spreadsheet has to be beside a scrap file. List the rows here.")
+        try:
+            return _rows(read_sheet(folder / each), each, place)
+        except BadInputError as error:
+            raise place.error(str(error)) from None
+    if not (each and all(isinstance(row, dict) and row for row in each)):
+        raise place.error(_FORMS)
+    if any(isinstance(value, dict | list) for row in each for value in row.values()):
+        raise place.error("A row of `each` has one value for each column, and no lists.")
+    return _rows(each, "`each`", place)
+
+
+def _combinations(each: dict[str, Any], keys: Mapping[str, Any], place: Place) -> Iterator[Member]:
+    lists = {key: value if isinstance(value, list) else [value] for key, value in each.items()}
+    if not all(its and all(isinstance(one, str) for one in its) for its in lists.values()):
         raise place.error("`each` gives each key a list of values, as in `each: {model: [a, b]}`.")
-    if prod(map(len, lists.values())) > limits.SCRAPS_PER_EACH:
+    for key, (first, *others) in lists.items():
+        is_a_file = not others and first.lower().endswith(SUFFIXES) and "://" not in first
+        if is_a_file and keys.get("url") == f"${{{key}}}":
+            raise place.error(f"To read the rows of that file, write `each: {first}`.")
+    _refuse_too_many(prod(map(len, lists.values())), place)
+    return (Member(dict(zip(lists, one, strict=True)), one) for one in product(*lists.values()))
+
+
+def _rows(rows: Sequence[Mapping[str, Any]], source: str, place: Place) -> Iterator[Member]:
+    _refuse_too_many(len(rows), place)
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    seen: dict[str, int] = {}
+    for position, row in enumerate(rows, 1):
+        number = row.number if isinstance(row, NumberedRow) else position
+        values = {column: _as_typed(row.get(column)) for column in columns}
+        name, where = values[columns[0]].strip(), f"Row {number} of {source}"
+        if not name or name in seen:
+            cause = f"repeats {quoted(name)} of row {seen[name]}" if name else "is empty"
+            raise place.error(
+                f"{where}: its {columns[0]} {cause}. The first column names each scrap, "
+                "so give every row a value of its own there."
+            )
+        # A cell is text, and must not be able to ask for a secret.
+        if isinstance(row, NumberedRow) and any(map(PLACEHOLDER.search, values.values())):
+            raise place.error(f"{where} holds a ${{placeholder}}. Write it in the scrap file.")
+        seen[name] = number
+        yield Member(values, [name], f"{where} ({name[:60]})")
+
+
+def _refuse_too_many(count: int, place: Place) -> None:
+    if count > limits.SCRAPS_PER_EACH:
         raise place.error(
             f"`each` makes more than the limit of {limits.SCRAPS_PER_EACH:,} scraps. Split it."
         )
-    return (dict(zip(lists, values, strict=True)) for values in product(*lists.values()))
 
 
-def filled(keys: dict[str, Any], values: dict[str, str]) -> dict[str, Any]:
+def _as_typed(cell: Any) -> str:
+    """A workbook's numbers are numbers, whose point is a decimal mark in any language."""
+    if cell is None or isinstance(cell, str):
+        return cell or ""
+    text = Cell(as_text(cell))
+    text.locale = "en"
+    return text
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold().replace(" ", "_")
+
+
+def filled(keys: dict[str, Any], member: Member) -> dict[str, Any]:
     def fill(text: str) -> str:
         if isinstance(text, Plain) and (whole := PLACEHOLDER.fullmatch(text)):
-            return values.get(whole[1], text)  # as it was typed, so a number stays one in a body
-        return substitute(text, values.get) if "${" in text else text
+            value = member.lookup(whole[1])  # as it was typed, so a number stays one in a body
+            return text if value is None else value
+        return substitute(text, member.lookup) if "${" in text else text
+
+    def nested(name: str) -> str | None:
+        return value if (value := member.lookup(name)) and "${" in value else None
 
     def within(value: Any, key: str) -> Any:
         if isinstance(value, list) and key in ("steps", "notify"):
-            return [within(member, key) for member in value]
+            return [within(one, key) for one in value]
         if isinstance(value, dict) and key in ("steps", "notify"):
-            return {fill(name): within(member, name) for name, member in value.items()}
+            return {fill(name): within(one, name) for name, one in value.items()}
+        if isinstance(value, dict) and key == "fields":
+            value = {name: _with_its_locale(field, member) for name, field in value.items()}
         if not (isinstance(value, str) and key in ("url", "goto", "webhook", "body")):
             return map_text(value, fill)
         # A value that is itself a placeholder is escaped when it is resolved.
-        text = substitute(value, {k: v for k, v in values.items() if "${" in v}.get)
+        text = substitute(value, nested)
         if key == "body":
-            return bodies.fill_body(text, bodies.named_type(keys.get("headers")), values.get)
-        return substitute(text, values.get, in_url=True)
+            return bodies.fill_body(text, bodies.named_type(keys.get("headers")), member.lookup)
+        return substitute(text, member.lookup, in_url=True)
 
     return {key: within(value, key) for key, value in keys.items()}
+
+
+def _with_its_locale(field: Any, member: Member) -> Any:
+    """A constant of 1.250 means what the other numbers of its column say that it means."""
+    is_a_number = isinstance(field, dict) and field.get("type") in ("money", "number", "int")
+    whole = PLACEHOLDER.fullmatch(str(field.get("value"))) if is_a_number else None
+    cell = member.lookup(whole[1]) if whole else None
+    if isinstance(cell, Cell) and cell.locale and _MARK_BEFORE_THREE.search(cell):
+        return {"locale": cell.locale} | field
+    return field

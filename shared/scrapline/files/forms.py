@@ -161,6 +161,19 @@ def check_name(text: str) -> str:
     return text.strip()
 
 
+def _period(text: str) -> str:
+    return parse_cron(text).text if len(text.split()) == 5 else parse_every(text)
+
+
+def _tags(given: Any) -> list[str]:
+    """A spreadsheet's cell may hold several, or none."""
+    texts = given if isinstance(given, list) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise BadInputError("Tags are words, as in `tags: [prices, rivals]`.")
+    tags = (tag.strip().lower() for text in texts for tag in re.split("[,;]", text))
+    return [check_name(tag) for tag in dict.fromkeys(tags) if tag]
+
+
 def _header_name(text: str) -> str:
     if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", text, re.ASCII):
         raise BadInputError(
@@ -246,5 +259,7 @@ FORMS: dict[Form, Any] = {
     Form.PERCENTAGE: _text(_percentage),
     Form.EVERY: _text(parse_every),
     Form.CRON: _text(lambda text: parse_cron(text).text),
+    Form.PERIOD: _text(_period),
+    Form.TAGS: Annotated[list[str], BeforeValidator(_tags, str | list[str])],
     Form.ZONE: _text(lambda name: parse_zone(name).key),
 }

@@ -16,6 +16,7 @@ from scrapline.domain.spec.bodies import FORM, named_type
 from scrapline.domain.spec.keys import Between, Form, keys_of
 from scrapline.domain.spec.placeholders import map_text
 from scrapline.domain.spec.recipe import (
+    ChannelKeys,
     Field,
     Follow,
     Login,
@@ -23,7 +24,6 @@ from scrapline.domain.spec.recipe import (
     Recipe,
     Step,
     TextWatch,
-    Webhook,
 )
 from scrapline.files.forms import FORMS, SWITCHES, choice, duration, one_or_many
 
@@ -34,6 +34,8 @@ _SYNONYMS = {
     "retries": "retry",
     "pagination": "pages",
     "required": "optional",
+    "tag": "tags",
+    "filter": "where",
 }
 
 
@@ -95,13 +97,13 @@ def _scrap_file() -> type[BaseModel]:
     text = FORMS[Form.TEXT]
     values = Annotated[list[text], one_or_many(text)]  # type: ignore[valid-type]
     name = pydantic.Field(None, description="Defaults to the file's name.")
-    each = pydantic.Field(None, description="One scrap for each value, which replaces ${key}.")
+    each = pydantic.Field(None, description="One scrap for each value or row; see ${key}.")
     return pydantic.create_model(
         "Scrap",
         __base__=_model(Recipe),
         __doc__=Recipe.__doc__,
         name=(FORMS[Form.NAME] | None, name),
-        each=(dict[str, values] | None, each),
+        each=(dict[str, values] | list[dict[str, text]] | str | None, each),  # type: ignore[valid-type]
     )
 
 
@@ -142,7 +144,7 @@ def _as_written(hint: Any) -> Any:
 
 def _of_form(plain: Any, form: Form | Between) -> Any:
     if form is Form.CHANNEL:
-        return Annotated[Any, BeforeValidator(_channel, str | _model(Webhook))]
+        return Annotated[Any, BeforeValidator(_channel, str | _model(ChannelKeys))]
     if isinstance(form, Form):
         return FORMS[form]
     if plain is timedelta:
@@ -157,13 +159,25 @@ def _dumped(model: BaseModel) -> dict[str, Any]:
 def _channel(given: Any) -> Any:
     if isinstance(given, str):
         return given.strip()
-    return _dumped(_model(Webhook).model_validate(given))
+    keys = _dumped(_model(ChannelKeys).model_validate(given))
+    if ("to" in keys) == ("webhook" in keys) or keys.keys() >= {"to", "secret"}:
+        raise BadInputError("A channel has `webhook` and perhaps `secret`, or else `to`.")
+    return keys["to"].strip() if keys.keys() == {"to"} else keys
 
 
 def _field(given: Any) -> Any:
     if isinstance(given, list) and len(given) == 1:
         raise BadInputError("A list of one selector is probably an [attribute] selector. Quote it.")
     return given if isinstance(given, dict) else {Field.SHORTHAND: given}
+
+
+def _has_one_source(field: BaseModel) -> BaseModel:
+    given = {name for name, value in field if value or value == ""}
+    if ("sources" in given) == ("value" in given):
+        raise BadInputError("A field needs `from`, with a selector, or else `value`, a constant.")
+    if "value" in given and given & {"all", "regex"}:
+        raise BadInputError("A constant is one value as it stands. Remove `all` and `regex`.")
+    return field
 
 
 def _text_watch(given: Any) -> Any:
@@ -207,7 +221,9 @@ def _one_way_in(login: BaseModel) -> BaseModel:
 
 # The groups of keys that have a shorter way of being written, or a rule among themselves.
 _GROUPS: dict[type, Callable[[Any], Any]] = {
-    Field: lambda keys: Annotated[keys, BeforeValidator(_field, str | list[str] | keys)],
+    Field: lambda keys: Annotated[
+        keys, BeforeValidator(_field, str | list[str] | keys), AfterValidator(_has_one_source)
+    ],
     TextWatch: lambda keys: Annotated[keys | None, BeforeValidator(_text_watch, str | bool | keys)],
     Step: lambda keys: Annotated[keys, AfterValidator(_one_action)],
     Follow: lambda keys: Annotated[keys, AfterValidator(_reads_something)],

@@ -1,6 +1,7 @@
 """Putting new selectors into a scrap file, and leaving every other character as it was."""
 
 import codecs
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from scrapline.domain.errors import BadInputError
+from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.repairs import Path as KeyPath
 from scrapline.domain.spec.repairs import differences, selectors_of
 from scrapline.domain.spec.spec import Spec
@@ -17,14 +19,21 @@ from scrapline.files.folders import read_file
 from scrapline.files.reader import Loaded, read_sources
 from scrapline.files.writer import on_one_line
 
+_COMMENT = re.compile(r"""(?<=\s)#[^'"\r\n]*(?=[\r\n])""")
 _BY_HAND = "Copy the new selectors into it by hand."
 
 
-def write_selectors(path: Path, wanted: Mapping[str, Spec]) -> bool:
+def write_selectors(path: Path, wanted: Mapping[str, Spec], stored: Mapping[str, Scrap]) -> bool:
     """`wanted` is by scrap. False if the file has them already. Raises BadInputError."""
     loaded = [scrap for scrap in read_sources([path]) if scrap.name in wanted]
     if not loaded:
         raise BadInputError(f"{path} does not hold {next(iter(wanted))!r}. Give that scrap's file.")
+    for one in loaded:
+        known = stored[one.name].written, stored[one.name].spec, wanted[one.name]
+        if selectors_of(one.spec) not in map(selectors_of, known):
+            raise BadInputError(
+                f"The selectors in {path} have been edited and not applied. {_BY_HAND}"
+            )
     text = original = read_file(path)
     documents = [
         node for node in YAML(pure=True).compose_all(text) if isinstance(node, MappingNode)
@@ -63,9 +72,10 @@ def _patched(
         if (node := _at(document, path)) is None or node.anchor:
             where = ".".join(map(str, path))
             raise BadInputError(f"`{where}` comes from a default or an anchor. {_BY_HAND}")
-        edits.append(
-            (node.start_mark.index, _end_of(node, text), on_one_line(new, as_json=as_json))
-        )
+        # From the colon on, since a block may start on the next line, level with its key.
+        start, end = _value_start(text, node), _end_of(node, text)
+        comments = "".join(f"  {found}" for found in _COMMENT.findall(text[start:end]))
+        edits.append((start, end, f" {on_one_line(new, as_json=as_json)}{comments}"))
     for start, end, written in sorted(edits, reverse=True):
         text = text[:start] + written + text[end:]
     return text
@@ -82,6 +92,12 @@ def _at(node: Node | None, path: KeyPath) -> Node | None:
         elif not (isinstance(node, MappingNode) and step == 0):  # `follow` may be one mapping
             return None
     return node
+
+
+def _value_start(text: str, node: Node) -> int:
+    before = text[: node.start_mark.index]
+    gap = re.search(r"(?<=:)(\s+#[^\r\n]*)*\s*\Z", before[-2000:])
+    return len(before) - len(gap[0]) if gap else len(before)
 
 
 def _end_of(node: Node, text: str) -> int:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -16,7 +16,7 @@ from scrapline.domain.spec.spec import Spec
 from scrapline.files.advice import advise
 from scrapline.files.checks import disagreements, literal_credentials
 from scrapline.files.defaults import with_defaults
-from scrapline.files.each import combinations, filled
+from scrapline.files.each import Member, filled, members
 from scrapline.files.explanations import explain
 from scrapline.files.folders import DEFAULTS, read_file, scrap_files
 from scrapline.files.forms import check_name
@@ -31,6 +31,7 @@ class Loaded:
     name: str
     spec: Spec
     place: Place  # of its `at`, which only `apply` can judge, or else of its start
+    rows_of: str | None = None  # the name before the slash, if it comes from a row of `each`
 
 
 def read_sources(
@@ -55,11 +56,15 @@ def read_sources(
                 "It holds no scrap, and may have been cut short. "
                 "Restore it, or delete it if its scraps are to be removed."
             )
-        yield from _scraps(trees, path.stem, defaults[path.parent], for_storing=for_storing)
+        yield from _scraps(
+            trees, path.stem, defaults[path.parent], for_storing=for_storing, folder=path.parent
+        )
 
     def of_keys(keys: Mapping[str, Any]) -> Iterator[Loaded]:
         name = None if for_storing else "dry-run"
-        yield from _scraps([from_json(keys, "keys")], name, None, for_storing=for_storing)
+        yield from _scraps(
+            [from_json(keys, "keys")], name, None, for_storing=for_storing, folder=Path()
+        )
 
     files = {file.resolve(): file for given in paths for file in scrap_files(given)}.values()
     for scraps in (*map(of_file, files), *(of_keys(s) for s in sources if isinstance(s, Mapping))):
@@ -113,7 +118,12 @@ def _add(loaded: dict[str, Loaded], scrap: Loaded) -> None:
 
 
 def _scraps(
-    trees: list[Tree], file_name: str | None, defaults: Tree | None, *, for_storing: bool
+    trees: list[Tree],
+    file_name: str | None,
+    defaults: Tree | None,
+    *,
+    for_storing: bool,
+    folder: Path | None = None,
 ) -> Iterator[Loaded]:
     for own in trees:
         start = own.place(())
@@ -134,15 +144,40 @@ def _scraps(
         name = keys.pop("name", file_name if len(trees) == 1 else None)
         if not isinstance(name, str):
             raise start.error("This scrap needs a `name`, as text.")
-        for values in combinations(keys.pop("each", {}), tree):
-            # Composed, as a keyboard types it: macOS keeps a file name's accents apart.
-            full_name = normalize("NFC", "/".join([name.strip(), *values.values()]))
+        for member in members(keys.pop("each", {}), keys, tree, folder):
             try:
-                check_name(full_name)
-            except BadInputError as error:
-                raise tree.place(("name",)).error(str(error)) from None
-            spec = _spec(filled(keys, values) if values else keys, tree, for_storing=for_storing)
-            yield Loaded(full_name, spec, tree.place(("at",)))
+                yield _member(name.strip(), keys, member, tree, for_storing=for_storing)
+            except InvalidScrapError as error:
+                raise _in_its_row(error, member) from None
+
+
+def _member(
+    name: str, keys: dict[str, Any], member: Member, tree: Tree, *, for_storing: bool
+) -> Loaded:
+    # Composed, as a keyboard types it: macOS keeps a file name's accents apart.
+    full_name = normalize("NFC", "/".join([name, *member.name_parts]))
+    try:
+        check_name(full_name)
+    except BadInputError as error:
+        raise tree.place(("name",)).error(str(error)) from None
+    spec = _spec(filled(keys, member) if member.values else keys, tree, for_storing=for_storing)
+    return Loaded(
+        full_name, spec, tree.place(("at",)), normalize("NFC", name) if member.row else None
+    )
+
+
+def _in_its_row(error: InvalidScrapError, member: Member) -> InvalidScrapError:
+    if member.row is None:
+        return error
+    columns = f" The columns are: {', '.join(member.values)}."
+    return InvalidScrapError(
+        [
+            replace(
+                one, message=f"{member.row}: {one.message}{columns if '${' in one.message else ''}"
+            )
+            for one in error.problems
+        ]
+    )
 
 
 def _spec(keys: dict[str, Any], tree: Tree, *, for_storing: bool) -> Spec:

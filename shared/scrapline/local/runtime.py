@@ -127,10 +127,10 @@ class Runtime:
             return from_json(ScrapeResult, self.functions.call_scrape(event))
         return from_json(ScrapeResult, self.pool.call("scrape", event, seconds_for(spec.timeout)))
 
-    def run_now(self, name: str, *, remote: bool = False) -> RunInfo:
+    def run_now(self, name: str, *, remote: bool = False, in_a_worker: bool = False) -> RunInfo:
         if remote:
             return from_json(RunInfo, self.functions.call_scrape({"scrap": name}))
-        if self._owns_process:
+        if self._owns_process and not in_a_worker:
             return run_info(self.worker().run_now(name, 2 * TIMEOUT_SECONDS))
         from scrapline.engine.lookup import find_scrap
 

@@ -11,7 +11,7 @@ from scrapline.domain.spec.spec import Spec
 from scrapline.engine.dispatch import handle_scrape
 from scrapline.engine.notify import notify
 from scrapline.local.runtime import Runtime
-from scrapline.settings import Settings
+from scrapline.settings import Settings, dashboard_address
 
 
 class _ToPool(logging.Handler):
@@ -44,7 +44,7 @@ def main() -> None:
         function, event, seconds = json.loads(line)
         try:
             if function == "notify":
-                _reply("answer", notify(runtime.db, runtime.secrets, seconds))
+                _reply("answer", notify(runtime.db, runtime.secrets, seconds, dashboard_address()))
             else:
                 answer = handle_scrape(
                     event,

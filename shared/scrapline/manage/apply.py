@@ -1,6 +1,6 @@
 """Making the stored scraps match a set of specs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -33,6 +33,7 @@ def apply(
     prune: bool = False,
     dry_run: bool = False,
     sources: Mapping[str, str] | None = None,  # where each spec came from, for errors
+    families: Collection[str] = (),  # the names before the slash of those that are rows of `each`
 ) -> list[Applied]:
     """Nothing is written until every spec is known to be acceptable."""
     now, stored = meta.read(db).now, _stored(db, list(specs))
@@ -52,6 +53,11 @@ def apply(
             _write(db, dict(batch), stored, now, origin)
         for scrap in unwanted.values():
             remove_stored(db, scrap, now)
+    if not prune:
+        members = (one for family in families for one in scraps.starting_with(db, f"{family}/"))
+        report += [
+            Applied(name=one.name, action="rowless") for one in members if one.name not in specs
+        ]
     return report + [Applied(name=name, action="removed") for name in sorted(unwanted)]
 
 

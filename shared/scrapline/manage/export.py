@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -27,11 +27,12 @@ Subject = Literal["items", "changes", "history"]
 
 def export(
     db: Database,
-    scrap: Scrap,
+    scraps: Sequence[Scrap],
     form: Literal["csv", "jsonl"],
     *,
     of: Subject = "items",
     since: datetime | None = None,
+    named: bool = False,  # each item says which scrap it is of
 ) -> Iterator[str]:
     """The file, a line at a time. It runs from oldest to newest, so exports can be appended."""
     if since and of == "items":
@@ -39,16 +40,23 @@ def export(
 
     def records() -> Iterable[Item]:
         if of == "changes":
-            return map(to_json, history.changes(db, scrap, since=since, oldest_first=True))
+            return map(to_json, history.changes(db, scraps, since=since, oldest_first=True))
         if of == "history":
-            return map(to_json, history.rows(db, [scrap], since=since))
-        return history.items(db, scrap)
+            return map(to_json, history.rows(db, scraps, since=since))
+        return (dict(row) if named else row["item"] for row in history.items_of(db, scraps))
 
     if form == "jsonl":
         return (encode(record) + "\n" for record in records())
+    if of == "items" and named:
+        return _csv(lambda: map(_beside_its_scrap, records()), ["scrap"])
     if of == "items":
-        return _csv(records, () if scrap.baseline else scrap.spec.recipe.fields)
+        return _csv(records, () if scraps[0].baseline else scraps[0].spec.recipe.fields)
     return _csv(lambda: (_flat(record, _COLUMNS[of]) for record in records()), _COLUMNS[of])
+
+
+def _beside_its_scrap(row: Item) -> Item:
+    own = {"item.scrap" if name == "scrap" else name: v for name, v in row["item"].items()}
+    return {"scrap": row["scrap"], **own}
 
 
 def _flat(record: Item, columns: Iterable[str]) -> Item:

@@ -10,6 +10,7 @@ from scrapline.domain.errors import BadInputError, ScraplineError
 from scrapline.domain.hashing import new_id
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.spec.channels import label
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.manage.room import room
 from scrapline.manage.status import ticks_stopped
@@ -65,14 +66,16 @@ def cut_short(db: Database, longest_run: float) -> str | None:
     )
 
 
-def check_channels(db: Database, scrap: Scrap, secrets: Secrets) -> Iterator[Check]:
-    from scrapline.net.channels import label, send
+def check_channels(db: Database, scraps: list[Scrap], secrets: Secrets) -> Iterator[Check]:
+    """Each channel once, however many of the scraps have it."""
+    from scrapline.net.channels import send
 
-    if not scrap.spec.channels:
+    owners = {channel_json(one): (one, s) for s in reversed(scraps) for one in s.spec.channels}
+    if not owners:
         raise BadInputError(
-            f"{scrap.name!r} has no channels. Add `notify` to its file, and apply it."
+            f"{scraps[0].name!r} has no channels. Add `notify` to its file, and apply it."
         )
-    for channel in scrap.spec.channels:
+    for channel, scrap in owners.values():
         now = meta.read(db).now
         try:
             content = Message(type="scrap.test", at=now, scrap=scrap.name).content_for(channel)

@@ -11,7 +11,7 @@ from scrapline.domain.errors import UnavailableError
 from scrapline.domain.items import Item, as_number, comparable
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.results import ChangeInfo, HistoryRow, change_infos
+from scrapline.results import ChangeInfo, HistoryRow, ItemRow, change_infos
 from scrapline.store import baselines, history, runs
 from scrapline.store.connection import Database
 from scrapline.store.documents import MALFORMED
@@ -37,6 +37,14 @@ def recent_runs(
     return runs.find(db, scrap.id if scrap else None, dead=dead, skip=skip, limit=limit)
 
 
+def runs_of(db: Database, scraps: Sequence[Scrap], *, dead: bool = False) -> Iterator[Run]:
+    return runs.of_scraps(db, [scrap.id for scrap in scraps], dead=dead)
+
+
+def items_of(db: Database, scraps: Sequence[Scrap]) -> Iterator[ItemRow]:
+    return (ItemRow(scrap=scrap.name, item=item) for scrap in scraps for item in items(db, scrap))
+
+
 def attempts(db: Database, run: Run) -> list[Run]:
     """Every run of the same fire, oldest first."""
     since = run.fire.at if run.fire.at <= run.started_at else None
@@ -52,25 +60,38 @@ def changed_runs(db: Database, *, skip: int, limit: int) -> Iterator[Run]:
 
 def changes(
     db: Database,
-    scrap: Scrap | None,
+    scraps: Sequence[Scrap] | None,  # None for all
     *,
     key: str | None = None,
     since: datetime | None = None,
     oldest_first: bool = False,
 ) -> Iterator[ChangeInfo]:
-    if scrap and key is not None:
-        entries = history.find(
-            db, scrap.id, history_key=key_digest(key), since=since, oldest_first=oldest_first
+    if scraps and key is not None:
+        each = (
+            _changes_of_item(db, scrap, key, since, oldest_first=oldest_first) for scrap in scraps
         )
-        for entry in entries:
-            if entry.run_id and entry.kind != "first":
-                change = Change(entry.kind, entry.key, entry.item, entry.old)
-                yield from change_infos(change, scrap=scrap.name, run_id=entry.run_id, at=entry.at)
+        yield from heapq.merge(*each, key=lambda change: change.at or 0, reverse=not oldest_first)
         return
-    scrap_id = scrap.id if scrap else None
-    for run in runs.find(db, scrap_id, changed=True, since=since, oldest_first=oldest_first):
+    if scraps is None:
+        found = runs.find(db, changed=True, since=since, oldest_first=oldest_first)
+    else:
+        ids = [scrap.id for scrap in scraps]
+        found = runs.of_scraps(db, ids, changed=True, since=since, oldest_first=oldest_first)
+    for run in found:
         for change in run.changes:
             yield from change_infos(change, scrap=run.scrap, run_id=run.id, at=run.started_at)
+
+
+def _changes_of_item(
+    db: Database, scrap: Scrap, key: str, since: datetime | None, *, oldest_first: bool
+) -> Iterator[ChangeInfo]:
+    entries = history.find(
+        db, scrap.id, history_key=key_digest(key), since=since, oldest_first=oldest_first
+    )
+    for entry in entries:
+        if entry.run_id and entry.kind != "first":
+            change = Change(entry.kind, entry.key, entry.item, entry.old)
+            yield from change_infos(change, scrap=scrap.name, run_id=entry.run_id, at=entry.at)
 
 
 def rows(
@@ -79,11 +100,11 @@ def rows(
     """Every observation that was new or different, oldest first."""
     history_key = None if key is None else key_digest(key)
 
-    def of_scrap(scrap: Scrap) -> Iterator[HistoryRow]:
-        for e in history.find(db, scrap.id, history_key=history_key, since=since):
-            yield HistoryRow(scrap=scrap.name, at=e.at, key=e.key, kind=e.kind, item=e.item)
-
-    return heapq.merge(*map(of_scrap, scraps), key=lambda row: row["at"])
+    names = {scrap.id: scrap.name for scrap in scraps}
+    return (
+        HistoryRow(scrap=names[scrap_id], at=one.at, key=one.key, kind=one.kind, item=one.item)
+        for scrap_id, one in history.of_scraps(db, list(names), history_key, since)
+    )
 
 
 def series(db: Database, scrap: Scrap, key: str) -> Series:

@@ -8,14 +8,16 @@ from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.repairs import selectors_of
 from scrapline.domain.spec.spec import Spec
-from scrapline.engine.lookup import find_scraps
+from scrapline.engine.lookup import find_scraps, is_several
 from scrapline.results import RepairInfo
 from scrapline.store import meta, revisions, scraps
 from scrapline.store.connection import Database
 
 
-def family(db: Database, name: str) -> list[Scrap]:
+def family(db: Database, name: str | None, tag: str | None) -> list[Scrap]:
     """The scraps that a name or a glob stands for, then the others of their `each`."""
+    if name is None or is_several(db, name, tag):
+        return find_scraps(db, name, tag)
     members = [s for s in scraps.starting_with(db, f"{name}/") if isinstance(s, Scrap)]
     named = find_scraps(db, name) if scraps.by_names(db, [name]) or not members else members
     if len(named) > 1 or "/" not in named[0].name:

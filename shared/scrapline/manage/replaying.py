@@ -1,21 +1,22 @@
 """An edited scrap, run over the stored one's snapshots. Nothing is fetched, and nothing written."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
-from scrapline.domain.alerts.judging import judged_changes, thresholds_met
+from scrapline.domain.alerts.assessing import assess, filtered
 from scrapline.domain.changes import references
 from scrapline.domain.changes.baseline import Baseline, Memory
 from scrapline.domain.changes.comparison import Change, Comparison
 from scrapline.domain.changes.health import refuse_collapse
-from scrapline.domain.changes.review import review
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError, UnavailableError
+from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.domain.snapshots import SCREENSHOT
+from scrapline.domain.snapshots import SCREENSHOT, Snapshot
 from scrapline.domain.spec.repairs import after_edit
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
@@ -29,11 +30,20 @@ def replayed(
     archive: Archive, scrap: Scrap, spec: Spec, since: datetime | None = None
 ) -> Iterator[Replayed]:
     """One for each run whose snapshots are still kept, oldest first."""
-    spec = after_edit(scrap.spec, scrap.repairs, spec)[0]  # as `apply` would store it
+    as_written, spec = spec, after_edit(scrap.spec, scrap.repairs, spec)[0]
     past = _Past(spec, stored_memory(archive, scrap) if spec.recipe.follow else Memory())
     for run in runs.find(archive.db, scrap.id, since=since, oldest_first=True):
         kept = [one for one in run.snapshots if one.headers.get("content-type") != SCREENSHOT]
-        if not kept or not (run.outcome == "ok" or run.error_code in MENDABLE):
+        if not (run.outcome == "ok" or run.error_code in MENDABLE):
+            continue
+        if not kept:
+            # It saw the same page again, which is what confirms a change.
+            if (
+                run.outcome == "ok"
+                and (again := past.in_doubt)
+                and any(result := past.take(again, run))
+            ):
+                yield _replayed(scrap, run, *result, None)
             continue
         try:
             snapshots = [archive.read(one, mark_lost=False) for one in kept]
@@ -41,11 +51,21 @@ def replayed(
             continue
         deadline = Deadline(spec.timeout.total_seconds())
         try:
-            changes, met = past.take(read_stored(spec.recipe, snapshots, deadline), run)
+            changes, met = past.take(_read(spec, as_written, snapshots, deadline), run)
         except ScrapeError as error:
             yield _replayed(scrap, run, (), (), error)
         else:
             yield _replayed(scrap, run, changes, met, None)
+
+
+def _read(
+    repaired: Spec, as_written: Spec, snapshots: list[Snapshot], deadline: Deadline
+) -> Scraped:
+    """With any repair that `apply` would keep; or, for a page from before it, as it is written."""
+    if repaired.json != as_written.json:
+        with suppress(ScrapeError):
+            return read_stored(repaired.recipe, snapshots, deadline)
+    return read_stored(as_written.recipe, snapshots, deadline)
 
 
 class _Past:
@@ -54,6 +74,8 @@ class _Past:
     def __init__(self, spec: Spec, followed: Memory) -> None:
         self._spec, self._comparison = spec, Comparison(spec.recipe)
         self._memory = Memory()
+        self._history: dict[str, list[Item]] = {}
+        self.in_doubt: Scraped | None = None  # the last result, if it has yet to be confirmed
         self._baseline: Baseline | None = None
         # The pages that it follows are not kept, so their values are today's throughout.
         self._followed = {self._comparison.history_key(item): item for item in followed.items}
@@ -67,19 +89,29 @@ class _Past:
             i | {n: its.get(n) for n in names if n not in i}
             for i, its in zip(scraped.items, stored, strict=True)
         ]
-        scraped = replace(scraped, items=joined)
+        scraped = filtered(recipe, replace(scraped, items=joined))
         if self._baseline is None:
             reference = references.silent(recipe, self._memory, scraped.items)
         else:
             reference = references.unedited(self._memory, self._baseline.coverage)
             if not run.accepted:
                 refuse_collapse(recipe, self._memory.items, self._baseline.coverage, scraped)
-        found = review(
-            self._spec, self._memory, reference, scraped, run_id=run.id, at=run.started_at
+        found = assess(
+            self._spec,
+            self._memory,
+            reference,
+            scraped,
+            lambda _: self._history,
+            run_id=run.id,
+            at=run.started_at,
+            accept=run.accepted,
         )
         assert found.memory
         self._memory, self._baseline = found.memory, found.baseline
-        return judged_changes(recipe, found), thresholds_met(recipe, found)
+        self.in_doubt = scraped if found.memory.doubted else None
+        for entry in found.entries:
+            self._history.setdefault(entry.history_key, []).append(entry.item)
+        return found.changes, found.met
 
 
 def _replayed(

@@ -7,13 +7,14 @@ import json
 import logging
 from typing import Any
 
-from scrapline.domain.alerts.messages import LONGEST_NOTE, Note
+from scrapline.domain.alerts.notes import LONGEST_NOTE, Note
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.limits import SEND_SECONDS
 
 # Past 4,096 bytes, or 8,000 as the JSON that Apprise writes, ntfy makes an attachment of it.
 _MOST_BYTES, _MOST_AS_JSON = 4000, 7000
 _LEAST_ROOM = 60
+_MAIL, _LONGEST_MAIL = 32_768, 4_000_000  # what Apprise allows a mail, and what we do
 
 
 def find_service(url: str) -> Any:
@@ -36,7 +37,7 @@ def try_apprise() -> str:
     return f"Apprise {apprise.__version__} loads"
 
 
-def send_by_apprise(url: str, note: Note) -> None:
+def send_by_apprise(url: str, note: Note, dashboard: str | None = None) -> None:
     import apprise
 
     if (service := find_service(url)) is None:
@@ -48,11 +49,17 @@ def send_by_apprise(url: str, note: Note) -> None:
     for wait in ("socket_connect_timeout", "socket_read_timeout"):
         if getattr(service, wait) == getattr(type(service), wait):  # unless the URL sets it
             setattr(service, wait, SEND_SECONDS)
+    # Chat services take HTML too, but only a few tags of it, and only short messages.
+    formats = service.notify_format  # one, or several with the preferred one first
+    preferred = formats[0] if isinstance(formats, tuple) else formats
+    is_mail = preferred == apprise.NotifyFormat.HTML and service.body_maxlen >= _MAIL
+    if is_mail:
+        service.body_maxlen = _LONGEST_MAIL
     taken = apprise.Apprise(service).notify(
-        _fitted_body(note, service.body_maxlen),
+        note.as_html(dashboard) if is_mail else _fitted_body(note, service.body_maxlen, dashboard),
         note.title,
         apprise.NotifyType.FAILURE if note.is_failure else apprise.NotifyType.INFO,
-        body_format=apprise.NotifyFormat.TEXT,
+        body_format=apprise.NotifyFormat.HTML if is_mail else apprise.NotifyFormat.TEXT,
         timeout=SEND_SECONDS,
     )
     if not taken:
@@ -62,11 +69,11 @@ def send_by_apprise(url: str, note: Note) -> None:
         )
 
 
-def _fitted_body(note: Note, most_characters: int) -> str:
+def _fitted_body(note: Note, most_characters: int, dashboard: str | None) -> str:
     # Some services have no title of their own, and count it as part of the body.
     room = min(most_characters, LONGEST_NOTE) - len(note.title) - 10
     while True:
-        body = note.body(max(room, _LEAST_ROOM))
+        body = note.body(max(room, _LEAST_ROOM), dashboard)
         whole = f"{note.title}\n{body}"
         excess = max(len(whole.encode()) / _MOST_BYTES, len(json.dumps(whole)) / _MOST_AS_JSON)
         if excess <= 1 or room <= _LEAST_ROOM:

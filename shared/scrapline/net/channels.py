@@ -2,34 +2,34 @@
 
 from datetime import datetime
 
-from scrapline.domain.alerts.messages import Note
+from scrapline.domain.alerts.notes import Note
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.hashing import stable_hash
+from scrapline.domain.spec.channels import Channel, label
 from scrapline.domain.spec.resolver import Resolver
-from scrapline.domain.spec.spec import Channel
 from scrapline.net.address import Target
 from scrapline.net.apprise import send_by_apprise
 from scrapline.net.webhooks import post
 
 
 def send(
-    channel: Channel, message_id: str, content: str, resolver: Resolver, now: datetime
+    channel: Channel,
+    message_id: str,
+    content: str,
+    resolver: Resolver,
+    now: datetime,
+    dashboard: str | None = None,
 ) -> None:
     """Raises ScrapeError, with no secret in its message, unless the channel took it."""
     try:
-        if isinstance(channel, str):
-            send_by_apprise(resolver.text(channel), Note.from_content(content))
+        if isinstance(channel, str) or "to" in channel:
+            send_by_apprise(resolver.text(label(channel)), Note.from_content(content), dashboard)
         else:
             key = resolver.text(channel["secret"]) if "secret" in channel else None
             target = Target.parse(resolver.url(channel["webhook"]))
             post(target, key, message_id, content.encode(), now)
     except ScrapeError as error:
         raise error.reworded(f"{label(channel)}: {resolver.mask_message(str(error))}") from None
-
-
-def label(channel: Channel) -> str:
-    """Channels hold only references to their credentials, so they are safe to show."""
-    return channel if isinstance(channel, str) else channel["webhook"]
 
 
 def address_mark(channel: Channel, resolver: Resolver) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from scrapline.domain.alerts.assessing import filtered
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
@@ -18,7 +19,7 @@ def read_stored(recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadlin
     """As a run would that was given these pages. Raises ScrapeError."""
     crawl = Crawl(recipe, StoredSource(snapshots), deadline)
     scraped = crawl.read(Target.parse(snapshots[0].url))
-    return replace(scraped, items=clean(scraped.items))
+    return filtered(recipe, replace(scraped, items=clean(scraped.items)))
 
 
 def replay(recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadline) -> list[Item] | None:

@@ -7,7 +7,9 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from scrapline.domain.alerts.rules import parse_rule
+from scrapline.domain.alerts.assessing import filtered
+from scrapline.domain.alerts.faults import warning_of
+from scrapline.domain.alerts.rules import filter_of, rules_of
 from scrapline.domain.changes.baseline import READER
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.scraped import Scraped
@@ -194,11 +196,12 @@ class _Scrape:
     def _finished(self, scraped: Scraped) -> Scraped:
         recipe, items = self.spec.recipe, list(map(self._as_stored, scraped.items))
         doubts = [Comparison(recipe).duplicate_warning(items)]
-        doubts += [parse_rule(text).warning(items) for text in recipe.alerts]
+        doubts += [
+            warning_of(rule, items) for rule in (*rules_of(recipe), filter_of(recipe)) if rule
+        ]
         warnings = filter(None, [*scraped.warnings, *doubts])
         return replace(
-            scraped,
-            items=items,
+            filtered(recipe, replace(scraped, items=items)),
             as_read_before=self._as_read_before(scraped),
             warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
         )

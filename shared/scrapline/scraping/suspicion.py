@@ -35,7 +35,7 @@ def refuse_misreading(
 ) -> None:
     """Raises ScrapeError, as a collapse does."""
     recipe = spec.recipe
-    has_selectors = recipe.fields or recipe.items or (recipe.text and recipe.text.select)
+    has_selectors = recipe.selected or recipe.items or (recipe.text and recipe.text.select)
     if (
         not (has_selectors and scraped.snapshots)
         or len(scraped.snapshots[0].body) > limits.REPAIRED_BYTES
@@ -43,11 +43,11 @@ def refuse_misreading(
         return
     page = read_document(scraped.snapshots[0], deadline)
     if earlier.pages > 1 == scraped.coverage.pages and _has_lost_its_next_link(recipe, page):
-        problem = "The page links to a next one, which `pages.next` no longer finds."
+        problem = "The page leads on to more, which `pages.next` no longer finds."
         raise ScrapeError(ErrorCode.COLLAPSED, f"{problem} {CURE}")
     # The first page speaks for all, and what follows its links is not on it.
     size = scraped.page_sizes[0] if recipe.pages and scraped.page_sizes else None
-    names = recipe.fields or recipe.own_field_types or {}
+    names = recipe.selected or recipe.own_field_types or {}
     before, after = (
         [{n: item.get(n) for n in names} for item in side[:size]]
         for side in (before, scraped.items)
@@ -69,11 +69,13 @@ def _has_lost_its_next_link(recipe: Recipe, page: Document) -> bool:
     if not (recipe.pages and recipe.pages.next):
         return False
     from scrapline.scraping.learning.outline import outline_of
-    from scrapline.scraping.learning.paging import leads, number_of, target_of
+    from scrapline.scraping.learning.paging import button_for_more, leads, number_of, target_of
 
     outline = outline_of(page)
     is_lost = outline is not None and target_of(outline, recipe.pages.next) is None
-    return bool(outline and is_lost and leads(outline, number_of(page.url)))
+    return bool(
+        outline and is_lost and (leads(outline, number_of(page.url)) or button_for_more(outline))
+    )
 
 
 def misread_field(

@@ -25,6 +25,7 @@ def memory(db: Database, scrap_id: str) -> Memory | None:
         known=tuple(_remembered(*row) for row in unpack(document["known"])),
         spec_json=document["spec"],
         snapshots=unpack_snapshots(document["snapshots"]),
+        **(unpack(document["rules"]) if document.get("rules") else {}),
     )
 
 
@@ -36,7 +37,13 @@ def memory_document(memory: Memory) -> Document:
             f"Even compressed, the result is over {limits.STORED_BYTES // limits.MB} MB",
             "Extract fewer or shorter fields",
         )
-    return {"known": known, "spec": memory.spec_json, "snapshots": pack_snapshots(memory.snapshots)}
+    of_rules = {"alerted": memory.alerted, "doubted": memory.doubted}
+    return {
+        "known": known,
+        "spec": memory.spec_json,
+        "snapshots": pack_snapshots(memory.snapshots),
+        "rules": pack(of_rules) if any(of_rules.values()) else None,
+    }
 
 
 def advance(db: Database, scrap_id: str, fence: int, document: Document) -> None:
@@ -49,7 +56,7 @@ def advance(db: Database, scrap_id: str, fence: int, document: Document) -> None
 
 def _row(one: Remembered) -> list[Any]:
     trail = asdict(one.trail) if one.trail else None
-    return [one.item, one.entry, one.current, one.listed, one.unread, trail]
+    return [one.item, one.entry, one.current, one.listed, one.unread, trail, one.left_out]
 
 
 def _remembered(
@@ -59,6 +66,7 @@ def _remembered(
     listed: bool,
     unread: Sequence[str] = (),
     trail: Any = None,
+    left_out: bool = False,
 ) -> Remembered:
     followed = Trail(**trail | {"fetched_at": tuple(trail["fetched_at"])}) if trail else None
-    return Remembered(item, entry, current, listed, tuple(unread), followed)
+    return Remembered(item, entry, current, listed, tuple(unread), followed, left_out)

@@ -68,7 +68,7 @@ def unpack(blob: bytes) -> Any:
 
 
 def scrap_document(scrap: Scrap) -> Document:
-    document = _document(scrap) | _derived(scrap)
+    document = _document(scrap) | {k: v for k, v in _derived(scrap).items() if v != []}
     document |= {"format": FORMAT, "mode": scrap.mode, "rev": scrap.rev, "broken": scrap.broken}
     document["_id"] = document.pop("id")
     return document
@@ -178,6 +178,7 @@ def _derived(scrap: Scrap) -> Document:
     return {
         "spec": spec.json,
         "host": spec.host,
+        "tags": spec.tags,
         "priority": spec.priority,
         "timeout_ms": round(spec.timeout.total_seconds() * 1000),
         "spread": stable_hash(scrap.name),

@@ -5,9 +5,11 @@ from datetime import datetime
 
 from scrapline.domain import limits
 from scrapline.domain.changes.history import Entry
+from scrapline.domain.items import Item
 from scrapline.store.connection import Database, Document, batches, streamed, time_for
 from scrapline.store.documents import pack, readable, unpack
 from scrapline.store.inserts import insert_missing
+from scrapline.store.merging import merged
 
 
 def entry_document(scrap_id: str, entry: Entry, expire_at: datetime | None) -> Document:
@@ -45,6 +47,30 @@ def expire(db: Database, entry_ids: Sequence[str], at: datetime) -> None:
     for batch in batches(entry_ids):
         with time_for(len(batch)):
             db.history.update_many({"_id": {"$in": list(batch)}}, {"$set": {"expire_at": at}})
+
+
+def values_of(db: Database, scrap_id: str, history_keys: Sequence[str]) -> dict[str, list[Item]]:
+    """Each item's stored values, oldest first."""
+    found: dict[str, list[Item]] = {}
+    for batch in batches(history_keys):
+        query = {"scrap_id": scrap_id, "key": {"$in": list(batch)}}
+        cursor = db.history.find(query, hint="of_item", batch_size=500).sort(
+            [("key", 1), ("at", 1)]
+        )
+        for entry in readable(read_entry, streamed(db, cursor), "history entry"):
+            found.setdefault(entry.history_key, []).append(entry.item)
+    return found
+
+
+def of_scraps(
+    db: Database, scrap_ids: Sequence[str], history_key: str | None, since: datetime | None
+) -> Iterator[tuple[str, Entry]]:
+    """Oldest first, each with its scrap's id."""
+    query: Document = {"key": history_key} if history_key else {}
+    query |= {"at": {"$gte": since}} if since else {}
+    index = "of_item" if history_key else "of_scrap"
+    found = merged(db, db.history, scrap_ids, query, index=index, order=("at", 1))
+    return readable(lambda one: (one["scrap_id"], read_entry(one)), found, "history entry")
 
 
 def find(

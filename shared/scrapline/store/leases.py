@@ -77,6 +77,19 @@ def due(
 
 
 @translated
+def is_any_unsettled(db: Database, now: datetime, soon: datetime) -> bool:
+    """Whether a scrap is running or due, or will soon retry a fire that may be its first to die."""
+    lanes = {"priority": {"$in": list(range(len(PRIORITIES)))}}
+    retrying = {
+        "due_at": {"$lte": soon},
+        "fire.retry_at": {"$exists": True},
+        "failing": {"$ne": True},
+    }
+    queries = LEASED, lanes | {"due_at": {"$lte": now}}, lanes | retrying
+    return any(db.scraps.find_one(query, {"_id": 1}) for query in queries)
+
+
+@translated
 def documents(db: Database, scrap_ids: Sequence[str]) -> list[Document]:
     return list(db.scraps.find({"_id": {"$in": list(scrap_ids)}}))
 

@@ -1,12 +1,14 @@
 """The deliveries that are still to be sent. A lane is one scrap and channel, and keeps order."""
 
+import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from pymongo import UpdateOne
 
-from scrapline.domain.alerts.deliveries import Delivery, Pending, channel_id
+from scrapline.domain.alerts.deliveries import Delivery, Part, Pending, channel_id
+from scrapline.domain.alerts.gathering import Gathering, gathering_of
 from scrapline.domain.scheduling.run import Run
 from scrapline.store import channels
 from scrapline.store.connection import Database, Document, batches, time_for, translated
@@ -18,10 +20,13 @@ _KEPT_WHEN_DONE = timedelta(days=8)
 _LANES_AT_ONCE = 1000
 
 
-def documents(run: Run, contents: Mapping[str, str]) -> Iterator[Document]:
+def documents(
+    run: Run, contents: Mapping[str, str], due_at: Mapping[str, datetime] | None = None
+) -> Iterator[Document]:
     packed = {content: zlib.compress(content.encode(), 3) for content in set(contents.values())}
     for position, delivery in enumerate(run.deliveries):
         channel = channel_id(delivery.channel)
+        how = gathering_of(delivery.type, json.loads(delivery.channel))
         yield {
             "_id": delivery.id,
             "type": delivery.type,
@@ -34,11 +39,26 @@ def documents(run: Run, contents: Mapping[str, str]) -> Iterator[Document]:
             "fence": run.fence,
             "position": position,
             "channel_id": channel,
-            "lane": f"{run.scrap_id}:{channel}",
+            "lane": lane_of_parts(channel, how) if how else f"{run.scrap_id}:{channel}",
             "content": packed[contents[delivery.id]],
-            "due_at": run.started_at,
+            "due_at": (due_at or {}).get(delivery.id, run.started_at),
             "tries": 0,
         }
+
+
+def lane_of_parts(channel: str, how: Gathering) -> str:
+    """They are not sent from there, but gathered into bundles."""
+    return f"parts:{how}:{channel}"
+
+
+def lane_of_bundles(channel: str, how: Gathering) -> str:
+    return f"{how}:{channel}"
+
+
+def part_of(document: Document) -> Part:
+    return Part(
+        id=document["_id"], **{key: document[key] for key in ("type", "scrap_id", "run_id", "at")}
+    )
 
 
 def add(db: Database, pending: Sequence[Document]) -> None:
@@ -78,10 +98,11 @@ def head(db: Database, lane: str) -> Pending | None:
         content = None
     return Pending(
         delivery=_delivery(found),
-        scrap_id=found["scrap_id"],
-        scrap=found["scrap"],
-        run_id=found["run_id"],
-        fire_id=found["fire_id"],
+        parts=tuple(Part(**part) for part in found["parts"])
+        if "parts" in found
+        else (part_of(found),),
+        scrap=found.get("scrap"),
+        fire_id=found.get("fire_id"),
         at=found["at"],
         content=content,
         due_at=found["due_at"],
@@ -109,9 +130,14 @@ def finish(db: Database, pending: Pending, error: str | None, now: datetime) -> 
     """Mark a delivery sent, or failed for good."""
     delivery = pending.delivery
     outcome = {"state": "failed" if error else "sent", "tries": delivery.tries + 1, "error": error}
-    # Its run keeps the outcome after the outbox has forgotten it, so that is written first.
-    listed = {"_id": pending.run_id, "deliveries.id": delivery.id}
-    db.runs.update_one(listed, {"$set": {f"deliveries.$.{k}": v for k, v in outcome.items()}})
+    # A run keeps the outcome after the outbox has forgotten it, so that is written first.
+    on_its_run = {"$set": {f"deliveries.$.{name}": value for name, value in outcome.items()}}
+    for parts in batches(pending.parts):
+        listed = [UpdateOne({"_id": p.run_id, "deliveries.id": p.id}, on_its_run) for p in parts]
+        with time_for(len(parts)):
+            db.runs.bulk_write(listed, ordered=False)
+            if gathered := [part.id for part in parts if part.id != delivery.id]:
+                db.outbox.update_many({"_id": {"$in": gathered}}, finished(outcome, now))
     db.outbox.update_one(_taken(delivery), finished(outcome, now))
 
 
@@ -139,11 +165,11 @@ def by_ids(db: Database, ids: Sequence[str]) -> dict[str, Delivery]:
 def unsent(db: Database, since: datetime, scrap_id: str | None = None) -> list[Delivery]:
     """Every pending delivery, and those of runs since `since` that failed for good."""
     of_scrap = {"scrap_id": scrap_id} if scrap_id else {}
-    failed = {**UNDELIVERED, "at": {"$gte": since}}
+    failed = {**UNDELIVERED, "at": {"$gte": since}, "number": {"$exists": False}}  # and not bundles
     return [
         _delivery(document)
         for query, index in ((PENDING, "due"), (failed, "undelivered"))
-        for document in db.outbox.find(query | of_scrap, {"content": 0}, hint=index)
+        for document in db.outbox.find(query | of_scrap, {"content": 0, "parts": 0}, hint=index)
     ]
 
 

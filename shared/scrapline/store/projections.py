@@ -30,7 +30,7 @@ def projection_of(record: Record) -> bytes | None:
         ],
         "superseded": record.superseded,
         "history_until": until,
-        "outbox": list(outbox.documents(run, record.contents)),
+        "outbox": list(outbox.documents(run, record.contents, record.due_at)),
         "memory": baselines.memory_document(memory) if memory else None,
         "snapshots": [kept.file for kept in memory.snapshots] if memory else [],
         "expire_at": record.expire_at,

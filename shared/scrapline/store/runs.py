@@ -1,6 +1,6 @@
 """Recording runs, and reading them back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -11,6 +11,7 @@ from scrapline.domain.scheduling.run import Record, Run
 from scrapline.store import outbox, parts, projections
 from scrapline.store.connection import Database, Document, streamed, translated
 from scrapline.store.documents import read_run, readable, run_document
+from scrapline.store.merging import merged
 from scrapline.store.schema import CHANGED, DEAD
 
 _LARGE = ("changes", "met", "projection")
@@ -68,6 +69,29 @@ def find(
     found = db.runs.find(query, {"projection": 0}, hint="dead" if dead else index, batch_size=100)
     found = found.sort("started_at", 1 if oldest_first else -1).skip(skip).limit(limit)
     return readable(partial(_read, db), streamed(db, found), "run")
+
+
+def of_scraps(
+    db: Database,
+    scrap_ids: Sequence[str],
+    *,
+    dead: bool = False,
+    changed: bool = False,
+    since: datetime | None = None,
+    oldest_first: bool = False,
+) -> Iterator[Run]:
+    query: Document = {**(DEAD if dead else {}), **(CHANGED if changed else {})}
+    query |= {"started_at": {"$gte": since}} if since else {}
+    found = merged(
+        db,
+        db.runs,
+        scrap_ids,
+        query,
+        index="dead" if dead else "changes_of_scrap" if changed else "of_scrap",
+        order=("started_at", 1 if oldest_first else -1),
+        projection={"projection": 0},
+    )
+    return readable(partial(_read, db), found, "run")
 
 
 @translated

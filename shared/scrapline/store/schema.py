@@ -17,6 +17,7 @@ REMOVED: Document = {"purge_at": {"$exists": True}}
 CHANGED: Document = {"changed": True}
 DEAD: Document = {"verdict": "dead"}
 PENDING: Document = {"due_at": {"$exists": True}}
+BUNDLES: Document = {"number": {"$exists": True}}
 UNDELIVERED: Document = {"state": "failed"}
 
 _NEWEST = ("started_at", DESCENDING)
@@ -34,6 +35,7 @@ _INDEXES = {
         ),
         IndexModel([("broken", DESCENDING), "name"], name="overview", partialFilterExpression=LIVE),
         IndexModel(["name", "purge_at"], name="removed", partialFilterExpression=REMOVED),
+        IndexModel("tags", name="tags", sparse=True),
         IndexModel("purge_at", name="purge", sparse=True),
     ],
     "runs": [
@@ -53,6 +55,10 @@ _INDEXES = {
         IndexModel(["due_at", "channel_id"], name="due", partialFilterExpression=PENDING),
         IndexModel(["channel_id", "due_at", "lane"], name="lanes", partialFilterExpression=PENDING),
         IndexModel(["lane", "fence", "position"], name="order", partialFilterExpression=PENDING),
+        # This is what puts a part in only one bundle: a channel's nth can be made only once.
+        IndexModel(
+            ["channel_id", "number"], name="bundles", unique=True, partialFilterExpression=BUNDLES
+        ),
         IndexModel("at", name="undelivered", partialFilterExpression=UNDELIVERED),
         _EXPIRY,
     ],

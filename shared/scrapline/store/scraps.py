@@ -53,8 +53,9 @@ def every(db: Database) -> Iterator[Scrap | Damaged]:
     return map(read_scrap, streamed(db, db.scraps.find(LIVE).sort("name")))
 
 
-def starting_with(db: Database, prefix: str) -> Iterator[Scrap | Damaged]:
-    found = db.scraps.find({"name": {"$gte": prefix, "$lt": f"{prefix}\U0010ffff"}, **LIVE})
+def starting_with(db: Database, prefix: str, tag: str | None = None) -> Iterator[Scrap | Damaged]:
+    query: Document = {"name": {"$gte": prefix, "$lt": f"{prefix}\U0010ffff"}, **LIVE}
+    found = db.scraps.find(query if tag is None else query | {"tags": tag})
     return map(read_scrap, streamed(db, found.sort("name")))
 
 

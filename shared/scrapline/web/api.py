@@ -9,9 +9,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from scrapline.domain.errors import BadInputError
 from scrapline.domain.items import Item
+from scrapline.engine.lookup import find_scraps
 from scrapline.manage import status
-from scrapline.results import ChangeInfo, RunInfo, ScrapInfo, Status, scrap_info, to_json
+from scrapline.results import ChangeInfo, ItemRow, RunInfo, ScrapInfo, Status, scrap_info, to_json
 from scrapline.web.services import client, path_value, runtime, search_text, whole_number
 
 
@@ -33,7 +35,10 @@ def get_status(request: Request) -> Status:
 
 
 def list_scraps(request: Request) -> list[ScrapInfo]:
-    """Scraps: broken ones first, then by name."""
+    """Scraps: broken ones first, then by name; or those that a glob or a tag selects."""
+    if any(_selection(request).values()):
+        offset, limit = _window(request)
+        return client(request).scraps(**_selection(request))[offset : offset + limit]
     found, _ = status.search(runtime(request).db, search_text(request), *_window(request))
     return [scrap_info(scrap) for scrap in found]
 
@@ -51,17 +56,19 @@ def list_items(request: Request) -> list[Item]:
 
 def list_changes(request: Request) -> list[ChangeInfo]:
     """Changes, newest first."""
-    (offset, limit), query, name = _window(request), request.query_params, _name(request)
+    (offset, limit), query, chosen = _window(request), request.query_params, _selection(request)
     # A + that was not percent-encoded arrives as a space.
     since = query["since"].replace(" ", "+") if "since" in query else None
-    found = client(request).changes(name, key=query.get("key") if name else None, since=since)
+    found = client(request).changes(
+        **chosen, key=query.get("key") if any(chosen.values()) else None, since=since
+    )
     return list(islice(found, offset, offset + limit))
 
 
 def list_runs(request: Request) -> list[RunInfo]:
     """Runs, newest first."""
-    offset, limit = _window(request)
-    return list(client(request).runs(_name(request), limit=limit, offset=offset))
+    (offset, limit), chosen = _window(request), _selection(request)
+    return list(client(request).runs(chosen["name"], tag=chosen["tag"], limit=limit, offset=offset))
 
 
 def get_run(request: Request) -> RunInfo:
@@ -84,19 +91,49 @@ def resume(request: Request) -> ScrapInfo:
     return client(request).resume(path_value(request, "name"))
 
 
+def list_all_items(request: Request) -> list[ItemRow]:
+    """The last good items of the scraps that a glob or a tag selects."""
+    offset, limit = _window(request)
+    return list(islice(client(request).all_items(**_selection(request)), offset, offset + limit))
+
+
+def queue_all(request: Request) -> list[ScrapInfo]:
+    """Queue a run of each scrap that a glob or a tag selects."""
+    return _each_selected(request, client(request).queue)
+
+
+def pause_all(request: Request) -> list[ScrapInfo]:
+    """Pause each scrap that a glob or a tag selects."""
+    return _each_selected(request, client(request).pause)
+
+
+def resume_all(request: Request) -> list[ScrapInfo]:
+    """Resume each scrap that a glob or a tag selects."""
+    return _each_selected(request, client(request).resume)
+
+
 def _window(request: Request) -> tuple[int, int]:
     offset = whole_number(request, "offset", 0, 0, 1_000_000)
     return offset, whole_number(request, "limit", 100, 1, 1000)
 
 
-def _name(request: Request) -> str | None:
-    return path_value(request, "name") if "name" in request.path_params else None
+def _selection(request: Request) -> dict[str, str | None]:
+    query = request.query_params
+    name = path_value(request, "name") if "name" in request.path_params else query.get("scraps")
+    return {"name": name or None, "tag": query.get("tag") or None}
 
 
-_PAGED = ("limit", "offset")
+def _each_selected(request: Request, action: Callable[[str], ScrapInfo]) -> list[ScrapInfo]:
+    chosen = _selection(request)
+    if not any(chosen.values()):
+        raise BadInputError("Say which scraps, with `scraps` or `tag`. For all, give scraps=*.")
+    return [action(scrap.name) for scrap in find_scraps(runtime(request).db, **chosen)]
+
+
+_PAGED, _SELECTED = ("limit", "offset"), ("scraps", "tag")
 ENDPOINTS = [
     Endpoint("GET", "/api/status", get_status),
-    Endpoint("GET", "/api/scraps", list_scraps, ("q", *_PAGED)),
+    Endpoint("GET", "/api/scraps", list_scraps, ("q", *_SELECTED, *_PAGED)),
     Endpoint("GET", "/api/scraps/{name}/items", list_items, _PAGED),
     Endpoint("GET", "/api/scraps/{name}/changes", list_changes, ("key", "since", *_PAGED)),
     Endpoint("GET", "/api/scraps/{name}/runs", list_runs, _PAGED),
@@ -104,8 +141,12 @@ ENDPOINTS = [
     Endpoint("POST", "/api/scraps/{name}/pause", pause),
     Endpoint("POST", "/api/scraps/{name}/resume", resume),
     Endpoint("GET", "/api/scraps/{name}", get_scrap),
-    Endpoint("GET", "/api/changes", list_changes, ("since", *_PAGED)),
-    Endpoint("GET", "/api/runs", list_runs, _PAGED),
+    Endpoint("GET", "/api/changes", list_changes, ("since", *_SELECTED, *_PAGED)),
+    Endpoint("GET", "/api/items", list_all_items, (*_SELECTED, *_PAGED)),
+    Endpoint("POST", "/api/run", queue_all, _SELECTED, status=202),
+    Endpoint("POST", "/api/pause", pause_all, _SELECTED),
+    Endpoint("POST", "/api/resume", resume_all, _SELECTED),
+    Endpoint("GET", "/api/runs", list_runs, (*_SELECTED, *_PAGED)),
     Endpoint("GET", "/api/runs/{id}", get_run),
 ]
 ROUTES = [Route(one.path, one.respond, methods=[one.method]) for one in ENDPOINTS]

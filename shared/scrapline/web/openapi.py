@@ -25,6 +25,8 @@ _PARAMETERS: dict[str, tuple[str, Schema]] = {
     "key": ("Only the item with this key.", _TEXT),
     "since": ("Only from this ISO 8601 time on, or an age such as 7d.", _TEXT),
     "limit": ("How many to give.", _COUNT | {"minimum": 1, "maximum": 1000, "default": 100}),
+    "scraps": ("A name, or a glob such as prices/*.", {"type": "string"}),
+    "tag": ("Only the scraps that have this tag.", {"type": "string"}),
     "offset": ("How many to skip.", _COUNT | {"minimum": 0, "maximum": 1_000_000, "default": 0}),
 }
 

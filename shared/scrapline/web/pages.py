@@ -13,12 +13,12 @@ from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.errors import BadInputError, NotFoundError, quoted
 from scrapline.domain.items import Item, as_number, show
 from scrapline.domain.scheduling.run import Run
+from scrapline.domain.spec.channels import label
 from scrapline.engine.archive import Archive
 from scrapline.engine.lookup import find_run
 from scrapline.files.writer import to_yaml
 from scrapline.manage import history, status
 from scrapline.manage.evidence import read_evidence
-from scrapline.net.channels import label
 from scrapline.web.rendering import render, scrap_url
 from scrapline.web.services import (
     client,

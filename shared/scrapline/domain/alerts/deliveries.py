@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from scrapline.domain.hashing import fingerprint
-from scrapline.domain.spec.spec import Channel
+from scrapline.domain.spec.channels import Channel
 
 DeliveryType = Literal[
     "scrap.changed",
@@ -15,6 +15,7 @@ DeliveryType = Literal[
     "scrap.repaired",
     "scrap.suspended",
     "quota.exhausted",
+    "scrap.digest",
     "scrap.test",
 ]
 DeliveryState = Literal["pending", "sent", "failed"]
@@ -33,14 +34,24 @@ class Delivery:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Part:
+    """A run's delivery, as one of those that a message stands for."""
+
+    id: str
+    type: DeliveryType
+    scrap_id: str
+    run_id: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Pending:
     """A delivery in the outbox, with all that sending it needs."""
 
     delivery: Delivery
-    scrap_id: str
-    scrap: str
-    run_id: str
-    fire_id: str
+    parts: tuple[Part, ...]  # what it stands for: itself, or those that were gathered into it
+    scrap: str | None = None  # unless it is a bundle
+    fire_id: str | None = None
     at: datetime  # of its run
     content: str | None  # what is sent, the same on every try; None if it is damaged
     due_at: datetime

@@ -1,5 +1,6 @@
 """The last good items: a summary that is stored with the scrap, and the memory behind it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from scrapline.domain.changes.coverage import Coverage
@@ -11,6 +12,9 @@ from scrapline.domain.spec.recipe import Recipe
 
 # Raise this when the same page and spec come to give other items. See docs/contributing.md.
 READER = 2
+
+# By item and rule: when it last alerted, in Unix time, and the values that it measures from.
+Alerted = Mapping[str, Mapping[str, tuple[float, Item]]]
 
 _HEADLINE_LENGTH = 80
 
@@ -52,6 +56,7 @@ class Remembered:
     listed: bool = True  # it was there when the listing was last read whole
     unread: tuple[str, ...] = ()  # the fields that have yet to be read for it
     trail: Trail | None = None
+    left_out: bool = False  # by `where`, so it is in neither `items` nor history
 
     @property
     def is_held(self) -> bool:
@@ -77,6 +82,10 @@ class Memory:
     known: tuple[Remembered, ...] = ()  # in the listing's order
     spec_json: str | None = None  # that they were read with
     snapshots: tuple[KeptSnapshot, ...] = ()  # that they were read from
+    alerted: Alerted = field(default_factory=dict)
+    doubted: Mapping[str, int] = field(
+        default_factory=dict
+    )  # for `confirm`: how often each was seen
 
     @property
     def items(self) -> list[Item]:
@@ -84,8 +93,8 @@ class Memory:
 
     @property
     def whole_items(self) -> list[Item]:
-        """For showing: without those that are waiting for their own pages."""
-        return [one.item for one in self.known if one.current and not one.is_held]
+        """For showing: without those that `where` leaves out, or that wait for their own pages."""
+        return [one.item for one in self.known if one.current and not (one.is_held or one.left_out)]
 
 
 def headline(recipe: Recipe, items: list[Item]) -> tuple[str, float | None]:
@@ -94,7 +103,8 @@ def headline(recipe: Recipe, items: list[Item]) -> tuple[str, float | None]:
         return count(len(items), "item"), len(items)
     if recipe.text_watch and (lines := len(items[0]["text"].splitlines())) > 1:
         return f"{lines:,} lines of text", None
-    values = [value for value in items[0].values() if value is not None]
+    constants = recipe.fields.keys() - recipe.selected.keys()
+    values = [v for name, v in items[0].items() if v is not None and name not in constants]
     for value in sorted(values, key=lambda value: Money.of(value) is None):
         if (number := as_number(value)) is not None:
             return show(value)[:_HEADLINE_LENGTH], float(number)

@@ -18,7 +18,7 @@ def refuse_collapse(
         before = before[: len(after)]  # only what was seen can be judged
     _refuse_shrinking(recipe, before, after)
     # An optional field that vanishes from every item at once is a renamed class, not news.
-    for name in recipe.fields if after else ():
+    for name in recipe.selected if after else ():
         had = sum(has_value(item, name) for item in before)
         common = had >= _COUNTS_FROM and had * 2 > len(before)
         if common and not any(has_value(item, name) for item in after):

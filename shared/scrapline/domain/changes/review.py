@@ -1,5 +1,6 @@
 """From a healthy result to its meaning: its changes, their history, and the next memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -22,6 +23,7 @@ class Review:
     memory: Memory | None = None  # None if the stored one stands
     silent: bool = False  # it was compared with nothing
     changes: tuple[Change, ...] = ()
+    met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen
     entries: tuple[Entry, ...] = ()
     superseded: tuple[str, ...] = ()  # the entries that no longer hold a last known value
     # For the rules: items that were seen without being reported, each with its stored value;
@@ -45,14 +47,27 @@ def unchanged(spec: Spec, known: Baseline | None, scraped: Scraped) -> Review | 
 
 
 def review(
-    spec: Spec, memory: Memory, reference: Reference, scraped: Scraped, *, run_id: str, at: datetime
+    spec: Spec,
+    memory: Memory,
+    reference: Reference,
+    scraped: Scraped,
+    is_wanted: Callable[[Item], bool] = lambda _: True,
+    *,
+    run_id: str,
+    at: datetime,
 ) -> Review:
-    ledger = _Ledger(spec, reference, scraped, run_id, at)
+    """`is_wanted` says whether an old item meets today's `where`."""
+    ledger = _Ledger(spec, reference, scraped, is_wanted, run_id, at)
     known = ledger.known
     still_needed = {one.entry for one in known}
     superseded = dict.fromkeys(one.entry for one in memory.known if one.entry not in still_needed)
     return Review(
-        baseline=_baseline(spec, scraped, reference.coverage, sum(one.current for one in known)),
+        baseline=_baseline(
+            spec,
+            scraped,
+            reference.coverage,
+            sum(one.current and not one.left_out for one in known),
+        ),
         memory=Memory(known=known, spec_json=spec.json),
         silent=reference.coverage is None,
         changes=tuple(ledger.changes),
@@ -64,10 +79,11 @@ def review(
 
 
 def _baseline(spec: Spec, scraped: Scraped, earlier: Coverage | None, count: int) -> Baseline:
+    beside_the_items = (*scraped.followed, *sorted(scraped.left_out))
     text, figure = headline(spec.recipe, scraped.whole_items)
     return Baseline(
         shape=spec.shape,
-        digest=fingerprint(encode(scraped.items) + "".join(map(repr, scraped.followed))),
+        digest=fingerprint(encode(scraped.items) + "".join(map(repr, beside_the_items))),
         count=count,
         coverage=scraped.coverage.after(earlier),
         reader=READER,
@@ -84,8 +100,15 @@ class _Ledger:
     """Goes through the items once, and notes what happened to each."""
 
     def __init__(
-        self, spec: Spec, reference: Reference, scraped: Scraped, run_id: str, at: datetime
+        self,
+        spec: Spec,
+        reference: Reference,
+        scraped: Scraped,
+        is_wanted: Callable[[Item], bool],
+        run_id: str,
+        at: datetime,
     ) -> None:
+        self._is_wanted = is_wanted
         self._comparison, self._has_key = Comparison(spec.recipe), bool(spec.recipe.item_key)
         self._reference, self._scraped, self._run_id, self._at = reference, scraped, run_id, at
         self.changes: list[Change] = []
@@ -112,6 +135,12 @@ class _Ledger:
     def _seen(self, old: Before | None, position: int, *, is_news: bool) -> Remembered:
         scraped, stored = self._scraped, old.remembered if old else None
         item, listed = scraped.items[position], not scraped.coverage.partial or _was_listed(old)
+        if position in scraped.left_out:
+            return self._left_out(old, position, listed=listed)
+        if old and stored and stored.left_out:
+            # It has come to meet `where`; or else `where` was edited, which is no news.
+            is_news = not self._is_wanted(old.item) and self._reference.coverage is not None
+            old = stored = None
         if not scraped.followed:
             return Remembered(item, self._note_seen(old, item, is_news=is_news), listed=listed)
         trail, unread = scraped.followed[position].trail, scraped.followed[position].unread
@@ -125,6 +154,17 @@ class _Ledger:
             # Once an item has been announced with a null, a value in its place is a change.
             unread = () if old is None and is_news else unread
         return Remembered(item, entry, listed=listed, unread=unread, trail=trail)
+
+    def _left_out(self, old: Before | None, position: int, *, listed: bool) -> Remembered:
+        if old and self._was_shown(old) and self._reference.coverage:
+            self._report(Change("removed", self._comparison.key(old.item), old.item))
+        followed = self._scraped.followed[position] if self._scraped.followed else None
+        unread, trail = (followed.unread, followed.trail) if followed else ((), None)
+        item = self._scraped.items[position]
+        return Remembered(item, "", listed=listed, unread=unread, trail=trail, left_out=True)
+
+    def _was_shown(self, old: Before) -> bool:
+        return self._is_wanted(old.item) and not (old.remembered and old.remembered.left_out)
 
     def _note_seen(self, old: Before | None, item: Item, *, is_news: bool) -> str:
         """Returns the entry that now holds its last known value."""
@@ -157,7 +197,7 @@ class _Ledger:
             self.unseen.append(old.item)
         if reach == "whole":
             # One that only ever passed through a window went out of sight, and not missing.
-            if old.current or _was_listed(old):
+            if (old.current or _was_listed(old)) and self._was_shown(old):
                 self._report(Change("removed", self._comparison.key(old.item), old.item))
             return None
         if stored is None:

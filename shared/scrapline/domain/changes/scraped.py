@@ -33,6 +33,7 @@ class Scraped:
     page_sizes: tuple[int, ...] = ()  # how many of the items each page gave
     snapshots: tuple[Snapshot, ...] = ()  # the pages read; after an error, what was seen last
     followed: tuple[Followed, ...] = ()  # one for each item, if the scrap follows
+    left_out: frozenset[int] = frozenset()  # the positions of the items that fail `where`
     variant: str | None = None  # marks the one of a product that later runs are to stay with
     not_modified: bool = False  # the site says so, and sent no page
     as_read_before: list[Item] | None = None  # the same items by the baseline's older reader
@@ -51,8 +52,9 @@ class Scraped:
 
     @property
     def whole_items(self) -> list[Item]:
-        """Without those that are waiting for their own pages."""
+        """Without those that `where` leaves out, or that are waiting for their own pages."""
         held = {position for position, one in enumerate(self.followed) if one.trail.held}
+        held |= self.left_out
         return [item for position, item in enumerate(self.items) if position not in held]
 
     def warned(self, warning: str) -> "Scraped":

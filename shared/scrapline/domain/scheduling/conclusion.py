@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from scrapline.domain.alerts.deliveries import Delivery, DeliveryType, channel_id, channel_json
-from scrapline.domain.alerts.judging import judged_changes, thresholds_met
+from scrapline.domain.alerts.gathering import digest_due_at, gathering_of
 from scrapline.domain.changes.review import Review
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError
@@ -15,6 +15,7 @@ from scrapline.domain.scheduling.retry import CRASHES_TO_SUSPEND, wait_after
 from scrapline.domain.scheduling.run import Record, Run
 from scrapline.domain.scheduling.scrap import Scrap, Verdict
 from scrapline.domain.snapshots import KeptSnapshot, evidence_in
+from scrapline.domain.spec.channels import apprise_url
 from scrapline.domain.spec.placeholders import PLACEHOLDER, substitute
 from scrapline.domain.spec.repairs import Repair, old_and_new
 from scrapline.domain.spec.spec import Spec
@@ -41,8 +42,8 @@ def conclude(
             baseline=review.baseline,
             silent=review.silent,
             repair=encode(old_and_new(Spec.from_json(untold), scrap.spec)) if untold else None,
-            changes=judged_changes(scrap.spec.recipe, review) if review.changes else (),
-            met=thresholds_met(scrap.spec.recipe, review) if review.unreported else (),
+            changes=review.changes,
+            met=review.met,
         )
     deliveries = tuple(
         Delivery(f"msg_{run.id}_{position}", kind, channel)
@@ -59,6 +60,7 @@ def conclude(
         superseded=review.superseded if review else (),
         history_until=now + max(keep.changes, _SHORTEST_KEEP),
         contents=contents_of(run),
+        due_at={d.id: _due_at(scrap, run, d, now) for d in deliveries},
     )
 
 
@@ -78,11 +80,13 @@ def crashed(scrap: Scrap, now: datetime) -> Record:
 
 def contents_of(run: Run) -> dict[str, str]:
     """What each of its deliveries says. Channels of one kind share it."""
-    written: dict[tuple[DeliveryType, type], str] = {}
+    written: dict[tuple[DeliveryType, bool, object], str] = {}
     contents = {}
     for delivery in run.deliveries:
         channel = json.loads(delivery.channel)
-        if (kind := (delivery.type, type(channel))) not in written:
+        if (
+            kind := (delivery.type, not apprise_url(channel), gathering_of(delivery.type, channel))
+        ) not in written:
             written[kind] = run.message(delivery.type).content_for(channel)
         contents[delivery.id] = written[kind]
     return contents
@@ -142,6 +146,13 @@ def _owed(scrap: Scrap, run: Run) -> Iterator[tuple[DeliveryType, str]]:
     for kind, happened, recipients in news:
         if happened:
             yield from ((kind, channel) for channel in recipients)
+
+
+def _due_at(scrap: Scrap, run: Run, delivery: Delivery, now: datetime) -> datetime:
+    channel = json.loads(delivery.channel)
+    if gathering_of(delivery.type, channel) == "digest":
+        return digest_due_at(channel, scrap.spec.schedule.zone.key, now)
+    return run.started_at
 
 
 def _link(scrap: Scrap, fire_at: datetime) -> str:

@@ -72,6 +72,7 @@ class Run:
             run_id=self.id,
             link=self.link,
             error=self.error,
+            error_code=self.error_code,
             repair=json.loads(self.repair) if self.repair and kind in _OF_A_REPAIR else None,
             changes=tuple(change for change in self.changes if change.rules and of_changes),
             met=self.met if of_changes else (),
@@ -89,3 +90,4 @@ class Record:
     superseded: tuple[str, ...] = ()  # the entries that start to expire
     history_until: datetime | None = None  # when those do
     contents: Mapping[str, str] = field(default_factory=dict)  # for the outbox, by delivery
+    due_at: Mapping[str, datetime] = field(default_factory=dict)  # likewise

@@ -53,6 +53,8 @@ class Form(Enum):
     CRON = auto()
     ZONE = auto()
     CHANNEL = auto()
+    PERIOD = auto()
+    TAGS = auto()
 
 
 @dataclass(frozen=True, slots=True)

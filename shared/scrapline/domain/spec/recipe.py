@@ -37,12 +37,18 @@ PRODUCT_TYPES: dict[str, FieldType] = {
 class Field:
     SHORTHAND: ClassVar = "from"  # the key that a bare value stands for
 
-    sources: tuple[Selector, ...] = key(default=MISSING, written="from")
+    sources: tuple[Selector, ...] = key(default=(), written="from")
     type: FieldType | None = None
     regex: Pattern | None = None
     optional: bool = False
     all: bool = False
     locale: Locale | None = None
+    value: Text | None = None  # a constant, in the place of selectors
+
+    @property
+    def kind(self) -> str | None:
+        """Its type. None where a JSON value keeps its own."""
+        return self.type or (default_type(self.sources[0]) if self.sources else "text")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,11 +131,13 @@ class Keep:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Webhook:
-    """A webhook. An Apprise URL is written as plain text instead."""
+class ChannelKeys:
+    """A webhook, or an Apprise URL. One with no digest may be written as plain text instead."""
 
-    webhook: Annotated[str, Form.WEBHOOK]
+    webhook: Annotated[str, Form.WEBHOOK] | None = None
     secret: str | None = None
+    to: str | None = None
+    digest: Annotated[str, Form.PERIOD] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,7 +214,7 @@ class Recipe:
     alerts: tuple[str, ...] = key(
         "Rules. Defaults to any change.", default=("added", "removed", "changed")
     )
-    notify: tuple[Annotated[str | Webhook, Form.CHANNEL], ...] = key(
+    notify: tuple[Annotated[str | ChannelKeys, Form.CHANNEL], ...] = key(
         "Apprise URLs and webhooks, with credentials as ${secret:NAME}.",
         Trait.PLACEHOLDERS,
         default=(),
@@ -216,6 +224,14 @@ class Recipe:
     )
     repair: Literal["propose", "auto", "off"] = key(
         "What to do when a redesign breaks its selectors. Defaults to propose.", default="propose"
+    )
+    tags: Annotated[tuple[str, ...], Form.TAGS] = key("Words to select scraps by.", default=())
+    where: str | None = key("Keep only the items that meet this rule of states.")
+    confirm: Annotated[int, Between(1, 100)] = key(
+        "How many good runs in a row must agree on a change. Defaults to 1.", default=1
+    )
+    cooldown: Annotated[timedelta, Between("0s", "3650d")] | None = key(
+        "The least time between two alerts of one rule for one item."
     )
 
     @property
@@ -254,6 +270,11 @@ class Recipe:
             return None
         return _types_of(self.fields, product=self.product) or {"text": "text"}
 
+    @property
+    def selected(self) -> dict[str, Field]:
+        """Its fields, without the constants."""
+        return {name: field for name, field in self.fields.items() if field.sources}
+
     def for_page(self, **keys: Any) -> "Recipe":
         """For another page that a run needs: reached in the same way, and read by these keys."""
         shared = ("url", "headers", "proxy", "certificate", "login", "robots", "browser", "locale")
@@ -272,5 +293,5 @@ def keys_with(traits: Trait) -> list[str]:
 def _types_of(fields: Mapping[str, Field], *, product: bool) -> dict[str, str | None]:
     types: dict[str, str | None] = dict(PRODUCT_TYPES) if product else {}
     for name, field in fields.items():
-        types[name] = "a list" if field.all else field.type or default_type(field.sources[0])
+        types[name] = "a list" if field.all else field.kind
     return types

@@ -14,13 +14,13 @@ from urllib.parse import urlsplit
 
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.hashing import fingerprint
+from scrapline.domain.spec.channels import Channel
 from scrapline.domain.spec.keys import Trait, read_known, read_stored
 from scrapline.domain.spec.placeholders import SECRET
 from scrapline.domain.spec.recipe import Keep, Recipe, Retry, keys_with
 from scrapline.domain.spec.schedule import Schedule
 
 PRIORITIES = ("high", "normal", "low")
-Channel = str | dict[str, str]  # as stored: an Apprise URL, or a webhook's keys
 
 _SHAPE_KEYS = keys_with(Trait.ADDRESS | Trait.REQUEST | Trait.EXTRACTION)
 
@@ -68,6 +68,10 @@ class Spec:
     @property
     def channels(self) -> list[Channel]:
         return list(self.keys.get("notify", ()))
+
+    @property
+    def tags(self) -> list[str]:
+        return list(self.keys.get("tags", ()))
 
     @property
     def secret_names(self) -> list[str]:

@@ -7,6 +7,7 @@ from datetime import datetime
 from itertools import zip_longest
 
 from scrapline.domain import limits
+from scrapline.domain.alerts.rules import filter_of
 from scrapline.domain.changes.baseline import Remembered, Trail
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.scraped import Followed, Scraped
@@ -67,6 +68,7 @@ class Follower:
         as_stored: Callable[[Item], Item],  # with its secrets masked
     ) -> None:
         self._recipe, self._steps, self._details = spec.recipe, spec.recipe.follow, details
+        self._where = filter_of(spec.recipe)
         # An edit to these makes every page due again.
         self._reading = encode(
             [
@@ -138,13 +140,18 @@ class Follower:
             held=stored is None or stored.is_held,
             news=bool(was and was.news),
         )
+        # If the listing alone shows that `where` leaves it out, its pages are not worth reading.
+        is_wanted = self._where is None or self._where.may_hold_for(own, names)
         return _Work(
             own=own,
             item=own | {name: values.get(name) for name in names},
             trail=trail,
             unread={n for n in names if n not in values or (stored and n in stored.unread)},
             stored=stored,
-            due=[self._is_due(*pair) for pair in zip(self._steps, trail.fetched_at, strict=True)],
+            due=[
+                is_wanted and self._is_due(*pair)
+                for pair in zip(self._steps, trail.fetched_at, strict=True)
+            ],
         )
 
     def _is_due(self, step: Follow, fetched_at: int) -> bool:

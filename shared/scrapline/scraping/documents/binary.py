@@ -12,7 +12,7 @@ from typing import Any
 from scrapline.domain import limits
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
-from scrapline.domain.items import encode
+from scrapline.domain.items import Item, encode
 from scrapline.scraping.documents.table import rows_of
 
 _LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
@@ -34,7 +34,11 @@ def pdf_as_markup(body: bytes, deadline: Deadline) -> str:
 
 
 def workbook_as_json(body: bytes, deadline: Deadline) -> str:
-    return encode(rows_of(_read_confined("workbook", body, deadline)))
+    return encode(workbook_rows(body, deadline))
+
+
+def workbook_rows(body: bytes, deadline: Deadline) -> list[Item]:
+    return rows_of(_read_confined("workbook", body, deadline))
 
 
 def _read_confined(kind: str, body: bytes, deadline: Deadline) -> Any:

@@ -15,7 +15,7 @@ from scrapline.scraping.documents.json import JsonDocument, WorkbookDocument
 
 _GZIP = b"\x1f\x8b\x08"
 _PDF = re.compile(rb"[^<]{0,1000}%PDF-\d\.\d")
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, and Excel's older container
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, and Excel's older container
 
 
 def read_document(snapshot: Snapshot, deadline: Deadline) -> Document:
@@ -37,7 +37,7 @@ def as_text_format(snapshot: Snapshot, deadline: Deadline) -> Snapshot:
         from scrapline.scraping.documents.binary import pdf_as_markup
 
         body, media = pdf_as_markup(body, deadline).encode(errors="replace"), "text/html"
-    elif body.startswith(_WORKBOOKS):
+    elif body.startswith(WORKBOOKS):
         from scrapline.scraping.documents.binary import workbook_as_json
 
         body = workbook_as_json(body, deadline).encode(errors="replace")

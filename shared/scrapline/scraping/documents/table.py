@@ -30,6 +30,12 @@ class Cell(str):
     locale: str | None = None
 
 
+class NumberedRow(dict[str, Any]):
+    def __init__(self, number: int, cells: Item) -> None:
+        super().__init__(cells)
+        self.number = number  # as a spreadsheet shows it
+
+
 class _PointCell(Cell):
     locale = "en"
 
@@ -95,8 +101,8 @@ def rows_of(grid: Sequence[Row]) -> list[Item]:
             )
     columns = _columns(header, [row for _, row in body])
     return [
-        {name: row[i] if i < len(row) else "" for i, name in columns.items()}
-        for _, row in body
+        NumberedRow(number, {name: row[i] if i < len(row) else "" for i, name in columns.items()})
+        for number, row in body
         if row[:width] != header[:width]
     ]
 

@@ -45,6 +45,8 @@ class FieldReader:
 
     def _field(self, name: str, scope: Node, where: str) -> Any:
         field, problem, blank = self._fields[name], None, False
+        if not field.sources:
+            return constant_of(field, self._locale)
         for selector, nodes in self._matches(name, scope):
             values = []
             for node in nodes:
@@ -152,6 +154,12 @@ class FieldReader:
                 f"Field {name!r}: {quoted(text, 200)} holds several prices, and the first "
                 "was taken. Narrow its selector, or add a `regex`.",
             )
+
+
+def constant_of(field: Field, locale: str | None) -> Any:
+    """Null if it is empty. The page's language has no bearing on it. Raises UnreadableError."""
+    text = (field.value or "").strip()
+    return convert(text, field.type or "text", field.locale or locale) if text else None
 
 
 def _holds_several_prices(text: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from scrapline.domain import limits
+from scrapline.domain.changes.health import has_value
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
@@ -41,8 +42,8 @@ def extract(
         return _product(recipe, document, reader, variant)
     else:
         items = [reader.item(document.root)]
-        if _is_empty(items[0]) and not may_be_empty:
-            first = parse_selector(next(iter(recipe.fields.values())).sources[0])
+        if not (may_be_empty or any(has_value(items[0], name) for name in recipe.selected)):
+            first = parse_selector(next(iter(recipe.selected.values())).sources[0])
             raise no_match("Every field is empty", document.root, first)
     return Page(document, items, reader.warnings)
 
@@ -80,7 +81,3 @@ def _product(recipe: Recipe, document: Document, reader: FieldReader, variant: s
     if product.warning and "price" not in recipe.fields:
         reader.warnings["price"] = product.warning
     return Page(document, [item], reader.warnings, product.choice.followed)
-
-
-def _is_empty(item: Item) -> bool:
-    return all(value in (None, []) for value in item.values())

@@ -21,7 +21,8 @@ _SHELL_TEXT = 100  # a page that says less than this is waiting for something
 
 def holds_a_placeholder(recipe: Recipe, page: Page) -> bool:
     """Whether the page gave a result that its scripts have yet to replace."""
-    values = list(page.items[0].values()) if page.items else []
+    constants = recipe.fields.keys() - recipe.selected.keys()
+    values = [v for item in page.items[:1] for name, v in item.items() if name not in constants]
     texts = (value for value in values if isinstance(value, str) and len(value) < 1000)
     # A dash or a price of zero may be real in a listing, but alone it is holding a place.
     is_blank = not recipe.items and any(map(_is_dash_or_zero, values))
@@ -43,7 +44,7 @@ def hides_part_in_frames(recipe: Recipe, page: Page) -> bool:
     if recipe.items or not page.document.has_nested_pages:
         return False
     if not (watch := recipe.text_watch):
-        return None in map(page.items[0].get, recipe.fields)
+        return None in map(page.items[0].get, recipe.selected)
     if not watch.select:
         return True
     selected = page.document.root.select(parse_selector(watch.select))

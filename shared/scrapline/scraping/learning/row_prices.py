@@ -110,7 +110,7 @@ def likelihood(cell: Cell, hint: str) -> float:
     return weighed(
         (
             (2.0, any(map(PRICE.search, hints))),
-            (1.5, is_amount(sentence) or cell.node.is_for_machines),
+            (1.5, is_amount(cell.text) or is_amount(sentence) or cell.node.is_for_machines),
             (0.7, CURRENT.search(close)),
             (-1.3, is_box),
             (-3.0, len(re.findall(r"[^\W\d]{4,}", cell.text)) > 1 and not PRICE.search(close)),

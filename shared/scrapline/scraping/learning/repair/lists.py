@@ -24,6 +24,7 @@ from scrapline.scraping.learning.repair.profiles import (
 )
 from scrapline.scraping.learning.repair.shapes import Shape
 from scrapline.scraping.learning.repair.verdicts import judge_listing, returned
+from scrapline.scraping.learning.repair.walls import is_merely_empty
 from scrapline.scraping.learning.row_prices import price_columns
 from scrapline.scraping.learning.rows import Rows, rows_of
 
@@ -40,8 +41,12 @@ class _Candidate:
 
 
 def repair_listing(case: Case) -> Repair:
+    if is_merely_empty(case):
+        return Repair(verdict="none", reason="Its list is still there, and is empty.")
     search = _Search(case)
     candidates = sorted(filter(None, map(search.candidate, search.lists())), key=lambda c: -c.score)
+    # Other rows around the same text would only be a way round the user's own selectors.
+    candidates = [c for c in candidates if not search.repeats_unchanged(c, candidates)]
     verified: list[tuple[_Candidate, Keys, list[Item]]] = []
     for candidate in candidates:
         keys = search.keys_of(candidate)
@@ -58,7 +63,7 @@ def repair_listing(case: Case) -> Repair:
     old, moved = case.past.items, moved_links(case.recipe, case.past.items, items)
     if has_moved := moved and all(search.is_plainly(name, best) for name in moved):
         old = with_links_moved(case.recipe, old, items)
-    verdict, reason = judge_listing(case, old, items, best.score, rivals, best.rows.group)
+    verdict, reason = judge_listing(case, old, keys, items, best.score, rivals, best.rows.group)
     if verdict == "none":
         return Repair(verdict="none", reason=reason)
     if has_moved and verdict == "sure":
@@ -73,7 +78,7 @@ class _Search:
     def __init__(self, case: Case) -> None:
         self._case, recipe = case, case.recipe
         # Without `fields`, an item is its text.
-        fields = recipe.fields or (
+        fields = recipe.selected or (
             {"text": Field(sources=(":scope",))} if recipe.field_types else {}
         )
         self._profiles = [Profile(case, name, field) for name, field in fields.items()]
@@ -145,6 +150,12 @@ class _Search:
                 fields[profile.name] = profile.respelled(fields[profile.name], sources)
         return {"items": selector, "fields": fields} if fields else {"items": selector}
 
+    def repeats_unchanged(self, candidate: _Candidate, among: list[_Candidate]) -> bool:
+        own = next((other.rows for other in among if other.rows is self._unchanged), None)
+        if not (own and own.group and candidate.rows.group) or candidate.rows is own:
+            return False
+        return candidate.rows.count == own.count and candidate.rows.group.overlaps(own.group)
+
     def is_plainly(self, name: str, candidate: _Candidate) -> bool:
         """Whether a link is the only one of its rows, or has the same words as it had."""
         profile = next(profile for profile in self._profiles if profile.name == name)
@@ -173,6 +184,13 @@ class _Search:
             for fit in filter(None, map(profile.fit, columns if profile.values else ()))
             if fit.kept or fit.role >= _LEAST_ROLE
         ]
+        own = {profile: fit for _, profile, fit in pairs if _is_its_own(profile, fit.column)}
+        if rows is self._unchanged:
+            pairs = [
+                one
+                for one in pairs
+                if one[1] not in own or one[2] is own[one[1]] or not one[2].yields_to(own[one[1]])
+            ]
         fits: dict[str, list[Fit]] = {profile.name: [] for profile in self._profiles}
         taken: list[tuple[Profile, Column]] = []
         for _, profile, fit in sorted(pairs, key=lambda pair: -pair[0]):

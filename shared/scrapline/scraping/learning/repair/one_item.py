@@ -29,7 +29,7 @@ class _Found:
 
 
 def repair_item(case: Case) -> Repair:
-    profiles = [Profile(case, name, field) for name, field in case.recipe.fields.items()]
+    profiles = [Profile(case, name, field) for name, field in case.recipe.selected.items()]
     if not profiles:
         return Repair(verdict="none", reason="It has no selectors to repair.")
     longest = max(len(show(value)) for value in case.past.items[0].values())
@@ -75,7 +75,6 @@ def _search(case: Case, profile: Profile, columns: list[Column]) -> _Found | Non
             fit,
             role=fit.role
             + _standing(profile, fit, old, around)
-            + 0.2 * _is_in(fit, own)
             + 0.35 * (price in fit.column.elements),
         )
         for fit in filter(None, map(profile.fit, columns))
@@ -92,7 +91,9 @@ def _search(case: Case, profile: Profile, columns: list[Column]) -> _Found | Non
         text = fit.column.texts[0]
         is_inside = isinstance(value, str) and len(value) > 3 and value in text
         kept = fit.kept or 0.8 * is_inside * len(show(value)) / len(text)
-        return fit.role + weight * kept + (0.05 + 0.3 * _is_in(fit, own)) * is_exact
+        return (
+            fit.role + weight * kept + 0.05 * is_exact + _is_in(fit, own) * (0.2 + 0.3 * is_exact)
+        )
 
     likely = (
         f
@@ -105,10 +106,18 @@ def _search(case: Case, profile: Profile, columns: list[Column]) -> _Found | Non
     is_outranked = any(
         not fit.kept and fit.role > best.role + _OUTRANKED * (1 + is_distinctive) for fit in fits
     )
-    # If its own selector picks what looks as likely, the value may simply have changed.
-    is_outranked |= any(_is_in(fit, own) and not fit.kept and fit.role > best.role for fit in fits)
-    # Another product may have the same price.
-    is_outranked |= profile.is_the_price and any(map(_is_one_of_several, best.column.elements))
+    own_fit = next((fit for fit in fits if _is_in(fit, own)), None)
+    if (
+        own_fit
+        and not own_fit.kept
+        and best.yields_to(own_fit)
+        and show(value) not in own_fit.column.texts[0]
+    ):
+        return _Found(sources=[], is_sure=False)
+    # Another product may have the same price, and an older story the same title.
+    is_outranked |= any(map(_is_one_of_several, best.column.elements)) and not (
+        old and _is_one_of_several(old)
+    )
     is_sure = (
         bool(best.kept)
         and not is_outranked
@@ -138,6 +147,7 @@ def _standing(profile: Profile, fit: Fit, old: Element | None, around: set[str])
         return -0.1 if old else 0  # what a visitor sees comes first
     was_aside = bool(old and (old.is_furniture or old.is_beside))
     shared = len(words_around(element) & around) if fit.kept or fit.named else 0
+    prominence = likelihood(cell, fit.column.hint) - 3 if profile.is_the_price else 0
     return weighed(
         (
             (0.15, min(shared / 3, 1)),
@@ -147,8 +157,8 @@ def _standing(profile: Profile, fit: Fit, old: Element | None, around: set[str])
             ),
             (-0.3, (element.is_furniture or element.is_beside) and not was_aside),
             (-0.2, element.is_hidden),
-            (-0.25, _is_one_of_several(element) and not (old and _is_one_of_several(old))),
-            (0.15, min(likelihood(cell, fit.column.hint) - 3, 0.5) if profile.is_the_price else 0),
+            (-0.5, _is_one_of_several(element) and not (old and _is_one_of_several(old))),
+            (0.15, min(max(prominence, 0), 0.5)),
         )
     )
 
@@ -158,11 +168,12 @@ def _is_one_of_several(element: Element) -> bool:
     for outer in [element, *element.ancestors()][:5]:
         if outer.size > 400 or outer.parent is None or outer.tag == "h1":
             return False
-        is_a_card = outer.images or outer.links or any(c.tag in HEADINGS for c in outer.children)
+        has_a_title = any(child.tag in HEADINGS for child in outer.children)
+        is_a_card = has_a_title or (outer.images and outer.links and len(outer.shape) > 2)
         alike = (
-            e for e in outer.parent.children[:20] if e.tag == outer.tag and e.shape == outer.shape
+            e for e in outer.parent.children[:20] if (e.tag, e.shape) == (outer.tag, outer.shape)
         )
-        if is_a_card and len(outer.shape) > 2 and sum(1 for _ in alike) > 1:
+        if is_a_card and sum(1 for _ in alike) > 1:
             return True
     return False
 

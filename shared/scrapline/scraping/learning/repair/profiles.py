@@ -13,6 +13,8 @@ from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
 from scrapline.scraping.documents.document import TextNode
 from scrapline.scraping.documents.selectors import parse_selector
+from scrapline.scraping.documents.visible import is_former_price
+from scrapline.scraping.extraction.product.layout import words
 from scrapline.scraping.learning.columns import Cell, Column, Keys
 from scrapline.scraping.learning.evidence import share
 from scrapline.scraping.learning.html_columns import hint_of, hint_on_page
@@ -29,8 +31,12 @@ _EMPTY_WORDS = frozenset(
 )
 _SAME_MEANING = {"name": "title", "heading": "title", "headline": "title", "cost": "price"}
 _SAME_MEANING |= {"amount": "price", "byline": "author", "by": "author", "url": "link"}
+_OF_THE_PAST = words(
+    "old|older|was|prev|previous|former|yesterday|rrp|msrp|(list|compare at) price"
+)
 _BULLET = re.compile(r"^[\W_]{1,3}\s")
 _OLD_ROWS_LOOKED_AT = 5
+_AS_LIKELY = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +46,13 @@ class Fit:
     role: float  # from 0 to 1 or so: how much it looks like the field, whatever its values
     named: float  # from 0 to 1: the part of that which is its label, heading or classes
 
+    def yields_to(self, own: "Fit") -> bool:
+        """Whether the selector in use still looks as much like the field, which has changed."""
+        wraps = any(
+            one.holds(two) for one in own.column.elements[:1] for two in self.column.elements[:1]
+        )
+        return own.role > self.role - _AS_LIKELY and not wraps
+
     @property
     def score(self) -> float:
         return self.role + self.kept
@@ -48,7 +61,7 @@ class Fit:
 class Profile:
     def __init__(self, case: Case, name: str, field: Field) -> None:
         self.name, self.field = name, field
-        self.kind = field.type or default_type(field.sources[0])
+        self.kind = field.kind
         self._locale = field.locale or case.recipe.locale
         self._attribute = parse_selector(field.sources[0]).last.attribute
         stored = [item.get(name) for item in case.past.items]
@@ -61,8 +74,11 @@ class Profile:
         self._as_written = Shape([cell.text for cell, _ in self.old_cells])
         self._on_a_page = case.old_count
         self._name = telling_words(words_of(name))
-        old_hints = (hint for _, hint in self.old_cells)
-        self._words = telling_words(words_of(" ".join([*field.sources, *old_hints])))
+        old_words = words_of(" ".join([*field.sources, *(hint for _, hint in self.old_cells)]))
+        self._words = telling_words(old_words)
+        self._is_of_the_past = bool(_OF_THE_PAST.search(f"{words_of(name)} {old_words}")) or any(
+            is_former_price(cell.element.node) for cell, _ in self.old_cells if cell.element
+        )
         # A user may watch a list price or a fee on purpose.
         self.is_the_price = self.kind == "money" and all(
             likelihood(cell, "") > TO_PAY for cell, _ in self.old_cells
@@ -88,7 +104,7 @@ class Profile:
         return column.read(Cell(TextNode(part), part), self.kind, self._locale) if part else None
 
     def fit(self, column: Column) -> Fit | None:
-        if column.coverage < self.coverage / 2:
+        if column.coverage < self.coverage / 2 or self._is_out_of_date(column):
             return None
         rows = [row for row, cell in enumerate(column.cells) if cell]
         if (
@@ -125,10 +141,16 @@ class Profile:
             keys = {"type": self.kind} | keys
         return {"from": list(sources), **keys} if keys or sources[1:] else sources[0]
 
+    def _is_out_of_date(self, column: Column) -> bool:
+        """Where a page keeps former values, the old ones are sure to be found."""
+        around = [outer for e in column.elements[:1] for outer in [e, *e.ancestors()][:2]]
+        is_struck = any(is_former_price(element.node) for element in around)
+        return (is_struck or bool(_OF_THE_PAST.search(column.hint))) and not self._is_of_the_past
+
     def _named(self, hint: str) -> float:
-        words = telling_words(hint)
-        by_name = len(words & self._name) / max(1, len(self._name))
-        by_past = len(words & self._words) / max(1, len(words | self._words)) ** 0.5 / 1.5
+        own = telling_words(hint)
+        by_name = len(own & self._name) / max(1, len(self._name))
+        by_past = len(own & self._words) / max(1, len(own | self._words)) ** 0.5 / 1.5
         return min(1, 0.7 * by_name + 0.6 * by_past)
 
     def _old_cells(self, case: Case) -> list[tuple[Cell, str]]:
@@ -158,22 +180,22 @@ def essential(value: Any) -> Hashable:
     return comparable(value)
 
 
-def telling_words(words: str) -> set[str]:
-    stems = (word.rstrip("s") for word in words.split() if word not in _EMPTY_WORDS)
+def telling_words(hint: str) -> set[str]:
+    stems = (word.rstrip("s") for word in hint.split() if word not in _EMPTY_WORDS)
     return {_SAME_MEANING.get(stem, stem)[:6] for stem in stems if len(stem) > 2 or stem == "by"}
 
 
 def words_around(element: Element) -> set[str]:
     """What names the part of the page that it is in: its ancestors, and the heading before it."""
     around = [element, *element.ancestors()][:5]
-    words = [outer.hint for outer in around]
+    hints = [outer.hint for outer in around]
     for outer in around:
         siblings = outer.parent.children if outer.parent else []
         before = [e for e in siblings[:50] if e.index < outer.index and e.size][-3:]
         if titles := [e for e in before if e.size < 40 and e.tag != outer.tag]:
-            words += [words_of(title.text) for title in titles]
+            hints += [words_of(title.text) for title in titles]
             break
-    return telling_words(" ".join(words))
+    return telling_words(" ".join(hints))
 
 
 def _members(value: Any, field: Field) -> list[Any]:

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from scrapline.domain.spec.repairs import Repair
+from scrapline.domain.spec.repairs import Repair, RepairVerdict
 from scrapline.scraping.learning.articles import removals_of
 from scrapline.scraping.learning.columns import Keys
 from scrapline.scraping.learning.inducer import selector_for_all
 from scrapline.scraping.learning.outline import Element, Outline
-from scrapline.scraping.learning.repair.case import Case
+from scrapline.scraping.learning.repair.case import Case, matches
 
-_BOXES_TRIED = 3
+_BOXES_TRIED, _SENTENCE = 3, 45
 _SURE, _PLAUSIBLE = 0.85, 0.4  # the share of the old text that is kept, and of the new that is old
 
 
@@ -25,7 +25,28 @@ def repair_text(case: Case) -> Repair:
     if overlap < _PLAUSIBLE:
         return Repair(verdict="none", reason="Little of its text is on the page.")
     reason = f"{overlap:.0%} of the text is the same as before."
-    return case.repair("sure" if overlap >= _SURE else "proposed", reason, keys, items)
+    doubt = _doubt(case, outline, keys, old, items[0]["text"])
+    verdict: RepairVerdict = "sure" if overlap >= _SURE and not doubt else "proposed"
+    return case.repair(verdict, f"{reason} {doubt or ''}".strip(), keys, items)
+
+
+def _doubt(case: Case, outline: Outline, keys: Keys, old: str, new: str) -> str | None:
+    """A new design and a new paragraph look alike at a text's edges."""
+    lines, known = new.splitlines(), set(old.splitlines())
+    if any(line not in known and len(line) < _SENTENCE for line in (lines[0], lines[-1])):
+        return "But it starts or ends with a new line, which may belong to the design."
+    seen_before = case.past.document.visible_text if case.past.document else old
+    nodes = matches(case.document.root, keys["text"]["select"])
+    box = outline.element_at(nodes[-1].identity) if nodes else None
+    for other in box.parent.children if box and box.parent else ():
+        is_content = not (other is box or other.is_furniture or other.is_beside or other.is_hidden)
+        beside = outline.node_of(other).lines(set()) if is_content else ()
+        if any(
+            len(line) >= _SENTENCE and line not in seen_before and line not in new
+            for line in beside
+        ):
+            return "But new text stands beside it, which may belong to it."
+    return None
 
 
 def _candidates(case: Case, outline: Outline, old: str) -> list[Keys]:

@@ -2,21 +2,26 @@
 
 from collections.abc import Hashable, Sequence
 
-from scrapline.domain.items import Item, comparable
+from scrapline.domain.items import Item, comparable, name_of
 from scrapline.domain.spec.repairs import RepairVerdict
+from scrapline.scraping.learning.columns import Keys
 from scrapline.scraping.learning.groups import Group
+from scrapline.scraping.learning.outline import HEADINGS
+from scrapline.scraping.learning.reading import tried
 from scrapline.scraping.learning.repair.case import Case
 from scrapline.scraping.learning.repair.profiles import essential
+from scrapline.scraping.learning.tables import is_heading_row
 
 RETURNING = 0.6  # of the old rows, for a repair to be sure
 _FEWEST, _MOST = 0.6, 1.5  # rows, for each old one
-_CLOSE = 0.05
+_CLOSE, _LOOKED_FOR = 0.05, 500
 _PLAUSIBLE = 0.75  # the score of a list in which no old row is left
 
 
 def judge_listing(
     case: Case,
     old: list[Item],
+    keys: Keys,
     items: list[Item],
     score: float,
     rivals: Sequence[tuple[float, list[Item]]],  # each with how far it is behind
@@ -27,7 +32,7 @@ def judge_listing(
     back = returned(old, items)
     count = f"{back} of its {expected} items are there again, unchanged."
     if back < RETURNING * expected:
-        if back and len(items) < _FEWEST * expected and back * 2 > len(items):
+        if back and len(items) < _FEWEST * expected:
             return "none", "The page has only a few of its items, as a teaser would."
         if score < _PLAUSIBLE and not back:
             return "none", "Nothing on the page looks like its items."
@@ -35,7 +40,10 @@ def judge_listing(
             "proposed",
             f"Only {count}" if back else "These look like its items, with other values.",
         )
-    if doubt := _doubt(old, items, rivals, group, expected):
+    doubt = _doubt(old, items, rivals, group, expected) or _boundary_doubt(
+        case, old, keys, items, group
+    )
+    if doubt:
         return "proposed", f"{count} {doubt}"
     return "sure", count
 
@@ -87,6 +95,44 @@ def _doubt(
         if any(o.get(name) is not None for o in old) and all(i[name] is None for i in items)
     ]
     return f"But {lost[0]} was not found." if lost else None
+
+
+def _boundary_doubt(
+    case: Case, old: list[Item], keys: Keys, items: list[Item], group: Group | None
+) -> str | None:
+    """The commonest mistake is where the list begins and ends."""
+    then = case.past.document and tried({**case.keys, **keys}, case.past.document, case.deadline)
+    if (
+        then
+        and returned(then.items, case.past.items)
+        < len(then.items)
+        > returned(case.past.items, then.items)
+        > 0
+    ):
+        return "But on the old page these selectors would have given other items too."
+    names, text = {name_of(item) for item in items}, case.document.visible_text
+    if any(
+        (name := name_of(item)) and name not in names and name in text for item in old[:_LOOKED_FOR]
+    ):
+        return "But some of the old items are elsewhere on the page."
+    if group is None or len(group.rows) != len(items):
+        return None
+    rows, parent = set(group.rows), group.rows[0].parent
+    siblings = parent.children if parent else []
+    if any(
+        one not in rows and one.size and not is_heading_row(one) and group.likeness(one) > 0.6
+        for one in siblings
+    ):
+        return "But rows like them were left out."
+    known = {_whole(item, list(items[0])) for item in old}
+    last_old = max(
+        row.index
+        for row, item in zip(group.rows, items, strict=True)
+        if _whole(item, list(items[0])) in known
+    )
+    if any(one.tag in HEADINGS and last_old < one.index < group.rows[-1].index for one in siblings):
+        return "But a heading parts the old rows from the others, which may be another list."
+    return None
 
 
 def _are_dressed_differently(old: Sequence[Item], items: Sequence[Item]) -> bool:

@@ -5,6 +5,7 @@ import re
 from scrapline.scraping.learning.repair.case import Case
 
 _SHORT = 1500  # characters of content; a longer page may hold these words for any reason
+_SIGN_IN = re.compile(r"\b(log ?in|sign ?in|anmeld\w+|connexion|iniciar sesión|accedi)\b", re.I)
 _WALLS = {
     "an error": r"\b(not found|404|50[023]|went wrong|an error|unavailable|maintenance|try again"
     r"|(can.?t|cannot|could ?n.t|could not) (be )?f[io]u?nd|no longer (exists|available)"
@@ -19,6 +20,15 @@ _WALLS = {
 }
 
 
+def is_merely_empty(case: Case) -> bool:
+    """Whether what held its rows is there by the same id, with nothing in it."""
+    old, new = case.old_outline, case.outline
+    row = old.element_at(case.old_scopes[0].identity) if old and case.old_scopes else None
+    name = row.parent.attributes.get("id") if row and row.parent else None
+    boxes = [e for e in new.elements if e.attributes.get("id") == name] if new and name else []
+    return bool(boxes) and not boxes[0].size
+
+
 def wall_in(case: Case) -> str | None:
     """What the page is instead, if it says so, and did not say so before."""
     outline, old = case.outline, case.past.document
@@ -31,7 +41,8 @@ def wall_in(case: Case) -> str | None:
         [headline, *(e.node.text(deep=False) for e in content if is_short and e.own_size)]
     )
     said_before = f"{old.title} {old.visible_text}".casefold() if old else ""
-    if is_short and any(e.attributes.get("type") == "password" for e in content):
+    asks = any(e.attributes.get("type") == "password" for e in content) or _SIGN_IN.search(headline)
+    if is_short and asks:
         return "a login"
     for wall, words in _WALLS.items():
         if any(found[0].casefold() not in said_before for found in re.finditer(words, said, re.I)):

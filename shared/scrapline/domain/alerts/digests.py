@@ -1,0 +1,131 @@
+"""One message in the place of many, from the bodies that a webhook would have had for each."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlsplit
+
+from scrapline.domain.alerts.gathering import Gathering
+from scrapline.domain.alerts.messages import NOTICES, notice
+from scrapline.domain.alerts.notes import MOST_ROWS, Note, Row, inert
+from scrapline.domain.changes.comparison import Change
+from scrapline.domain.counting import count
+from scrapline.domain.items import comparable, encode
+from scrapline.domain.spec.channels import Channel, apprise_url
+
+Body = dict[str, Any]
+
+_NAMED, _CAUSES = 8, 4
+_OF_SEVERAL = {
+    "scrap.failing": "failing",
+    "scrap.suspended": "suspended",
+    "quota.exhausted": "out of quota",
+    "scrap.recovered": "recovered",
+    "scrap.repaired": "repaired",
+}
+
+
+def gathered(how: Gathering, channel: Channel, bodies: Sequence[Body], now: datetime) -> str | None:
+    """What the outbox is to hold. `bodies` come oldest first. None if there is nothing to say."""
+    if not apprise_url(channel):
+        timestamp = now.isoformat(timespec="milliseconds")
+        return encode(
+            {"type": "scrap.digest", "timestamp": timestamp, "data": {"messages": bodies}}
+        )
+    note = _digest(bodies) if how == "digest" else _outage(bodies)
+    return encode(asdict(note)) if note else None
+
+
+def _digest(bodies: Sequence[Body]) -> Note | None:
+    by_scrap: dict[str, list[Body]] = {}
+    for body in bodies:
+        by_scrap.setdefault(body["data"]["scrap"], []).append(body)
+    rows = [row for scrap in sorted(by_scrap) for row in _rows(scrap, by_scrap[scrap])]
+    if not rows:
+        return None
+    total = len(rows) + sum(body["data"]["omitted"] for body in bodies)
+    scraps = list(dict.fromkeys(row.scrap for row in rows))
+    where = scraps[0] if len(scraps) == 1 else count(len(scraps), "scrap")
+    title = inert(f"Digest: {count(total, 'change')} in {where}")
+    return Note(title=title, rows=rows[:MOST_ROWS], changes=total, is_digest=True)
+
+
+def _rows(scrap: str, bodies: list[Body]) -> Iterator[Row]:
+    """Each item's net change: from before its first, to after its last."""
+    page, net = bodies[-1]["data"]["url"], dict[object, Change | None]()
+    if any(body["type"] == "scrap.repaired" for body in bodies):
+        yield Row(scrap=scrap, subject=scrap, lines=["mended itself after a redesign"])
+    for entry in (entry for body in bodies for entry in body["data"]["changes"]):
+        # Without a key, a listing's item is known only by its values, and a single item needs none.
+        is_known_by_values = entry["key"] is None and entry["kind"] != "changed"
+        identity = comparable(entry["item"] if is_known_by_values else entry["key"])
+        old = {entry["field"]: entry["old"]} if "field" in entry else {}
+        later = Change(entry["kind"], entry["key"], entry["item"], old)
+        net[identity] = _followed_by(net.get(identity), later)
+    yield from (Row.of(change, scrap, page) for change in net.values() if change)
+
+
+def _followed_by(first: Change | None, later: Change) -> Change | None:
+    if first is None:
+        return later
+    if first.kind == "added":
+        return None if later.kind == "removed" else replace(first, item=first.item | later.item)
+    if later.kind == "removed":
+        return later
+    item = first.item | later.item
+    was = first.item if first.kind == "removed" else later.old | first.old
+    old = {
+        name: value
+        for name, value in was.items()
+        if comparable(value) != comparable(item.get(name))
+    }
+    return Change("changed", later.key, item, old) if old else None
+
+
+def _outage(bodies: Sequence[Body]) -> Note:
+    if len(bodies) == 1:
+        return notice(bodies[0])
+    # Whether it is failing is told by the last word on that.
+    of_health = ("scrap.failing", "scrap.recovered")
+    latest = {(b["data"]["scrap"], b["type"] in of_health or b["type"]): b for b in bodies}
+    failures = Counter(b["data"]["scrap"] for b in bodies if b["type"] == "scrap.failing")
+    turns = Counter(b["data"]["scrap"] for b in bodies if b["type"] in of_health)
+    titles, blocks = [], []
+    for kind, state in _OF_SEVERAL.items():
+        if own := [body["data"] for body in latest.values() if body["type"] == kind]:
+            title = (
+                f"{own[0]['scrap']} {NOTICES[kind][0]}"
+                if len(own) == 1
+                else f"{len(own):,} scraps {state}"
+            )
+            titles.append(title)
+            blocks += [f"{title}.", *_about(own)]
+    if flapping := [f"{name} ({failures[name]}×)" for name, times in turns.items() if times > 1]:
+        blocks.append(f"Failed and recovered since the last message: {_some(flapping)}")
+    return Note(
+        title=inert(", ".join(titles)),
+        blocks=list(map(inert, blocks)),
+        is_failure=any("error" in body["data"] for body in latest.values()),
+    )
+
+
+def _about(scraps: list[Body]) -> Iterator[str]:
+    hosts = Counter(urlsplit(data["url"] or "").hostname or "?" for data in scraps)
+    yield f"Hosts: {_some([f'{host} ({times:,})' for host, times in hosts.most_common()])}"
+    # Errors of one cause differ in their addresses and numbers.
+    causes: dict[str, list[str]] = {}
+    for data in (data for data in scraps if "error" in data):
+        causes.setdefault(data.get("error_code") or "", []).append(data["error"])
+    for errors in sorted(causes.values(), key=len, reverse=True)[:_CAUSES]:
+        yield f"{len(errors):,}× {Counter(errors).most_common(1)[0][0]}"
+    if proposed := [data["scrap"] for data in scraps if "repair" in data]:
+        yield f"A repair is proposed for {len(proposed):,}. See: scrapline repair {proposed[0]}"
+    if len(scraps) > 1:
+        yield f"Scraps: {_some(sorted(data['scrap'] for data in scraps))}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
