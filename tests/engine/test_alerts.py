@@ -192,7 +192,7 @@ def test_a_removed_scrap_that_is_applied_again_has_its_baseline_and_history(worl
     assert world.apply(HOOK + PRICE)[0].restored
     change(world, "<b>8</b>")
     assert [hook["data"]["changes"][0]["old"]["amount"] for hook in world.webhooks()] == ["9"]
-    assert len(list(history.changes(world.db, world.scrap()))) == 2
+    assert len(list(history.changes(world.db, [world.scrap()]))) == 2
 
 
 def shop_of(count, css="price"):

@@ -30,7 +30,7 @@ def chart(world, key):
 def test_a_price_that_never_moved_is_in_the_history_and_its_export(world):
     world.apply(PRICE)
     first, _ = (change(world, "<b>€9.50</b>") for _ in range(2))
-    text = "".join(export(world.db, world.scrap(), "csv", of="history"))
+    text = "".join(export(world.db, [world.scrap()], "csv", of="history"))
     (row,) = csv.DictReader(io.StringIO(text[1:]))
     assert (row["kind"], row["item.price"], row["item.price.currency"]) == ("first", "9.50", "EUR")
     assert row["at"] == first.started_at.isoformat(timespec="seconds")
@@ -51,7 +51,7 @@ def test_one_items_history_reads_only_its_own(world):
     for price in range(40):
         stock(world, a=9, b=price)
     with documents_read(world.db) as read:
-        (found,) = history.changes(world.db, world.scrap(), key="a")
+        (found,) = history.changes(world.db, [world.scrap()], key="a")
     assert (found.old, found.new, read["history"], read["runs"]) == (10, 9, 2, 0)
 
 
@@ -62,7 +62,7 @@ def test_history_goes_on_through_an_edit(world):
     world.run()
     change(world, "<li><i>a</i><s>99</s><b>45</b>")
     assert chart(world, "a") == [99, 50, 45]
-    assert [found.new for found in history.changes(world.db, world.scrap(), key="a")] == [45]
+    assert [found.new for found in history.changes(world.db, [world.scrap()], key="a")] == [45]
 
 
 def test_only_the_last_value_of_an_item_that_is_present_never_expires(world):
@@ -99,7 +99,7 @@ def test_one_items_history_and_the_exports(world, site):
     scrap = world.scrap()
 
     def table(**options):
-        text = "".join(export(world.db, scrap, "csv", **options))
+        text = "".join(export(world.db, [scrap], "csv", **options))
         assert text.startswith("\ufeff")
         return list(csv.reader(io.StringIO(text[1:], newline="")))
 
@@ -111,7 +111,7 @@ def test_one_items_history_and_the_exports(world, site):
     assert [row[3] for row in table(of="changes")] == ["kind", "changed", "added", "changed"]
     recent = [
         json.loads(line)
-        for line in export(world.db, scrap, "jsonl", of="changes", since=last.started_at)
+        for line in export(world.db, [scrap], "jsonl", of="changes", since=last.started_at)
     ]
     assert [entry["old"] for entry in recent] == [-2]
-    assert [found.field for found in history.changes(world.db, scrap, key="1")] == ["v", "v"]
+    assert [found.field for found in history.changes(world.db, [scrap], key="1")] == ["v", "v"]

@@ -65,7 +65,7 @@ def test_a_webhook_that_is_gone_is_sent_nothing_until_it_is_tested(world, site):
     assert (world.deliver()["failed"], len(site.hits("/hook"))) == (1, 1)
     assert "410 Gone" in why(world.db, "s/0")[-1]
     site["/hook"] = ""
-    assert all(c.ok for c in check_channels(world.db, world.scrap("s/0"), world.worker.secrets))
+    assert all(c.ok for c in check_channels(world.db, [world.scrap("s/0")], world.worker.secrets))
     queue(world, pages="e")
     assert world.deliver()["sent"] == 1
 

@@ -167,7 +167,8 @@ def test_every_endpoint_answers_as_its_openapi_document_says(url, world, mugs):
     for path, operations in document["paths"].items():
         ((method, operation),) = operations.items()
         answer = call(
-            url + path[1:].format(name=PATH.partition("/")[2], id=mugs.id), method.upper()
+            f"{url}{path[1:]}?scraps=*".format(name=PATH.partition("/")[2], id=mugs.id),
+            method.upper(),
         )
         schema = operation["responses"][str(answer.status)]["content"]["application/json"]["schema"]
         jsonschema.validate(answer.json(), schema | {"components": document["components"]})

@@ -145,6 +145,7 @@ def _score(group: Group, reading: Reading) -> float:
     return weighed(
         (
             (7.0, _share_of_content(group)),
+            (-6.0, share(rows, _is_a_sentence) > 0.5),
             (1.5, min(math.log(len(rows), 20), 1.2)),
             (1.0, group.regularity),
             (1.0, 1 if rows[0].tag == "tr" else len(links) / len(items)),
@@ -186,6 +187,11 @@ def _share_of_content(group: Group) -> float:
         + outline.content_between(end, len(outline.elements)) * _AFTER_THE_LIST
     )
     return own / (own + others)
+
+
+def _is_a_sentence(row: Element) -> bool:
+    """However short, a plain paragraph that ends like one is part of a text."""
+    return row.tag == "p" and not row.children and row.text.endswith((".", "!", "?"))
 
 
 def _is_prose(row: Element) -> bool:
