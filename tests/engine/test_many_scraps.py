@@ -110,6 +110,15 @@ def test_a_digest_gives_the_net_change_and_is_silent_without_one(world, inbox):
     assert "10.00 → 8.00" in text_of(digest)
 
 
+def test_a_notice_does_not_overtake_the_change_before_it(world, inbox):
+    world.apply(PRICE + ONCE + 'notify: ["${secret:MAIL_URL}"]')
+    for page in ("<b>€10</b>", "<b>€9</b>", Reply("", 404)):
+        change(world, page)
+    world.pass_time(minutes=5)
+    world.deliver()
+    assert ["404 Not Found" in text_of(message) for message in inbox] == [False, True]
+
+
 def test_a_failure_does_not_wait_for_the_digest(world):
     world.apply(PRICE + ONCE + DAILY)
     for page in ("<b>€10</b>", "<b>€9</b>", Reply("", 404)):

@@ -70,9 +70,9 @@ class Sender:
         taken = None
         while taken != fates.total():
             taken = fates.total()
-            for lane in self._gathered(
-                outbox.due_lanes(self._db, self._channel_id, self._clock.now())
-            ):
+            lanes = self._gathered(outbox.due_lanes(self._db, self._channel_id, self._clock.now()))
+            fates.update(self._drain_before_the_notice(lanes))
+            for lane in lanes:
                 fates.update(self._drain_lane(lane))
         if self._held_until:
             kept_until = self._rest_until or (None if self._gone is None else self._clock.now())
@@ -89,8 +89,17 @@ class Sender:
                 lanes = [own, *(lane for lane in lanes if lane not in (of_parts, own))]
         return lanes
 
-    def _drain_lane(self, lane: str) -> Iterator[Fate]:
+    def _drain_before_the_notice(self, lanes: list[str]) -> Iterator[Fate]:
+        """Notices have a lane of their own, and must not overtake the changes before them."""
+        own = outbox.lane_of_bundles(self._channel_id, "outage")
+        if own in lanes and (notice := outbox.head(self._db, own)):
+            for lane in lanes:
+                yield from self._drain_lane(lane, before=notice.at)
+
+    def _drain_lane(self, lane: str, *, before: datetime | None = None) -> Iterator[Fate]:
         while self._may_send() and (pending := outbox.head(self._db, lane)):
+            if before and pending.at >= before:
+                return
             now = self._clock.now()
             # An untried head goes at once: its due time only said "not before the last head".
             if pending.delivery.tries and pending.due_at > now:
