@@ -7,7 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import pages, scaling, scheduling, storage
+from benchmarks import pages, scaling, scheduling, storage, tables
 from benchmarks.chart import times
 from benchmarks.rig import Rig
 from tests.support.mongod import durable_mongod
@@ -24,6 +24,8 @@ _BENCHMARKS = {
             storage.footprint,
             storage.item_history,
             storage.dashboard,
+            tables.listing,
+            tables.exporting,
             scaling.replicated,
         ),
     )

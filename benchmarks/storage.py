@@ -67,7 +67,7 @@ def comparing(_rig: Rig) -> Iterator[Row]:
     )
 
 
-def _real_history(rig: Rig, db: Database) -> tuple[Document, Document, Document]:
+def real_history(rig: Rig, db: Database) -> tuple[Document, Document, Document]:
     """A product watch after real runs: its scrap, an unchanged run, and one that alerted."""
     url, runtime = (
         f"{rig.site.url}/products/barista-express-espresso-machine-brushed-steel",
@@ -106,7 +106,7 @@ def _copy(run: Document, scrap: Document, at: datetime, fence: int) -> Document:
 
 def footprint(rig: Rig) -> Iterator[Row]:
     with closing(rig.database()) as db:
-        template, plain, changed = _real_history(rig, db)
+        template, plain, changed = real_history(rig, db)
         scraps = [template | {"_id": new_id(), "name": f"espresso/model-{n}"} for n in range(100)]
         insert(db.scraps, scraps)
         # A year of one change a day, and 30 days of the hourly runs between them.
@@ -165,7 +165,7 @@ def _add_what_changes_leave(db: Database, scraps: list[Document], now: datetime)
 
 def item_history(rig: Rig) -> Iterator[Row]:
     with closing(rig.database()) as db:
-        scrap, _, changed = _real_history(rig, db)
+        scrap, _, changed = real_history(rig, db)
         entry, now = db.history.find_one_and_delete({"kind": "changed"}), changed["started_at"]
         assert entry
         entries = (
@@ -197,7 +197,7 @@ def item_history(rig: Rig) -> Iterator[Row]:
 
 def dashboard(rig: Rig) -> Iterator[Row]:
     with closing(rig.database()) as db:
-        template, plain, changed = _real_history(rig, db)
+        template, plain, changed = real_history(rig, db)
         scraps = [
             template
             | {"_id": new_id(), "name": f"s{n}", "offset_s": n % 1200, "broken": n % 50 == 0}

@@ -60,6 +60,29 @@ class Evidence:
     def deliveries(self):
         return {d.id: (run, d) for run in self.runs.values() for d in run.deliveries}
 
+    @property
+    def digests(self):
+        """The runs and types that each digest holds, by its id, in the order of arrival."""
+        bodies = ((key, json.loads(post.body)) for key, post in first_arrivals(self).items())
+        return {
+            key: [(one["data"]["run_id"], one["type"]) for one in body["data"]["messages"]]
+            for key, body in bodies
+            if body["type"] == "scrap.digest"
+        }
+
+
+def first_arrivals(evidence):
+    arrivals = {}
+    for post in sorted(evidence.posts, key=lambda post: post.began):
+        if post.taken:
+            arrivals.setdefault(post.headers["webhook-id"], post)
+    return arrivals
+
+
+def is_for_a_digest(delivery):
+    has_digest = "digest" in json.loads(delivery.channel)
+    return has_digest and delivery.type in ("scrap.changed", "scrap.repaired")
+
 
 def grouped(things, key):
     groups = defaultdict(list)
@@ -79,7 +102,7 @@ def written(scrap):
 
 def violations(evidence):
     checks = (_every_write, _fetches, _fires, _charges, _schedules, _edits, _alerts, _poison)
-    checks += (_outbox, _history, _repairs)
+    checks += (_outbox, _history, _repairs, _digests)
     return [violation for check in checks for violation in check(evidence)]
 
 
@@ -215,17 +238,16 @@ def _edits(evidence):
 
 
 def _alerts(evidence):
-    deliveries, taken = evidence.deliveries, [post for post in evidence.posts if post.taken]
-    arrivals = {}
-    for post in sorted(taken, key=lambda post: post.began):
-        first = arrivals.setdefault(post.headers["webhook-id"], post)
-        if json.loads(first.body) != json.loads(post.body):
+    alone = {key: pair for key, pair in evidence.deliveries.items() if not is_for_a_digest(pair[1])}
+    arrivals = first_arrivals(evidence)
+    for post in (post for post in evidence.posts if post.taken):
+        if json.loads(arrivals[post.headers["webhook-id"]].body) != json.loads(post.body):
             yield f"11: a repeat of {post.headers['webhook-id']} differed"
-    if differing := arrivals.keys() ^ deliveries.keys():
+    if differing := (arrivals.keys() - evidence.digests.keys()) ^ alone.keys():
         yield f"11: deliveries {differing} were lost, or have no run"
-    known = [deliveries[key][0] for key in arrivals if key in deliveries]
-    for name, runs in grouped(known, lambda run: run.scrap).items():
-        if any(later.fence < earlier.fence for earlier, later in pairwise(runs)):
+    known = [alone[key] for key in arrivals if key in alone]
+    for (name, _), lane in grouped(known, lambda pair: (pair[0].scrap, pair[1].channel)).items():
+        if any(later.fence < earlier.fence for (earlier, _), (later, _) in pairwise(lane)):
             yield f"11: the deliveries of {name} arrived out of order"
     # Each good run that differs from the last must have said so, from the right old value.
     good = sorted(
@@ -246,7 +268,8 @@ def _poison(evidence):
 
 
 def _outbox(evidence):
-    if differing := {d["_id"] for d in evidence.outbox} ^ evidence.deliveries.keys():
+    of_runs = {d["_id"] for d in evidence.outbox if "parts" not in d}
+    if differing := of_runs ^ evidence.deliveries.keys():
         yield f"14: the outbox and the runs differ by {differing}"
     queued = Counter(
         write["documentKey"]["_id"]
@@ -296,11 +319,21 @@ def _repairs(evidence):
                     "fields": 0
                 } != before | {"fields": 0}:
                     yield f"15: the repair by run {by} undid an edit to {new['name']}"
-    told = Counter(
-        run.scrap for run, d in evidence.deliveries.values() if d.type == "scrap.repaired"
-    )
+    telling = {run.id: run for run, d in evidence.deliveries.values() if d.type == "scrap.repaired"}
+    told = Counter(run.scrap for run in telling.values())
     if invented := told - made:
         yield f"15: {invented} were told of more repairs than were made"
     for run in evidence.runs.values():
         if any(change.item["n"] not in (1, 2, 3) for change in run.changes):
             yield f"15: run {run.id} read a wrong value"
+
+
+def _digests(evidence):
+    owed = Counter(
+        (run.id, d.type) for run, d in evidence.deliveries.values() if is_for_a_digest(d)
+    )
+    told = Counter(message for messages in evidence.digests.values() for message in messages)
+    if missing := owed - told:
+        yield f"16: {list(missing)} are in no digest"
+    if repeated := told - owed:
+        yield f"16: {list(repeated)} are in two digests, or have no run"

@@ -101,7 +101,10 @@ class Storm:
             "headers": {"X-Run": "${secret:RUN}"},
             "robots": False,
             "fields": {"n": {"from": [self.random.choice(("b", "p > b"))], "type": "int"}},
-            "notify": [{"webhook": f"{self.sites[0].url}/hook?channel={number % 3}"}],
+            "notify": [
+                {"webhook": f"{self.sites[0].url}/hook?channel={number % 3}"},
+                {"webhook": f"{self.sites[0].url}/hook?digest={number % 2}", "digest": "hourly"},
+            ],
             "repair": "auto",
         })  # fmt: skip
 
@@ -257,7 +260,8 @@ def main():
     print(
         f"{fires:,} fires, {len(evidence.runs):,} runs, "
         f"{len(evidence.deliveries):,} deliveries, "
-        f"{sum(d.type == 'scrap.repaired' for _, d in evidence.deliveries.values())} repairs and "
+        f"{sum(d.type == 'scrap.repaired' for _, d in evidence.deliveries.values())} repairs, "
+        f"{len(evidence.digests):,} digests and "
         f"{faults:,} faults in {time.monotonic() - began:.0f} s: {len(found)} violations"
     )
     for violation in found[:2000]:

@@ -12,6 +12,7 @@ def test_a_short_storm_breaks_no_invariant(pytestconfig):
     assert done.returncode == 0, done.stdout + done.stderr
     for fault in ("SIGKILL", "lost reply", "invoke:", "edit:", "redesigned", "primary killed"):
         assert fault in done.stdout
+    assert " 0 digests" not in done.stdout
 
 
 @pytest.mark.parametrize("name", GUARDS)

@@ -3,8 +3,6 @@
 import random
 from itertools import product
 
-import pytest
-
 from scrapline.domain.alerts.grammar import clauses_of
 
 CONDITIONS = {"a": "a < 5", "b": "b matches cl(ou)d", "c": "c drops 10%", "d": "d contains 'x y'"}
@@ -28,20 +26,38 @@ def test_a_rule_means_what_python_would_make_of_it():
             assert held == eval(template.format(**truth)), template
 
 
-RELEASED = {
-    "added": ("", "added", ""),
-    "price changes": ("price", "changes", ""),
-    "unit price <= 19.5": ("unit price", "<=", "19.5"),
-    "price drops 10%": ("price", "drops", "10"),
-    "state becomes used or new": ("state", "becomes", "used or new"),
-    "title matches black or white": ("title", "matches", "black or white"),
-    "title matches (a|b) not c": ("title", "matches", "(a|b) not c"),
-    "title matches 'salt and pepper'": ("title", "matches", "salt and pepper"),
-}
+FIELDS = ("price", "unit price", "in_stock", "new price", "notes", "größe", "colour or size")
+# The words that the grammar has gained were plain text in a released rule.
+WORDS = ("black", "or", "not", "new", "(a|b)", "is", "lowest", "since", "alert", "^x$", "7")
 
 
-@pytest.mark.parametrize("pair", list(product(RELEASED, repeat=2)), ids=" and ".join)
-def test_a_rule_from_before_or_and_not_keeps_its_meaning(pair):
-    (clause,) = clauses_of(" and ".join(pair))
-    assert [(c.field, c.verb, c.operand) for c in clause] == [RELEASED[text] for text in pair]
-    assert not any(condition.negated for condition in clause)
+def released_condition(rng):
+    """Its text in the released grammar, and what that release took it for."""
+    name, number = rng.choice(FIELDS), rng.choice(("5", "19.5", ".5", "1299"))
+    event, compare = rng.choice(("added", "removed", "changed")), rng.choice(("<", "<=", ">", ">="))
+    moves, takes_text = rng.choice(("drops", "rises")), rng.choice(("becomes", "matches"))
+    text = " ".join(rng.choices(WORDS, k=rng.randint(1, 3)))
+    quoted = f"{text} and {rng.choice(FIELDS)} < 3"
+    mark = rng.choice("'\"/")
+    return rng.choice([
+        (event, ("", event, "")),
+        (f"{name} changes", (name, "changes", "")),
+        (f"{name}{rng.choice(('', ' '))}{compare} -{number}", (name, compare, f"-{number}")),
+        (f"{name} {moves}", (name, moves, "")),
+        (f"{name} {moves.upper()} by {number} %", (name, moves, number)),
+        (f"{name} {takes_text} {text}", (name, takes_text, text)),
+        (f"{name} {takes_text} {text} and white", (name, takes_text, f"{text} and white")),
+        (f"{name} {takes_text} {mark}{quoted}{mark}", (name, takes_text, quoted)),
+    ])  # fmt: skip
+
+
+def test_a_rule_from_before_or_and_not_keeps_its_meaning():
+    rng = random.Random(58945)
+    for _ in range(5000):
+        texts, meant = zip(
+            *(released_condition(rng) for _ in range(rng.randint(1, 3))), strict=True
+        )
+        rule = " and ".join(texts)
+        (clause,) = clauses_of(rule, ("colour or size",))
+        assert [(c.field, c.verb, c.operand) for c in clause] == list(meant), rule
+        assert not any(c.negated or c.other or c.since_alert for c in clause), rule

@@ -8,6 +8,8 @@ import duckdb
 import pytest
 
 import scrapline
+from scrapline.demo.files import xlsx
+from scrapline.engine.notify import notify
 from scrapline.store import bundles
 from tests.support.site import Reply, Site
 from tests.support.watching import PRICE, change
@@ -143,3 +145,60 @@ def test_a_sender_that_dies_after_bundling_repeats_nothing(world, monkeypatch):
     hooks += world.webhooks()
     told = [one["data"]["run_id"] for hook in hooks for one in hook["data"]["messages"]]
     assert told == [run.id for run in world.runs()[1:]]
+
+
+def test_a_damaged_part_fails_and_the_rest_of_its_digest_goes(world):
+    world.apply(PRICE + DAILY)
+    for price in (10, 9, 8):
+        change(world, f"<b>€{price}</b>")
+    _, damaged, whole = world.runs()
+    world.db.outbox.update_one({"run_id": damaged.id}, {"$set": {"content": b"not zlib"}})
+    world.pass_time(days=1)
+    (digest,) = world.webhooks()
+    assert [one["data"]["run_id"] for one in digest["data"]["messages"]] == [whole.id]
+    assert [run.deliveries[0].state for run in world.runs()[1:]] == ["failed", "sent"]
+
+
+def test_a_scrap_that_flaps_is_damped_and_its_last_state_is_told(world, inbox):
+    world.apply(PRICE + ONCE + 'notify: ["${secret:MAIL_URL}"]')
+    for page in ["<b>€1</b>", Reply("", 404)] * 12:
+        change(world, page)
+        world.pass_time(minutes=10)
+        world.deliver()
+    world.pass_time(hours=4)
+    world.deliver()
+    assert len(inbox) <= 6
+    assert "failing" in inbox[-1]["Subject"]
+    assert any("Failed and recovered since the last message" in text_of(one) for one in inbox)
+
+
+def test_a_message_links_to_the_item_and_to_its_history(world, inbox):
+    world.apply(
+        "items: li\nkey: name\nfields: {name: a, link: a @href, price: {from: b, type: money}}\n"
+        'notify: ["${secret:MAIL_URL}"]'
+    )
+    for price in (10, 9):
+        change(world, f"<li><a href=/mug>Mug & co</a><b>€{price}</b>")
+    notify(world.db, world.worker.secrets, 70, dashboard="https://board.example/")
+    (message,) = inbox
+    assert f'href="{world.site.url}/mug"' in text_of(message, "html")
+    assert "https://board.example/scraps/s?item=Mug%20%26%20co" in text_of(message, "html")
+
+
+def test_an_xlsx_file_gives_the_same_scraps_as_its_csv(client, tmp_path):
+    rows = [["sku", "shop", "url"], ["007", "north", "https://a.example/7"]]
+    path = sheet(tmp_path, "\n".join(map(",".join, rows)))
+    client.apply(path)
+    (tmp_path / "products.xlsx").write_bytes(xlsx(rows))
+    path.write_text(path.read_text().replace("products.csv", "products.xlsx"))
+    assert [(one.name, one.action) for one in client.apply(path)] == [("prices/007", "unchanged")]
+
+
+def test_a_new_row_adds_a_scrap_and_one_that_has_gone_is_named_and_kept(client, tmp_path):
+    def applied(*skus):
+        rows = "".join(f"{sku},a,https://a.example/{sku}\n" for sku in skus)
+        return {a.name: a.action for a in client.apply(sheet(tmp_path, f"sku,shop,url\n{rows}"))}
+
+    applied(1, 2)
+    assert applied(2, 3) == {"prices/1": "rowless", "prices/2": "unchanged", "prices/3": "created"}
+    assert len(client.scraps()) == 3

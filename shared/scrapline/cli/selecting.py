@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from scrapline.cli import session
-from scrapline.domain.errors import BadInputError, NotFoundError
+from scrapline.domain.errors import BadInputError
 from scrapline.engine import lookup
 
 Name = Annotated[
@@ -26,11 +26,8 @@ def is_several(name: str | None, tag: str | None) -> bool:
 
 
 def names(name: str | None, tag: str | None) -> list[str]:
-    if not is_several(name, tag):
-        return [name or ""]
-    if found := [scrap.name for scrap in lookup.select(session.runtime().db, name, tag)]:
-        return found
-    raise NotFoundError(f"No scrap matches {name or tag!r}. See `scrapline ls`.")
+    require(name, tag)
+    return [scrap.name for scrap in lookup.find_selected(session.runtime().db, name, tag)]
 
 
 def described(selected: list[str]) -> str:

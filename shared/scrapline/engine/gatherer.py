@@ -25,8 +25,8 @@ def gather(db: Database, channel_id: str, how: Gathering, now: datetime) -> None
             return
         if how == "outage" and not _may_tell(db, channel_id, [one.part for one in parts], now):
             return
-        bodies = [one.body for one in sorted(parts, key=lambda one: one.part.at) if one.body]
-        content = gathered(how, json.loads(parts[0].channel), bodies, now) if bodies else None
+        bodies = [one.body for one in sorted(parts, key=lambda one: one.part.at)]
+        content = gathered(how, json.loads(parts[0].channel), bodies, now)
         if not bundles.add(db, channel_id, number, how, parts, content, now):
             return
 

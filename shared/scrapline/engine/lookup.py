@@ -54,17 +54,24 @@ def select(db: Database, name: str | None, tag: str | None) -> Iterator[Scrap | 
     return (one for one in found if one.name == pattern or fnmatchcase(one.name, pattern))
 
 
-def find_scraps(db: Database, name: str | None, tag: str | None = None) -> list[Scrap]:
+def find_selected(db: Database, name: str | None, tag: str | None) -> list[Scrap | Damaged]:
     """Raises NotFoundError if there is none."""
-    if name is not None and not is_several(db, name, tag):
-        return [find_scrap(db, name)]
-    if found := [one for one in select(db, name, tag) if isinstance(one, Scrap)]:
+    if found := list(select(db, name, tag)):
         return found
     asked = [f"matches {quoted(name)}"] if name else []
     asked += [f"has the tag {quoted(tag)}"] if tag is not None else []
     raise NotFoundError(
         f"No scrap in {db.label} {' and '.join(asked) or 'exists'}. See `scrapline ls`."
     )
+
+
+def find_scraps(db: Database, name: str | None, tag: str | None = None) -> list[Scrap]:
+    """The selected scraps that can be read. It is an error if that leaves none."""
+    selected = find_selected(db, name, tag)
+    damaged = [one for one in selected if isinstance(one, Damaged)]
+    if len(damaged) == len(selected):
+        raise BadInputError(damaged[0].message)
+    return [one for one in selected if isinstance(one, Scrap)]
 
 
 def find_run(db: Database, run_id: str) -> Run:

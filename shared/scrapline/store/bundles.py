@@ -27,7 +27,7 @@ MOST_PARTS = 20_000
 class Waiting:
     part: Part
     channel: str  # as JSON
-    body: dict[str, Any] | None  # None if it is damaged
+    body: dict[str, Any]
     size: int
 
 
@@ -44,7 +44,7 @@ def next_number(db: Database, channel_id: str) -> int:
 def waiting(
     db: Database, channel_id: str, how: Gathering, due_by: datetime | None
 ) -> Iterator[Waiting]:
-    """Oldest first."""
+    """Oldest first. A damaged one is left to fail by itself."""
     query: Document = {"lane": outbox.lane_of_parts(channel_id, how), **PENDING}
     if due_by:
         query["due_at"] = {"$exists": True, "$lte": due_by}
@@ -56,7 +56,8 @@ def waiting(
             content = zlib.decompress(document["content"])
             body = json.loads(content)
         except (zlib.error, TypeError, KeyError, ValueError):
-            content, body = b"", None
+            outbox.set_apart(db, document)
+            continue
         part = outbox.part_of(document)
         yield Waiting(part=part, channel=document["channel"], body=body, size=len(content))
 

@@ -39,11 +39,15 @@ def documents(
             "fence": run.fence,
             "position": position,
             "channel_id": channel,
-            "lane": lane_of_parts(channel, how) if how else f"{run.scrap_id}:{channel}",
+            "lane": lane_of_parts(channel, how) if how else _own_lane(run.scrap_id, channel),
             "content": packed[contents[delivery.id]],
             "due_at": (due_at or {}).get(delivery.id, run.started_at),
             "tries": 0,
         }
+
+
+def _own_lane(scrap_id: str, channel: str) -> str:
+    return f"{scrap_id}:{channel}"
 
 
 def lane_of_parts(channel: str, how: Gathering) -> str:
@@ -68,6 +72,16 @@ def add(db: Database, pending: Sequence[Document]) -> None:
         inserts = [UpdateOne({"_id": d["_id"]}, {"$setOnInsert": d}, upsert=True) for d in batch]
         with time_for(sum(1 + len(d.get("content", b"")) // 50_000 for d in batch)):
             db.outbox.bulk_write(inserts)
+
+
+@translated
+def set_apart(db: Database, damaged: Document) -> None:
+    """Take a part that cannot be read out of those that wait for a bundle."""
+    lane = _own_lane(damaged["scrap_id"], damaged["channel_id"])
+    # Only while it is pending: another sender may have given it up already.
+    db.outbox.update_one(
+        {"_id": damaged["_id"], **PENDING}, {"$set": {"lane": lane}, "$unset": {"content": ""}}
+    )
 
 
 @translated

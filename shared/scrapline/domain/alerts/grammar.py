@@ -65,7 +65,7 @@ def clauses_of(text: str, names: tuple[str, ...] = ()) -> list[Clause]:
 
 
 def _tokens(text: str, rule: str) -> Iterator[str | Condition]:
-    first, *rest = re.split(r"(\s+(?:and|or)(?:\s+|(?=\()))", text, flags=re.IGNORECASE)
+    first, *rest = re.split(r"(\s+(?:and|or))(?=[\s(])", text, flags=re.IGNORECASE)
     written, depth = first, 0
     for joint, piece in (*zip(rest[::2], rest[1::2], strict=True), ("", "")):
         part = _part(written, depth)
@@ -81,7 +81,7 @@ def _tokens(text: str, rule: str) -> Iterator[str | Condition]:
 
 
 def _part(text: str, depth: int) -> _Part:
-    openings = []
+    text, openings = text.lstrip(), []
     while opening := _OPENING.match(text):
         openings.append(opening[1].lower())
         text = text[opening.end() :]
