@@ -45,7 +45,8 @@ lock: .venv/.dev ## Pin every dependency anew
 	$(COMPILE) pyproject.toml --group dev --universal --python-version 3.11 --upgrade -o requirements-dev.txt
 	$(COMPILE) pyproject.toml --universal --python-version 3.11 -c requirements-dev.txt --upgrade -o requirements.txt
 	$(COMPILE) --group sam --universal --python-version 3.11 --upgrade -o tests/deploy/requirements.txt
-	for pair in core:layers/core notify:functions/notify scrape:functions/scrape; do \
+	for pair in core:layers/core notify:functions/notify scrape:functions/scrape \
+			dashboard:functions/dashboard; do \
 		$(COMPILE) --group $${pair%:*} --python-version 3.13 --python-platform linux \
 			-c requirements-dev.txt --upgrade -o $${pair#*:}/requirements.txt || exit; \
 	done

@@ -29,6 +29,13 @@ Parameters:
     Default: x86_64
     AllowedValues: [x86_64, arm64]
     Description: The functions' processor. Give `sam build` the same one. arm64 costs a fifth less.
+  Dashboard:
+    Type: String
+    Default: "false"
+    AllowedValues: ["false", "true"]
+    Description: >-
+      Host the dashboard at a public address. It needs a token in the SSM SecureString
+      PATH/dashboard-token, whose holder can do all that the command line can.
   ScrapeMemory:
     Type: Number
     Default: 2048
@@ -78,6 +85,7 @@ Rules:
 
 Conditions:
   InVpc: !And [!Not [!Equals [!Ref SubnetIds, ""]], !Not [!Equals [!Ref SecurityGroupIds, ""]]]
+  HostsDashboard: !Equals [!Ref Dashboard, "true"]
   MailsAlarms: !Not [!Equals [!Ref AlarmEmail, ""]]
   TwoOrMorePartitions: !Not [!Equals [!Ref Partitions, 1]]
   FourPartitions: !Equals [!Ref Partitions, 4]
@@ -202,8 +210,33 @@ Resources:
       Timeout: 120
       Role: !GetAtt NotifyRole.Arn
       LoggingConfig: {LogGroup: !Ref NotifyLogs}
+      Environment:
+        Variables:
+          SCRAPLINE_DASHBOARD_URL: !If [HostsDashboard, !GetAtt DashboardFunctionUrl.FunctionUrl, ""]
     Metadata:
       BuildMethod: makefile
+
+  DashboardFunction:
+    Type: AWS::Serverless::Function
+    Condition: HostsDashboard
+    Properties:
+      Description: Serves the dashboard and its API to the holder of its token
+      CodeUri: functions/dashboard
+      Handler: app.handler
+      Runtime: python3.13
+      Layers: [!Ref CoreLayer]
+      MemorySize: 1024
+      Timeout: 900  # a preview waits for the scrape function, and an export may be long
+      Role: !GetAtt DashboardRole.Arn
+      LoggingConfig: {LogGroup: !Ref DashboardLogs}
+      FunctionUrlConfig: {AuthType: NONE}  # a browser cannot sign for IAM; the app asks for its token
+      Environment:
+        Variables:
+          SCRAPLINE_ARTIFACT_BUCKET: !Ref Artifacts
+          SCRAPLINE_SCRAPE_FUNCTION: !Ref ScrapeFunction
+    Metadata:
+      BuildMethod: makefile
+      WorkingDirectory: shared
 
   TickRole:
     Type: AWS::IAM::Role
@@ -298,6 +331,53 @@ Resources:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SecretPath}/mongodb-uri
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SecretPath}/secrets/*
 
+  DashboardRole:
+    Type: AWS::IAM::Role
+    Condition: HostsDashboard
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: lambda.amazonaws.com}
+      ManagedPolicyArns: !If
+        - InVpc
+        - [!Sub "arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole"]
+        - !Ref AWS::NoValue
+      Policies:
+        - PolicyName: dashboard
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DashboardLogs.Arn
+              - Effect: Allow
+                Action: ssm:GetParameter
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SecretPath}/mongodb-uri
+                  - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SecretPath}/dashboard-token
+              # To keep a channel's credential, and to send it a test message.
+              - Effect: Allow
+                Action: [ssm:GetParameter, ssm:PutParameter]
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SecretPath}/secrets/*
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !GetAtt ScrapeFunction.Arn
+              - Effect: Allow
+                Action: s3:GetObject
+                Resource:
+                  - !Sub ${Artifacts.Arn}/snapshots/*
+                  - !Sub ${Artifacts.Arn}/evidence/*
+              - Effect: Allow
+                Action: [s3:PutObject, s3:GetObject, s3:AbortMultipartUpload]
+                Resource: !Sub ${Artifacts.Arn}/downloads/*
+              # Without this, S3 answers for a missing file as if it had been denied.
+              - Effect: Allow
+                Action: s3:ListBucket
+                Resource: !GetAtt Artifacts.Arn
+
   TickLogs:
     Type: AWS::Logs::LogGroup
     Properties: {RetentionInDays: !Ref LogRetentionDays}
@@ -308,6 +388,11 @@ Resources:
 
   NotifyLogs:
     Type: AWS::Logs::LogGroup
+    Properties: {RetentionInDays: !Ref LogRetentionDays}
+
+  DashboardLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: HostsDashboard
     Properties: {RetentionInDays: !Ref LogRetentionDays}
 
   Artifacts:
@@ -327,6 +412,9 @@ Resources:
           - Status: Enabled
             Prefix: evidence/
             ExpirationInDays: 14
+          - Status: Enabled
+            Prefix: downloads/
+            ExpirationInDays: 1
           - Status: Enabled
             AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}
 
@@ -472,3 +560,7 @@ Outputs:
   AlarmTopic:
     Description: The SNS topic that alarms go to
     Value: !Ref Alarms
+  DashboardUrl:
+    Condition: HostsDashboard
+    Description: The dashboard's address
+    Value: !GetAtt DashboardFunctionUrl.FunctionUrl

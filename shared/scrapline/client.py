@@ -200,7 +200,7 @@ class Client:
 
     def replay(self, source: Source, *, since: When = None) -> Iterator[Replayed]:
         """Run an edited scrap over the stored one's snapshots, with no network and no writes."""
-        from scrapline.manage.replaying import replayed
+        from scrapline.engine.replaying import replayed
 
         archive, start = Archive(self._runtime.db, self._runtime.artifacts), _moment(since)
         pairs = [(find_scrap(archive.db, one.name), one.spec) for one in _read([source])]

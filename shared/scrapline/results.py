@@ -131,6 +131,7 @@ class ScrapInfo:
     error: str | None = None
     latest: str | None = None  # its price or other number, or how many items it has
     tags: list[str] = declared(default_factory=list)
+    revision: int | None = None  # the number of its spec's version
     spec: dict[str, Any] | None = _only_with("spec")  # when one scrap is asked for
     why: list[str] | None = _only_with("spec")
 
@@ -150,6 +151,15 @@ class HistoryRow(TypedDict):
     key: Any
     kind: EntryKind
     item: Item
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TagInfo:
+    """A tag, and how many scraps have it."""
+
+    tag: str
+    scraps: int
+    broken: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -320,6 +330,7 @@ def scrap_info(scrap: Scrap | Damaged) -> ScrapInfo:
         last_ok_at=scrap.last_ok_at,
         error=scrap.last.error if scrap.last else None,
         tags=scrap.spec.tags,
+        revision=scrap.revision.number,
         latest=scrap.baseline.headline if scrap.baseline else None,
     )
 

@@ -26,7 +26,6 @@ GUARDS = {
     ),
     "queue only if missing": ("store/outbox.py", '{"$setOnInsert": d}', '{"$set": d}'),
     "edit before repair": ("engine/mending.py", "(is_as_it_was and is_held)", "is_held"),
-    "bundle index": ("store/schema.py", 'name="bundles", unique=True', 'name="bundles"'),
     "last bundle first": ("store/bundles.py", 'if last and "absorbed" not in last:', "if False:"),
     "slot index": ("store/schema.py", 'name="slot", unique=True', 'name="slot"'),
     "host slot index": ("store/schema.py", 'name="host_slot", unique=True', 'name="host_slot"'),

@@ -39,7 +39,8 @@ class Recorder(dict):
         answer = urllib3.request(
             request.method, self.moto + request.target, body=request.body, headers=headers
         )
-        kept = {n: v for n, v in answer.headers.items() if n.lower() == "content-type"}
+        passed_on = ("content-type", "content-disposition", "etag")
+        kept = {n: v for n, v in answer.headers.items() if n.lower() in passed_on}
         return Reply(answer.data, answer.status, kept)
 
 
@@ -109,9 +110,7 @@ class Stack:
         for name, schedule in self.template.of_type("Scheduler::Schedule").items():
             target = schedule["Target"] | {"RoleArn": "arn:aws:iam::123456789012:role/schedule"}
             self.client("scheduler").create_schedule(**schedule | {"Name": name, "Target": target})
-        outputs = self.template.resolve(self.template.raw["Outputs"])
-        values = {name: output["Value"] for name, output in outputs.items()}
-        describe_stack("prod", values | {"AlarmTopic": topic}, self.moto)
+        describe_stack("prod", self.template.outputs | {"AlarmTopic": topic}, self.moto)
 
     def calls(self):
         """Each AWS call of a function so far, as (function, action, resource)."""
@@ -126,7 +125,8 @@ class Stack:
                 name = json.loads(request.body)["Name"]
                 yield function, f"ssm:{action}", f"arn:aws:ssm:{ACCOUNT}:parameter{name}"
             elif service == "s3":
-                action = f"s3:{request.method.title()}Object"
+                # The steps of an upload in parts are POSTs, and count as putting the object.
+                action = f"s3:{request.method.title().replace('Post', 'Put')}Object"
                 yield function, action, f"arn:aws:s3:::{request.path[1:]}"
             else:
                 invoked = f"arn:aws:lambda:{ACCOUNT}:function:{request.path.split('/')[3]}"

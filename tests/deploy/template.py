@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 ACCOUNT = "us-east-1:123456789012"
 GIVEN = {"AWS::Partition": "aws", "AWS::Region": "us-east-1", "AWS::AccountId": "123456789012"}
 GIVEN |= {"AWS::StackName": "scrapline", "AWS::NoValue": None}
+GIVEN |= {"DashboardFunctionUrl.FunctionUrl": "https://board.example/"}
 GIVEN |= {"Artifacts": "artifacts", "Artifacts.Arn": "arn:aws:s3:::artifacts"}
 
 
@@ -21,8 +22,16 @@ class Template:
         return {
             name: self.resolve(r.get("Properties", {}))
             for name, r in resources
-            if r["Type"] == f"AWS::{kind}"
+            if r["Type"] == f"AWS::{kind}" and self._holds(r.get("Condition"))
         }
+
+    @property
+    def outputs(self):
+        made = {n: o for n, o in self.raw["Outputs"].items() if self._holds(o.get("Condition"))}
+        return {name: self.resolve(output["Value"]) for name, output in made.items()}
+
+    def _holds(self, condition):
+        return condition is None or self.resolve(self.raw["Conditions"][condition])
 
     def environment(self, function):
         return self.of_type("Lambda::Function")[function]["Environment"]["Variables"]
@@ -51,9 +60,7 @@ class Template:
             case {"Fn::Sub": str(text)}:
                 return re.sub(r"\$\{(.*?)}", lambda found: str(self._value(found[1])), text)
             case {"Fn::If": [condition, then, otherwise]}:
-                return self.resolve(
-                    then if self.resolve(self.raw["Conditions"][condition]) else otherwise
-                )
+                return self.resolve(then if self._holds(condition) else otherwise)
             case {"Fn::Equals": pair}:
                 return len(set(map(str, self.resolve(pair)))) == 1
             case {"Fn::Not": [inner]}:

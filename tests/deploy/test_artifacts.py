@@ -40,7 +40,7 @@ def test_the_sandbox_denies_what_lambda_does(image, built, tmp_path):
 
 def test_every_compiled_module_is_there_for_both_architectures(built):
     machines = {"x86_64": 62, "aarch64": 183}  # as an ELF header numbers them
-    for folder in ("CoreLayer", "NotifyFunction"):
+    for folder in ("CoreLayer", "NotifyFunction", "DashboardFunction"):
         modules = list((built / folder).rglob("*.so"))
         assert modules
         for module in modules:

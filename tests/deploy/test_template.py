@@ -59,7 +59,31 @@ def test_the_schedules_cover_every_partition(template):
         assert re.fullmatch(r"rate\((1 minute|[2-5] minutes)\)", rate)
 
 
+def test_the_dashboard_is_hosted_only_by_choice_and_can_do_little(template):
+    hosted = Template(template.raw, Dashboard="true")
+    for kind in ("Lambda::Url", "Lambda::Permission"):
+        assert template.of_type(kind) == {}
+    assert "DashboardUrl" not in template.outputs
+    assert template.environment("NotifyFunction")["SCRAPLINE_DASHBOARD_URL"] == ""
+    assert (
+        hosted.environment("NotifyFunction")["SCRAPLINE_DASHBOARD_URL"]
+        == hosted.outputs["DashboardUrl"]
+    )
+    public = {one["Action"] for one in hosted.of_type("Lambda::Permission").values()}
+    assert public == {"lambda:InvokeFunctionUrl", "lambda:InvokeFunction"}
+    parameters = f"arn:aws:ssm:{ACCOUNT}:parameter/scrapline"
+    for function, action, resource in (
+        ("DashboardFunction", "ssm:PutParameter", f"{parameters}/dashboard-token"),
+        ("DashboardFunction", "ssm:PutParameter", f"{parameters}/mongodb-uri"),
+        ("DashboardFunction", "s3:PutObject", "arn:aws:s3:::artifacts/snapshots/a"),
+        ("DashboardFunction", "s3:DeleteObject", "arn:aws:s3:::artifacts/snapshots/a"),
+        ("ScrapeFunction", "ssm:GetParameter", f"{parameters}/dashboard-token"),
+    ):
+        assert not hosted.allows(function, action, resource)
+
+
 def test_no_grant_is_wider_than_it_must_be(template):
+    template = Template(template.raw, Dashboard="true")
     for role in template.of_type("IAM::Role"):
         assert not template.of_type("IAM::Role")[role].get("ManagedPolicyArns")
         for statement in template.statements(role):
@@ -89,7 +113,8 @@ def test_the_bucket_is_private_encrypted_and_expires(template):
     # Never snapshots/: a baseline's may be years old.
     expiring = [r for r in bucket["LifecycleConfiguration"]["Rules"] if "ExpirationInDays" in r]
     assert [(r["Prefix"], r["ExpirationInDays"]) for r in expiring] == [
-        ("evidence/", EVIDENCE_DAYS)
+        ("evidence/", EVIDENCE_DAYS),
+        ("downloads/", 1),
     ]
 
 
@@ -104,10 +129,11 @@ def test_each_alarm_watches_a_metric_that_is_published_and_is_costed(template):
 
 
 def test_every_setting_that_the_code_reads_is_declared(template):
-    package = ROOT / "shared/scrapline"
+    package, template = ROOT / "shared/scrapline", Template(template.raw, Dashboard="true")
     packages = {
         "tick": ["aws", "store"],
         "notify": ["aws", "store", "net"],
+        "dashboard": ["aws", "store", "net"],
         "scrape": ["aws", "store", "net", "scraping", "engine", "files"],
     }
     in_image = set(re.findall(r"(\w+)=", (ROOT / "functions/scrape/Dockerfile").read_text()))

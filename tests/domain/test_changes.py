@@ -146,7 +146,14 @@ def test_scraped_text_cannot_inject_anything():
 
 def test_a_text_change_is_shown_word_by_word():
     diff = list(word_diff("Terms\nFree for 30 days\nEnd", "Terms\nFree for 14 days\nEnd"))
-    assert diff == [[("same", "Free for"), ("removed", "30"), ("added", "14"), ("same", "days")]]
+    assert diff == [
+        [("same", " Free for"), ("removed", " 30"), ("added", " 14"), ("same", " days")]
+    ]
+    (japanese,) = word_diff("送料は無料です。", "送料は有料です。")
+    assert [piece for piece in japanese if piece[0] != "same"] == [
+        ("removed", "無"),
+        ("added", "有"),
+    ]
     body = message(Change("changed", None, {"text": "a\nb c"}, {"text": "a\nb d"})).note().body(500)
     assert body.startswith("espresso: text changed\n− b d\n+ b c")
 

@@ -5,8 +5,10 @@ import io
 import json
 from datetime import timedelta
 
-from scrapline.manage import history
+from scrapline.domain.changes.comparison import key_digest
+from scrapline.manage import catalogue, history
 from scrapline.manage.export import export
+from scrapline.web import charts
 from tests.support.clock import let_documents_expire
 from tests.support.profile import documents_read
 from tests.support.watching import PRICE, change
@@ -24,7 +26,9 @@ def story(world, key=None):
 
 
 def chart(world, key):
-    return [value for _, value in history.series(world.db, world.scrap(), key)["price"]]
+    past = catalogue.past_of(world.db, world.scrap(), key_digest(key), [])
+    ((_, points),) = charts.series(past.entries, world.scrap().spec.recipe)
+    return [point.value for point in points]
 
 
 def test_a_price_that_never_moved_is_in_the_history_and_its_export(world):

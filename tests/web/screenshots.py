@@ -1,4 +1,4 @@
-"""Photograph the demo's dashboard: python -m tests.e2e.screenshots FOLDER [--all]"""
+"""Photograph the demo's dashboard: python -m tests.web.screenshots FOLDER [--all]"""
 
 import argparse
 import json
@@ -13,15 +13,25 @@ from scrapline.scraping.sources.browser.launch import launched
 
 def every_page(browser, url, shop, folder):
     runs = json.load(urlopen(f"{url}api/runs"))
+
+    def run_with(wanted):
+        return "runs/" + next(run["run_id"] for run in runs if wanted(run))
+
     pages = {
         "overview": "",
         "changes": "changes",
         "product": "scraps/espresso%2Fbarista",
-        "listing": "scraps/beans?item=Kenya+Nyeri",
+        "listing": "scraps/beans",
+        "item": "scraps/beans?item=Kenya+Nyeri",
+        "repair": "scraps/beans/repair",
+        "revisions": "scraps/beans/revisions",
+        "remove": "scraps/beans/remove",
+        "tag": "tags/machines",
         "broken": "scraps/deal",
-        "failed-run": "runs/" + next(run["run_id"] for run in runs if run["evidence"]),
-        "alerting-run": "runs/" + next(run["run_id"] for run in runs if run["deliveries"]),
+        "failed-run": run_with(lambda run: run["outcome"] == "blocked"),
+        "alerting-run": run_with(lambda run: run["deliveries"]),
         "missing": "scraps/bean",
+        "edit": "scraps/espresso%2Fbarista/edit",
         "add": "add",
     }
     for look, width, scheme in (("wide", 1200, "light"), ("narrow", 390, "dark")):
@@ -31,7 +41,10 @@ def every_page(browser, url, shop, folder):
             if name == "add":
                 tab.fill("#url", shop)
                 tab.keyboard.press("Enter")
-                tab.wait_for_selector("#preview")
+                tab.click("#pick")
+                tab.wait_for_selector("canvas")
+            if name in ("add", "edit"):
+                tab.wait_for_selector("#preview .read")
             tab.screenshot(path=folder / f"{name}-{look}.png", full_page=True)
 
 

@@ -40,6 +40,10 @@ def client(service: str, *, read_seconds: int = 5, attempts: int = 2) -> Any:
         retries={"mode": "standard", "total_max_attempts": attempts},
         max_pool_connections=POOL,
     )
+    if service == "s3":
+        # A signed link is otherwise in a form that newer regions refuse, and to the global host.
+        style = "path" if local_endpoint else "virtual"
+        config = config.merge(Config(signature_version="s3v4", s3={"addressing_style": style}))
     with _making, explained(f"reach {service}"):
         return boto3.client(service, config=config)
 

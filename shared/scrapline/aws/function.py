@@ -14,6 +14,7 @@ from aws_lambda_powertools.metrics import MetricUnit
 
 from scrapline.aws.secrets import SsmSecrets
 from scrapline.domain.errors import UnavailableError
+from scrapline.store import schema
 from scrapline.store.connection import Database
 
 # What is imported lives as long as the process. Walking it once costs a tenth of a cold start.
@@ -41,6 +42,13 @@ def secrets() -> SsmSecrets:
 def database() -> Database:
     # The URI is read each time, from a cache of a minute, so that a new password takes effect.
     return _connect(os.environ.get("SCRAPLINE_MONGODB_URI") or secrets().database_uri())
+
+
+def prepared_database() -> Database:
+    """For a function that may be the first to use it, and that must not upgrade it."""
+    if not (db := database()).has_indexes:
+        schema.prepare(db)
+    return db
 
 
 @cache

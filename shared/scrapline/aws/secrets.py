@@ -1,7 +1,7 @@
 """Secrets in SSM Parameter Store.
 
-The database's URI is PATH/mongodb-uri and a scrap's secret is PATH/secrets/NAME. A name holds
-no slash or dot, so no scrap can reach the URI.
+A scrap's secret is PATH/secrets/NAME. A name holds no slash or dot, so no scrap can reach
+PATH/mongodb-uri or PATH/dashboard-token.
 """
 
 import logging
@@ -50,6 +50,10 @@ class SsmSecrets:
                 "SecureString, as docs/deployment.md shows."
             )
         return uri.strip()
+
+    def dashboard_token(self) -> str | None:
+        token = self._read(f"{self._path}/dashboard-token")
+        return token and token.strip()
 
     def forget(self) -> None:
         self._known.clear()

@@ -39,6 +39,7 @@ url: SHOP/p/${model}
 each: {model: [bambino, barista]}
 every: hourly
 product: true
+tags: [machines]
 alerts: [price drops 10%]
 notify: [{webhook: "SHOP/hook", secret: "${secret:DEMO_KEY}"}]
 ---

@@ -89,6 +89,10 @@ class NotFoundError(BadInputError):
     pass
 
 
+class ConflictError(BadInputError):
+    """Somebody else's write came first."""
+
+
 class UnavailableError(ScraplineError):
     """Something that Scrapline needs is missing or out of reach."""
 

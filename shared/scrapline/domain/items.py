@@ -41,6 +41,12 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else encode(value)
 
 
+def abridged(value: Any, longest: int) -> Any:
+    """The value itself, or the start of its text if that is longer."""
+    text = as_text(value)
+    return value if len(text) <= longest else text[:longest] + "…"
+
+
 def as_number(value: Any) -> Decimal | None:
     """The size of a number or an amount of money; None for anything else."""
     if money := Money.of(value):

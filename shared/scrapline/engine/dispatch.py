@@ -1,7 +1,7 @@
 """The scrape function's body: from an event to its answer."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from scrapline.domain.errors import BadInputError, InvalidScrapError
@@ -11,11 +11,18 @@ from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.engine.dry_run import dry_run
-from scrapline.engine.events import ClaimedRun, DryRun, Examination, read_scrape_event
+from scrapline.engine.dry_run import dry_run, picture_of
+from scrapline.engine.events import (
+    ClaimedRun,
+    DryRun,
+    Examination,
+    PictureWanted,
+    ReplayWanted,
+    read_scrape_event,
+)
 from scrapline.engine.lookup import find_scrap
 from scrapline.engine.worker import Worker
-from scrapline.results import RepairInfo, ScrapeResult, repair_info, run_info, to_json
+from scrapline.results import RepairInfo, repair_info, run_info, to_json
 from scrapline.store import baselines
 
 _ANSWER_BYTES = 2 * MB  # of items, and as much of changes: Lambda's whole answer may be 6 MB
@@ -33,11 +40,20 @@ def handle_scrape(
 ) -> dict[str, Any]:
     """`worker` is called only when needed, so that a dry run works with no database."""
     request = read_scrape_event(event)
+    seconds = time_left - FINISH_SECONDS
     if isinstance(request, DryRun):
-        return dict(to_json(_dry_run(request, secrets, time_left - FINISH_SECONDS, read_spec)))
+        name, spec = _read(request.spec, read_spec)
+        return dict(to_json(dry_run(name, spec, secrets, seconds, hints=request.hints)))
+    if isinstance(request, PictureWanted):
+        return asdict(picture_of(_read(request.spec, read_spec)[1], secrets, seconds))
     ready = worker()
     if isinstance(request, Examination):
-        return fitted(to_json(examined(ready, request, time_left - FINISH_SECONDS)))
+        return fitted(to_json(examined(ready, request, seconds)))
+    if isinstance(request, ReplayWanted):
+        from scrapline.engine.replaying import recent_alerts
+
+        scrap, edit = find_scrap(ready.db, request.scrap), _read(request.spec, read_spec)[1]
+        return {"runs": to_json(recent_alerts(Archive(ready.db, ready.artifacts), scrap, edit))}
     if isinstance(request, ClaimedRun):
         run = ready.run_claim(request.scrap_id, request.run_id, time_left)
         return (
@@ -57,12 +73,11 @@ def examined(worker: Worker, request: Examination, time_left: float) -> RepairIn
     return repair_info(scrap, examine(archive, worker.secrets, scrap, time_left, request.like))
 
 
-def _dry_run(request: DryRun, secrets: Secrets, time_left: float, read: ReadSpec) -> ScrapeResult:
+def _read(keys: dict[str, Any], read_spec: ReadSpec) -> tuple[str, Spec]:
     try:
-        name, spec = read(request.spec)
+        return read_spec(keys)
     except InvalidScrapError as error:  # callers know an event's errors by the name of their type
         raise BadInputError(str(error)) from None
-    return dry_run(name, spec, secrets, time_left, hints=request.hints)
 
 
 def fitted(answer: dict[str, Any]) -> dict[str, Any]:

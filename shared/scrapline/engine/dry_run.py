@@ -7,12 +7,13 @@ from scrapline.domain.alerts.rules import rules_of
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.hints import Hints
+from scrapline.domain.pictures import Picture
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.watchdog import watchdog
 from scrapline.results import Alternative, ScrapeResult, scrape_result
 from scrapline.scraping.job import Job
-from scrapline.scraping.scrape import explore, scrape
+from scrapline.scraping.scrape import explore, photograph, scrape
 
 _ALTERNATIVES = 4
 
@@ -26,11 +27,8 @@ def dry_run(
     hints: Hints | None = None,  # the spec has only an address, so choose the selectors too
     headed: bool = False,
 ) -> ScrapeResult:
-    deadline = Deadline(min(spec.timeout.total_seconds(), time_left))
-    job = Job(
-        spec=spec, secrets=secrets, fire_at=datetime.now(UTC), deadline=deadline, headed=headed
-    )
-    with watchdog(deadline):
+    job = replace(_job(spec, secrets, time_left), headed=headed)
+    with watchdog(job.deadline):
         if hints is None:
             return _with_matches(scrape_result(name, scrape(job)), spec)
         scraped, found = explore(job, hints)
@@ -59,6 +57,17 @@ def dry_run(
         sure=not found.doubts,
         alternatives=alternatives,
     )
+
+
+def picture_of(spec: Spec, secrets: Secrets, time_left: float) -> Picture:
+    job = _job(spec, secrets, time_left)
+    with watchdog(job.deadline):
+        return photograph(job)
+
+
+def _job(spec: Spec, secrets: Secrets, time_left: float) -> Job:
+    deadline = Deadline(min(spec.timeout.total_seconds(), time_left))
+    return Job(spec=spec, secrets=secrets, fire_at=datetime.now(UTC), deadline=deadline)
 
 
 def _with_matches(result: ScrapeResult, spec: Spec) -> ScrapeResult:

@@ -34,6 +34,20 @@ class Examination:
 
 
 @dataclass(frozen=True, slots=True)
+class PictureWanted:
+    spec: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class ReplayWanted:
+    scrap: str
+    spec: dict[str, Any]  # an edit of it
+
+
+ScrapeEvent = ClaimedRun | ManualRun | DryRun | Examination | PictureWanted | ReplayWanted
+
+
+@dataclass(frozen=True, slots=True)
 class SelfTest:
     """Any function checks what it needs, and runs no scrap."""
 
@@ -58,7 +72,7 @@ def read_self_test(event: Any) -> SelfTest | None:
     return SelfTest(probe, tuple(names), relayed=event.get("relayed") is True)
 
 
-def read_scrape_event(event: Any) -> ClaimedRun | ManualRun | DryRun | Examination:
+def read_scrape_event(event: Any) -> ScrapeEvent:
     if not isinstance(event, dict):
         raise BadInputError(f"A scrape event must be a JSON object. {_SHAPES}")
     if event.keys() == {"scrap_id", "run_id"}:
@@ -68,6 +82,10 @@ def read_scrape_event(event: Any) -> ClaimedRun | ManualRun | DryRun | Examinati
     if event.keys() - {"like"} == {"repair"}:
         like = _typed(event, "like", dict) if "like" in event else None
         return Examination(_typed(event, "repair", str), like)
+    if event.keys() == {"picture"}:
+        return PictureWanted(_typed(event, "picture", dict))
+    if event.keys() == {"replay", "spec"}:
+        return ReplayWanted(_typed(event, "replay", str), _typed(event, "spec", dict))
     if event.keys() - {"explore", "as", "want"} == {"spec"}:
         hints = Hints.checked(event.get("as"), event.get("want", {}))
         explores = event.get("explore") is True or hints != Hints()

@@ -49,9 +49,19 @@ def select(db: Database, name: str | None, tag: str | None) -> Iterator[Scrap | 
     pattern = normalize("NFC", clean(name or "*"))
     if tag is None and not is_several(db, pattern, None):
         return iter([find_stored(db, pattern)])
-    wanted_tag = None if tag is None else clean(tag).strip().lower()
-    found = scraps.starting_with(db, _WILDCARD.split(pattern)[0], wanted_tag)
-    return (one for one in found if one.name == pattern or fnmatchcase(one.name, pattern))
+    found = scraps.starting_with(db, _WILDCARD.split(pattern)[0], stored_tag(tag))
+    return (one for one in found if _matches(one.name, pattern))
+
+
+def selected_ids(db: Database, name: str | None, tag: str | None) -> list[str]:
+    """Of the scraps that `select` gives. A name that no scrap has gives none."""
+    pattern = normalize("NFC", clean(name or "*"))
+    ids = scraps.ids_by_name(db, _WILDCARD.split(pattern)[0], stored_tag(tag))
+    return [ids[pattern]] if pattern in ids else [ids[n] for n in ids if _matches(n, pattern)]
+
+
+def stored_tag(tag: str | None) -> str | None:
+    return None if tag is None else clean(tag).strip().lower()
 
 
 def find_selected(db: Database, name: str | None, tag: str | None) -> list[Scrap | Damaged]:
@@ -78,3 +88,7 @@ def find_run(db: Database, run_id: str) -> Run:
     if run := runs.by_id(db, clean(run_id)):
         return run
     raise NotFoundError(f"There is no run {quoted(run_id)}. It may have expired.")
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)

@@ -10,7 +10,8 @@ from scrapline.domain.changes import references
 from scrapline.domain.changes.baseline import READER, Memory
 from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.edit import Edit
-from scrapline.domain.changes.health import refuse_collapse
+from scrapline.domain.changes.health import refuse_collapse, size_of
+from scrapline.domain.changes.held_back import HeldBack
 from scrapline.domain.changes.references import Reference
 from scrapline.domain.changes.review import Review, unchanged
 from scrapline.domain.changes.scraped import Scraped
@@ -44,6 +45,7 @@ class Reviewer:
         self._run_id, self._started_at = scrap.lease.run_id, scrap.lease.started_at
         self._deadline = deadline.with_grace(_GRACE_SECONDS)
         self._warnings: list[str] = []
+        self._held_back: str | None = None
 
     def record(self, scraped: Scraped, now: datetime) -> Record:
         found, kept = None, None
@@ -59,28 +61,35 @@ class Reviewer:
         if scraped.error:
             kept = self._keep(scraped.snapshots)
         scraped = replace(scraped, warnings=(*scraped.warnings, *self._warnings))
-        return conclude(self._scrap, scraped, now, found, kept or ())
+        record = conclude(self._scrap, scraped, now, found, kept or ())
+        return replace(record, run=replace(record.run, held_back=self._held_back))
 
     def _review(self, scraped: Scraped) -> tuple[Review, tuple[KeptSnapshot, ...]]:
         """Also gives the snapshots that this run keeps."""
         memory = self._memory()
         reference = self._reference(memory, scraped)
         memory = memory or Memory()
-        if reference.coverage and not self._scrap.accept:
-            before = [one.item for one in reference.items if one.current]
-            refuse_collapse(self._spec.recipe, before, reference.coverage, scraped)
-            self._refuse_misreading(memory, reference.coverage, scraped)
-        histories = partial(history.values_of, self._archive.db, self._scrap.id)
-        found = assess(
+        size = size_of(self._spec.recipe, scraped.items)
+        is_accepted = self._scrap.accept and size >= self._scrap.accepted_size
+        assessed = partial(
+            assess,
             self._spec,
             memory,
             reference,
             scraped,
-            histories,
+            partial(history.values_of, self._archive.db, self._scrap.id),
             run_id=self._run_id,
             at=self._started_at,
-            accept=self._scrap.accept,
         )
+        if reference.coverage and not is_accepted:
+            before = [one.item for one in reference.items if one.current]
+            try:
+                refuse_collapse(self._spec.recipe, before, reference.coverage, scraped)
+                self._refuse_misreading(memory, reference.coverage, scraped)
+            except ScrapeError:
+                self._held_back = HeldBack.of(assessed(accept=True).changes, size).to_json()
+                raise
+        found = assessed(accept=is_accepted)
         assert found.memory
         kept: tuple[KeptSnapshot, ...] = ()
         if self._spec.keep.pages and self._has_the_same_pages(memory, found):

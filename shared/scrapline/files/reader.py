@@ -100,6 +100,14 @@ def read_keys(keys: dict[str, Any], source: str = "spec") -> tuple[str, Spec]:
     return first.name, first.spec
 
 
+def read_posted(name: str, keys: Mapping[str, Any]) -> Loaded:
+    """One spec that a program sent to be stored. It can name no file."""
+    if keys.keys() & {"each", "name"}:
+        raise BadInputError("A `spec` is one scrap's keys, without `name` and `each`.")
+    tree = from_json({**keys, "name": name}, "spec")
+    return next(_scraps([tree], None, None, for_storing=True))
+
+
 def _read_defaults(folder: Path) -> Tree | None:
     path = next((folder / name for name in DEFAULTS if os.path.lexists(folder / name)), None)
     trees = read_trees(read_file(path), str(path)) if path else []

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Mapping
+from difflib import unified_diff
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -26,6 +27,12 @@ def starter(keys: Mapping[str, Any], name: str | None = None) -> str:
     """What discovery found, as a file that is ready to apply."""
     head = {"name": name} if name else {}
     return to_yaml(head | {"url": keys["url"], "every": "hourly"} | dict(keys) | {"repair": "auto"})
+
+
+def lines_changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Each line of their files that differs, after its sign."""
+    lines = unified_diff(to_yaml(old).splitlines(), to_yaml(new).splitlines(), n=0, lineterm="")
+    return [(line[0], line[1:]) for line in list(lines)[2:] if not line.startswith("@@")]
 
 
 def on_one_line(value: Any, *, as_json: bool) -> str:

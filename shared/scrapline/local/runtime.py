@@ -3,6 +3,7 @@
 Each part is made, and its libraries imported, only when it is first asked for.
 """
 
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -139,17 +140,18 @@ class Runtime:
         return from_json(RunInfo, answer | {"items": None})
 
     def examine(self, scrap: Scrap, like: dict[str, Any] | None) -> RepairInfo:
-        """With a stack, its function looks, since the site may show it another page than us."""
-        event = {"repair": scrap.name} | ({"like": like} if like else {})
-        if self.stack:
-            return from_json(RepairInfo, self.functions.call_scrape(event))
-        if self._owns_process:
+        if self._owns_process and not self.stack:
             from scrapline.engine.dispatch import examined
 
             return examined(self.worker(), Examination(scrap.name, like), 2 * TIMEOUT_SECONDS)
-        return from_json(
-            RepairInfo, self.pool.call("scrape", event, seconds_for(scrap.spec.timeout))
-        )
+        event = {"repair": scrap.name} | ({"like": like} if like else {})
+        return from_json(RepairInfo, self.ask(event, scrap.spec.timeout))
+
+    def ask(self, event: dict[str, Any], timeout: timedelta) -> dict[str, Any]:
+        """Ask whatever makes the runs, since a site may show a stack another page than us."""
+        if self.stack:
+            return self.functions.call_scrape(event)
+        return self.pool.call("scrape", event, seconds_for(timeout))
 
     def revive(self) -> None:
         """For a long-running command: start the embedded database again if it has stopped."""

@@ -36,14 +36,14 @@ def apply(
     families: Collection[str] = (),  # the names before the slash of those that are rows of `each`
 ) -> list[Applied]:
     """Nothing is written until every spec is known to be acceptable."""
-    now, stored = meta.read(db).now, _stored(db, list(specs))
+    now, stored = meta.read(db).now, stored_by_name(db, list(specs))
     wanted = {}
     for name, spec in specs.items():
         try:
-            wanted[name] = _wanted(name, spec, stored.get(name), now, origin)
+            wanted[name] = planned(name, spec, stored.get(name), now, origin)
         except BadInputError as error:
             raise BadInputError(f"{(sources or {}).get(name, name)}: {error}") from None
-    unwanted = _stored(db, [n for n in scraps.names(db) if n not in specs]) if prune else {}
+    unwanted = stored_by_name(db, [n for n in scraps.names(db) if n not in specs]) if prune else {}
     archive = Archive(db, artifacts) if artifacts else None
     report = [_describe(db, archive, name, spec, stored.get(name)) for name, spec in specs.items()]
     if not dry_run:
@@ -61,14 +61,7 @@ def apply(
     return report + [Applied(name=name, action="removed") for name in sorted(unwanted)]
 
 
-def add(db: Database, specs: Mapping[str, Spec], secrets: Secrets, origin: Origin) -> None:
-    """Like `apply`, but it never replaces a scrap."""
-    if taken := sorted(scraps.by_names(db, list(specs))):
-        raise BadInputError(f"There is already a scrap named {taken[0]!r}. Change `name`.")
-    apply(db, specs, secrets=secrets, origin=origin)
-
-
-def _stored(db: Database, names: list[str]) -> Stored:
+def stored_by_name(db: Database, names: list[str]) -> Stored:
     """By name: the scrap, or else one that was removed and can be brought back."""
     found: dict[str, Scrap | Damaged] = {}
     for batch in batches(names):
@@ -77,7 +70,7 @@ def _stored(db: Database, names: list[str]) -> Stored:
     return found
 
 
-def _wanted(
+def planned(
     name: str, spec: Spec, stored: Scrap | Damaged | None, now: datetime, origin: Origin
 ) -> Scrap:
     if not isinstance(stored, Scrap):
@@ -104,9 +97,9 @@ def _write(
         if not writes or scraps.write_many(db, writes):
             return
         # A tick or another apply came between the read and the write: plan those again.
-        stored = _stored(db, [new.name for _, new in writes])
+        stored = stored_by_name(db, [new.name for _, new in writes])
         wanted = {
-            new.name: _wanted(new.name, new.written, stored.get(new.name), now, origin)
+            new.name: planned(new.name, new.written, stored.get(new.name), now, origin)
             for _, new in writes
         }
 

@@ -29,9 +29,10 @@ def queue_run(db: Database, name: str) -> Scrap:
     return _change(db, name, lambda scrap: transitions.requested(scrap, now))
 
 
-def accept(db: Database, name: str) -> Scrap:
+def accept(db: Database, name: str, size: int = 0) -> Scrap:
+    """A result that is smaller than `size` is held back all the same."""
     now = meta.read(db).now
-    return _change(db, name, lambda scrap: transitions.accepted(scrap, now))
+    return _change(db, name, lambda scrap: transitions.accepted(scrap, now, size))
 
 
 def redrive(db: Database, name: str) -> Scrap:

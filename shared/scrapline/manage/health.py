@@ -10,7 +10,7 @@ from scrapline.domain.errors import BadInputError, ScraplineError
 from scrapline.domain.hashing import new_id
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
-from scrapline.domain.spec.channels import label
+from scrapline.domain.spec.channels import Channel, label
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.manage.room import room
 from scrapline.manage.status import ticks_stopped
@@ -68,22 +68,27 @@ def cut_short(db: Database, longest_run: float) -> str | None:
 
 def check_channels(db: Database, scraps: list[Scrap], secrets: Secrets) -> Iterator[Check]:
     """Each channel once, however many of the scraps have it."""
-    from scrapline.net.channels import send
-
     owners = {channel_json(one): (one, s) for s in reversed(scraps) for one in s.spec.channels}
     if not owners:
         raise BadInputError(
             f"{scraps[0].name!r} has no channels. Add `notify` to its file, and apply it."
         )
     for channel, scrap in owners.values():
-        now = meta.read(db).now
-        try:
-            content = Message(type="scrap.test", at=now, scrap=scrap.name).content_for(channel)
-            send(channel, f"msg_{new_id()}", content, Resolver(secrets, now), now)
-            channels.enable(db, channel_id(channel_json(channel)))
-            yield Check(label(channel), True, "sent")
-        except ScraplineError as error:
-            yield Check(label(channel), False, str(error).removeprefix(f"{label(channel)}: "))
+        yield check_channel(db, channel, scrap.name, secrets)
+
+
+def check_channel(db: Database, channel: Channel, scrap: str, secrets: Secrets) -> Check:
+    """Send it a test message."""
+    from scrapline.net.channels import send
+
+    now = meta.read(db).now
+    try:
+        content = Message(type="scrap.test", at=now, scrap=scrap).content_for(channel)
+        send(channel, f"msg_{new_id()}", content, Resolver(secrets, now), now)
+        channels.enable(db, channel_id(channel_json(channel)))
+    except ScraplineError as error:
+        return Check(label(channel), False, str(error).removeprefix(f"{label(channel)}: "))
+    return Check(label(channel), True, "sent")
 
 
 def _last_tick(db: Database, sound: list[Scrap]) -> Check:

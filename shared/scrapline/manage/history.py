@@ -3,22 +3,17 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
 
 from scrapline.domain.changes.comparison import Change, key_digest
-from scrapline.domain.changes.history import Entry
 from scrapline.domain.errors import UnavailableError
-from scrapline.domain.items import Item, as_number, comparable
+from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.results import ChangeInfo, HistoryRow, ItemRow, change_infos
 from scrapline.store import baselines, history, runs
+from scrapline.store import scraps as stored_scraps
 from scrapline.store.connection import Database
 from scrapline.store.documents import MALFORMED
-
-_ENTRIES_IN_A_CHART = 1000
-
-Series = dict[str, list[tuple[datetime, Any]]]
 
 
 def items(db: Database, scrap: Scrap) -> list[Item]:
@@ -53,9 +48,17 @@ def attempts(db: Database, run: Run) -> list[Run]:
     return sorted((found | {run.id: run}).values(), key=lambda other: other.fence)
 
 
-def changed_runs(db: Database, *, skip: int, limit: int) -> Iterator[Run]:
-    """Across all scraps, newest first."""
-    return runs.find(db, changed=True, skip=skip, limit=limit)
+def held_back_run(db: Database, scrap: Scrap) -> Run | None:
+    """Its last run, if that result is waiting for a decision."""
+    is_waiting = scrap.last and scrap.last.error and not scrap.accept
+    run = runs.by_id(db, scrap.last.run_id) if is_waiting and scrap.last else None
+    return run if run and run.held_back else None
+
+
+def awaits_decision(db: Database, run: Run) -> bool:
+    """Whether its scrap is still holding a result back, from this run or from a later one."""
+    scrap = stored_scraps.by_id(db, run.scrap_id)
+    return isinstance(scrap, Scrap) and scrap.mode != "deleted" and bool(held_back_run(db, scrap))
 
 
 def changes(
@@ -105,27 +108,3 @@ def rows(
         HistoryRow(scrap=names[scrap_id], at=one.at, key=one.key, kind=one.kind, item=one.item)
         for scrap_id, one in history.of_scraps(db, list(names), history_key, since)
     )
-
-
-def series(db: Database, scrap: Scrap, key: str) -> Series:
-    """For each number or price of an item, its values over time. None is a gap."""
-    newest = history.find(
-        db, scrap.id, history_key=key_digest(key), oldest_first=False, limit=_ENTRIES_IN_A_CHART
-    )
-    entries = list(newest)[::-1]
-    names = dict.fromkeys(name for entry in entries for name in entry.item)
-    return {
-        name: _points(entries, name)
-        for name in names
-        if name not in scrap.spec.recipe.item_key
-        and any(as_number(entry.item.get(name)) is not None for entry in entries)
-    }
-
-
-def _points(entries: list[Entry], name: str) -> list[tuple[datetime, Any]]:
-    points: list[tuple[datetime, Any]] = []
-    for entry in entries:
-        value = None if entry.kind == "removed" else entry.item.get(name)
-        if not points or comparable(points[-1][1]) != comparable(value):
-            points.append((entry.at, value))
-    return points

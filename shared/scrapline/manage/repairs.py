@@ -1,16 +1,18 @@
 """Accepting and undoing repairs."""
 
-from collections.abc import Callable
+import json
 from dataclasses import replace
+from typing import Any
 
-from scrapline.domain.errors import BusyError
+from scrapline.domain.errors import BadInputError
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.repairs import selectors_of
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.lookup import find_scraps, is_several
+from scrapline.manage import editing
 from scrapline.results import RepairInfo
-from scrapline.store import meta, revisions, scraps
+from scrapline.store import meta, runs, scraps
 from scrapline.store.connection import Database
 
 
@@ -37,24 +39,37 @@ def accept(db: Database, seen: Scrap, repair: RepairInfo) -> RepairInfo:
     """`seen` is the scrap as it was when the repair was found. Its next run is queued."""
     if repair.spec is None or repair.in_effect:
         return repair
-    spec, now = Spec.from_keys(repair.spec), meta.read(db).now
-    _revise(
-        db, seen, lambda scrap: transitions.requested(transitions.repaired(scrap, spec, now), now)
-    )
+    put_in_effect(db, seen, Spec.from_keys(repair.spec))
     return replace(repair, in_effect=True, accepted=True)
 
 
-def undo(db: Database, seen: Scrap) -> Scrap:
+def proposal(db: Database, scrap: Scrap) -> dict[str, Any] | None:
+    """The repair that its last run proposed, unless the scrap has been changed since."""
+    run = runs.by_id(db, scrap.last.run_id) if scrap.last and scrap.last.error else None
+    if not (run and run.repair) or (scrap.revision.at and scrap.revision.at > run.started_at):
+        return None
+    return dict(json.loads(run.repair))
+
+
+def accept_proposal(db: Database, seen: Scrap, proposed: dict[str, Any]) -> None:
+    keys = {**seen.spec.keys, **proposed["new"]}
+    put_in_effect(db, seen, Spec.from_keys({k: v for k, v in keys.items() if v is not None}))
+
+
+def put_in_effect(db: Database, seen: Scrap, spec: Spec) -> None:
     now = meta.read(db).now
-    return _revise(db, seen, lambda scrap: transitions.repair_undone(scrap, now))
+
+    def repaired(scrap: Scrap) -> Scrap:
+        return transitions.requested(transitions.repaired(scrap, spec, now), now)
+
+    editing.revise(db, seen, seen.revision.number, repaired)
 
 
-def _revise(db: Database, seen: Scrap, transition: Callable[[Scrap], Scrap]) -> Scrap:
-    def unless_edited(current: Scrap) -> Scrap:
-        # An edit, or another repair, may have come since this one was looked at.
-        if current.revision != seen.revision or current.mode == "deleted":
-            raise BusyError(f"{seen.name!r} has just been changed. Look at it again.")
-        return transition(current)
-
-    revisions.keep(db, [seen], meta.read(db).now)
-    return scraps.change(db, seen, unless_edited) or seen
+def undo(db: Database, seen: Scrap) -> Scrap:
+    if not seen.repairs.written:
+        raise BadInputError(f"{seen.name!r} has no repair in effect, so there is none to undo.")
+    now, writers = meta.read(db).now, editing.origins(db, seen)
+    origin = writers[-1] if writers else "file"
+    return editing.revise(
+        db, seen, seen.revision.number, lambda one: transitions.repair_undone(one, now, origin)
+    )

@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from scrapline.domain.alerts.wording import about_repair
@@ -16,7 +17,7 @@ from scrapline.store import charges, leases, outbox, runs
 from scrapline.store.connection import Database
 
 
-def why(db: Database, name: str) -> list[str]:
+def why(db: Database, name: str, *, with_repairs: bool = True) -> list[str]:
     scrap = find_stored(db, name)
     if isinstance(scrap, Damaged):
         return [scrap.message]
@@ -39,12 +40,14 @@ def why(db: Database, name: str) -> list[str]:
         lines.append(
             "Its next good result will be accepted as the baseline, even if it has shrunk."
         )
-    if scrap.repairs.written:
+    if scrap.repairs.written and with_repairs:
         command = f"scrapline repair {shlex.quote(scrap.name)}"
         lines.append(f"Its selectors have been repaired. `{command}` shows how.")
     last_run = runs.by_id(db, scrap.last.run_id) if scrap.last else None
     if last_run:
-        lines += _last_fire(scrap, last_run, now)
+        lines += _last_fire(
+            scrap, last_run if with_repairs else replace(last_run, repair=None), now
+        )
     elif not scrap.lease:
         lines.append("Its runs have all expired." if scrap.last else "It has never run.")
     return [*lines, *_unsent(db, scrap, now)]

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from scrapline.domain.alerts.assessing import filtered
@@ -17,6 +18,7 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
 from scrapline.domain.hashing import fingerprint
 from scrapline.domain.hints import Hints
 from scrapline.domain.items import Item, clean
+from scrapline.domain.pictures import Picture
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.domain.spec.spec import Spec
@@ -28,7 +30,7 @@ from scrapline.scraping.extraction.unrendered import hides_part_in_frames, looks
 from scrapline.scraping.job import Job
 from scrapline.scraping.masking import masked
 from scrapline.scraping.sources.http import HttpSource, NotModified, validator_of
-from scrapline.scraping.sources.source import Source
+from scrapline.scraping.sources.source import Request, Source
 from scrapline.scraping.sources.visit import Visit
 
 if TYPE_CHECKING:
@@ -52,12 +54,19 @@ def explore(job: Job, hints: Hints) -> "tuple[Scraped, Discovery | None]":
     return scraped, attempt.discovery
 
 
+def photograph(job: Job) -> Picture:
+    attempt = _Scrape(job)
+    error = attempt.result(attempt.photograph).error
+    return Picture(error=str(error)) if error else attempt.picture
+
+
 class _Scrape:
     def __init__(self, job: Job) -> None:
         self.spec, self._job = job.spec, job
         self._resolver = Resolver(job.secrets, job.fire_at.astimezone(job.spec.schedule.zone))
         self._visit: Visit | None = None
         self.discovery: Discovery | None = None
+        self.picture = Picture()
         self._in_browser = False
         self._by_http: tuple[Snapshot, ...] = ()  # what was passed over for the sake of its frames
 
@@ -133,6 +142,15 @@ class _Scrape:
         page = found.best.page
         warnings = (*found.doubts, *found.best.notes, *page.warnings.values())
         return Scraped(items=page.items, warnings=warnings)
+
+    def photograph(self, visit: Visit) -> Scraped:
+        from scrapline.scraping.learning.exploring import progress_of_any_page
+
+        progress = partial(progress_of_any_page, deadline=visit.deadline)
+        with self._browser(visit) as browser:
+            browser.fetch(Request(target=visit.outgoing.home, progress=progress))
+            self.picture = browser.picture()
+        return Scraped()
 
     def _crawl(self, visit: Visit, source: Source) -> Crawl:
         job = self._job

@@ -11,14 +11,23 @@ from scrapline.domain import limits
 from scrapline.domain.changes.baseline import Memory, Remembered, Trail
 from scrapline.domain.items import Item
 from scrapline.store.connection import Database, Document, time_for, translated
-from scrapline.store.documents import pack, pack_snapshots, unpack, unpack_snapshots
+from scrapline.store.documents import pack, pack_snapshots, readable, unpack, unpack_snapshots
 
 
 @translated
 def memory(db: Database, scrap_id: str) -> Memory | None:
     document = db.latest.find_one({"_id": scrap_id})
-    if document is None:
-        return None
+    return None if document is None else _read(document)
+
+
+@translated
+def memories(db: Database, scrap_ids: Sequence[str]) -> dict[str, Memory]:
+    """By scrap, and without any that is damaged."""
+    found = db.latest.find({"_id": {"$in": list(scrap_ids)}})
+    return dict(readable(lambda one: (one["_id"], _read(one)), found, "baseline"))
+
+
+def _read(document: Document) -> Memory:
     if "known" not in document:  # its scrap is waiting for an older release's worker to finish
         return Memory(known=tuple(Remembered(item, "") for item in unpack(document["items"])))
     return Memory(

@@ -10,6 +10,7 @@ from scrapline.store.connection import Database, Document, batches, streamed, ti
 from scrapline.store.documents import pack, readable, unpack
 from scrapline.store.inserts import insert_missing
 from scrapline.store.merging import merged
+from scrapline.store.schema import GONE
 
 
 def entry_document(scrap_id: str, entry: Entry, expire_at: datetime | None) -> Document:
@@ -90,3 +91,9 @@ def find(
     found = db.history.find(query, hint="of_item" if history_key else "of_scrap", batch_size=500)
     found = found.sort("at", 1 if oldest_first else -1).limit(limit)
     return readable(read_entry, streamed(db, found), "history entry")
+
+
+def removals(db: Database, scrap_id: str, limit: int) -> Iterator[Entry]:
+    """Newest first."""
+    found = db.history.find({"scrap_id": scrap_id, **GONE}, hint="gone").sort("at", -1)
+    return readable(read_entry, streamed(db, found.limit(limit)), "history entry")

@@ -9,7 +9,7 @@ from pymongo.collection import Collection
 from scrapline.store.connection import Database, Document, batches, streamed
 
 # MongoDB merges up to this many ranges of an index. With more it sorts them all in memory.
-_RANGES = 200
+RANGES = 200
 
 
 def merged(
@@ -28,5 +28,5 @@ def merged(
             db, collection.find(own, projection, hint=index, batch_size=200).sort(*order)
         )
 
-    streams = map(of_some, batches(scrap_ids, _RANGES))
+    streams = map(of_some, batches(scrap_ids, RANGES))
     return heapq.merge(*streams, key=itemgetter(order[0]), reverse=order[1] < 0)

@@ -41,6 +41,20 @@ def scrap_counts(db: Database, now: datetime) -> Document:
 
 
 @translated
+def tag_counts(db: Database) -> list[tuple[str, int, int]]:
+    """Each tag, with how many scraps have it and how many of those are broken."""
+    broken = {"$sum": {"$cond": ["$broken", 1, 0]}}
+    pipeline: list[Document] = [
+        {"$match": {"tags": {"$exists": True}, **LIVE}},
+        {"$unwind": "$tags"},
+        {"$group": {"_id": "$tags", "scraps": {"$sum": 1}, "broken": broken}},
+        {"$sort": {"_id": 1}},
+    ]
+    groups = for_reports(db.scraps).aggregate(pipeline)
+    return [(group["_id"], group["scraps"], group["broken"]) for group in groups]
+
+
+@translated
 def run_counts(db: Database, now: datetime) -> tuple[int, int]:
     """Runs in the last hour, and fires that died in the last day."""
     runs = for_reports(db.runs)

@@ -11,7 +11,7 @@ from scrapline.domain.scheduling.run import Record, Run
 from scrapline.store import outbox, parts, projections
 from scrapline.store.connection import Database, Document, streamed, translated
 from scrapline.store.documents import read_run, readable, run_document
-from scrapline.store.merging import merged
+from scrapline.store.merging import RANGES, merged
 from scrapline.store.schema import CHANGED, DEAD
 
 _LARGE = ("changes", "met", "projection")
@@ -92,6 +92,18 @@ def of_scraps(
         projection={"projection": 0},
     )
     return readable(partial(_read, db), found, "run")
+
+
+def with_changes(
+    db: Database, scrap_ids: Sequence[str] | None, skip: int, limit: int
+) -> Iterator[Run]:
+    """A page of them, newest first, and without their deliveries. None is every scrap."""
+    query = CHANGED if scrap_ids is None else CHANGED | {"scrap_id": {"$in": list(scrap_ids)}}
+    # Among many scraps, a page fills sooner by passing over the others' runs.
+    index = "changes" if scrap_ids is None or len(scrap_ids) > RANGES else "changes_of_scrap"
+    found = db.runs.find(query, {"projection": 0, "deliveries": 0}, hint=index, batch_size=100)
+    found = found.sort("started_at", -1).skip(skip).limit(limit)
+    return readable(partial(_read, db), streamed(db, found), "run")
 
 
 @translated

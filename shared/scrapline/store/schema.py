@@ -15,6 +15,7 @@ META = {"_id": "scrapline"}
 LIVE: Document = {"mode": {"$in": ["active", "paused", "suspended"]}}
 REMOVED: Document = {"purge_at": {"$exists": True}}
 CHANGED: Document = {"changed": True}
+GONE: Document = {"kind": "removed"}
 DEAD: Document = {"verdict": "dead"}
 PENDING: Document = {"due_at": {"$exists": True}}
 BUNDLES: Document = {"number": {"$exists": True}}
@@ -49,6 +50,7 @@ _INDEXES = {
     "history": [
         IndexModel(["scrap_id", "key", "at"], name="of_item"),
         IndexModel(["scrap_id", "at"], name="of_scrap"),
+        IndexModel(["scrap_id", ("at", DESCENDING)], name="gone", partialFilterExpression=GONE),
         _EXPIRY,
     ],
     "outbox": [
@@ -72,6 +74,8 @@ _INDEXES = {
     "parts": [_EXPIRY],
     "probes": [_EXPIRY],
     "logins": [_EXPIRY],
+    "sessions": [_EXPIRY],
+    "guesses": [_EXPIRY],
     "charges": [
         # This is the quota: the nth charge of a period can be made only once.
         IndexModel(["account", "period", "n"], name="nth", unique=True),

@@ -9,6 +9,7 @@ from pymongo.errors import BulkWriteError
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.spec.spec import Spec
 from scrapline.store import snapshots
 from scrapline.store.connection import Database, Document, streamed, time_for, translated
 from scrapline.store.documents import read_scrap, scrap_document, scrap_update
@@ -17,6 +18,7 @@ from scrapline.store.schema import LIVE, REMOVED
 
 _PURGED_AT_ONCE = 10
 _AS_SLOW_AS_WRITES = 200
+_SPECS_SAMPLED = 200
 
 
 @translated
@@ -54,9 +56,30 @@ def every(db: Database) -> Iterator[Scrap | Damaged]:
 
 
 def starting_with(db: Database, prefix: str, tag: str | None = None) -> Iterator[Scrap | Damaged]:
-    query: Document = {"name": {"$gte": prefix, "$lt": f"{prefix}\U0010ffff"}, **LIVE}
-    found = db.scraps.find(query if tag is None else query | {"tags": tag})
+    found = db.scraps.find(_starting_with(prefix, tag))
     return map(read_scrap, streamed(db, found.sort("name")))
+
+
+@translated
+def ids_by_name(db: Database, prefix: str, tag: str | None) -> dict[str, str]:
+    """Much quicker than reading the scraps, where there are thousands."""
+    found = db.scraps.find(_starting_with(prefix, tag), {"name": 1})
+    return {document["name"]: document["_id"] for document in found}
+
+
+@translated
+def with_tag(db: Database, tag: str, skip: int, limit: int) -> tuple[list[Scrap | Damaged], int]:
+    """By name; and how many have it in all."""
+    query = {"tags": tag, **LIVE}
+    found = db.scraps.find(query).sort("name").skip(skip).limit(limit)
+    return [read_scrap(document) for document in found], db.scraps.count_documents(query)
+
+
+@translated
+def specs_with(db: Database, key: str) -> list[Spec]:
+    """Some of the specs that have that key."""
+    found = db.scraps.find({"spec": {"$regex": f'"{key}":'}, **LIVE}).limit(_SPECS_SAMPLED)
+    return [scrap.spec for scrap in map(read_scrap, found) if isinstance(scrap, Scrap)]
 
 
 @translated
@@ -151,6 +174,11 @@ def repair(db: Database, damaged: Damaged, fresh: Scrap) -> None:
     revised = db.revisions.find_one({"scrap_id": damaged.id}, sort=[("number", -1)])
     document["revision"]["number"] = revised["number"] + 2 if revised else 1
     db.scraps.replace_one({"_id": damaged.id}, document)
+
+
+def _starting_with(prefix: str, tag: str | None) -> Document:
+    query: Document = {"name": {"$gte": prefix, "$lt": f"{prefix}\U0010ffff"}, **LIVE}
+    return query if tag is None else query | {"tags": tag}
 
 
 def _unmoved(scrap: Scrap) -> Document:

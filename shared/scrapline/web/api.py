@@ -1,32 +1,79 @@
 """The JSON API. `openapi.py` describes it from this table, and from each view's return type."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import islice
-from typing import Any
+from typing import Any, get_type_hints
 
+from pydantic import TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.items import Item
+from scrapline.domain.spec.schedule import parse_since
 from scrapline.engine.lookup import find_scraps
-from scrapline.manage import status
-from scrapline.results import ChangeInfo, ItemRow, RunInfo, ScrapInfo, Status, scrap_info, to_json
-from scrapline.web.services import client, path_value, runtime, search_text, whole_number
+from scrapline.files.reader import read_posted
+from scrapline.manage import catalogue, editing, history, repairs, status
+from scrapline.results import (
+    ChangeInfo,
+    HistoryRow,
+    ItemRow,
+    RepairInfo,
+    RevisionInfo,
+    RunInfo,
+    ScrapInfo,
+    Status,
+    TagInfo,
+    scrap_info,
+    to_json,
+)
+from scrapline.web.services import (
+    body_of,
+    client,
+    named_scrap,
+    path_value,
+    runtime,
+    search_text,
+    whole_number,
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
     method: str
     path: str
-    view: Callable[[Request], Any]
+    view: Callable[..., Any]
     query: tuple[str, ...] = ()
     status: int = 200
 
-    def respond(self, request: Request) -> Response:
-        return JSONResponse(to_json(self.view(request)), self.status)
+    @property
+    def body(self) -> type | None:
+        """The type of the JSON that it takes, which is that of its view's `body`."""
+        return get_type_hints(self.view).get("body")
+
+    async def respond(self, request: Request) -> Response:
+        given = [_read(self.body, await body_of(request))] if self.body else []
+        answer = await run_in_threadpool(lambda: to_json(self.view(request, *given)))
+        return JSONResponse(answer, self.status)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewScrap:
+    """`spec` has the keys of a scrap file."""
+
+    name: str
+    spec: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Replacement:
+    """`revision` is that of the scrap as it was read, so that no other edit is overwritten."""
+
+    spec: dict[str, Any]
+    revision: int
 
 
 def get_status(request: Request) -> Status:
@@ -48,6 +95,63 @@ def get_scrap(request: Request) -> ScrapInfo:
     return client(request).scrap(path_value(request, "name"))
 
 
+def create_scrap(request: Request, body: NewScrap) -> ScrapInfo:
+    """Store a new scrap. It never replaces one."""
+    parts, loaded = runtime(request), read_posted(body.name, body.spec)
+    editing.create(parts.db, parts.secrets, {loaded.name: loaded.spec})
+    return client(request).scrap(loaded.name)
+
+
+def replace_scrap(request: Request, body: Replacement) -> ScrapInfo:
+    """Give a scrap another spec, unless somebody else has since."""
+    parts, loaded = runtime(request), read_posted(path_value(request, "name"), body.spec)
+    editing.edit(parts.db, parts.secrets, loaded.name, loaded.spec, body.revision)
+    return client(request).scrap(loaded.name)
+
+
+def delete_scrap(request: Request) -> ScrapInfo:
+    """Remove a scrap. Storing it again within its `keep` brings its history back."""
+    name = path_value(request, "name")
+    client(request).remove(name)
+    return ScrapInfo(name=name, mode="deleted", state="deleted")
+
+
+def list_revisions(request: Request) -> list[RevisionInfo]:
+    """The versions of a scrap's spec, oldest first."""
+    offset, limit = _window(request)
+    return client(request).revisions(path_value(request, "name"))[offset : offset + limit]
+
+
+def list_history(request: Request) -> list[HistoryRow]:
+    """Every observation that was new or different, oldest first."""
+    db, (offset, limit) = runtime(request).db, _window(request)
+    scraps, key = find_scraps(db, **_required_selection(request)), request.query_params.get("key")
+    found = history.rows(db, scraps, key=key, since=parse_since(_since(request)))
+    return list(islice(found, offset, offset + limit))
+
+
+def list_tags(request: Request) -> list[TagInfo]:
+    """Every tag that a scrap has."""
+    offset, limit = _window(request)
+    return catalogue.tags(runtime(request).db)[offset : offset + limit]
+
+
+def find_repair(request: Request) -> RepairInfo:
+    """Look for new selectors. It may fetch the page, and stores nothing."""
+    return runtime(request).examine(named_scrap(request), None)
+
+
+def accept_repair(request: Request) -> RepairInfo:
+    """Look for new selectors, and use them from the next run."""
+    parts, scrap = runtime(request), named_scrap(request)
+    return repairs.accept(parts.db, scrap, parts.examine(scrap, None))
+
+
+def undo_repair(request: Request) -> ScrapInfo:
+    """Give a scrap its selectors as they were written."""
+    return scrap_info(repairs.undo(runtime(request).db, named_scrap(request)))
+
+
 def list_items(request: Request) -> list[Item]:
     """A scrap's last good items."""
     offset, limit = _window(request)
@@ -57,10 +161,8 @@ def list_items(request: Request) -> list[Item]:
 def list_changes(request: Request) -> list[ChangeInfo]:
     """Changes, newest first."""
     (offset, limit), query, chosen = _window(request), request.query_params, _selection(request)
-    # A + that was not percent-encoded arrives as a space.
-    since = query["since"].replace(" ", "+") if "since" in query else None
     found = client(request).changes(
-        **chosen, key=query.get("key") if any(chosen.values()) else None, since=since
+        **chosen, key=query.get("key") if any(chosen.values()) else None, since=_since(request)
     )
     return list(islice(found, offset, offset + limit))
 
@@ -123,11 +225,31 @@ def _selection(request: Request) -> dict[str, str | None]:
     return {"name": name or None, "tag": query.get("tag") or None}
 
 
-def _each_selected(request: Request, action: Callable[[str], ScrapInfo]) -> list[ScrapInfo]:
-    chosen = _selection(request)
-    if not any(chosen.values()):
+def _required_selection(request: Request) -> dict[str, str | None]:
+    if not any((chosen := _selection(request)).values()):
         raise BadInputError("Say which scraps, with `scraps` or `tag`. For all, give scraps=*.")
-    return [action(scrap.name) for scrap in find_scraps(runtime(request).db, **chosen)]
+    return chosen
+
+
+def _each_selected(request: Request, action: Callable[[str], ScrapInfo]) -> list[ScrapInfo]:
+    found = find_scraps(runtime(request).db, **_required_selection(request))
+    return [action(scrap.name) for scrap in found]
+
+
+def _since(request: Request) -> str | None:
+    """A + that was not percent-encoded arrives as a space."""
+    since = request.query_params.get("since")
+    return since and since.replace(" ", "+")
+
+
+def _read(kind: type, body: bytes) -> Any:
+    try:
+        return TypeAdapter(kind).validate_json(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = f"`{first['loc'][0]}`" if first["loc"] else "The body"
+        names = " and ".join(f"`{field.name}`" for field in fields(kind))
+        raise BadInputError(f"{where}: {first['msg']}. Send a JSON object with {names}.") from None
 
 
 _PAGED, _SELECTED = ("limit", "offset"), ("scraps", "tag")
@@ -140,7 +262,17 @@ ENDPOINTS = [
     Endpoint("POST", "/api/scraps/{name}/run", queue_run, status=202),
     Endpoint("POST", "/api/scraps/{name}/pause", pause),
     Endpoint("POST", "/api/scraps/{name}/resume", resume),
+    Endpoint("GET", "/api/scraps/{name}/history", list_history, ("key", "since", *_PAGED)),
+    Endpoint("GET", "/api/scraps/{name}/revisions", list_revisions, _PAGED),
+    Endpoint("POST", "/api/scraps/{name}/repair", find_repair),
+    Endpoint("POST", "/api/scraps/{name}/repair/accept", accept_repair),
+    Endpoint("POST", "/api/scraps/{name}/repair/undo", undo_repair),
+    Endpoint("POST", "/api/scraps", create_scrap, status=201),
     Endpoint("GET", "/api/scraps/{name}", get_scrap),
+    Endpoint("PUT", "/api/scraps/{name}", replace_scrap),
+    Endpoint("DELETE", "/api/scraps/{name}", delete_scrap),
+    Endpoint("GET", "/api/history", list_history, ("since", *_SELECTED, *_PAGED)),
+    Endpoint("GET", "/api/tags", list_tags, _PAGED),
     Endpoint("GET", "/api/changes", list_changes, ("since", *_SELECTED, *_PAGED)),
     Endpoint("GET", "/api/items", list_all_items, (*_SELECTED, *_PAGED)),
     Endpoint("POST", "/api/run", queue_all, _SELECTED, status=202),

@@ -1,20 +1,40 @@
 """The geometry of the dashboard's charts, in a box of 100 by 100."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from decimal import Decimal
+from itertools import islice
 from typing import Any
 
-from scrapline.domain.items import as_number
+from scrapline.domain.alerts.conditions import number_of
+from scrapline.domain.changes.history import Entry
+from scrapline.domain.items import currency_of
+from scrapline.domain.spec.recipe import Recipe
+
+_MOST_CHARTS, _MOST_MARKS = 8, 120
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class Point:
+    at: datetime
+    value: Any
+    number: Decimal | None  # None is a gap
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Chart:
+    name: str
     path: str
-    marks: list[tuple[float, float, datetime, Any]]
-    lowest: Any
-    highest: Any
-    start: datetime | None  # None if it has never changed
+    marks: list[tuple[float, float, Point]]
+    ticks: list[str]  # for the axis, from the top
+    lowest: Point
+    highest: Point
+    start: datetime
+
+    @property
+    def is_flat(self) -> bool:
+        return self.lowest.number == self.highest.number
 
 
 def sparkline(values: Sequence[float]) -> str:
@@ -24,27 +44,64 @@ def sparkline(values: Sequence[float]) -> str:
     )
 
 
-def history(points: Sequence[tuple[datetime, Any]], now: datetime) -> History:
-    """A value holds until it changes, so the line is in steps. A missing value leaves a gap."""
-    known = [
-        (float(number), value) for _, value in points if (number := as_number(value)) is not None
-    ]
-    (low, lowest), (high, highest) = min(known, key=lambda k: k[0]), max(known, key=lambda k: k[0])
-    start = points[0][0]
+def of_item(entries: Sequence[Entry], recipe: Recipe, now: datetime) -> list[Chart]:
+    found = islice(series(entries, recipe), _MOST_CHARTS)
+    return [_chart(name, points, now) for name, points in found]
+
+
+def series(entries: Sequence[Entry], recipe: Recipe) -> Iterator[tuple[str, list[Point]]]:
+    """One for each of an item's numbers, and for each currency that it has been in."""
+    # History misses the moves of a field that is not watched, so its line would be wrong.
+    names = recipe.watch or dict.fromkeys(name for entry in entries for name in entry.item)
+    for name in (name for name in names if name not in recipe.item_key):
+        values = [None if entry.kind == "removed" else entry.item.get(name) for entry in entries]
+        points = [Point(e.at, v, number_of(v)) for e, v in zip(entries, values, strict=True)]
+        known = [point.value for point in points if point.number is not None]
+        if known and not _is_a_code(known):
+            for currency in dict.fromkeys(map(currency_of, reversed(known))):
+                yield name, _steps(points, currency)
+
+
+def _is_a_code(values: list[Any]) -> bool:
+    """A text of digits alone that never changes, such as an SKU."""
+    return (
+        isinstance(values[0], str) and values[0].isdigit() and all(v == values[0] for v in values)
+    )
+
+
+def _steps(points: list[Point], currency: str | None) -> list[Point]:
+    steps: list[Point] = []
+    for point in points:
+        own = point if currency_of(point.value) == currency else Point(point.at, None, None)
+        if own.number != (steps[-1].number if steps else None):
+            steps.append(own)
+    return steps
+
+
+def _chart(name: str, points: list[Point], now: datetime) -> Chart:
+    """A value holds until it changes, so the line is in steps."""
+    numbers = {point.number: point for point in reversed(points) if point.number is not None}
+    low, high, start = min(numbers), max(numbers), points[0].at
     span = max(now - start, timedelta(seconds=1))
-    path, marks, drawing = [], [], False
-    for at, value in points:
-        x = round(1 + 97 * min((at - start) / span, 1), 2)
-        if drawing:
+    path, marks, is_drawing = [], [], False
+    for point in points:
+        x = round(1 + 97 * min((point.at - start) / span, 1), 2)
+        if is_drawing:
             path.append(f"H{x}")
-        if (number := as_number(value)) is not None:
-            y = _height(float(number), low, high)
-            path.append(f"V{y}" if drawing else f"M{x},{y}")
-            marks.append((x, y, at, value))
-        drawing = number is not None
-    if drawing:
-        path.append("H100")
-    return History("".join(path), marks, lowest, highest, start if len(points) > 1 else None)
+        if point.number is not None:
+            y = _height(float(point.number), float(low), float(high))
+            path.append(f"V{y}" if is_drawing else f"M{x},{y}")
+            marks.append((x, y, point))
+        is_drawing = point.number is not None
+    return Chart(
+        name=name,
+        path="".join(path) + ("H100" if is_drawing else ""),
+        marks=marks if len(marks) <= _MOST_MARKS else [],
+        ticks=[f"{number:,f}" for number in (high, (high + low) / 2, low)],
+        lowest=numbers[low],
+        highest=numbers[high],
+        start=start,
+    )
 
 
 def _height(value: float, low: float, high: float) -> float:

@@ -33,18 +33,24 @@ _PARAMETERS: dict[str, tuple[str, Schema]] = {
 
 @cache
 def document() -> Schema:
-    answers: list[Any] = [
-        (endpoint.path, "validation", TypeAdapter(get_type_hints(endpoint.view)["return"]))
+    hints = {endpoint: get_type_hints(endpoint.view) for endpoint in ENDPOINTS}
+    types: list[Any] = [
+        ((endpoint, role), "validation", TypeAdapter(hints[endpoint][role]))
         for endpoint in ENDPOINTS
+        for role in hints[endpoint].keys() & {"body", "return"}
     ]
-    by_path, shared = TypeAdapter.json_schemas(answers, ref_template="#/components/schemas/{model}")
+    schemas, shared = TypeAdapter.json_schemas(types, ref_template="#/components/schemas/{model}")
+    paths: dict[str, Schema] = {}
+    for endpoint in ENDPOINTS:
+        body, answer = (
+            schemas.get(((endpoint, role), "validation")) for role in ("body", "return")
+        )
+        operation = _operation(endpoint, body, answer or {})
+        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = operation
     described = {
         "openapi": "3.1.0",
         "info": {"title": "Scrapline", "version": __version__},
-        "paths": {
-            e.path: {e.method.lower(): _operation(e, by_path[e.path, "validation"])}
-            for e in ENDPOINTS
-        },
+        "paths": paths,
         "security": [{}, {"token": []}],
         "components": {
             "schemas": shared["$defs"] | {"Error": _ERROR},
@@ -55,7 +61,7 @@ def document() -> Schema:
     return dict(json.loads(re.sub(r'(?<=[a-z])Info"', '"', json.dumps(described))))
 
 
-def _operation(endpoint: Endpoint, answer: Schema) -> Schema:
+def _operation(endpoint: Endpoint, body: Schema | None, answer: Schema) -> Schema:
     def response(description: str, schema: Schema) -> Schema:
         return {"description": description, "content": {"application/json": {"schema": schema}}}
 
@@ -71,6 +77,7 @@ def _operation(endpoint: Endpoint, answer: Schema) -> Schema:
             *(parameter(name, "path") for name in re.findall(r"{(\w+)}", endpoint.path)),
             *(parameter(name, "query") for name in endpoint.query),
         ],
+        **({"requestBody": response("What to store.", body) | {"required": True}} if body else {}),
         "responses": {
             str(endpoint.status): response("Done.", answer),
             "4XX": response("The request is wrong or not allowed.", error),

@@ -3,22 +3,30 @@
 import re
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from scrapline.domain import items
+from scrapline.domain import items, links
 from scrapline.domain.alerts import wording
+from scrapline.domain.alerts.conditions import number_of, percent_moved
+from scrapline.domain.changes.comparison import Change, key_digest
+from scrapline.domain.counting import count
 from scrapline.domain.durations import relative
-from scrapline.web import charts
-from scrapline.web.services import runtime
+from scrapline.web import charts, notices
+from scrapline.web.services import runtime, token
+
+_LONGEST_PIECE = 500  # of a changed passage, on a page that links to the whole of it
 
 
-def scrap_url(name: str) -> str:
-    return f"/scraps/{quote(name, safe='')}"
+def item_path(scrap: str, change: Change) -> str | None:
+    """None where a change does not say which item it is of, as in a listing with no key."""
+    if change.key is None:
+        return links.scrap_path(scrap) if change.kind == "changed" else None
+    return f"{links.scrap_path(scrap)}?id={key_digest(items.show(change.key))}"
 
 
 def _with_code(text: str) -> Markup:
@@ -30,7 +38,7 @@ def _with_code(text: str) -> Markup:
 
 
 def _utc(moment: datetime) -> str:
-    return moment.astimezone(UTC).strftime("%d %b %Y, %H:%M:%S UTC")
+    return moment.astimezone(UTC).strftime("%d %b %Y, %H:%M UTC")
 
 
 _templates = Environment(
@@ -45,14 +53,27 @@ _templates.filters |= {
     "with_code": _with_code,
     "utc": _utc,
     "relative": relative,
+    "number": "{:,}".format,
+    "count": count,
+    "as_json": items.encode,
+    "abridged": lambda piece: (piece[0], items.abridged(piece[1], _LONGEST_PIECE)),
+    "signed": wording.signed,
+    "scrap_url": links.scrap_path,
+    "tag_url": links.tag_path,
 }
-_templates.filters |= {"number": "{:,}".format, "signed": wording.signed, "scrap_url": scrap_url}
 _templates.tests |= {
     "link": items.is_link,
-    "numeric": lambda value: items.as_number(value) is not None,
+    "list": lambda value: isinstance(value, list),
+    "numeric": lambda value: number_of(value) is not None,
 }
-_templates.globals |= {"wording": wording, "charts": charts, "link_of": items.link_of}
-_templates.globals |= {"percent_change": items.percent_change}
+_templates.globals |= {
+    "wording": wording,
+    "charts": charts,
+    "link_of": items.link_of,
+    "percent_change": items.percent_change,
+    "percent_moved": percent_moved,
+    "item_url": item_path,
+}
 
 
 def render(
@@ -61,9 +82,19 @@ def render(
     """`private` keeps the database's name from somebody who was refused."""
 
     def here(**changes: object) -> str:
-        query = {**request.query_params, **changes, "done": None}
+        query = {**request.query_params, **changes}
         return "?" + urlencode({name: value for name, value in query.items() if value is not None})
 
-    common = {"path": request.scope["path"], "here": here, "now": datetime.now(UTC)}
-    common["database"] = None if private else runtime(request).connection.label
-    return HTMLResponse(_templates.get_template(template).render(common | values), status)
+    common = {
+        "path": request.scope["path"],
+        "query": request.query_params,
+        "here": here,
+        "now": datetime.now(UTC),
+        "notice": notices.waiting(request),
+        "database": None if private else runtime(request).connection.label,
+        "is_signed_in": bool(token(request)) and not private,
+    }
+    response = HTMLResponse(_templates.get_template(template).render(common | values), status)
+    if common["notice"]:
+        notices.mark_shown(response)
+    return response

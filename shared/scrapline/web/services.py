@@ -1,9 +1,13 @@
 """What the dashboard is given, and how it reads a request."""
 
+from collections.abc import Callable
 from urllib.parse import parse_qsl, unquote
 
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 
 from scrapline.client import Client, client_on
 from scrapline.domain.errors import BadInputError, quoted
@@ -11,7 +15,9 @@ from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.lookup import find_scrap
 from scrapline.local.runtime import Runtime
 
-_LARGEST_FORM = 512 * 1024
+Fields = dict[str, str]  # of a form
+
+_LARGEST_BODY = 512 * 1024
 
 
 def runtime(request: Request) -> Runtime:
@@ -23,9 +29,14 @@ def client(request: Request) -> Client:
     return client_on(runtime(request))
 
 
+def token(request: Request) -> str | None:
+    found: str | None = request.app.state.token
+    return found
+
+
 def path_value(request: Request, name: str) -> str:
     """Routes match the path as it was sent, so that %2F in a name is not a separator."""
-    return unquote(request.path_params[name])
+    return unquote(request.path_params[name]).strip()
 
 
 def named_scrap(request: Request) -> Scrap:
@@ -33,24 +44,45 @@ def named_scrap(request: Request) -> Scrap:
 
 
 def whole_number(request: Request, name: str, default: int, least: int, most: int) -> int:
-    text = request.query_params.get(name, str(default))
+    return _whole(request.query_params.get(name, str(default)), name, least, most)
+
+
+def page_number(request: Request, name: str = "page") -> int:
+    return whole_number(request, name, 1, 1, 10_000)
+
+
+def posted_number(fields: Fields, name: str) -> int:
+    return _whole(fields.get(name, ""), name, 0, 999_999_999)
+
+
+def search_text(request: Request, name: str = "q") -> str:
+    if len(text := request.query_params.get(name, "").strip()) > 200:
+        raise BadInputError("The search is over 200 characters. Shorten it.")
+    return text
+
+
+def posted(path: str, view: Callable[[Request, Fields], Response]) -> Route:
+    """The route of a view that takes a form."""
+
+    async def endpoint(request: Request) -> Response:
+        text = (await body_of(request)).decode(errors="replace")
+        return await run_in_threadpool(view, request, dict(parse_qsl(text)))
+
+    return Route(path, endpoint, methods=["POST"])
+
+
+async def body_of(request: Request) -> bytes:
+    body = b""
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _LARGEST_BODY:
+            raise HTTPException(413, f"That is over the limit of {_LARGEST_BODY // 1024} KB.")
+    return body
+
+
+def _whole(text: str, name: str, least: int, most: int) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10 and least <= int(text) <= most):
         raise BadInputError(
             f"`{name}` is {quoted(text)}. Give a whole number from {least} to {most:,}."
         )
     return int(text)
-
-
-def search_text(request: Request) -> str:
-    if len(text := request.query_params.get("q", "").strip()) > 200:
-        raise BadInputError("The search is over 200 characters. Shorten it.")
-    return text
-
-
-async def form(request: Request) -> dict[str, str]:
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _LARGEST_FORM:
-            raise HTTPException(413, f"The form is over the limit of {_LARGEST_FORM // 1024} KB.")
-    return dict(parse_qsl(body.decode(errors="replace")))

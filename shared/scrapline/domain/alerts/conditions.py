@@ -95,7 +95,7 @@ class Condition:
             last = past.at_last_alert.get(self.field)
             is_usable = last is not None and currency_of(last) == currency_of(new)
             old = last if is_usable else next(iter(alike), None)
-        percent = percent_change(_numeric(old), _numeric(new)) or Decimal(0)
+        percent = percent_moved(old, new) or Decimal(0)
         moved = -percent if self.verb == "drops" else percent
         return moved > 0 and moved >= Decimal(self.operand or 0)
 
@@ -112,6 +112,10 @@ class Condition:
 
 def number_of(value: Any) -> Decimal | None:
     return as_number(_numeric(value))
+
+
+def percent_moved(old: Any, new: Any) -> Decimal | None:
+    return percent_change(_numeric(old), _numeric(new))
 
 
 def in_two_currencies(one: Any, two: Any) -> bool:

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from scrapline.domain.alerts.wording import describe, subject
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import link_of, show
+from scrapline.domain.links import scrap_path
 
 LONGEST_NOTE = 4000  # whatever a service allows, this is read on a phone
 MOST_ROWS = 500
@@ -55,7 +56,7 @@ class Row:
         if not dashboard:
             return ""
         query = "" if self.key is None else f"?item={quote(self.key, safe='')}"
-        return f"{dashboard.rstrip('/')}/scraps/{quote(self.scrap, safe='')}{query}"
+        return f"{dashboard.rstrip('/')}{scrap_path(self.scrap)}{query}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

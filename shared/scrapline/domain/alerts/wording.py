@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any, Literal
@@ -16,6 +17,9 @@ Piece = tuple[Literal["same", "removed", "added"], str]
 
 _LONG_TEXT = 80
 _CONTEXT_WORDS = 6
+# Thai, Lao, Khmer, Chinese and Japanese put no spaces between words, so each character is one.
+_UNSPACED = r"\u0e00-\u0eff\u1780-\u17ff\u3001-\u9fff\uf900-\ufaff\uff00-\uffef"
+_WORD = re.compile(rf" ?(?:[{_UNSPACED}]|[^ {_UNSPACED}]+)")
 # difflib is quadratic, so a rewrite larger than this is shown whole, not matched up.
 _MOST_COMPARISONS = 1_000_000
 
@@ -91,25 +95,37 @@ def about_repair(repair: Mapping[str, Any] | None, scrap: str) -> list[str]:
 
 
 def word_diff(old: str, new: str) -> Iterator[list[Piece]]:
-    """Each passage that differs, word by word, with a little of the text around it."""
+    """Each passage that differs, word by word, with a little of the text around it.
+
+    A piece starts with the space before it, if it has one.
+    """
     for before, after in _differing(old.splitlines(), new.splitlines(), keep_same=False):
-        words = [re.findall(r"\S+", " ".join(lines)) for lines in (before, after)]
+        words = [
+            _WORD.findall(" " + " ".join(" ".join(lines).split())) for lines in (before, after)
+        ]
         pieces: list[Piece] = []
         for gone, come in _differing(*words, keep_same=True):
             if gone != come:
-                pieces += [("removed", " ".join(gone)), ("added", " ".join(come))]
+                pieces += [("removed", "".join(gone)), ("added", "".join(come))]
             elif len(gone) > 2 * _CONTEXT_WORDS:
-                around = [*gone[:_CONTEXT_WORDS], "…", *gone[-_CONTEXT_WORDS:]]
-                pieces.append(("same", " ".join(around)))
+                around = [*gone[:_CONTEXT_WORDS], " …", *gone[-_CONTEXT_WORDS:]]
+                pieces.append(("same", "".join(around)))
             else:
-                pieces.append(("same", " ".join(gone)))
+                pieces.append(("same", "".join(gone)))
         yield [piece for piece in pieces if piece[1]]
+
+
+def list_diff(old: list[Any], new: list[Any]) -> list[Piece]:
+    """The members that went and came. None did, if only the order changed."""
+    before, after = Counter(map(show, old)), Counter(map(show, new))
+    gone: list[Piece] = [("removed", text) for text in (before - after).elements()]
+    return [*gone, *(("added", text) for text in (after - before).elements())]
 
 
 def _line_diff(old: str, new: str) -> Iterator[str]:
     for pieces in word_diff(old, new):
         for sign, side in (("−", "removed"), ("+", "added")):
-            if line := " ".join(text for kind, text in pieces if kind in ("same", side)):
+            if line := "".join(text for kind, text in pieces if kind in ("same", side)).strip():
                 yield f"{sign} {line}"
 
 

@@ -1,5 +1,6 @@
 """The last good items: a summary that is stored with the scrap, and the memory behind it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -35,6 +36,11 @@ class Baseline:
     variant: str | None = None  # as `Scraped` has it
     headline: str | None = None
     figure: float | None = None  # the headline as a number
+
+    @property
+    def currency(self) -> str | None:
+        found = re.match(r"[-0-9.]+ ([A-Z]{3})", self.headline or "")
+        return found[1] if found else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -105,9 +111,11 @@ def headline(recipe: Recipe, items: list[Item]) -> tuple[str, float | None]:
         return f"{lines:,} lines of text", None
     constants = recipe.fields.keys() - recipe.selected.keys()
     values = [v for name, v in items[0].items() if v is not None and name not in constants]
+    is_sold_out = items[0].get("in_stock") is False
     for value in sorted(values, key=lambda value: Money.of(value) is None):
         if (number := as_number(value)) is not None:
-            return show(value)[:_HEADLINE_LENGTH], float(number)
-    if recipe.product and items[0].get("in_stock") is False:
+            text = show(value)[:_HEADLINE_LENGTH]
+            return f"{text}, sold out" if is_sold_out else text, float(number)
+    if is_sold_out:
         return "sold out", None
     return " ".join(show(values[:1])[: 4 * _HEADLINE_LENGTH].split())[:_HEADLINE_LENGTH], None

@@ -30,15 +30,17 @@ def has_value(item: Item, name: str) -> bool:
     return item.get(name) not in (None, [])
 
 
+def size_of(recipe: Recipe, items: list[Item]) -> int:
+    """A text is measured in lines, since an error page served as 200 is short."""
+    if recipe.text_watch:
+        return sum(len(item["text"].splitlines()) for item in items)
+    return len(items)
+
+
 def _refuse_shrinking(recipe: Recipe, before: list[Item], after: list[Item]) -> None:
-    unit, was, now = "items", len(before), len(after)
-    if recipe.text_watch:  # an error page served as 200 is short
-        unit, was, now = "lines of text", _lines(before), _lines(after)
+    unit = "lines of text" if recipe.text_watch else "items"
+    was, now = size_of(recipe, before), size_of(recipe, after)
     most = recipe.expect.max_shrink
     if was >= _COUNTS_FROM and (was - now) * 100 > float(most.removesuffix("%")) * was:
         problem = f"The {unit} fell from {was} to {now}, by more than `expect.max_shrink` ({most})."
         raise ScrapeError(ErrorCode.COLLAPSED, f"{problem} {CURE}")
-
-
-def _lines(items: list[Item]) -> int:
-    return sum(len(item["text"].splitlines()) for item in items)

@@ -47,6 +47,7 @@ class Run:
     changes: tuple[Change, ...] = ()
     met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen
     repair: str | None = None  # as JSON: the one that it reports if it is good, or else proposes
+    held_back: str | None = None  # as JSON: what accepting its result would change
     deliveries: tuple[Delivery, ...] = ()
 
     @property

@@ -87,6 +87,7 @@ class Scrap:
     lease: Lease | None = None
     baseline: Baseline | None = None
     accept: bool = False
+    accepted_size: int = 0  # of the result that the user saw; a smaller one is not accepted
     crashes: int = 0  # fires in a row that died of crashes
     failing: bool = False  # a fire has died since the last success
     untold: tuple[str, ...] = ()  # the channels whose notice of that was given up

@@ -52,9 +52,10 @@ def repaired(scrap: Scrap, spec: Spec, now: datetime, *, by_itself: bool = False
     return _next(scrap, spec=spec, revision=_revised(scrap, spec, now, "repair"), repairs=repairs)
 
 
-def repair_undone(scrap: Scrap, now: datetime) -> Scrap:
+def repair_undone(scrap: Scrap, now: datetime, origin: Origin) -> Scrap:
+    """`origin` is that of the spec as it was written."""
     spec = scrap.written
-    revision = _revised(scrap, spec, now, "file")
+    revision = _revised(scrap, spec, now, origin)
     return _next(scrap, spec=spec, revision=revision, repairs=Repairs(undone=True))
 
 
@@ -101,8 +102,9 @@ def requested(scrap: Scrap, now: datetime) -> Scrap:
     return scrap if scrap.request else _next(scrap, request=Request("manual", now, now))
 
 
-def accepted(scrap: Scrap, now: datetime) -> Scrap:
-    return _next(scrap, accept=True, request=scrap.request or Request("manual", now, now))
+def accepted(scrap: Scrap, now: datetime, size: int = 0) -> Scrap:
+    request = scrap.request or Request("manual", now, now)
+    return _next(scrap, accept=True, accepted_size=size, request=request)
 
 
 def redriven(scrap: Scrap, now: datetime) -> Scrap:
@@ -253,7 +255,8 @@ def _by_hand(fire: Fire | None) -> bool:
 
 
 def _trend(scrap: Scrap, run: Run) -> tuple[float, ...]:
-    trend = () if run.silent else scrap.trend
+    currencies = {one.currency for one in (scrap.baseline, run.baseline) if one} - {None}
+    trend = () if run.silent or len(currencies) > 1 else scrap.trend
     figure = run.baseline.figure if run.baseline else None
     if figure is None or trend[-1:] == (figure,):
         return trend

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from scrapline.domain.items import Item, as_text
+from scrapline.domain.items import Item, abridged
 from scrapline.domain.spec.spec import Spec
 
 RepairVerdict = Literal["sure", "proposed", "none"]
@@ -26,7 +26,8 @@ class Repair:
     def summary(self, spec: Spec) -> dict[str, Any]:
         """As a failing notice has it."""
         shown = [
-            {n: _cut(value) for n, value in item.items()} for item in self.items[:_ITEMS_SHOWN]
+            {n: abridged(value, _LONGEST_SHOWN) for n, value in item.items()}
+            for item in self.items[:_ITEMS_SHOWN]
         ]
         return old_and_new(spec, self.applied_to(spec)) | {
             "verdict": self.verdict,
@@ -109,8 +110,3 @@ def in_words(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, 
         (".".join(str(part) for part in path if part != "from"), selectors(was), selectors(now))
         for path, was, now in differences(dict(old), dict(new))
     ]
-
-
-def _cut(value: Any) -> Any:
-    text = as_text(value)
-    return value if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…"

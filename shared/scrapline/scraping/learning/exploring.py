@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 
 from scrapline.domain import limits
+from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.hints import Hints
 from scrapline.domain.items import comparable
@@ -91,13 +93,9 @@ class Explorer:
         return found
 
     def _fetch(self, source: Source, target: Target) -> Document:
-        snapshot = source.fetch(Request(target=target, progress=self._progress))
+        progress = partial(progress_of_any_page, deadline=self._deadline)
+        snapshot = source.fetch(Request(target=target, progress=progress))
         return read_document(snapshot, self._deadline)
-
-    def _progress(self, snapshot: Snapshot) -> Progress:
-        document = read_document(snapshot, self._deadline)
-        state = [{"text": document.visible_text}]
-        return Progress("placeholder" if awaits_scripts(document) else "ready", state)
 
     def _read(self, document: Document) -> Discovery:
         if self._hints.wanted:
@@ -151,6 +149,13 @@ class Explorer:
         if both is None or both.keys["fields"].keys() < first.keys["fields"].keys():
             return first
         return replace(both, score=first.score)
+
+
+def progress_of_any_page(snapshot: Snapshot, deadline: Deadline) -> Progress:
+    """With no selectors to go by, a page is done when its words stop changing."""
+    document = read_document(snapshot, deadline)
+    state = [{"text": document.visible_text}]
+    return Progress("placeholder" if awaits_scripts(document) else "ready", state)
 
 
 def _continues(first: Reading, more: list[Keys], one: Outline, two: Outline) -> bool:

@@ -15,12 +15,14 @@ from playwright.sync_api import Page as Tab
 from scrapline.domain import limits
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
+from scrapline.domain.pictures import Picture
 from scrapline.domain.snapshots import SCREENSHOT, SERVED_AS, Snapshot
 from scrapline.net import codings
 from scrapline.net.address import Target
 from scrapline.net.http import USER_AGENT
 from scrapline.net.proxy import FAILED_HEADER, GuardProxy
 from scrapline.scraping.documents.decoding import encoding_of
+from scrapline.scraping.sources.browser import pictures
 from scrapline.scraping.sources.browser.downloads import Downloads
 from scrapline.scraping.sources.browser.launch import launched
 from scrapline.scraping.sources.browser.rendering import flattened
@@ -38,6 +40,7 @@ _EMPTY_WHEN_QUIET = 1.5  # where no items is a valid answer
 _STEADY_DESPITE_TRAFFIC = 3.0  # some pages never stop polling
 _NEVER_STEADY = 10.0  # and some hold a clock
 _TEXT_STEADY = 0.5  # a text watch has no selector whose arrival says that the page is done
+_IMAGES_WAIT = 3.0
 _NAVIGATING = re.compile("navigat|context was destroyed|No (resource|data found)", re.I)
 _IS_CLICKABLE = """found => found.some(button =>
     !button.closest(":disabled, .disabled, [aria-disabled=true]")
@@ -113,12 +116,17 @@ class BrowserSource:
         except Error as error:
             raise _as_failure(error, self._visit) from None
 
-    def photograph(self) -> None:
-        # A picture cannot be searched for secrets afterwards, so they are covered first.
-        secrets = self._visit.outgoing.resolver.spellings
-        cover = [self._tab.locator("input, textarea"), *map(self._tab.get_by_text, secrets)]
+    def picture(self) -> Picture:
+        """Of the page that was fetched last, once its images have had a moment to load."""
         with suppress(Error):
-            picture = self._tab.screenshot(timeout=1500, mask=cover if secrets else [])
+            self._tab.wait_for_load_state(timeout=min(_IMAGES_WAIT * 1000, self._ms_left()))
+        return pictures.picture(self._tab, self._visit.resolver, self._ms_left())
+
+    def photograph(self) -> None:
+        """For a run that has failed."""
+        with suppress(Error):
+            covers = pictures.covers(self._tab, self._visit.resolver)
+            picture = self._tab.screenshot(timeout=1500, mask=covers)
             self._visit.screenshot = Snapshot(
                 url=self._tab.url, body=picture, headers={"content-type": SCREENSHOT}
             )

@@ -25,6 +25,8 @@ from scrapline.results import Replayed, change_infos
 from scrapline.scraping.replay import read_stored
 from scrapline.store import runs
 
+_RECENT_CHANGES = 30
+
 
 def replayed(
     archive: Archive, scrap: Scrap, spec: Spec, since: datetime | None = None
@@ -56,6 +58,15 @@ def replayed(
             yield _replayed(scrap, run, (), (), error)
         else:
             yield _replayed(scrap, run, changes, met, None)
+
+
+def recent_alerts(archive: Archive, scrap: Scrap, spec: Spec) -> list[Replayed]:
+    """The rules of the last few runs, without their changes, for an answer while one waits."""
+    changed = list(runs.with_changes(archive.db, [scrap.id], _RECENT_CHANGES, 1))
+    since = changed[0].started_at if changed else None
+    found = list(replayed(archive, scrap, spec, since))
+    # Begun in the middle, the first is only a baseline for the others.
+    return [replace(one, changes=[]) for one in (found[1:] if since else found)]
 
 
 def _read(

@@ -1,0 +1,29 @@
+"""The runs that found changes, a page at a time."""
+
+from dataclasses import dataclass, replace
+
+from scrapline.domain.scheduling.run import Run
+from scrapline.engine.lookup import selected_ids
+from scrapline.store import runs
+from scrapline.store.connection import Database
+
+ON_A_PAGE = 20
+_LOOKED_THROUGH = 500  # for one page, so that a kind that is rare cannot make it slow
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    runs: list[Run]  # newest first, each with only its changes of the kind
+    more_from: int | None  # the `start` of the next page
+
+
+def page(db: Database, start: int, *, name: str | None, tag: str | None, kind: str | None) -> Page:
+    ids = None if name is None and tag is None else selected_ids(db, name, tag)
+    most = _LOOKED_THROUGH if kind else ON_A_PAGE
+    found: list[Run] = []
+    for passed, run in enumerate(runs.with_changes(db, ids, start, most + 1)):
+        if passed == most or len(found) == ON_A_PAGE:
+            return Page(found, start + passed)
+        if changes := tuple(one for one in run.changes if kind in (None, one.kind)):
+            found.append(replace(run, changes=changes))
+    return Page(found, None)

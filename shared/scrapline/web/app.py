@@ -1,0 +1,78 @@
+"""Putting the dashboard together. `server.py` serves it on this machine, `hosted.py` on Lambda."""
+
+import math
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from scrapline.domain.errors import (
+    BadInputError,
+    BusyError,
+    ConflictError,
+    NotFoundError,
+    ScraplineError,
+)
+from scrapline.local.runtime import Runtime
+from scrapline.manage.access import TooManyGuessesError
+from scrapline.web import api, openapi, signing_in
+from scrapline.web.editor import views as editor
+from scrapline.web.gate import Gate
+from scrapline.web.pages import exports, feed, overview, repair, revisions, run, scrap, tags
+from scrapline.web.rendering import render
+
+SHORTEST_TOKEN = 16  # for a dashboard that other machines can reach
+
+_CAUSES = {404: "There is nothing at this address.", 405: "This address does not take that method."}
+_STATUSES = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    BusyError: 409,
+    TooManyGuessesError: 429,
+    BadInputError: 400,
+}
+# `scrap` is last, since its routes take whatever follows /scraps/ for a name.
+_PARTS = (api, openapi, signing_in, editor, overview, feed, tags, run)
+_OF_A_SCRAP = (exports, repair, revisions, scrap)
+
+
+def dashboard(runtime: Runtime, token: str | None, hosts: list[str]) -> Starlette:
+    app = Starlette(
+        routes=[
+            *(route for part in (*_PARTS, *_OF_A_SCRAP) for route in part.ROUTES),
+            Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
+        ],
+        middleware=[Middleware(Gate, hosts=hosts, refuse=_problem, has_token=bool(token))],
+        exception_handlers={ScraplineError: _problem, HTTPException: _problem},
+    )
+    app.state.runtime, app.state.token = runtime, token
+    return app
+
+
+def _problem(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        code, headers = error.status_code, dict(error.headers or {})
+        message = _CAUSES.get(code, error.detail)
+    else:
+        code = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 503)
+        message, headers = str(error), {}
+    if isinstance(error, TooManyGuessesError):
+        headers["Retry-After"] = str(math.ceil(error.wait.total_seconds()))
+    response = _page_of(request, code, message)
+    response.headers.update(headers)
+    return response
+
+
+def _page_of(request: Request, code: int, message: str) -> Response:
+    path, query = request.scope["path"], request.scope["query_string"].decode(errors="replace")
+    if path.startswith("/api"):
+        return JSONResponse({"error": message}, code)
+    if code == 401:
+        asked_for = f"{path}?{query}" if query else path
+        return signing_in.sign_in_page(request, 401, asked_for if request.method == "GET" else "/")
+    return render(request, "problem.html", code, private=True, code=code, message=message)

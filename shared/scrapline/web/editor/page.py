@@ -1,0 +1,79 @@
+"""The editor's page. Its script asks for all of it each time, and takes the parts that differ."""
+
+import json
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from scrapline.domain.errors import BadInputError, InvalidScrapError
+from scrapline.domain.hashing import fingerprint
+from scrapline.domain.items import encode
+from scrapline.domain.spec.channels import Channel
+from scrapline.manage import editing
+from scrapline.web.editor import alerts, channels, readings, schedules
+from scrapline.web.editor.draft import Draft
+from scrapline.web.rendering import render
+from scrapline.web.services import Fields, runtime
+
+_NOT_IN_A_PREVIEW = ("every", "cron", "at", "notify", "tags")
+_EXTRAS = ("said", "explored", "preview", "past", "past_error", "questions", "conflict", "has_file")
+
+
+def editor_page(
+    request: Request,
+    draft: Draft | None,
+    fields: Fields,
+    *,
+    error: Exception | None = None,
+    status: int = 200,
+    **extras: Any,
+) -> Response:
+    form = None
+    try:
+        form = _form(request, draft) if draft else None
+    except BadInputError as invalid:
+        error = error or invalid
+    return render(
+        request,
+        "editor/page.html",
+        200 if "live" in fields else status,  # for the script, a refusal is just another page
+        private=False,
+        draft=draft,
+        form=form,
+        url=fields.get("url", ""),
+        editing=fields.get("editing", ""),
+        revision=fields.get("revision", ""),
+        errors=_by_line(error, draft.text if draft else "") if error else [],
+        **dict.fromkeys(_EXTRAS) | extras,
+    )
+
+
+def _form(request: Request, draft: Draft) -> dict[str, Any]:
+    recipe, keys = draft.recipe, draft.keys
+    in_use = map(json.loads, editing.channels_in_use(runtime(request).db))
+    previewed = {key: value for key, value in keys.items() if key not in _NOT_IN_A_PREVIEW}
+    return {
+        "preview_mark": fingerprint(encode(previewed)),
+        "kind": readings.kind_of(recipe),
+        "schedule": schedules.schedule_in_words(keys),
+        "schedules": schedules.CHOICES,
+        "alerts": {rule: alerts.in_words(recipe, rule) for rule in keys.get("alerts", ())},
+        "offers": list(alerts.offers(recipe)),
+        "channels": list(map(_choice, draft.spec.channels)),
+        "other_channels": [_choice(one) for one in in_use if one not in draft.spec.channels],
+        "services": channels.SERVICES,
+        "digests": channels.DIGESTS,
+    }
+
+
+def _choice(channel: Channel) -> tuple[str, str]:
+    return json.dumps(channel), channels.described(channel)
+
+
+def _by_line(error: Exception, text: str) -> list[tuple[int | None, str, str]]:
+    """Each problem as its line's number, that line, and the message."""
+    if not isinstance(error, InvalidScrapError):
+        return [(None, "", str(error))]
+    lines = dict(enumerate(text.splitlines(), 1))
+    return [(one.line, lines.get(one.line or 0, ""), one.message) for one in error.problems]

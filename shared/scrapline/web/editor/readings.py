@@ -1,0 +1,110 @@
+"""What a draft reads from its page: the whole reading, or one field at a time."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from scrapline.domain.alerts.faults import check_filter
+from scrapline.domain.alerts.rules import filter_of
+from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.hints import Hints, Kind
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.spec import Spec
+from scrapline.engine.lookup import selected_ids
+from scrapline.local.runtime import Runtime
+from scrapline.results import ScrapeResult
+from scrapline.web.editor.alerts import is_usable
+from scrapline.web.editor.asking import dry_run
+from scrapline.web.editor.draft import Draft
+
+_OF_A_READING = ("product", "items", "key", "fields", "text", "pages", "follow")
+# What a page is reached with, whichever way it is read.
+_OF_A_REQUEST = ("url", "method", "headers", "body", "proxy", "certificate", "robots", "timeout")
+
+
+def kind_of(recipe: Recipe) -> Kind:
+    return "listing" if recipe.items else "text" if recipe.text_watch else "product"
+
+
+def request_of(draft: Draft) -> Spec:
+    return Spec.from_keys({key: draft.keys[key] for key in _OF_A_REQUEST if key in draft.keys})
+
+
+def free_name(runtime: Runtime, spec: Spec) -> str:
+    """From the last word of the address."""
+    last = unquote(urlsplit(spec.url).path).rstrip("/").rpartition("/")[2].partition(".")[0]
+    stem = "-".join(re.findall(r"[\w-]+", last))[:60] or spec.host.removeprefix("www.")
+    names = (stem, *(f"{stem}-{number}" for number in range(2, 20)))
+    return next((name for name in names if not selected_ids(runtime.db, name, None)), stem)
+
+
+def explored(runtime: Runtime, draft: Draft, hints: Hints) -> ScrapeResult:
+    """Raises BadInputError if the page cannot be read in that way."""
+    result = dry_run(runtime, request_of(draft), hints)
+    if result.error:
+        # The command line's cure, which names its options.
+        raise BadInputError(result.error.partition(" Leave out --as")[0])
+    return result
+
+
+def with_reading(draft: Draft, keys: Mapping[str, Any]) -> Draft:
+    own = {key: value for key, value in keys.items() if key != "url"}
+    return _with_what_still_works(draft, dict.fromkeys((*_OF_A_READING, "watch")) | own)
+
+
+def with_field(runtime: Runtime, draft: Draft, name: str, value: str) -> Draft:
+    """By a value that the page shows. A text gives way to it, and other readings gain it."""
+    if not (name := name.strip()):
+        raise BadInputError("Give the field a name, such as price.")
+    kind = kind_of(draft.recipe)
+    taught = explored(
+        runtime, draft, Hints.checked(None if kind == "text" else kind, {name: value})
+    )
+    keys = taught.spec or {}
+    if kind == "text" or not (draft.recipe.fields or draft.recipe.product):
+        return with_reading(draft, keys)
+    fields = {**draft.keys.get("fields", {}), name: keys["fields"][name]}
+    joined = _with_what_still_works(draft, {"fields": fields})
+    if keys.get("items") != draft.keys.get("items") and not _agrees(runtime, joined, taught, name):
+        raise BadInputError(
+            f"{quoted(value)} is on the page, but not in the rows that are being read. "
+            "Take it from one of those, or start afresh."
+        )
+    return joined
+
+
+def without_field(draft: Draft, name: str) -> Draft:
+    fields = {key: field for key, field in draft.keys.get("fields", {}).items() if key != name}
+    changes: dict[str, Any] = {"fields": fields or None}
+    for key in ("key", "watch"):
+        changes[key] = [one for one in draft.keys.get(key, ()) if one != name] or None
+    return _with_what_still_works(draft, changes)
+
+
+def _agrees(runtime: Runtime, joined: Draft, taught: ScrapeResult, name: str) -> bool:
+    """Whether a selector that was found for other rows gives the same values in the draft's."""
+    reading = {
+        key: joined.keys[key] for key in ("browser", "items", "fields") if key in joined.keys
+    }
+    tried = dry_run(runtime, Spec.from_keys({**request_of(joined).keys, **reading}))
+    return [item.get(name) for item in tried.items] == [item[name] for item in taught.items]
+
+
+def _with_what_still_works(draft: Draft, changes: Mapping[str, Any]) -> Draft:
+    """Without the rules that name a field which has gone."""
+    keys = {key: value for key, value in {**draft.keys, **changes}.items() if value is not None}
+    recipe = Spec.from_keys(keys).recipe
+    alerts = [rule for rule in keys.get("alerts", ()) if is_usable(recipe, rule)]
+    where = None
+    with suppress(BadInputError):
+        if rule := filter_of(recipe):
+            check_filter(rule, recipe)
+            where = recipe.where
+    expect = {
+        key: v for key, v in keys.get("expect", {}).items() if recipe.items or key != "min_items"
+    }
+    return draft.with_keys(
+        {**changes, "alerts": alerts or None, "where": where, "expect": expect or None}
+    )

@@ -1,0 +1,105 @@
+"""The editor's routes. Each is given the draft, and none but Save stores it."""
+
+from contextlib import suppress
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from scrapline.domain.errors import BadInputError, ScraplineError
+from scrapline.domain.spec.schedule import parse_zone
+from scrapline.files.reader import read_keys
+from scrapline.files.writer import starter
+from scrapline.manage import editing
+from scrapline.web.editor import asking, readings
+from scrapline.web.editor.changes import CHANGES, Outcome, looked_at
+from scrapline.web.editor.draft import Draft
+from scrapline.web.editor.page import editor_page
+from scrapline.web.editor.saving import save
+from scrapline.web.services import Fields, named_scrap, posted, runtime
+
+
+def blank(request: Request) -> Response:
+    return editor_page(request, None, {})
+
+
+def edit(request: Request) -> Response:
+    scrap = named_scrap(request)
+    fields = {"editing": scrap.name, "revision": str(scrap.revision.number)}
+    has_file = "file" in editing.origins(runtime(request).db, scrap)
+    return editor_page(request, Draft.of(scrap.name, scrap.spec.keys), fields, has_file=has_file)
+
+
+def look(request: Request, fields: Fields) -> Response:
+    try:
+        spec = read_keys({"url": fields.get("url", "").strip() or None})[1]
+        keys = dict(spec.keys)
+        with suppress(BadInputError):
+            if (zone := parse_zone(fields.get("zone", "UTC")).key) != "UTC":
+                keys["timezone"] = zone
+        begun = Draft(starter(keys, readings.free_name(runtime(request), spec)))
+        found = looked_at(runtime(request), begun)
+    except BadInputError as error:
+        return editor_page(request, None, fields, error=error, status=400)
+    return editor_page(request, found.draft, fields, explored=found.explored)
+
+
+def change(request: Request, fields: Fields) -> Response:
+    draft, action = Draft(fields.get("yaml", "")), fields.get("do", "")
+    if action not in CHANGES:
+        raise BadInputError(f"`do` must be one of: {', '.join(CHANGES)}.")
+    try:
+        if action != "check" and not draft.fits_the_form:
+            raise BadInputError("This draft makes several scraps. Change it in its YAML.")
+        outcome = CHANGES[action](runtime(request), draft, fields)
+        said = outcome.said if action == "remove-alert" else _with_losses(draft, outcome)
+    except ScraplineError as error:
+        return editor_page(request, draft, fields, error=error)
+    return editor_page(request, outcome.draft, fields, said=said, explored=outcome.explored)
+
+
+def preview(request: Request, fields: Fields) -> Response:
+    draft = Draft(fields.get("yaml", ""))
+    try:
+        found = asking.preview(runtime(request), draft.spec)
+    except BadInputError as error:
+        return editor_page(request, draft, fields, error=error)
+    return editor_page(request, draft, fields, preview=found)
+
+
+def past(request: Request, fields: Fields) -> Response:
+    draft = Draft(fields.get("yaml", ""))
+    try:
+        runs = asking.past_alerts(runtime(request), fields.get("editing", ""), draft.spec)
+    except ScraplineError as error:
+        return editor_page(request, draft, fields, past_error=str(error))
+    return editor_page(request, draft, fields, past=runs)
+
+
+def picture(request: Request, fields: Fields) -> Response:
+    try:
+        wanted = readings.request_of(Draft(fields.get("yaml", "")))
+        return JSONResponse(asking.picture(runtime(request), wanted))
+    except ScraplineError as error:
+        return JSONResponse({"error": str(error)})
+
+
+def _with_losses(before: Draft, outcome: Outcome) -> str | None:
+    """A change of fields takes with it the rules that named them, which must not pass unsaid."""
+    after = outcome.draft.keys
+    lost = [rule for rule in before.keys.get("alerts", ()) if rule not in after.get("alerts", ())]
+    lost += [before.keys["where"]] if "where" in before.keys and "where" not in after else []
+    dropped = [f"The rule `{rule}` no longer fits, and was taken out." for rule in lost]
+    return " ".join(filter(None, [outcome.said, *dropped])) or None
+
+
+ROUTES = [
+    Route("/add", blank),
+    Route("/scraps/{name}/edit", edit),
+    posted("/add", look),
+    posted("/add/change", change),
+    posted("/add/preview", preview),
+    posted("/add/past", past),
+    posted("/add/picture", picture),
+    posted("/add/save", save),
+]

@@ -1,0 +1,1 @@
+"""The dashboard's pages, each with the buttons on it."""

@@ -1,0 +1,47 @@
+"""The versions of a scrap's spec, and going back to one."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from scrapline.domain.links import scrap_path
+from scrapline.files.writer import lines_changed, to_yaml
+from scrapline.manage import editing
+from scrapline.web.notices import then_to
+from scrapline.web.rendering import render
+from scrapline.web.services import (
+    Fields,
+    client,
+    named_scrap,
+    page_number,
+    path_value,
+    posted,
+    posted_number,
+    runtime,
+)
+
+_ON_A_PAGE = 10
+
+
+def revisions_page(request: Request) -> Response:
+    scrap, page = named_scrap(request), page_number(request)
+    newest_first = client(request).revisions(scrap.name)[::-1]
+    with_earlier = list(zip(newest_first, [*newest_first[1:], None], strict=True))
+    shown = [
+        (one, to_yaml(one.spec), earlier and lines_changed(earlier.spec, one.spec))
+        for one, earlier in with_earlier[(page - 1) * _ON_A_PAGE : page * _ON_A_PAGE]
+    ]
+    more = page * _ON_A_PAGE < len(newest_first)
+    return render(request, "revisions.html", scrap=scrap, revisions=shown, page=page, more=more)
+
+
+def restore(request: Request, fields: Fields) -> Response:
+    number, seen = posted_number(fields, "number"), posted_number(fields, "revision")
+    scrap = editing.restore(runtime(request).db, path_value(request, "name"), number, seen)
+    return then_to(scrap_path(scrap.name), "restore")
+
+
+ROUTES = [
+    Route("/scraps/{name}/revisions", revisions_page),
+    posted("/scraps/{name}/restore", restore),
+]

@@ -1,0 +1,62 @@
+"""One run, with its evidence."""
+
+import json
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from scrapline.domain.changes.held_back import HeldBack
+from scrapline.domain.errors import NotFoundError
+from scrapline.domain.scheduling.run import Run
+from scrapline.engine.archive import Archive
+from scrapline.engine.lookup import find_run
+from scrapline.manage import history
+from scrapline.manage.evidence import read_evidence
+from scrapline.web.editor.channels import described
+from scrapline.web.pages.saved_page import SavedPage
+from scrapline.web.rendering import render
+from scrapline.web.services import page_number, path_value, runtime
+
+_ON_A_PAGE = 200
+
+
+def run_page(request: Request) -> Response:
+    db = runtime(request).db
+    run, page = find_run(db, path_value(request, "id")), page_number(request)
+    files = [key.rpartition("/")[2] for key in run.evidence]
+    saved, lost = None, None
+    try:
+        saved = SavedPage.of(_evidence(request, run, "page.txt")) if "page.txt" in files else None
+    except NotFoundError as error:
+        lost = str(error)
+    listed = run.changes or run.met
+    return render(
+        request,
+        "run.html",
+        run=run,
+        attempts=history.attempts(db, run),
+        changes=listed[(page - 1) * _ON_A_PAGE : page * _ON_A_PAGE],
+        page=page,
+        more=page * _ON_A_PAGE < len(listed),
+        held_back=HeldBack.from_json(run.held_back) if run.held_back else None,
+        awaits_decision=bool(run.held_back) and history.awaits_decision(db, run),
+        deliveries=[(one, described(json.loads(one.channel))) for one in run.deliveries],
+        files=files,
+        saved=saved,
+        lost=lost,
+    )
+
+
+def evidence(request: Request) -> Response:
+    run = find_run(runtime(request).db, path_value(request, "id"))
+    file = request.path_params["file"]
+    media = "image/png" if file.endswith(".png") else "text/plain"
+    return Response(_evidence(request, run, file), media_type=media)
+
+
+def _evidence(request: Request, run: Run, file: str) -> bytes:
+    return read_evidence(Archive(runtime(request).db, runtime(request).artifacts), run, file)
+
+
+ROUTES = [Route("/runs/{id}", run_page), Route("/runs/{id}/{file}", evidence)]

@@ -1,0 +1,40 @@
+"""What the dashboard's tests share."""
+
+import urllib3
+
+NASTY = "<img src=x onerror=alert(1)>"
+NAME = "mugs/50% off?"
+PATH = "scraps/mugs%2F50%25%20off%3F"
+PHONE = {"width": 390, "height": 700}
+
+
+def call(url, method="GET", **options):
+    return urllib3.request(method, url, redirect=False, retries=False, timeout=60, **options)
+
+
+def button(tab, name):
+    return tab.get_by_role("button", name=name, exact=True).filter(visible=True)
+
+
+def link(tab, name):
+    return tab.get_by_role("link", name=name, exact=True)
+
+
+def tab_to(tab, target):
+    """By the Tab key alone."""
+    target.wait_for()
+    for _ in range(200):
+        if target.evaluate("element => element === document.activeElement"):
+            return
+        tab.keyboard.press("Tab")
+    raise AssertionError(f"the keyboard cannot reach {target}")
+
+
+def press(tab, target):
+    tab_to(tab, target)
+    tab.keyboard.press("Enter")
+
+
+def assert_fits(tab):
+    """The page does not scroll sideways."""
+    assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), tab.url

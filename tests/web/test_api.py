@@ -1,0 +1,90 @@
+"""The JSON API, against its own document."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import jsonschema
+import pytest
+from openapi_spec_validator import validate
+
+from scrapline.domain.scheduling import transitions
+from scrapline.domain.spec.spec import Spec
+from scrapline.store import scraps
+from tests.support.dashboard import NAME, PATH, call
+
+
+def test_every_endpoint_answers_as_its_openapi_document_says(url, world, mugs):
+    document = call(f"{url}api/openapi.json").json()
+    validate(document)
+    scrap = world.scrap(NAME)
+    repaired = Spec.from_keys({**scrap.spec.keys, "items": "$[0:]"})
+    scraps.change(world.db, scrap, lambda one: transitions.repaired(one, repaired, world.now))
+    operations = [
+        (method, path, operation)
+        for path, by_method in document["paths"].items()
+        for method, operation in by_method.items()
+    ]
+    operations.sort(key=lambda one: (one[0] == "delete", one[1].endswith("accept")))
+    for method, path, operation in operations:
+        body = {
+            "name": "other",
+            "revision": world.scrap(NAME).revision.number,
+            "spec": dict(scrap.spec.keys),
+        }
+        answer = call(
+            f"{url}{path[1:]}?scraps=*".format(name=PATH.partition("/")[2], id=mugs.id),
+            method.upper(),
+            json=body if "requestBody" in operation else None,
+        )
+        assert str(answer.status) in operation["responses"], (method, path, answer.data)
+        schema = operation["responses"][str(answer.status)]["content"]["application/json"]["schema"]
+        jsonschema.validate(answer.json(), schema | {"components": document["components"]})
+        assert answer.json()
+    described = document["components"]["schemas"]["Status"]["properties"]
+    assert call(f"{url}api/status").json().keys() == described.keys()
+
+
+def test_a_run_is_queued(url, world, mugs):
+    assert call(f"{url}api/{PATH}/run", "POST").status == 202
+    assert [run.trigger for run in world.tick()] == ["manual"]
+
+
+def test_create_replace_and_delete(url, world):
+    scrap, spec = f"{url}api/scraps/a%2Fb", {"url": "a.example", "tags": "Rivals"}
+    made = call(f"{url}api/scraps", "POST", json={"name": "a/b", "spec": spec})
+    assert (made.status, made.json()["spec"]["url"]) == (201, "https://a.example")
+    assert call(f"{url}api/tags").json() == [{"tag": "rivals", "scraps": 1, "broken": 0}]
+    assert [one["name"] for one in call(f"{url}api/pause?tag=rivals", "POST").json()] == ["a/b"]
+    for every, status in (("daily", 200), ("weekly", 409)):
+        assert (
+            call(scrap, "PUT", json={"spec": spec | {"every": every}, "revision": 1}).status
+            == status
+        )
+    assert call(scrap).json()["spec"]["every"] == "daily"
+    assert [call(scrap, "DELETE").status for _ in range(2)] == [200, 404]
+
+
+def test_of_many_writes_at_once_exactly_one_wins(url, world):
+    def statuses(path, method, **body):
+        def send(minutes):
+            spec = {"url": "a.example", "every": f"{minutes}m", "account": method}
+            return call(url + path, method, json=body | {"spec": spec}).status
+
+        with ThreadPoolExecutor(8) as threads:
+            return sorted(threads.map(send, range(1, 9)))
+
+    assert statuses("api/scraps", "POST", name="s") == [201] + [409] * 7
+    assert statuses("api/scraps/s", "PUT", revision=1) == [200] + [409] * 7
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [
+        ({"url": "a.example", "each": "/etc/passwd"}, "without `name` and `each`"),
+        ({"url": "https://me:hunter2@a.example"}, "holds a credential"),
+        ({"url": "a.example", "evry": "1h"}, "Did you mean 'every'"),
+    ],
+)
+def test_a_spec_that_cannot_be_stored(url, db, spec, cause):
+    answer = call(f"{url}api/scraps", "POST", json={"name": "s", "spec": spec})
+    assert (answer.status, cause in answer.json()["error"]) == (400, True)
+    assert db.scraps.count_documents({}) == 0

@@ -1,0 +1,224 @@
+"""Adding and editing scraps, as somebody who knows neither YAML nor CSS would."""
+
+import re
+
+import bson
+import pytest
+from playwright.sync_api import expect
+
+from scrapline.web.editor.draft import Draft
+from tests.support.dashboard import NASTY, PHONE, assert_fits, button, call, link, press, tab_to
+from tests.support.watching import HOOK, PRICE, change
+from tests.support.world import eventually
+
+
+def look_at(tab, address):
+    tab.goto("/add")
+    tab.get_by_label("The address").fill(address)
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#preview")).not_to_contain_text("Reading the page")
+
+
+def yaml_of(tab):
+    tab.get_by_text("YAML", exact=True).click()
+    return tab.get_by_label("The draft as YAML")
+
+
+def saved(tab):
+    expect(tab.locator("main > .notice").first).to_have_text("Saved.")
+
+
+def test_from_an_address_to_an_alert_with_no_yaml(tab, world, shop, site):
+    look_at(tab, f"{shop.url}/beans")
+    expect(tab.locator("#preview")).to_contain_text("Read 10 items from 3 pages")
+    expect(tab.locator(".bar")).to_contain_text("Nobody will be told")
+    tab.get_by_label("Check the page").select_option(label="Every day")
+    tab.get_by_label("Add a rule").select_option(label="price is below …")
+    tab.get_by_label("Fill in the").fill("€9.50")
+    button(tab, "Add rule").click()
+    expect(tab.locator("#alerts li")).to_contain_text("price is below 9.5")
+    tab.get_by_label("Add a new channel").select_option(label="Webhook")
+    tab.get_by_label("Its address").fill(f"{site.url}/hook?key=hunter2hunter2")
+    button(tab, "Add channel").click()
+    tab.get_by_role("button", name="Send a test").click()
+    expect(tab.locator("#messages")).to_contain_text("A test message was sent to Webhook")
+    assert len(site.hits("/hook")) == 1
+    on_screen = tab.content() + str(
+        tab.locator("input").evaluate_all("all => all.map(i => i.value)")
+    )
+    on_screen += tab.evaluate("JSON.stringify(sessionStorage)")
+    button(tab, "Save").dblclick()
+    saved(tab)
+
+    world.tick()
+    shop.beans["Kenya Nyeri"] = "9.00"
+    world.run("beans")
+    (hook,) = world.webhooks()
+    assert hook["data"]["changes"][0]["rules"] == ["price < 9.5"]
+    assert site.hits("/hook")[-1].query == {"key": "hunter2hunter2"}
+    assert world.scrap("beans").spec.keys["every"] == "daily"
+    stored = (
+        one for name in world.db.raw.list_collection_names() for one in world.db.raw[name].find()
+    )
+    assert "hunter2" not in on_screen + str(b"".join(map(bson.encode, stored)))
+
+
+def test_on_a_phone_and_by_keyboard_alone(tab, world, shop, inbox):
+    world.apply('notify: ["${secret:MAIL_URL}"]')
+    tab.set_viewport_size(PHONE)
+    tab.goto("/")
+    press(tab, link(tab, "Add"))
+    expect(tab.get_by_label("The address")).to_be_focused()
+    tab.keyboard.type(f"{shop.url}/p/barista\n")
+    for label, typed in (("Add a rule", "it is back"), ("other scraps' channels", "The address")):
+        tab_to(tab, tab.get_by_label(label))
+        tab.keyboard.type(typed)
+    tab_to(tab, tab.get_by_label("Tags, to see"))
+    tab.keyboard.type("Rivals")
+    assert_fits(tab)
+    press(tab, button(tab, "Save"))  # with a rule that was chosen, but not yet added
+    saved(tab)
+    keys = world.scrap("barista").spec.keys
+    assert (keys["product"], keys["alerts"]) == (True, ["in_stock becomes true"])
+    assert (keys["notify"], keys["tags"]) == (["${secret:MAIL_URL}"], ["rivals"])
+
+
+def test_fields_are_chosen_on_a_picture_or_by_typing(tab, world, site):
+    site["/caf%C3%A9"] = "<h1>Mugs</h1><p>&lt;img src=x onerror=alert(1)&gt;</p>" + "".join(
+        f"<div class=mug><h3>{name} mug</h3><p class=cost><i>€</i><b>1{n}.50</b></p>"
+        f"<small>Ref: AB-{n}7</small></div>"
+        for n, name in enumerate(("Red", "Blue", "Green", "White", "Black"))
+    )
+    look_at(tab, f"{site.url}/caf%C3%A9")
+    button(tab, "Start afresh").click()
+    expect(button(tab, "A text")).to_have_attribute("aria-pressed", "true")
+    button(tab, "Pick on a picture of the page").click()
+    expect(button(tab, NASTY)).to_be_visible()
+    for text, columns in (("Blue mug", ["name"]), ("€11.50", ["name", "price"])):
+        button(tab, text).click()
+        tab.keyboard.press("Enter")
+        expect(tab.locator("#preview th")).to_have_text(columns)
+    assert tab.locator("#picture :is(img, h3, iframe)").count() == 0
+    button(tab, "Done").click()
+    for value, said in (("ZZ-99", "does not show"), ("AB-27", "Added ref")):
+        tab.get_by_label("Or type a value").fill(value)
+        tab.locator("#field-name").fill("ref")
+        tab.keyboard.press("Enter")
+        expect(tab.locator("#messages")).to_contain_text(said)
+    button(tab, "Save").click()
+    saved(tab)
+    world.tick()
+    assert world.items("café")[0] == {
+        "name": "Red mug",
+        "price": {"amount": "10.50", "currency": "EUR"},
+        "ref": "AB-07",
+    }
+
+
+def test_another_reading_takes_out_the_rules_that_no_longer_fit(tab, shop):
+    look_at(tab, f"{shop.url}/beans")
+    tab.get_by_label("Add a rule").select_option(label="price drops")
+    button(tab, "Add rule").click()
+    button(tab, "A text").click()
+    expect(tab.locator("#messages")).to_contain_text("price drops no longer fits")
+    expect(tab.locator("#preview pre")).to_contain_text("Ethiopia Guji")
+    tab.locator("#readings details").evaluate("details => details.open = true")
+    tab.get_by_role("button", name="Use a listing").first.click()
+    expect(tab.locator("#preview")).to_contain_text("Read 4 items")
+
+
+def test_yaml_is_a_second_view_and_is_never_lost(tab, world, shop):
+    look_at(tab, f"{shop.url}/beans")
+    editor = yaml_of(tab)
+    typed = editor.input_value() + "# Ask Sam\nretry:\n  attempts: 5  # it is flaky\n"
+    editor.fill(typed.replace("every", "evry"))
+    expect(tab.locator("#messages")).to_contain_text(re.compile("Line 3.*mean 'every'", re.S))
+    tab.reload()
+    expect(editor).to_have_value(typed.replace("every", "evry"))
+    editor.fill(typed.replace("title:", "coffee:"))
+    expect(tab.locator("#preview th").first).to_have_text("coffee")
+    tab.get_by_text("Form", exact=True).click()
+    tab.get_by_label("Check the page").select_option("weekly")
+    wanted = typed.replace("title:", "coffee:").replace("hourly", "weekly")
+    expect(editor).to_have_value(wanted)
+    link(tab, "Overview").click()
+    tab.go_back()
+    expect(editor).to_have_value(wanted)
+    button(tab, "Discard").click()
+    expect(tab.get_by_label("The address of")).to_be_visible()
+
+
+def test_an_edit_shows_what_it_would_have_done_to_past_alerts(tab, world):
+    world.apply(PRICE + HOOK)
+    for price in (100, 99, 80, 81):
+        change(world, f"<b>€{price}</b>")
+    tab.goto("scraps/s/edit")
+    expect(tab.locator("main")).to_contain_text("This scrap came from a file")
+    tab.get_by_label("Add a rule").select_option(label="price drops by …% since the last alert")
+    tab.get_by_label("Fill in the").fill("10%")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#past")).to_contain_text("would have alerted 1 time. It really alerted 3")
+    expect(tab.locator("#past .badge")).to_have_text(["lost", "same", "lost"])
+
+
+def test_two_peoples_edits_never_overwrite_each_other_in_silence(tab, world):
+    world.apply(HOOK)
+    tab.goto("scraps/s/edit")
+    tab.get_by_label("Check the page").select_option("daily")
+    world.apply(f"{HOOK}priority: high")
+    tab.reload()  # the draft comes back, and still knows what it was made from
+    button(tab, "Save").click()
+    expect(tab.locator("#messages ins")).to_have_text("+ priority: high")
+    assert "every" not in world.scrap().spec.keys
+    button(tab, "Save mine over it").click()
+    saved(tab)
+    assert world.scrap().spec.keys["every"] == "daily"
+
+
+def test_what_stops_a_save_is_in_view_and_a_doubt_is_a_question(tab, world, site):
+    world.apply("name: taken")
+    tab.set_viewport_size({"width": 1366, "height": 650})
+    look_at(tab, f"{site.url}/missing")
+    editor = yaml_of(tab)
+    editor.fill(f'name: taken\nurl: {site.url}/missing\nnotify: ["${{secret:UNSET}}"]')
+    button(tab, "Save").click()
+    expect(tab.locator("#messages")).to_contain_text(
+        re.compile("UNSET is not set.*preview failed", re.S)
+    )
+    button(tab, "Save anyway").click()
+    expect(tab.get_by_text("There is already a scrap")).to_be_in_viewport(ratio=1)
+    assert world.scrap("taken").spec.url == f"{site.url}/"
+
+
+def test_the_same_save_twice_is_one_and_a_refusal_keeps_the_text(url, world):
+    world.apply()
+    answer = call(f"{url}add/save", "POST", body="yaml=name: s%0Aurl: typed.example")
+    assert (answer.status, b"typed.example" in answer.data) == (400, True)
+    assert world.scrap().spec.host == "127.0.0.1"
+    for _ in range(2):
+        assert call(f"{url}add/save", "POST", body="yaml=name: t%0Aurl: a.example").status == 303
+    assert world.scrap("t").revision.number == 1
+
+
+def test_what_is_typed_before_the_editors_script_loads_is_checked(tab, world):
+    world.apply()
+    held = []
+    tab.route("**/editor.js", lambda route: held.append(route))
+    tab.goto("scraps/s/edit", wait_until="commit")
+    yaml_of(tab).fill("name: s\nurll: x")
+    eventually(lambda: tab.title() and held)[0].continue_()
+    expect(tab.locator("#messages")).to_contain_text("Did you mean 'url'")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name: s\r\nurl: a.example\r\ntags:\r\n- old\r\n\r\n- older\r\nconfirm: 2",
+        '{"name": "s", "url": "a.example", "tags": ["old"], "confirm": 2}',
+        "name: s\nurl: a.example\ntags: &mine [text]\nwatch: *mine\nconfirm: 2",
+        "name: s\nurl: a.example\nbody: |\n  tags: no\n\n  more\nTags: old\nconfirm: 2\n",
+    ],
+)
+def test_the_form_changes_one_key_of_any_yaml_and_nothing_else(text):
+    draft = Draft(text)
+    assert draft.with_keys({"tags": ["new"]}).keys == draft.keys | {"tags": ["new"]}
