@@ -7,7 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import pages, scaling, scheduling, storage, tables
+from benchmarks import dashboard, pages, scaling, scheduling, storage, tables
 from benchmarks.chart import times
 from benchmarks.rig import Rig
 from tests.support.mongod import durable_mongod
@@ -23,7 +23,7 @@ _BENCHMARKS = {
             storage.comparing,
             storage.footprint,
             storage.item_history,
-            storage.dashboard,
+            dashboard.dashboard,
             tables.listing,
             tables.exporting,
             scaling.replicated,

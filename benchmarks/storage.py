@@ -1,13 +1,10 @@
 """History: comparing results, what it takes to store, and the dashboard over a lot of it."""
 
 import random
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from urllib.request import urlopen
 
 from benchmarks.rig import Rig, Row, insert, medians, seconds
 from scrapline.domain.changes import references
@@ -92,7 +89,7 @@ def real_history(rig: Rig, db: Database) -> tuple[Document, Document, Document]:
     return scrap, plain, changed
 
 
-def _copy(run: Document, scrap: Document, at: datetime, fence: int) -> Document:
+def copy_of(run: Document, scrap: Document, at: datetime, fence: int) -> Document:
     fire = run["fire"] | {"id": f"{scrap['_id']}.{fence}", "at": at}
     own = {
         "_id": new_id(),
@@ -114,7 +111,7 @@ def footprint(rig: Rig) -> Iterator[Row]:
         insert(
             db.runs,
             (
-                _copy(
+                copy_of(
                     plain if hour % 24 else changed,
                     scrap,
                     plain["started_at"] - timedelta(hours=hour, seconds=n),
@@ -193,85 +190,3 @@ def item_history(rig: Rig) -> Iterator[Row]:
         "only its own",
         examined == 100,
     )
-
-
-def dashboard(rig: Rig) -> Iterator[Row]:
-    with closing(rig.database()) as db:
-        template, plain, changed = real_history(rig, db)
-        scraps = [
-            template
-            | {"_id": new_id(), "name": f"s{n}", "offset_s": n % 1200, "broken": n % 50 == 0}
-            for n in range(10_000)
-        ]
-        db.latest.insert_one((db.latest.find_one() or {}) | {"_id": scraps[0]["_id"]})
-        insert(db.scraps, scraps)
-        insert(
-            db.runs,
-            (
-                _copy(
-                    plain if (hour + n) % 10 else changed,
-                    scrap,
-                    plain["started_at"] - timedelta(hours=hour, seconds=n % 3600),
-                    50 - hour,
-                )
-                for hour in range(49, -1, -1)
-                for n, scrap in enumerate(scraps)
-            ),
-        )
-        run = (db.runs.find_one({"scrap_id": scraps[0]["_id"], "changed": True}) or {})["_id"]
-        paths = [
-            "",
-            "?page=150",
-            "?q=s99",
-            "changes",
-            "changes?page=100",
-            "scraps/s0",
-            f"runs/{run}",
-            "add",
-        ]
-        paths += [
-            f"api/{path}"
-            for path in (
-                "status",
-                "scraps",
-                "changes",
-                "runs",
-                "scraps/s0/runs",
-                "scraps/s0/changes",
-            )
-        ]
-        with subprocess.Popen(
-            [sys.executable, "-m", "scrapline", "ui", "--port", "0"],
-            stdout=subprocess.PIPE,
-            text=True,
-        ) as ui:
-            assert ui.stdout
-            url = ui.stdout.readline().split()[-1]
-            loads = [partial(seconds, partial(_load, url + path)) for path in paths]
-            try:
-                times = dict(zip(paths, medians(7, *loads), strict=True))
-                db.raw.command("profile", 2)
-                medians(1, *loads)
-                db.raw.command("profile", 0)
-            finally:
-                ui.terminate()
-        queries = list(db.raw.system.profile.find({"ns": db.runs.full_name}))
-    scans = sum("COLLSCAN" in query.get("planSummary", "") for query in queries)
-    most, slowest = (
-        max(query.get("docsExamined", 0) for query in queries),
-        max(times, key=times.__getitem__),
-    )
-    detail = f"slowest of {len(paths)} pages: /{slowest}; {scans} scans, at most {most:,} runs read"
-    yield Row(
-        "Dashboard, 10,000 scraps and 500,000 runs",
-        f"{times[slowest] * 1000:.0f} ms",
-        detail,
-        None,
-        "300 ms, no scan",
-        times[slowest] < 0.3 and not scans,
-    )
-
-
-def _load(url: str) -> None:
-    with urlopen(url) as answer:
-        answer.read()

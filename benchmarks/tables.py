@@ -1,12 +1,13 @@
 """The commands that print a great deal: whole processes, with their output thrown away."""
 
-import os
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 from benchmarks.rig import Rig, Row, insert, medians
 from benchmarks.storage import real_history
@@ -72,6 +73,11 @@ def _command(*arguments: str) -> tuple[float, float]:
     began = time.perf_counter()
     command = [sys.executable, "-m", "scrapline", *arguments]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+        # From /proc, since the peak that a parent is told of starts at the parent's own size.
+        status, kilobytes = Path(f"/proc/{process.pid}/status"), 0
+        while process.poll() is None:
+            if peak := re.search(r"VmHWM:\s+(\d+)", status.read_text()):
+                kilobytes = int(peak[1])
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return time.perf_counter() - began, kilobytes / 1024

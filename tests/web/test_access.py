@@ -61,7 +61,7 @@ def test_a_deep_link_survives_signing_in_and_a_draft_survives_its_lapse(tab, wor
     sign_in(tab)
     tab.get_by_label("Check the page").select_option("daily")
     expect(tab.locator("#yaml")).to_have_value(re.compile("daily"))
-    expect(tab.locator("#past")).to_contain_text("kept page")
+    expect(tab.locator("#preview")).to_contain_text("Read 2 items")
     world.db.sessions.update_many({}, {"$set": {"expire_at": world.now}})
     button(tab, "Save").click()
     sign_in(tab)

@@ -63,7 +63,7 @@ def test_from_an_address_to_an_alert_with_no_yaml(tab, world, shop, site):
     assert "hunter2" not in on_screen + str(b"".join(map(bson.encode, stored)))
 
 
-def test_on_a_phone_and_by_keyboard_alone(tab, world, shop, inbox):
+def test_on_a_phone_and_by_keyboard_alone(inbox, tab, world, shop):
     world.apply('notify: ["${secret:MAIL_URL}"]')
     tab.set_viewport_size(PHONE)
     tab.goto("/")
