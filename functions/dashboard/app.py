@@ -1,4 +1,4 @@
-"""The dashboard function, behind a Function URL. It exists only with `Dashboard=true`."""
+"""The dashboard function, behind a Function URL. A stack has it only by choice."""
 
 from typing import Any
 

@@ -121,7 +121,7 @@ def test_an_export_that_is_too_large_for_a_reply_comes_from_the_bucket(stack, wo
     store_token(stack)
     world.apply("items: $[*]\nkey: n\npages: {param: p, max: 2}")
     site["/"] = lambda request: [
-        {"n": f"{request.query.get('p')}-{n}", "text": "x" * 2000} for n in range(2500)
+        {"n": f"{request.query.get('p')}-{n}", "text": "x" * 1400} for n in range(2500)
     ]
     assert world.run().item_count == 5000
     answer = Browser(stack).send(
