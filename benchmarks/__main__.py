@@ -17,6 +17,7 @@ _BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
         *(scheduling.throughput, scheduling.claims, scheduling.idle, scheduling.burst),
+        scheduling.absent,
         *(pages.warm, pages.whole_process, scheduling.cold_start, scheduling.applying),
         *(
             pages.growth,

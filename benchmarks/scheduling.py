@@ -20,6 +20,7 @@ from scrapline.local.scheduler import tick_once
 from scrapline.settings import Settings
 from scrapline.store import leases, meta
 from scrapline.store.connection import Database
+from tests.support.profile import operations
 
 DUE = 5000
 _CLIENTS = "; [client(name) for name in ('ssm', 'lambda')]"
@@ -151,14 +152,7 @@ def idle(rig: Rig) -> Iterator[Row]:
                 ),
             )
             stored = size
-            db.raw.command("profile", 2)
-            tick(db, Claims())
-            db.raw.command("profile", 0)
-            examined = sum(
-                op.get("keysExamined", 0) + op.get("docsExamined", 0)
-                for op in db.raw.system.profile.find()
-            )
-            db.raw.system.profile.drop()
+            examined = _examined_by_a_tick(db)
             mine, theirs = medians(
                 3, partial(seconds, partial(tick, db, Claims())), partial(poll, size)
             )
@@ -172,6 +166,32 @@ def idle(rig: Rig) -> Iterator[Row]:
                 examined <= 25 and theirs >= least * mine,
             )
     _forget_agenda(rig)
+
+
+def absent(rig: Rig) -> Iterator[Row]:
+    with closing(rig.database()) as db:
+        now = meta.read(db).now
+        due = idle_scrap(now) | {"due_at": now - timedelta(hours=1)}
+        own = (
+            {"_id": f"{n:024}", "name": f"s{n}", "priority": f"home:{n % 3}"}
+            for n in range(100_000)
+        )
+        insert(db.scraps, (due | keys for keys in own))
+        tick(db, Claims())  # which tells of the absence
+        (took,) = medians(7, partial(seconds, partial(tick, db, Claims())))
+        examined = _examined_by_a_tick(db)
+    yield Row(
+        "Idle tick with 100,000 scraps due at an absent place",
+        f"{took * 1000:.1f} ms, {examined} keys and documents",
+        target="25 or fewer",
+        met=examined <= 25,
+    )
+
+
+def _examined_by_a_tick(db: Database) -> int:
+    with operations(db) as entries:
+        tick(db, Claims())
+    return sum(one.get("keysExamined", 0) + one.get("docsExamined", 0) for one in entries)
 
 
 def burst(rig: Rig) -> Iterator[Row]:

@@ -6,13 +6,14 @@ docs/performance.md says what FOLDER holds, and where each set comes from.
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import discovery, products, repair, values
+from benchmarks.accuracy import discovery, imports, products, repair, values
 
 SETS = {
     "values": values.score,
     "products": products.score,
     "discovery": discovery.score,
     "repair": repair.score,
+    "imports": imports.score,
 }
 
 

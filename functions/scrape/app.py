@@ -33,7 +33,9 @@ def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
     if test := read_self_test(event):
         return self_test.answer("scrape", test, lambda: _own_checks(test))
     time_left = context.get_remaining_time_in_millis() / 1000
-    answer = handle_scrape(event, time_left, worker=_worker, secrets=secrets(), read_spec=read_keys)
+    answer = handle_scrape(
+        event, time_left, worker=_worker, secrets=secrets(), read_spec=read_keys, on_lambda=True
+    )
     if answer.get("verdict") == "dead":
         publish(DeadFires=1)
     return fitted(answer)

@@ -198,6 +198,8 @@ class Replayed:
     changes: list[ChangeInfo]
     rules: list[str]  # that would fire
     rules_then: list[str]  # that did
+    alerts: int  # how many items they would fire for
+    alerts_then: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -252,6 +254,7 @@ class Status:
     deliveries_pending: int
     deliveries_failed: int  # in the last week
     quotas: list[QuotaUse]
+    unserved_places: list[str]  # whose scraps are waiting for a machine
 
 
 def scrape_result(name: str, scraped: Scraped) -> ScrapeResult:

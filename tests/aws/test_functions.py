@@ -215,3 +215,17 @@ def test_a_command_never_upgrades_a_stacks_database(prod, cli, world, site):
         assert "deploy this release first" in cli(*command, "--stack=prod", status=3).stderr
     assert "deploy this release first" in cli("doctor", "--stack=prod", "--json", status=1).stdout
     assert (world.db.meta.find_one()["format"], list(world.db.scraps.find())) == (1, before)
+
+
+def test_a_scrap_with_a_place_is_never_fetched_and_a_blocked_one_is_told_of_places(
+    aws, world, site, monkeypatch
+):
+    monkeypatch.setenv("AWS_LAMBDA_FUNCTION_NAME", "scrape")
+    world.apply("every: daily\nplace: home\n---\nname: cloud")
+    assert invoke("tick", {})["claimed"] == 0
+    spec = dict(world.scrap().spec.keys)
+    for event in ({"scrap": "s"}, {"repair": "s"}, {"spec": spec}, {"picture": spec}):
+        assert "never fetched from Lambda" in invoke("scrape", event)["errorMessage"]
+    assert site.log == []
+    site["/"] = Reply("", 403)
+    assert "add `place: home`" in invoke("scrape", {"scrap": "cloud"})["error"]

@@ -25,11 +25,14 @@ from scrapline.engine.worker import Worker
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.store.connection import Database
 
+CUT_OFF_SECONDS = 1.5
 WRITES = ("insert", "update", "findAndModify", "delete")
 
 
 class Saboteur(monitoring.CommandListener):
     """`fault` is (what, when, n): what to suffer, before or after the nth write."""
+
+    cut_off_until = 0  # from the database and from the sites
 
     def __init__(self, pipe, role):
         self.pipe, self.role = pipe, role
@@ -58,13 +61,20 @@ class Saboteur(monitoring.CommandListener):
         self.pipe.send(("fault", what, f"{self.role}: {what} {when} {self.where}"))
         if what == "lost reply":
             self.deafened = threading.get_ident()
+        elif what == "cut off":
+            self.cut_off_until = time.monotonic() + CUT_OFF_SECONDS
         elif what == "stall":
             time.sleep(0.15)
         else:
             os.kill(os.getpid(), signal.SIGKILL if what == "SIGKILL" else signal.SIGSTOP)
 
     def lose_replies(self):
-        receive = socket.socket.recv_into
+        receive, send = socket.socket.recv_into, socket.socket.sendall
+
+        def sendall(sock, *arguments):
+            if time.monotonic() < self.cut_off_until:
+                raise ConnectionResetError
+            return send(sock, *arguments)
 
         def recv_into(sock, *arguments):
             if self.deafened != threading.get_ident():
@@ -73,7 +83,7 @@ class Saboteur(monitoring.CommandListener):
             select.select([sock], [], [], 5)  # the write has been made once its reply is here
             raise ConnectionResetError
 
-        socket.socket.recv_into = recv_into
+        socket.socket.recv_into, socket.socket.sendall = recv_into, sendall
 
 
 class Identity:
@@ -81,8 +91,11 @@ class Identity:
 
     run_id = None
 
+    def __init__(self, role):
+        self.role = role
+
     def get(self, name):
-        return f"{self.run_id}:{os.getpid()}"
+        return f"{self.run_id}:{os.getpid()}:{self.role}"
 
 
 class Relay:
@@ -103,7 +116,7 @@ def act(role, uri, folder, pipe, skew):
     logging.disable()
     if skew:
         time_machine.travel(time.time() + skew).start()
-    saboteur, identity = Saboteur(pipe, role), Identity()
+    saboteur, identity = Saboteur(pipe, role), Identity(role)
     saboteur.lose_replies()
     monitoring.register(saboteur)
     db, artifacts = Database(uri), FolderArtifacts(Path(folder))
@@ -116,6 +129,8 @@ def act(role, uri, folder, pipe, skew):
                 # Ticks that see the same scraps plan the same claims, and never contend for a slot.
                 partition = random.choice(((0, 1), (0, 2), (1, 2), (1, 3), (2, 3)))
                 tick(db, Relay(pipe), artifacts=artifacts, partition=partition, linger=0.5)
+            elif role == "home tick":
+                tick(db, Relay(pipe), places=["home"], linger=0.5)
             elif role == "notify":
                 notify(db, identity, SEND_SECONDS + 7)
             else:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from tests.chaos.actors import act
 
 FAULTS = ("SIGKILL", "SIGKILL", "SIGSTOP", "lost reply", "stall")
-MOST_WRITES = {"worker": 6, "tick": 5, "notify": 6}
+MOST_WRITES = {"worker": 6, "tick": 5, "notify": 6, "home worker": 6, "home tick": 3}
 
 
 class Cloud:
@@ -39,14 +39,14 @@ class Cloud:
         process, pipe = self._process(role)
         run_id, fault = claim and claim.run_id, None
         if self.strikes(1 if role == "worker" else 3):
-            what = self.random.choice(FAULTS)
+            what = self.random.choice((*FAULTS, "cut off") if "home" in role else FAULTS)
             when = "before" if what == "lost reply" else self.random.choice(("before", "after"))
             fault = what, when, self.random.randint(1, MOST_WRITES[role])
         self._count(run_id, +1)
         try:
             pipe.send((claim, fault))
             while (message := pipe.recv())[0] != "done":
-                self._handle(message, process, pipe, run_id)
+                self._handle(message, process, pipe, run_id, role)
             self._idle[role].append((process, pipe))
         except (EOFError, OSError):
             pipe.close()  # it was killed
@@ -78,17 +78,18 @@ class Cloud:
         theirs.close()
         return process, ours
 
-    def _handle(self, message, process, pipe, run_id):
+    def _handle(self, message, process, pipe, run_id, role):
         match message:
             case ("bug", trace):
                 self.bugs.append(f"crash: {trace}")
             case ("notify",):
                 self.notify_wanted.set()
             case ("invoke", claims):
-                pipe.send([claim for claim in claims if not self._deliver(claim)])
+                worker = role.replace("tick", "worker")
+                pipe.send([claim for claim in claims if not self._deliver(claim, worker)])
             case ("fault", what, description):
                 self.note(description)
-                if what == "SIGSTOP":
+                if what in ("SIGSTOP", "cut off"):
                     # While it is not live, the storm's clock runs its lease out.
                     self.frozen.add(run_id)
                     self._count(run_id, -1)
@@ -96,7 +97,7 @@ class Cloud:
                     self._count(run_id, +1)
                     os.kill(process.pid, signal.SIGCONT)
 
-    def _deliver(self, claim):
+    def _deliver(self, claim, worker):
         """Returns what the tick is told: whether the invoke succeeded."""
         fate = (
             self.random.choice(("dropped", "doubled", "late", "refused", "ambiguous"))
@@ -111,7 +112,7 @@ class Cloud:
             "doubled": [0, 0],
             "late": [self.random.uniform(0.5, 1.5)],
         }.get(fate, [0]):
-            thread = threading.Timer(delay, self.invoke, ("worker", claim))
+            thread = threading.Timer(delay, self.invoke, (worker, claim))
             thread.start()
             self._threads.append(thread)
         if fate == "ambiguous":

@@ -27,6 +27,11 @@ GUARDS = {
     "queue only if missing": ("store/outbox.py", '{"$setOnInsert": d}', '{"$set": d}'),
     "edit before repair": ("engine/mending.py", "(is_as_it_was and is_held)", "is_held"),
     "last bundle first": ("store/bundles.py", 'if last and "absorbed" not in last:', "if False:"),
+    "lanes of a place": (
+        "store/documents.py",
+        "priority if place is None else",
+        "priority if True else",
+    ),
     "slot index": ("store/schema.py", 'name="slot", unique=True', 'name="slot"'),
     "host slot index": ("store/schema.py", 'name="host_slot", unique=True', 'name="host_slot"'),
 }

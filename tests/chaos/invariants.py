@@ -61,6 +61,11 @@ class Evidence:
         return {d.id: (run, d) for run in self.runs.values() for d in run.deliveries}
 
     @property
+    def absences(self):
+        """The ids of the notices that a place is not served, which have no run."""
+        return {one["_id"] for one in self.outbox if one["type"] == "place.unserved"}
+
+    @property
     def digests(self):
         """The runs and types that each digest holds, by its id, in the order of arrival."""
         bodies = ((key, json.loads(post.body)) for key, post in first_arrivals(self).items())
@@ -102,7 +107,7 @@ def written(scrap):
 
 def violations(evidence):
     checks = (_every_write, _fetches, _fires, _charges, _schedules, _edits, _alerts, _poison)
-    checks += (_outbox, _history, _repairs, _digests)
+    checks += (_outbox, _history, _repairs, _digests, _places)
     return [violation for check in checks for violation in check(evidence)]
 
 
@@ -243,7 +248,7 @@ def _alerts(evidence):
     for post in (post for post in evidence.posts if post.taken):
         if json.loads(arrivals[post.headers["webhook-id"]].body) != json.loads(post.body):
             yield f"11: a repeat of {post.headers['webhook-id']} differed"
-    if differing := (arrivals.keys() - evidence.digests.keys()) ^ alone.keys():
+    if differing := (arrivals.keys() - evidence.digests.keys() - evidence.absences) ^ alone.keys():
         yield f"11: deliveries {differing} were lost, or have no run"
     known = [alone[key] for key in arrivals if key in alone]
     for (name, _), lane in grouped(known, lambda pair: (pair[0].scrap, pair[1].channel)).items():
@@ -268,7 +273,7 @@ def _poison(evidence):
 
 
 def _outbox(evidence):
-    of_runs = {d["_id"] for d in evidence.outbox if "parts" not in d}
+    of_runs = {d["_id"] for d in evidence.outbox if "parts" not in d} - evidence.absences
     if differing := of_runs ^ evidence.deliveries.keys():
         yield f"14: the outbox and the runs differ by {differing}"
     queued = Counter(
@@ -337,3 +342,14 @@ def _digests(evidence):
         yield f"16: {list(missing)} are in no digest"
     if repeated := told - owed:
         yield f"16: {list(repeated)} are in two digests, or have no run"
+
+
+def _places(evidence):
+    for fetch in evidence.fetches:
+        name, role = fetch.query["scrap"], fetch.headers["X-Run"].split(":")[2]
+        spec = evidence.storm.wanted.get(name)
+        if spec and (role == "home worker") != (spec.place == "home"):
+            yield f"17: {name} was fetched by a {role}"
+    told = Counter(one["channel"] for one in evidence.outbox if one["_id"] in evidence.absences)
+    if max(told.values(), default=0) > 1:
+        yield f"17: the home machine's late start was told of more than once: {told}"

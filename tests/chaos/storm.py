@@ -51,6 +51,7 @@ class Storm:
                     self._tick,
                     self._notify,
                     self._notify,
+                    self._home,
                     self._clock,
                 ]
                 threads = [threading.Thread(target=self._repeat, args=(loop,)) for loop in loops]
@@ -106,7 +107,7 @@ class Storm:
                 {"webhook": f"{self.sites[0].url}/hook?digest={number % 2}", "digest": "hourly"},
             ],
             "repair": "auto",
-        })  # fmt: skip
+        } | ({"place": "home"} if number % 5 == 2 else {}))  # fmt: skip
 
     def _page(self, request):
         time.sleep(self.random.uniform(0.005, 0.04))
@@ -143,6 +144,9 @@ class Storm:
     def _tick(self):
         self.cloud.invoke("tick")
 
+    def _home(self):
+        self.cloud.invoke("home tick")
+
     def _notify(self):
         if self.cloud.notify_wanted.wait(0.2):
             self.cloud.notify_wanted.clear()
@@ -159,7 +163,7 @@ class Storm:
                     {"_id": scrap["_id"], "lease": lease}, {"$set": {"lease.expires_at": now}}
                 )
         waiting = {
-            "priority": {"$in": [0, 1, 2]},
+            "priority": {"$in": [0, 1, 2, "home:0", "home:1", "home:2"]},
             "due_at": {"$gt": now},
             "fire": {"$exists": True},
         }

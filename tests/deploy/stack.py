@@ -6,42 +6,19 @@ from contextlib import closing
 from pathlib import Path
 
 import boto3
-import urllib3
 
 from tests.deploy.sandbox import Sandbox
 from tests.deploy.template import ACCOUNT
-from tests.support.aws import describe_stack, moto_aws
+from tests.support.aws import Recorder, describe_stack, moto_aws
 from tests.support.lambda_api import InvokeEndpoint
-from tests.support.site import Reply, Site
+from tests.support.site import Site
 from tests.support.wire import Wire
 
 EVENTS = Path(__file__).parents[2] / "events"
-_DENIED = "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
 
 
 def event(name):
     return json.loads((EVENTS / f"{name}.json").read_text())
-
-
-class Recorder(dict):
-    """A Site's pages that pass everything on to moto, so that the Site's log has every call."""
-
-    def __init__(self, moto):
-        self.moto, self.bucket_refuses = moto, False
-
-    def get(self, _path, _default):
-        return self.forward
-
-    def forward(self, request):
-        if self.bucket_refuses and request.path.startswith("/artifacts"):
-            return Reply(_DENIED, 403, {"Content-Type": "application/xml"})
-        headers = {name: value for name, value in request.headers.items() if name != "Expect"}
-        answer = urllib3.request(
-            request.method, self.moto + request.target, body=request.body, headers=headers
-        )
-        passed_on = ("content-type", "content-disposition", "etag")
-        kept = {n: v for n, v in answer.headers.items() if n.lower() in passed_on}
-        return Reply(answer.data, answer.status, kept)
 
 
 class Stack:

@@ -65,7 +65,7 @@ def test_history_goes_on_through_an_edit(world):
     world.apply("items: li\nkey: id\nfields: {id: i, price: {from: b, type: int}}")
     world.run()
     change(world, "<li><i>a</i><s>99</s><b>45</b>")
-    assert chart(world, "a") == [99, 50, 45]
+    assert chart(world, "a") == [50, 45]  # 99 was another element's, and never its price
     assert [found.new for found in history.changes(world.db, [world.scrap()], key="a")] == [45]
 
 

@@ -7,6 +7,33 @@ import boto3
 import urllib3
 from moto.server import ThreadedMotoServer
 
+from tests.support.site import Reply
+
+OUTPUTS = {"SecretPath": "/scrapline", "ArtifactBucket": "artifacts", "ScrapeTimeout": 120}
+OUTPUTS |= {f"{name}Function": name for name in ("Tick", "Scrape", "Notify")} | {"ScrapeMemory": 1}
+_DENIED = "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
+
+
+class Recorder(dict):
+    """A Site's pages that pass everything on to moto, so that the Site's log has every call."""
+
+    def __init__(self, moto):
+        self.moto, self.bucket_refuses = moto, False
+
+    def get(self, _path, _default):
+        return self.forward
+
+    def forward(self, request):
+        if self.bucket_refuses and request.path.startswith("/artifacts"):
+            return Reply(_DENIED, 403, {"Content-Type": "application/xml"})
+        headers = {name: value for name, value in request.headers.items() if name != "Expect"}
+        answer = urllib3.request(
+            request.method, self.moto + request.target, body=request.body, headers=headers
+        )
+        passed_on = ("content-type", "content-disposition", "etag")
+        kept = {n: v for n, v in answer.headers.items() if n.lower() in passed_on}
+        return Reply(answer.data, answer.status, kept)
+
 
 @contextmanager
 def moto_aws(database_uri):

@@ -11,6 +11,7 @@ _TIMES = {
         "lease.started_at",
         "purge_at",
     ),
+    "places": ("served_at",),
     "channels": ("until",),
     "outbox": ("due_at", "first_try_at", "at", "made_at"),
     "logins": ("not_before", "busy_until"),

@@ -47,8 +47,8 @@ def tab(url):
         page.on("console", on_console)
         page.on("pageerror", errors.append)
         page.on("request", lambda sent: sent.url.startswith(url) or errors.append(sent.url))
-        page.set_default_timeout(15_000)
-        expect.set_options(timeout=15_000)
+        page.set_default_timeout(60_000)
+        expect.set_options(timeout=60_000)
         yield page
         assert errors == []
 

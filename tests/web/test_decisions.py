@@ -74,6 +74,16 @@ def test_a_repair_is_shown_accepted_kept_through_an_edit_and_undone(tab, world, 
     )
 
 
+def test_an_edit_back_to_the_written_selectors_is_not_taken_for_no_edit(url, world, shop):
+    world.apply(BEANS.replace("SHOP", shop.url) + "repair: auto")
+    written = dict(world.scrap().spec.keys)
+    world.run()
+    shop.is_redesigned = True
+    world.run()
+    assert call(f"{url}api/scraps/s", "PUT", json={"spec": written, "revision": 2}).status == 200
+    assert world.scrap().spec.keys == written
+
+
 def test_a_proposal_that_has_been_overtaken_is_not_accepted(url, world, shop):
     world.apply(BEANS.replace("SHOP", shop.url))
     world.run()

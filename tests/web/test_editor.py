@@ -39,7 +39,7 @@ def test_from_an_address_to_an_alert_with_no_yaml(tab, world, shop, site):
     expect(tab.locator("#alerts li")).to_contain_text("price is below 9.5")
     tab.get_by_label("Add a new channel").select_option(label="Webhook")
     tab.get_by_label("Its address").fill(f"{site.url}/hook?key=hunter2hunter2")
-    button(tab, "Add channel").click()
+    button(tab, "Add channel").dblclick()
     tab.get_by_role("button", name="Send a test").click()
     expect(tab.locator("#messages")).to_contain_text("A test message was sent to Webhook")
     assert len(site.hits("/hook")) == 1
@@ -120,8 +120,12 @@ def test_another_reading_takes_out_the_rules_that_no_longer_fit(tab, shop):
     tab.get_by_label("Add a rule").select_option(label="price drops")
     button(tab, "Add rule").click()
     button(tab, "A text").click()
-    expect(tab.locator("#messages")).to_contain_text("price drops no longer fits")
+    expect(tab.locator("#messages")).to_contain_text("no longer fits: price drops.")
     expect(tab.locator("#preview pre")).to_contain_text("Ethiopia Guji")
+    button(tab, "Undo").click()
+    expect(tab.locator("#alerts li")).to_contain_text("price drops")
+    button(tab, "A text").click()
+    expect(tab.locator("#preview pre")).to_be_visible()
     tab.locator("#readings details").evaluate("details => details.open = true")
     tab.get_by_role("button", name="Use a listing").first.click()
     expect(tab.locator("#preview")).to_contain_text("Read 4 items")
@@ -173,6 +177,31 @@ def test_two_peoples_edits_never_overwrite_each_other_in_silence(tab, world):
     button(tab, "Save mine over it").click()
     saved(tab)
     assert world.scrap().spec.keys["every"] == "daily"
+
+
+def test_going_back_to_a_saved_draft_does_not_bring_it_over_a_newer_edit(tab, world):
+    world.apply(HOOK)
+    tab.goto("scraps/s/edit")
+    tab.get_by_label("Check the page").select_option("daily")
+    button(tab, "Save").click()
+    saved(tab)
+    world.apply(f"{HOOK}tags: theirs")
+    tab.go_back()
+    expect(tab.locator("#preview")).to_contain_text("Read 1 item")
+    button(tab, "Save").click()
+    saved(tab)
+    assert (world.scrap().spec.tags, world.scrap().revision.number) == (["theirs"], 3)
+
+
+def test_json_has_its_members_as_fields_which_outlast_other_changes(tab, site):
+    site["/"] = {"products": [{"id": n, "name": f"Mug {n}", "price": n + 0.5} for n in range(12)]}
+    look_at(tab, f"{site.url}/")
+    tab.get_by_label("Add a rule").select_option(label="price drops")
+    tab.get_by_label("Remove the field name").dblclick(delay=200)
+    tab.get_by_label("Address", exact=True).fill(f"{site.url}/?all")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#yaml")).to_have_value(re.compile(r"\?all"))
+    expect(tab.locator("#preview th")).to_have_text(["id", "price"])
 
 
 def test_what_stops_a_save_is_in_view_and_a_doubt_is_a_question(tab, world, site):

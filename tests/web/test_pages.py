@@ -29,8 +29,9 @@ def test_from_the_overview_to_a_scrap_an_item_and_a_run(tab, world, mugs):
     tab.keyboard.press("Enter")
     expect(tab.locator(".scraps tbody a")).to_have_text([NAME])
     link(tab, NAME).click()
-    for order in ([NASTY, "Plain"], ["Plain", NASTY]):
-        link(tab, "price").click()
+    for address, order in (("sort", [NASTY, "Plain"]), ("desc", ["Plain", NASTY])):
+        tab.get_by_role("link", name="price").click()
+        tab.wait_for_url(re.compile(address))
         expect(tab.locator("#items td:first-child")).to_have_text(order)
     with tab.expect_download() as download:
         link(tab, "items as CSV").click()
@@ -88,6 +89,28 @@ def test_no_chart_shows_a_wrong_price(url, world):
             world.run(name)
     assert captions("scraps/shared?item=a") == captions("scraps/unwatched?item=a") == []
     assert b"2 items share this key" in call(f"{url}scraps/shared?item=a").data
+
+
+def test_another_addresss_price_is_not_this_items_lowest(url, world):
+    for path, prices in (("a", [5]), ("b", [900, 800])):
+        world.apply(f"url: SITE/{path}\n{PRICE}alerts: [price is lowest]")
+        for price in prices:
+            world.site[f"/{path}"] = f"<b>€{price}</b>"
+            run = world.run()
+    assert b"lowest <b>800 EUR" in call(f"{url}scraps/s").data
+    assert run.rules_fired == ["price is lowest"]
+
+
+def test_what_is_damaged_or_from_a_newer_release_costs_only_itself(url, world):
+    world.apply(f"{PRICE}---\nname: other")
+    for price in range(1, 25):
+        run = change(world, f"<b>€{price}</b>")
+    world.db.runs.update_one({"_id": run.id}, {"$unset": {"fire": ""}})
+    assert b"from=20" in call(f"{url}changes?scraps=S").data
+    for spec in ('{"url":"http://a.example","future":1,"notify":[{"sns":"x"}]}', "{"):
+        world.db.scraps.update_one({"name": "other"}, {"$set": {"spec": spec}})
+        assert b"Remove it" in call(f"{url}scraps/other").data
+        assert call(f"{url}scraps/s/edit").status == 200
 
 
 def test_sold_out_with_a_price_is_shown(url, world):

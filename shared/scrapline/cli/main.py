@@ -24,7 +24,9 @@ _GROUPS = {
     "running": ("Run them", ["run", "tick", "up", "ui"]),
     "watching": ("See how they are doing", ["ls", "status", "why", "runs"]),
     "data": ("Get the data", ["items", "changes", "export"]),
+    "moving": ("Move in and out", ["import", "dump", "restore"]),
     "operating": ("Operate", ["setup", "doctor", "cost", "secret", "notify", "db"]),
+    "service": ("Operate", ["service"]),
 }
 
 

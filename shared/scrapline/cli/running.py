@@ -39,6 +39,8 @@ _log = logging.getLogger(__name__)
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help=f"The dashboard's port ({DASHBOARD_PORT}).")
 ]
+NoUi = Annotated[bool, typer.Option("--no-ui", help="Do not serve the dashboard.")]
+Place = Annotated[str | None, typer.Option(help="Run the scraps of this place, on this machine.")]
 Host = Annotated[
     str, typer.Option(help="The address to bind. Beyond loopback, set SCRAPLINE_UI_TOKEN.")
 ]
@@ -101,18 +103,23 @@ def up(
     interval: Annotated[str, typer.Option(help="The time between ticks.")] = "5s",
     port: Port = None,
     host: Host = "127.0.0.1",
-    no_ui: Annotated[bool, typer.Option("--no-ui", help="Do not serve the dashboard.")] = False,
+    no_ui: NoUi = False,
+    place: Place = None,
 ) -> None:
     """Tick until stopped, and serve the dashboard."""
     seconds = parse_duration(interval).total_seconds()
     if not 0.1 <= seconds <= 300:
         raise BadInputError("--interval must be from 100ms to 5m.")
-    runtime = Runtime(session.settings())
-    say(f"Ticking every {interval}, writing to {runtime.db.label}. Ctrl-C stops.")
+    if place is not None:
+        from scrapline.files.forms import check_place
+
+        place = check_place(place)
+    runtime, serving = Runtime(session.settings()), f" for the place {place}" if place else ""
+    say(f"Ticking every {interval}{serving}, writing to {runtime.db.label}. Ctrl-C stops.")
     with ExitStack() as running:
         running.enter_context(logging_in_the_background())
         checks = [] if no_ui else [serve_dashboard(running, runtime, host, port)]
-        checks.append(running.enter_context(closing(Ticker(runtime, seconds))).check)
+        checks.append(running.enter_context(closing(Ticker(runtime, seconds, place))).check)
         wait_for_interrupt(*checks)
         _log.info("Stopping once the live runs have finished. Ctrl-C again kills them.")
 

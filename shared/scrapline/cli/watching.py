@@ -68,6 +68,8 @@ def status(as_json: Json = False) -> None:
         *((f"Quota {q.account}", f"{q.used:,} of {q.limit:,} a {q.per}") for q in found.quotas),
     ]
     output.table(["", ""], rows)
+    for place in found.unserved_places:
+        say(f"Scraps are waiting for the place {place}. Run `scrapline up --place {place}` there.")
     if found.database_warning:
         say(found.database_warning)
 

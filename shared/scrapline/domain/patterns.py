@@ -34,14 +34,46 @@ def search(pattern: str, text: str) -> str | None:
         found = compile_pattern(pattern).search(text, timeout=limits.REGEX_SECONDS)
     except TimeoutError:
         raise _too_slow(pattern) from None
-    return next((g for g in found.groups() if g is not None), found[0]) if found else None
+    return _value(found) if found else None
+
+
+def find_all(pattern: str, text: str) -> list[str]:
+    """What `search` would give, for each match."""
+    try:
+        every = compile_pattern(f"(?m){pattern}").finditer(text, timeout=limits.REGEX_SECONDS)
+        return list(map(_value, every))
+    except TimeoutError:
+        raise _too_slow(pattern) from None
 
 
 def erase(pattern: str, text: str) -> str:
+    return replace(pattern, "", text)
+
+
+def replace(pattern: str, replacement: str, text: str) -> str:
+    """`\\1` in the replacement is the first group."""
     try:
-        return compile_pattern(f"(?m){pattern}").sub("", text, timeout=limits.REGEX_SECONDS)
+        compiled = compile_pattern(f"(?m){pattern}")
+        return compiled.sub(replacement, text, timeout=limits.REGEX_SECONDS)
     except TimeoutError:
         raise _too_slow(pattern) from None
+
+
+def check_replacement(pattern: str, replacement: str) -> None:
+    """Raises BadInputError. A replacement is read only at a match, so this makes one."""
+    import regex
+
+    try:
+        regex.sub(f"|(?:{pattern})", replacement, "", count=1)
+    except (regex.error, IndexError) as error:
+        raise BadInputError(
+            f"{quoted(replacement)} cannot replace {quoted(pattern)}: {error}. "
+            "Write \\1 for the first group, and \\\\ for a backslash."
+        ) from None
+
+
+def _value(found: "regex.Match[str]") -> str:
+    return next((group for group in found.groups() if group is not None), found[0])
 
 
 def _too_slow(pattern: str) -> ScrapeError:

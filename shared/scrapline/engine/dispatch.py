@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
-from scrapline.domain.errors import BadInputError, InvalidScrapError
+from scrapline.domain.errors import BadInputError, InvalidScrapError, quoted
 from scrapline.domain.items import Item, encode
 from scrapline.domain.limits import MB
 from scrapline.domain.ports import Secrets
@@ -16,14 +16,17 @@ from scrapline.engine.events import (
     ClaimedRun,
     DryRun,
     Examination,
+    ManualRun,
     PictureWanted,
     ReplayWanted,
+    ScrapeEvent,
     read_scrape_event,
 )
 from scrapline.engine.lookup import find_scrap
 from scrapline.engine.worker import Worker
 from scrapline.results import RepairInfo, repair_info, run_info, to_json
-from scrapline.store import baselines
+from scrapline.store import baselines, schema
+from scrapline.store.connection import first_contact
 
 _ANSWER_BYTES = 2 * MB  # of items, and as much of changes: Lambda's whole answer may be 6 MB
 
@@ -37,10 +40,16 @@ def handle_scrape(
     worker: Callable[[], Worker],
     secrets: Secrets,
     read_spec: ReadSpec,
+    on_lambda: bool = False,
 ) -> dict[str, Any]:
     """`worker` is called only when needed, so that a dry run works with no database."""
     request = read_scrape_event(event)
     seconds = time_left - FINISH_SECONDS
+    if on_lambda and (place := _place_of(request, worker)):
+        raise BadInputError(
+            f"It has the place {quoted(place)}, and so is never fetched from Lambda. "
+            "Try it on a machine there, or queue a run."
+        )
     if isinstance(request, DryRun):
         name, spec = _read(request.spec, read_spec)
         return dict(to_json(dry_run(name, spec, secrets, seconds, hints=request.hints)))
@@ -71,6 +80,17 @@ def examined(worker: Worker, request: Examination, time_left: float) -> RepairIn
     scrap = find_scrap(worker.db, request.scrap)
     archive = Archive(worker.db, worker.artifacts)
     return repair_info(scrap, examine(archive, worker.secrets, scrap, time_left, request.like))
+
+
+def _place_of(request: ScrapeEvent, worker: Callable[[], Worker]) -> object:
+    """Of what the event would fetch. A tick claims no scrap of a place that it does not serve."""
+    if isinstance(request, DryRun | PictureWanted):
+        return request.spec.get("place")
+    if isinstance(request, ManualRun | Examination):
+        db = worker().db
+        first_contact(db, lambda: schema.prepare(db))
+        return find_scrap(db, request.scrap).spec.place
+    return None
 
 
 def _read(keys: dict[str, Any], read_spec: ReadSpec) -> tuple[str, Spec]:

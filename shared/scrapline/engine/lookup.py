@@ -53,11 +53,21 @@ def select(db: Database, name: str | None, tag: str | None) -> Iterator[Scrap | 
     return (one for one in found if _matches(one.name, pattern))
 
 
-def selected_ids(db: Database, name: str | None, tag: str | None) -> list[str]:
-    """Of the scraps that `select` gives. A name that no scrap has gives none."""
-    pattern = normalize("NFC", clean(name or "*"))
-    ids = scraps.ids_by_name(db, _WILDCARD.split(pattern)[0], stored_tag(tag))
-    return [ids[pattern]] if pattern in ids else [ids[n] for n in ids if _matches(n, pattern)]
+def searched_ids(db: Database, text: str | None, tag: str | None) -> list[str]:
+    """Of the scrap of that name; or else of those that match it as a glob or as a part."""
+    pattern = normalize("NFC", clean(text or "*"))
+    if _WILDCARD.search(pattern):
+        ids = scraps.ids_by_name(db, _WILDCARD.split(pattern)[0], stored_tag(tag))
+        return [ids[pattern]] if pattern in ids else [ids[n] for n in ids if _matches(n, pattern)]
+    if is_taken(db, pattern):
+        ids = scraps.ids_by_name(db, pattern, stored_tag(tag))
+        return [ids[pattern]] if pattern in ids else []
+    ids = scraps.ids_by_name(db, "", stored_tag(tag))
+    return [ids[name] for name in ids if pattern.casefold() in name.casefold()]
+
+
+def is_taken(db: Database, name: str) -> bool:
+    return bool(scraps.by_names(db, [name]))
 
 
 def stored_tag(tag: str | None) -> str | None:

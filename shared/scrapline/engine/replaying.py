@@ -63,7 +63,7 @@ def replayed(
 def recent_alerts(archive: Archive, scrap: Scrap, spec: Spec) -> list[Replayed]:
     """The rules of the last few runs, without their changes, for an answer while one waits."""
     changed = list(runs.with_changes(archive.db, [scrap.id], _RECENT_CHANGES, 1))
-    since = changed[0].started_at if changed else None
+    since = changed[0][1].started_at if changed else None
     found = list(replayed(archive, scrap, spec, since))
     # Begun in the middle, the first is only a baseline for the others.
     return [replace(one, changes=[]) for one in (found[1:] if since else found)]
@@ -140,4 +140,6 @@ def _replayed(
         changes=[info for change in changes for info in change_infos(change)],
         rules=list(dict.fromkeys(rule for change in (*changes, *met) for rule in change.rules)),
         rules_then=run.rules_fired,
+        alerts=sum(bool(change.rules) for change in (*changes, *met)),
+        alerts_then=len(run.alerts),
     )

@@ -6,6 +6,7 @@ It lingers only while due work is waiting for a slot. Any number of ticks may ov
 import logging
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -14,11 +15,13 @@ from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.admission import Room, in_turn
 from scrapline.domain.scheduling.invoker import Invoker
 from scrapline.domain.scheduling.scrap import Claim, Scrap
+from scrapline.engine.absences import tell_of_absences
 from scrapline.engine.archive import Archive
 from scrapline.engine.reaper import Reaped, Reaper, lease_facts
 from scrapline.store import leases, meta, migrations, outbox, scraps
 from scrapline.store.connection import Database, first_contact
 from scrapline.store.documents import MALFORMED, describe
+from scrapline.store.places import mark_served
 
 LINGER_SECONDS = 50.0
 _SHORTEST_POLL, _LONGEST_POLL = 0.1, 1.0
@@ -42,34 +45,43 @@ def tick(
     *,
     artifacts: Artifacts | None = None,  # to delete expired snapshots from
     partition: tuple[int, int] = (0, 1),
+    places: Sequence[str | None] = (None,),  # that it claims for; None is scraps with no place
     linger: float = LINGER_SECONDS,
     stop: threading.Event | None = None,
 ) -> TickReport:
     began = progressed = notify_at = time.monotonic()
     if not first_contact(db, lambda: migrations.prepare(db, _UPGRADE_SECONDS)):
         return TickReport()
-    state, stop = _Tick(db, invoker, partition), stop or threading.Event()
+    state, stop = _Tick(db, invoker, partition, places), stop or threading.Event()
     first_pass_ended = None
+    # A machine that only serves a place must not pass for the stack's ticks, if those have stopped.
+    is_general = None in places
+    does_chores = is_general and partition[0] == 0
     while True:
         pass_began, claimed = time.monotonic(), state.report.claimed
         found, waiting = state.one_pass()
         if first_pass_ended is None:
             first_pass_ended = time.monotonic()
-            meta.mark_tick(db, found, first_pass_ended - began)
+            for place in filter(None, places):
+                mark_served(db, place)
+            if is_general:
+                meta.mark_tick(db, found, first_pass_ended - began)
+            if does_chores:
+                tell_of_absences(db, found.now)
         if state.report.claimed > claimed:
             progressed = pass_began
         # A tenth of the wait so far: quick while runs are short, and cheap while they are long.
         poll = min(max((pass_began - progressed) / 10, _SHORTEST_POLL), _LONGEST_POLL)
         last = not waiting or time.monotonic() + poll - began > linger
         # Asked while lingering too, so that a backlog does not hold alerts back.
-        if (last or pass_began >= notify_at) and partition[0] == 0:
+        if (last or pass_began >= notify_at) and does_chores:
             notify_at = pass_began + _NOTIFY_EVERY_SECONDS
             state.report.notified |= notify_if_due(db, invoker, found.now)
         if last or stop.wait(pass_began + poll - time.monotonic()):
             break
-    if pass_began > first_pass_ended:
+    if is_general and pass_began > first_pass_ended:
         meta.mark_lingering(db, found.now, time.monotonic() - first_pass_ended)
-    if partition[0] == 0:
+    if does_chores:
         scraps.purge_removed(db, found.now)
         if artifacts:
             Archive(db, artifacts).sweep(found.now)
@@ -83,8 +95,14 @@ def notify_if_due(db: Database, invoker: Invoker, now: datetime | None = None) -
 
 
 class _Tick:
-    def __init__(self, db: Database, invoker: Invoker, partition: tuple[int, int]) -> None:
-        self._db, self._invoker, self._partition = db, invoker, partition
+    def __init__(
+        self,
+        db: Database,
+        invoker: Invoker,
+        partition: tuple[int, int],
+        places: Sequence[str | None],
+    ) -> None:
+        self._db, self._invoker, self._partition, self._places = db, invoker, partition, places
         self.report = TickReport()
         self._reaper = Reaper(db, self.report)
 
@@ -108,7 +126,12 @@ class _Tick:
             # One more than can be claimed, to learn whether anything will be left.
             limit = room.free + len(planned) + 1
             found = leases.due(
-                self._db, now, limit, skip_hosts=skip_hosts, partition=self._partition
+                self._db,
+                now,
+                limit,
+                skip_hosts=skip_hosts,
+                partition=self._partition,
+                places=self._places,
             )
             fresh = {d["_id"]: d for d in found if d["_id"] not in planned}
             damaged = self.report.damaged

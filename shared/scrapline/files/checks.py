@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, get_args
 from urllib.parse import parse_qsl, urlsplit
 
-from scrapline.domain import limits
+from scrapline.domain import limits, patterns
 from scrapline.domain.alerts.faults import check_alert, check_filter
 from scrapline.domain.alerts.rules import filter_of, rule_in
 from scrapline.domain.errors import BadInputError, quoted, suggest
@@ -59,6 +59,11 @@ def disagreements(spec: Spec) -> Iterator[Finding]:
     yield from _unfollowable(recipe)
     yield from _unknown_fields(recipe)
     yield from _bad_constants(recipe)
+    for pattern, replacement in recipe.text.replace.items() if recipe.text else ():
+        try:
+            patterns.check_replacement(pattern, replacement)
+        except BadInputError as error:
+            yield ("text", "replace"), str(error)
     if unfilled := PLACEHOLDER.search(" ".join(recipe.tags)):
         yield ("tags",), f"{quoted(unfilled[0])} stands for nothing. Write a key of `each`."
 
@@ -105,9 +110,12 @@ def _has_credential(url: str) -> bool:
     except ValueError:
         return False
     names = [name for name, _ in parse_qsl(parts.query)]
-    return bool(parts.password) or any(
-        name in ("pass", "token") or _CREDENTIAL.search(name) for name in names
-    )
+    return bool(parts.password) or any(map(names_a_credential, names))
+
+
+def names_a_credential(name: str) -> bool:
+    """Of a parameter in an address."""
+    return name in ("pass", "token") or bool(_CREDENTIAL.search(name))
 
 
 def _apprise_problem(url: str) -> str | None:

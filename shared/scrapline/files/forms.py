@@ -161,6 +161,12 @@ def check_name(text: str) -> str:
     return text.strip()
 
 
+def check_place(text: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,39}", place := text.strip().lower()):
+        raise BadInputError(f"{quoted(text)} cannot name a place. Use one word, such as home.")
+    return place
+
+
 def _period(text: str) -> str:
     return parse_cron(text).text if len(text.split()) == 5 else parse_every(text)
 
@@ -261,5 +267,6 @@ FORMS: dict[Form, Any] = {
     Form.CRON: _text(lambda text: parse_cron(text).text),
     Form.PERIOD: _text(_period),
     Form.TAGS: Annotated[list[str], BeforeValidator(_tags, str | list[str])],
+    Form.PLACE: _scalar(check_place),
     Form.ZONE: _text(lambda name: parse_zone(name).key),
 }

@@ -3,7 +3,6 @@
 Each part is made, and its libraries imported, only when it is first asked for.
 """
 
-from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -140,18 +139,18 @@ class Runtime:
         return from_json(RunInfo, answer | {"items": None})
 
     def examine(self, scrap: Scrap, like: dict[str, Any] | None) -> RepairInfo:
-        if self._owns_process and not self.stack:
+        if self._owns_process and (scrap.spec.place or not self.stack):
             from scrapline.engine.dispatch import examined
 
             return examined(self.worker(), Examination(scrap.name, like), 2 * TIMEOUT_SECONDS)
         event = {"repair": scrap.name} | ({"like": like} if like else {})
-        return from_json(RepairInfo, self.ask(event, scrap.spec.timeout))
+        return from_json(RepairInfo, self.ask(event, scrap.spec))
 
-    def ask(self, event: dict[str, Any], timeout: timedelta) -> dict[str, Any]:
+    def ask(self, event: dict[str, Any], spec: Spec) -> dict[str, Any]:
         """Ask whatever makes the runs, since a site may show a stack another page than us."""
-        if self.stack:
+        if self.stack and not spec.place:
             return self.functions.call_scrape(event)
-        return self.pool.call("scrape", event, seconds_for(timeout))
+        return self.pool.call("scrape", event, seconds_for(spec.timeout))
 
     def revive(self) -> None:
         """For a long-running command: start the embedded database again if it has stopped."""

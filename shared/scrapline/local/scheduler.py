@@ -29,10 +29,12 @@ def tick_once(runtime: Runtime, partition: tuple[int, int] = (0, 1)) -> TickRepo
 class Ticker:
     """Ticks in the background. Closing it gives the runs that are live time to finish."""
 
-    def __init__(self, runtime: Runtime, interval: float) -> None:
+    def __init__(self, runtime: Runtime, interval: float, place: str | None = None) -> None:
         self._runtime, self._interval = runtime, interval
         self._pool = runtime.pool
-        self._invoker: Invoker = runtime.functions if runtime.stack else self._pool
+        self._invoker: Invoker = runtime.functions if runtime.stack and not place else self._pool
+        # A stack runs the scraps that have no place. Without one, this machine has to.
+        self._places = [place] if runtime.stack or not place else [None, place]
         self._stop = threading.Event()
         self._checks_since_a_tick = 0
         self._thread = threading.Thread(target=self._keep_ticking, daemon=True)
@@ -62,7 +64,7 @@ class Ticker:
         while not self._stop.is_set():
             try:
                 db, artifacts = self._runtime.db, self._runtime.artifacts
-                tick(db, self._invoker, artifacts=artifacts, stop=self._stop)
+                tick(db, self._invoker, artifacts=artifacts, places=self._places, stop=self._stop)
             except UnavailableError as error:
                 _log.error("%s", error, extra={"event": "tick.failed"})
                 with suppress(UnavailableError):

@@ -74,8 +74,9 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
     for scrap in active:
         seen = averages.get(scrap.id, _UNMEASURED)
         monthly = _fires(scrap, found.now) * seen["runs"] / max(seen["fires"], 1)
-        runs += monthly
-        seconds += monthly * seen["duration_ms"] / 1000
+        if scrap.spec.place is None:
+            runs += monthly
+            seconds += monthly * seen["duration_ms"] / 1000
         share = seen["changed"] / seen["runs"]
         keep = scrap.spec.keep
         plain = (1 - share) * (keep.runs / _MONTH) * ((seen.get("bytes") or 700) + _INDEX_BYTES)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import datetime
 
 from scrapline.domain.errors import BusyError, ConflictError, NotFoundError
 from scrapline.domain.ports import Secrets
@@ -41,11 +42,12 @@ def edit(db: Database, secrets: Secrets, name: str, spec: Spec, seen: int) -> Sc
     scrap, now = find_scrap(db, name), meta.read(db).now
     if spec.json == scrap.spec.json:
         return scrap
-    if scrap.repairs.written and _reads_as(spec, scrap.spec):
-        # Given as it was written, so that the repair stays one, and can still be undone.
-        spec = Spec.from_keys({**spec.keys, **selectors_of(scrap.written)})
     _make_login_key(secrets, spec)
-    return revise(db, scrap, seen, lambda one: transitions.edited(one, spec, now, "dashboard"))
+    if not (scrap.repairs.written and _reads_as(spec, scrap.spec)):
+        return revise(db, scrap, seen, lambda one: _as_given(one, spec, now))
+    # Given as it was written, so that the repair stays one, and can still be undone.
+    written = Spec.from_keys({**spec.keys, **selectors_of(scrap.written)})
+    return revise(db, scrap, seen, lambda one: transitions.edited(one, written, now, "dashboard"))
 
 
 def restore(db: Database, name: str, number: int, seen: int) -> Scrap:
@@ -57,12 +59,7 @@ def restore(db: Database, name: str, number: int, seen: int) -> Scrap:
     spec = Spec.from_json(earlier[number])
     if spec.json == scrap.spec.json:
         return scrap
-
-    def restored(current: Scrap) -> Scrap:
-        # Without its repair, which would otherwise stand in for the selectors as they were written.
-        return transitions.edited(replace(current, repairs=Repairs()), spec, now, "dashboard")
-
-    return revise(db, scrap, seen, restored)
+    return revise(db, scrap, seen, lambda one: _as_given(one, spec, now))
 
 
 def revise(db: Database, scrap: Scrap, seen: int, transition: Callable[[Scrap], Scrap]) -> Scrap:
@@ -92,6 +89,12 @@ def channels_in_use(db: Database) -> list[str]:
     """Some of those that scraps have, each as JSON."""
     found = (channel for spec in scraps.specs_with(db, "notify") for channel in spec.channels)
     return list(dict.fromkeys(map(json.dumps, found)))
+
+
+def _as_given(scrap: Scrap, spec: Spec, now: datetime) -> Scrap:
+    """Without any repair, which would otherwise stand in for the selectors as they were written."""
+    unrepaired = replace(scrap, repairs=Repairs()) if scrap.repairs.written else scrap
+    return transitions.edited(unrepaired, spec, now, "dashboard")
 
 
 def _reads_as(one: Spec, other: Spec) -> bool:

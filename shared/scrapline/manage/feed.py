@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from scrapline.domain.scheduling.run import Run
-from scrapline.engine.lookup import selected_ids
+from scrapline.engine.lookup import searched_ids
 from scrapline.store import runs
 from scrapline.store.connection import Database
 
@@ -18,12 +18,13 @@ class Page:
 
 
 def page(db: Database, start: int, *, name: str | None, tag: str | None, kind: str | None) -> Page:
-    ids = None if name is None and tag is None else selected_ids(db, name, tag)
+    ids = None if name is None and tag is None else searched_ids(db, name, tag)
     most = _LOOKED_THROUGH if kind else ON_A_PAGE
     found: list[Run] = []
-    for passed, run in enumerate(runs.with_changes(db, ids, start, most + 1)):
-        if passed == most or len(found) == ON_A_PAGE:
-            return Page(found, start + passed)
+    # More than one beyond the page, in case some are damaged.
+    for position, run in runs.with_changes(db, ids, start, most + ON_A_PAGE):
+        if position >= start + most or len(found) == ON_A_PAGE:
+            return Page(found, position)
         if changes := tuple(one for one in run.changes if kind in (None, one.kind)):
             found.append(replace(run, changes=changes))
     return Page(found, None)

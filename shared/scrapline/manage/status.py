@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.schedule import Schedule
+from scrapline.engine.absences import unserved
 from scrapline.manage.control import quota_use
 from scrapline.manage.room import room
 from scrapline.results import Status
@@ -63,6 +64,7 @@ def status(db: Database) -> Status:
         deliveries_pending=unsent["pending"],
         deliveries_failed=unsent["failed"],
         quotas=quota_use(db),
+        unserved_places=[place.name for place in unserved(db, found.now)],
     )
 
 

@@ -11,9 +11,10 @@ from scrapline.domain.durations import relative, roughly
 from scrapline.domain.scheduling.admission import Room
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.engine import absences
 from scrapline.engine.lookup import find_stored
 from scrapline.manage.status import FAILURES_SHOWN_FOR, ticks_stopped
-from scrapline.store import charges, leases, outbox, runs
+from scrapline.store import charges, leases, outbox, places, runs
 from scrapline.store.connection import Database
 
 
@@ -23,7 +24,7 @@ def why(db: Database, name: str, *, with_repairs: bool = True) -> list[str]:
         return [scrap.message]
     survey = leases.survey(db)
     now = survey.meta.now
-    lines = [_standing(scrap, survey)]
+    lines = [_standing(scrap, survey, absence_of(db, scrap, now))]
     if (scrap.due_at or scrap.lease) and ticks_stopped(survey.meta):
         last = survey.meta.last_tick_at
         seen = f"The last tick was {relative(last - now)}" if last else "No tick has ever run"
@@ -53,7 +54,15 @@ def why(db: Database, name: str, *, with_repairs: bool = True) -> list[str]:
     return [*lines, *_unsent(db, scrap, now)]
 
 
-def _standing(scrap: Scrap, survey: leases.Survey) -> str:
+def absence_of(db: Database, scrap: Scrap, now: datetime) -> str | None:
+    """What to say if it is due, and nothing serves its place."""
+    if scrap.spec.place is None or scrap.due_at is None or scrap.due_at > now:
+        return None
+    place = places.read(db, scrap.spec.place)
+    return absences.in_words(place, now) if absences.is_absent(place, now) else None
+
+
+def _standing(scrap: Scrap, survey: leases.Survey, absence: str | None) -> str:
     now, lease, fire = survey.meta.now, scrap.lease, scrap.fire
     resume = f"`scrapline resume {shlex.quote(scrap.name)}`"
     attempts = scrap.spec.retry.attempts
@@ -84,6 +93,8 @@ def _standing(scrap: Scrap, survey: leases.Survey) -> str:
         offset = scrap.spec.schedule.offset(scrap.name)
         jitter = f", which includes {roughly(offset)} of jitter" if offset else ""
         return f"It is waiting for its schedule. The next run is due {when}{jitter}."
+    if absence:
+        return f"It fell due {when}. {absence}"
     return f"It fell due {when}, {_outlook(scrap.spec.host, survey)}"
 
 

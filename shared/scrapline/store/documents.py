@@ -172,6 +172,11 @@ def _pack_changes(changes: Sequence[Change]) -> bytes:
     return pack([[c.kind, c.key, c.item, c.old, c.rules] for c in changes])
 
 
+def lane(place: str | None, priority: int) -> int | str:
+    """A place has lanes of its own in the index of due scraps, which no other tick reads."""
+    return priority if place is None else f"{place}:{priority}"
+
+
 def _derived(scrap: Scrap) -> Document:
     """The spec, with the parts of it that queries need."""
     spec = scrap.spec
@@ -179,7 +184,7 @@ def _derived(scrap: Scrap) -> Document:
         "spec": spec.json,
         "host": spec.host,
         "tags": spec.tags,
-        "priority": spec.priority,
+        "priority": lane(spec.place, spec.priority),
         "timeout_ms": round(spec.timeout.total_seconds() * 1000),
         "spread": stable_hash(scrap.name),
         "cadence": encode(spec.schedule.cadence),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from scrapline.domain import limits
-from scrapline.domain.changes.history import Entry
+from scrapline.domain.changes.history import Entry, comparable_values
 from scrapline.domain.items import Item
 from scrapline.store.connection import Database, Document, batches, streamed, time_for
 from scrapline.store.documents import pack, readable, unpack
@@ -52,15 +52,15 @@ def expire(db: Database, entry_ids: Sequence[str], at: datetime) -> None:
 
 def values_of(db: Database, scrap_id: str, history_keys: Sequence[str]) -> dict[str, list[Item]]:
     """Each item's stored values, oldest first."""
-    found: dict[str, list[Item]] = {}
+    found: dict[str, list[Entry]] = {}
     for batch in batches(history_keys):
         query = {"scrap_id": scrap_id, "key": {"$in": list(batch)}}
         cursor = db.history.find(query, hint="of_item", batch_size=500).sort(
             [("key", 1), ("at", 1)]
         )
         for entry in readable(read_entry, streamed(db, cursor), "history entry"):
-            found.setdefault(entry.history_key, []).append(entry.item)
-    return found
+            found.setdefault(entry.history_key, []).append(entry)
+    return {key: comparable_values(entries) for key, entries in found.items()}
 
 
 def of_scraps(

@@ -14,7 +14,7 @@ from scrapline.domain.scheduling.scrap import LEASE_GRACE, Scrap
 from scrapline.domain.spec.spec import PRIORITIES
 from scrapline.store import meta, scraps
 from scrapline.store.connection import Database, Document, batches, translated
-from scrapline.store.documents import FORMAT, read_scrap
+from scrapline.store.documents import FORMAT, lane, read_scrap
 
 LEASED: Document = {"lease.slot": {"$exists": True}}
 _BATCH = 250
@@ -60,6 +60,7 @@ def due(
     *,
     skip_hosts: Sequence[str],
     partition: tuple[int, int],
+    places: Sequence[str | None] = (None,),
 ) -> list[Document]:
     """The longest-waiting scraps of each lane, up to `limit` a lane."""
     query: Document = {"due_at": {"$lte": now}}
@@ -69,11 +70,11 @@ def due(
         query["spread"] = {"$mod": [partition[1], partition[0]]}
     # The priority is pinned in each lane, or the whole index would be scanned.
     lanes: list[list[Document]] = [
-        [{"$match": {"priority": lane, **query}}, {"$sort": {"due_at": 1}}, {"$limit": limit}]
-        for lane in range(len(PRIORITIES))
+        [{"$match": {"priority": one, **query}}, {"$sort": {"due_at": 1}}, {"$limit": limit}]
+        for one in (lane(place, n) for place in places for n in range(len(PRIORITIES)))
     ]
-    unions = [{"$unionWith": {"coll": db.scraps.name, "pipeline": lane}} for lane in lanes[1:]]
-    return list(db.scraps.aggregate([*lanes[0], *unions], batchSize=3 * limit + 1))
+    unions = [{"$unionWith": {"coll": db.scraps.name, "pipeline": one}} for one in lanes[1:]]
+    return list(db.scraps.aggregate([*lanes[0], *unions], batchSize=len(lanes) * limit + 1))
 
 
 @translated

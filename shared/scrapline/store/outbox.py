@@ -10,6 +10,7 @@ from pymongo import UpdateOne
 from scrapline.domain.alerts.deliveries import Delivery, Part, Pending, channel_id
 from scrapline.domain.alerts.gathering import Gathering, gathering_of
 from scrapline.domain.scheduling.run import Run
+from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.store import channels
 from scrapline.store.connection import Database, Document, batches, time_for, translated
 from scrapline.store.documents import read_delivery
@@ -72,6 +73,19 @@ def add(db: Database, pending: Sequence[Document]) -> None:
         inserts = [UpdateOne({"_id": d["_id"]}, {"$setOnInsert": d}, upsert=True) for d in batch]
         with time_for(sum(1 + len(d.get("content", b"")) // 50_000 for d in batch)):
             db.outbox.bulk_write(inserts)
+
+
+@translated
+def add_without_a_run(
+    db: Database, delivery: Delivery, scrap: Scrap, content: str, now: datetime
+) -> None:
+    """For a notice about a scrap that is not running. It goes after its last run's."""
+    channel = channel_id(delivery.channel)
+    document = {"_id": delivery.id, "type": delivery.type, "channel": delivery.channel}
+    order = {"lane": _own_lane(scrap.id, channel), "fence": scrap.fence + 1, "position": -1}
+    about = {"scrap_id": scrap.id, "scrap": scrap.name, "run_id": "", "channel_id": channel}
+    sending = {"content": zlib.compress(content.encode()), "at": now, "due_at": now, "tries": 0}
+    add(db, [{**document, **order, **about, **sending}])
 
 
 @translated

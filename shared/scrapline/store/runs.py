@@ -96,14 +96,15 @@ def of_scraps(
 
 def with_changes(
     db: Database, scrap_ids: Sequence[str] | None, skip: int, limit: int
-) -> Iterator[Run]:
-    """A page of them, newest first, and without their deliveries. None is every scrap."""
+) -> Iterator[tuple[int, Run]]:
+    """Newest first, each with its position and without its deliveries. None is every scrap."""
     query = CHANGED if scrap_ids is None else CHANGED | {"scrap_id": {"$in": list(scrap_ids)}}
     # Among many scraps, a page fills sooner by passing over the others' runs.
     index = "changes" if scrap_ids is None or len(scrap_ids) > RANGES else "changes_of_scrap"
     found = db.runs.find(query, {"projection": 0, "deliveries": 0}, hint=index, batch_size=100)
     found = found.sort("started_at", -1).skip(skip).limit(limit)
-    return readable(partial(_read, db), streamed(db, found), "run")
+    numbered = (one | {"position": n} for n, one in enumerate(streamed(db, found), skip))
+    return readable(lambda one: (one["position"], _read(db, one)), numbered, "run")
 
 
 @translated

@@ -47,7 +47,10 @@ def names(db: Database, limit: int = 0) -> list[str]:
 
 @translated
 def names_with_timeout_over(db: Database, seconds: float) -> list[str]:
-    found = db.scraps.find({**LIVE, "timeout_ms": {"$gt": seconds * 1000}}, {"name": 1})
+    on_lambda = {"priority": {"$type": "number"}}  # a place's lanes are text
+    found = db.scraps.find(
+        {**LIVE, **on_lambda, "timeout_ms": {"$gt": seconds * 1000}}, {"name": 1}
+    )
     return sorted(document["name"] for document in found)
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from scrapline.domain.alerts.conditions import number_of
-from scrapline.domain.changes.history import Entry
+from scrapline.domain.changes.history import Entry, comparable_values
 from scrapline.domain.items import currency_of
 from scrapline.domain.spec.recipe import Recipe
 
@@ -53,8 +53,10 @@ def series(entries: Sequence[Entry], recipe: Recipe) -> Iterator[tuple[str, list
     """One for each of an item's numbers, and for each currency that it has been in."""
     # History misses the moves of a field that is not watched, so its line would be wrong.
     names = recipe.watch or dict.fromkeys(name for entry in entries for name in entry.item)
+    items = comparable_values(entries)
     for name in (name for name in names if name not in recipe.item_key):
-        values = [None if entry.kind == "removed" else entry.item.get(name) for entry in entries]
+        pairs = zip(entries, items, strict=True)
+        values = [None if entry.kind == "removed" else item.get(name) for entry, item in pairs]
         points = [Point(e.at, v, number_of(v)) for e, v in zip(entries, values, strict=True)]
         known = [point.value for point in points if point.number is not None]
         if known and not _is_a_code(known):

@@ -1,7 +1,6 @@
 """The dashboard as a function behind a Function URL."""
 
 from collections.abc import Mapping
-from datetime import timedelta
 from functools import cached_property, lru_cache
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -17,6 +16,7 @@ from scrapline.aws.artifacts import S3Artifacts
 from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableError
 from scrapline.domain.limits import MB
 from scrapline.domain.ports import Artifacts, Secrets
+from scrapline.domain.spec.spec import Spec
 from scrapline.local.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.web.app import SHORTEST_TOKEN, dashboard
@@ -53,7 +53,7 @@ class _OnLambda(Runtime):
     def artifacts(self) -> Artifacts:
         return S3Artifacts(function.setting("SCRAPLINE_ARTIFACT_BUCKET"))
 
-    def ask(self, event: dict[str, Any], timeout: timedelta) -> dict[str, Any]:
+    def ask(self, event: dict[str, Any], spec: Spec) -> dict[str, Any]:
         return invoker.call(function.setting("SCRAPLINE_SCRAPE_FUNCTION"), event)
 
 

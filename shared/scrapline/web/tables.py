@@ -13,6 +13,7 @@ from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.web.services import page_number, search_text
 
 _ROWS_FOR_COLUMNS = 1000
+_NO_SIGNS = str.maketrans("$€£¥₹", "     ")  # a price is stored with its currency's code
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Table:
 
 def table_of(request: Request, rows: list[Row], on_a_page: int) -> Table:
     columns = list(dict.fromkeys(name for row in rows[:_ROWS_FOR_COLUMNS] for name in row.item))
-    if words := search_text(request).casefold().split():
+    if words := search_text(request).casefold().translate(_NO_SIGNS).split():
         rows = [row for row in rows if _has_all(row, words)]
     sort, descending = request.query_params.get("sort"), "desc" in request.query_params
     if sort is not None:

@@ -15,6 +15,7 @@ DeliveryType = Literal[
     "scrap.repaired",
     "scrap.suspended",
     "quota.exhausted",
+    "place.unserved",
     "scrap.digest",
     "scrap.test",
 ]

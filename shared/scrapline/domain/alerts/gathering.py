@@ -13,6 +13,7 @@ Gathering = Literal["digest", "outage"]
 REMEMBERED = timedelta(hours=12)  # of the messages that a channel was sent
 LONGEST_SETTLING = timedelta(minutes=3)
 
+_ALONE = ("scrap.changed", "scrap.test", "place.unserved")
 _IN_A_DIGEST = ("scrap.changed", "scrap.repaired")
 # The least wait after the last notice of one type, by how many there were in the past hour.
 _CHANNEL_WAITS = (timedelta(0), timedelta(0), timedelta(minutes=30), timedelta(hours=1))
@@ -32,7 +33,7 @@ def gathering_of(kind: DeliveryType, channel: Channel) -> Gathering | None:
     """None if it goes by itself. Programs rely on a webhook's event for each scrap."""
     if kind in _IN_A_DIGEST and isinstance(channel, dict) and "digest" in channel:
         return "digest"
-    return "outage" if kind != "scrap.changed" and apprise_url(channel) else None
+    return "outage" if kind not in _ALONE and apprise_url(channel) else None
 
 
 def digest_due_at(channel: Channel, timezone: str, now: datetime) -> datetime:

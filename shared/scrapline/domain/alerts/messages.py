@@ -19,6 +19,7 @@ NOTICES = {
     "scrap.repaired": ("has mended itself", "To take that back, use scrapline repair --undo."),
     "scrap.suspended": ("is suspended", "It keeps killing its worker. Mend it, then resume it."),
     "quota.exhausted": ("is out of quota", "It will run again in the next period."),
+    "place.unserved": ("is waiting for its place", "What is due runs once it is served."),
     "scrap.test": ("can reach you", "This is a test. Its alerts will arrive here."),
 }
 
@@ -43,7 +44,7 @@ class Message:
         """
         if not apprise_url(channel):
             return encode(self.to_json())
-        if self.type == "scrap.test" or not gathering_of(self.type, channel):
+        if not gathering_of(self.type, channel):
             return encode(asdict(self.note()))
         body = self.to_json()
         return encode(body | {"data": body["data"] | {"error_code": self.error_code}})

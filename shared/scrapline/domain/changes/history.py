@@ -1,10 +1,11 @@
 """History: every item's values, from its first sighting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from scrapline.domain.items import Item
+from scrapline.domain.items import Item, comparable
 
 # `first` is an item that was there when watching began, or was never in sight before.
 EntryKind = Literal["first", "added", "changed", "removed"]
@@ -25,3 +26,18 @@ class Entry:
 def entry_id(run_id: str, position: int) -> str:
     """The same each time that a run is projected, so that doing it twice adds nothing."""
     return f"{run_id}.{position}"
+
+
+def comparable_values(entries: Sequence[Entry]) -> list[Item]:
+    """One item's values, oldest first, less those that cannot be compared with today's.
+
+    A value that moved without being reported was moved by an edit, as to another address.
+    """
+    values: list[Item] = []
+    for entry in entries:
+        if values and entry.run_id is None:
+            last = values[-1]
+            moved = {n for n in last if comparable(last[n]) != comparable(entry.item.get(n))}
+            values = [{n: v for n, v in item.items() if n not in moved} for item in values]
+        values.append(entry.item)
+    return values

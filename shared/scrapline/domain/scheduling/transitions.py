@@ -34,8 +34,9 @@ def edited(scrap: Scrap, spec: Spec, now: datetime, origin: Origin = "file") -> 
         changes["repairs"] = repairs
     if spec.schedule.cadence != scrap.spec.schedule.cadence:
         changes["next_fire_at"] = _first_fire(spec, now)
-    # An unstarted lease holds the old host's slot and the old account's quota.
-    if _unstarted(scrap) and (spec.host, spec.account) != (scrap.spec.host, scrap.spec.account):
+    # An unstarted lease holds the old host's slot and the old account's quota, for the old place.
+    claimed_for = scrap.spec.host, scrap.spec.account, scrap.spec.place
+    if _unstarted(scrap) and (spec.host, spec.account, spec.place) != claimed_for:
         changes["lease"] = None
     return _next(scrap, **changes)
 
@@ -96,6 +97,13 @@ def restored(removed: Scrap, spec: Spec, now: datetime, origin: Origin = "file")
         accept=False,
         crashes=0,
     )
+
+
+def moved(scrap: Scrap, fence: int) -> Scrap:
+    """Into another database, where no worker holds it."""
+    # Its memory may be a run newer than this summary of it, so the next run has to read that.
+    baseline = scrap.baseline and replace(scrap.baseline, digest="", validator=None)
+    return _next(scrap, lease=None, fence=fence, baseline=baseline)
 
 
 def requested(scrap: Scrap, now: datetime) -> Scrap:

@@ -12,7 +12,7 @@ def apprise_url(channel: Channel) -> str | None:
 
 def label(channel: Channel) -> str:
     """Channels hold only references to their credentials, so they are safe to show."""
-    return channel if isinstance(channel, str) else channel.get("to") or channel["webhook"]
+    return channel if isinstance(channel, str) else channel.get("to") or channel.get("webhook", "?")
 
 
 def digest_schedule(channel: Channel, timezone: str) -> Schedule | None:

@@ -55,6 +55,7 @@ class Form(Enum):
     CHANNEL = auto()
     PERIOD = auto()
     TAGS = auto()
+    PLACE = auto()
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,6 +72,11 @@ class TextWatch:
     select: Selector | None = None
     remove: tuple[Selector, ...] = ()
     ignore: tuple[Pattern, ...] = ()
+    # These work on its lines, in this order.
+    keep: tuple[Pattern, ...] = ()
+    drop: tuple[Pattern, ...] = ()
+    replace: Mapping[Pattern, Text] = key(default={})
+    extract: tuple[Pattern, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,6 +237,9 @@ class Recipe:
     )
     cooldown: Annotated[timedelta, Between("0s", "3650d")] | None = key(
         "The least time between two alerts of one rule for one item."
+    )
+    place: Annotated[str, Form.PLACE] | None = key(
+        "Run only on a machine that serves this place, and never on Lambda."
     )
 
     @property

@@ -74,6 +74,10 @@ class Spec:
         return list(self.keys.get("tags", ()))
 
     @property
+    def place(self) -> str | None:
+        return self.keys.get("place")
+
+    @property
     def secret_names(self) -> list[str]:
         return sorted(set(SECRET.findall(self.json)))
 

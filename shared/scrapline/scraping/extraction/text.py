@@ -26,11 +26,33 @@ def watched_text(document: Document, watch: TextWatch) -> str:
     )
     for pattern in watch.ignore:
         watched = patterns.erase(pattern, watched)
-    if watched := "\n".join(filter(None, map(fold, watched.splitlines()))):
-        return watched
-    raise ScrapeError(
-        ErrorCode.EMPTY, "The page has no text to watch. Check `text.select` and the address."
-    )
+    if not (lines := _lines(watched)):
+        raise ScrapeError(
+            ErrorCode.EMPTY, "The page has no text to watch. Check `text.select` and the address."
+        )
+    return "\n".join(_filtered(lines, watch))
+
+
+def _filtered(lines: list[str], watch: TextWatch) -> list[str]:
+    """They may leave nothing, as when the line that is waited for has yet to appear."""
+
+    def has_any(line: str, wanted: tuple[str, ...]) -> bool:
+        return any(patterns.search(pattern, line) is not None for pattern in wanted)
+
+    if watch.keep:
+        lines = [line for line in lines if has_any(line, watch.keep)]
+    if watch.drop:
+        lines = [line for line in lines if not has_any(line, watch.drop)]
+    for pattern, replacement in watch.replace.items():
+        lines = _lines(patterns.replace(pattern, replacement, "\n".join(lines)))
+    if watch.extract:
+        text = "\n".join(lines)
+        lines = _lines("\n".join(one for p in watch.extract for one in patterns.find_all(p, text)))
+    return lines
+
+
+def _lines(text: str) -> list[str]:
+    return list(filter(None, map(fold, text.splitlines())))
 
 
 def _selected(document: Document, watch: TextWatch) -> list[Node]:

@@ -8,6 +8,7 @@ from scrapline.domain.snapshots import Snapshot
 from scrapline.net.http import retry_after
 from scrapline.scraping.documents.decoding import decode
 from scrapline.scraping.documents.html import HtmlDocument
+from scrapline.scraping.sources.chromium import on_lambda
 
 _CHALLENGE_TITLE = re.compile(
     r"(just a moment|attention required|access denied|robot check|security check(point)?|captcha"
@@ -34,7 +35,7 @@ def check_response(page: Snapshot) -> None:
     if status not in (403, 429) and _is_challenge(page):
         raise ScrapeError(
             ErrorCode.BLOCKED,
-            f"A challenge page was served for {page.url}. {_CURE}",
+            f"A challenge page was served for {page.url}. {_cure()}",
             retry_after=wait,
         )
     if 200 <= status < 300:
@@ -42,7 +43,7 @@ def check_response(page: Snapshot) -> None:
     reason = HTTPStatus(status).phrase if status in list(HTTPStatus) else ""
     answered = f"The site answered {status} {reason}".rstrip() + f" for {page.url}"
     if status in (403, 429):
-        problem = f"{answered}. {_CURE}"
+        problem = f"{answered}. {_cure()}"
         raise ScrapeError(ErrorCode.BLOCKED, problem, retry_after=wait, status=status)
     if status in (404, 410):
         raise ScrapeError(ErrorCode.NOT_FOUND, f"{answered}. Check the address.", permanent=True)
@@ -68,3 +69,12 @@ def _is_challenge(page: Snapshot) -> bool:
         return True
     said = f"{document.title} {text}".lower()
     return any(phrase in said for phrase in _CHALLENGE_PHRASES)
+
+
+def _cure() -> str:
+    if on_lambda():
+        return (
+            "Many sites refuse AWS's addresses. If it answers at home, add `place: home` and "
+            "run `scrapline up --place home` there."
+        )
+    return _CURE

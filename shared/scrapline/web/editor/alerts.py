@@ -78,7 +78,10 @@ def in_words(recipe: Recipe, text: str, blank: str | None = None) -> str:
 
 def with_alert(draft: Draft, rule: str, typed: str) -> Draft:
     if _NUMBER in rule:
-        rule = rule.replace(_NUMBER, f" {_number(typed, draft.recipe.locale)}")
+        number = _number(typed, draft.recipe.locale)
+        if rule.endswith(_PERCENT) and not 0 < float(number) <= 100:
+            raise BadInputError("Type a percentage above 0 and up to 100, such as 10.")
+        rule = rule.replace(_NUMBER, f" {number}")
     elif _TEXT in rule:
         if not typed.strip():
             raise BadInputError("Type the word to look for.")

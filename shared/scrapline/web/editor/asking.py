@@ -40,7 +40,7 @@ def preview(runtime: Runtime, spec: Spec) -> Preview:
 def dry_run(runtime: Runtime, spec: Spec, hints: Hints | None = None) -> ScrapeResult:
     event = {"spec": dict(spec.keys)} | (hints.event if hints else {})
     try:
-        return from_json(ScrapeResult, runtime.ask(event, spec.timeout))
+        return from_json(ScrapeResult, runtime.ask(event, spec))
     except UnavailableError as error:
         failure = ScrapeError(ErrorCode.UNAVAILABLE, str(error))
         return scrape_result("preview", Scraped(error=failure))
@@ -48,12 +48,12 @@ def dry_run(runtime: Runtime, spec: Spec, hints: Hints | None = None) -> ScrapeR
 
 def picture(runtime: Runtime, spec: Spec) -> dict[str, Any]:
     """A `Picture`, as JSON."""
-    return runtime.ask({"picture": dict(spec.keys)}, spec.timeout)
+    return runtime.ask({"picture": dict(spec.keys)}, spec)
 
 
 def past_alerts(runtime: Runtime, name: str, spec: Spec) -> list[Replayed]:
     """What the scrap of that name would have made of its last pages, with this spec."""
-    answer = runtime.ask({"replay": name, "spec": _without_channels(spec)}, spec.timeout)
+    answer = runtime.ask({"replay": name, "spec": _without_channels(spec)}, spec)
     return [from_json(Replayed, run) for run in answer["runs"]]
 
 

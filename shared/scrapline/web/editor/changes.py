@@ -31,7 +31,8 @@ def _check(_runtime: Runtime, draft: Draft, _fields: Fields) -> Outcome:
 
 def _set_address(runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
     moved = draft.with_keys({"url": fields.get("url", "")})
-    return Outcome(moved) if fields.get("editing") else looked_at(runtime, moved)
+    is_unread = not (fields.get("editing") or readings.has_a_reading(draft))
+    return looked_at(runtime, moved) if is_unread else Outcome(moved)
 
 
 def looked_at(runtime: Runtime, draft: Draft) -> Outcome:
@@ -44,7 +45,10 @@ def looked_at(runtime: Runtime, draft: Draft) -> Outcome:
 
 def _read_as(runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
     found = readings.explored(runtime, draft, Hints.checked(fields.get("kind"), {}))
-    return Outcome(readings.with_reading(draft, found.spec or {}), explored=found)
+    return Outcome(
+        readings.with_reading(draft, readings.spelled_out(found.spec or {}, found.items)),
+        explored=found,
+    )
 
 
 def _use_reading(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:

@@ -17,7 +17,17 @@ from scrapline.web.rendering import render
 from scrapline.web.services import Fields, runtime
 
 _NOT_IN_A_PREVIEW = ("every", "cron", "at", "notify", "tags")
-_EXTRAS = ("said", "explored", "preview", "past", "past_error", "questions", "conflict", "has_file")
+_EXTRAS = (
+    "said",
+    "explored",
+    "preview",
+    "past",
+    "past_error",
+    "questions",
+    "conflict",
+    "has_file",
+    "has_repair",
+)
 
 
 def editor_page(

@@ -10,9 +10,10 @@ from scrapline.domain.alerts.faults import check_filter
 from scrapline.domain.alerts.rules import filter_of
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.hints import Hints, Kind
+from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.spec import Spec
-from scrapline.engine.lookup import selected_ids
+from scrapline.engine.lookup import is_taken
 from scrapline.local.runtime import Runtime
 from scrapline.results import ScrapeResult
 from scrapline.web.editor.alerts import is_usable
@@ -20,12 +21,36 @@ from scrapline.web.editor.asking import dry_run
 from scrapline.web.editor.draft import Draft
 
 _OF_A_READING = ("product", "items", "key", "fields", "text", "pages", "follow")
+_MOST_MEMBERS = 40
 # What a page is reached with, whichever way it is read.
-_OF_A_REQUEST = ("url", "method", "headers", "body", "proxy", "certificate", "robots", "timeout")
+_OF_A_REQUEST = (
+    "url",
+    "method",
+    "headers",
+    "body",
+    "proxy",
+    "certificate",
+    "robots",
+    "timeout",
+    "place",
+)
 
 
 def kind_of(recipe: Recipe) -> Kind:
     return "listing" if recipe.items else "text" if recipe.text_watch else "product"
+
+
+def has_a_reading(draft: Draft) -> bool:
+    return any(key in draft.keys for key in _OF_A_READING)
+
+
+def spelled_out(keys: Mapping[str, Any], items: list[Item]) -> Mapping[str, Any]:
+    """Whole JSON objects as a field for each member, which the form can list and make rules of."""
+    names = list(dict.fromkeys(name for item in items for name in item))
+    is_plain = all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in names)
+    if Spec.from_keys(keys).recipe.own_field_types or not is_plain or len(names) > _MOST_MEMBERS:
+        return keys
+    return {**keys, "fields": {name: {"from": [f"$.{name}"], "optional": True} for name in names}}
 
 
 def request_of(draft: Draft) -> Spec:
@@ -37,7 +62,7 @@ def free_name(runtime: Runtime, spec: Spec) -> str:
     last = unquote(urlsplit(spec.url).path).rstrip("/").rpartition("/")[2].partition(".")[0]
     stem = "-".join(re.findall(r"[\w-]+", last))[:60] or spec.host.removeprefix("www.")
     names = (stem, *(f"{stem}-{number}" for number in range(2, 20)))
-    return next((name for name in names if not selected_ids(runtime.db, name, None)), stem)
+    return next((name for name in names if not is_taken(runtime.db, name)), stem)
 
 
 def explored(runtime: Runtime, draft: Draft, hints: Hints) -> ScrapeResult:
@@ -59,6 +84,12 @@ def with_field(runtime: Runtime, draft: Draft, name: str, value: str) -> Draft:
     if not (name := name.strip()):
         raise BadInputError("Give the field a name, such as price.")
     kind = kind_of(draft.recipe)
+    if draft.recipe.own_field_types is None:
+        whole = {**request_of(draft).keys, "items": draft.keys["items"]}
+        members = spelled_out(whole, dry_run(runtime, Spec.from_keys(whole)).items).get("fields")
+        if not members:
+            raise BadInputError("It reads each item whole. To choose fields, start afresh.")
+        draft = draft.with_keys({"fields": members})
     taught = explored(
         runtime, draft, Hints.checked(None if kind == "text" else kind, {name: value})
     )

@@ -12,6 +12,7 @@ from scrapline.files.reader import read_keys
 from scrapline.files.writer import starter
 from scrapline.manage import editing
 from scrapline.web.editor import asking, readings
+from scrapline.web.editor.alerts import in_words
 from scrapline.web.editor.changes import CHANGES, Outcome, looked_at
 from scrapline.web.editor.draft import Draft
 from scrapline.web.editor.page import editor_page
@@ -27,7 +28,13 @@ def edit(request: Request) -> Response:
     scrap = named_scrap(request)
     fields = {"editing": scrap.name, "revision": str(scrap.revision.number)}
     has_file = "file" in editing.origins(runtime(request).db, scrap)
-    return editor_page(request, Draft.of(scrap.name, scrap.spec.keys), fields, has_file=has_file)
+    return editor_page(
+        request,
+        Draft.of(scrap.name, scrap.spec.keys),
+        fields,
+        has_file=has_file,
+        has_repair=bool(scrap.repairs.written),
+    )
 
 
 def look(request: Request, fields: Fields) -> Response:
@@ -87,10 +94,12 @@ def picture(request: Request, fields: Fields) -> Response:
 def _with_losses(before: Draft, outcome: Outcome) -> str | None:
     """A change of fields takes with it the rules that named them, which must not pass unsaid."""
     after = outcome.draft.keys
-    lost = [rule for rule in before.keys.get("alerts", ()) if rule not in after.get("alerts", ())]
-    lost += [before.keys["where"]] if "where" in before.keys and "where" not in after else []
-    dropped = [f"The rule `{rule}` no longer fits, and was taken out." for rule in lost]
-    return " ".join(filter(None, [outcome.said, *dropped])) or None
+    rules = [rule for rule in before.keys.get("alerts", ()) if rule not in after.get("alerts", ())]
+    rules += [before.keys["where"]] if "where" in before.keys and "where" not in after else []
+    if not rules:
+        return outcome.said
+    lost = "; ".join(in_words(before.recipe, rule) for rule in rules)
+    return f"{outcome.said or ''} Taken out, since it no longer fits: {lost}. Undo puts it back."
 
 
 ROUTES = [

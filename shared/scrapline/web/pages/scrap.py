@@ -8,15 +8,16 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from scrapline.client import Client
+from scrapline.domain.alerts.rules import rules_of
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.held_back import HeldBack
-from scrapline.domain.errors import BadInputError, NotFoundError, quoted
+from scrapline.domain.errors import BadInputError, NotFoundError, ScrapeError, quoted
 from scrapline.domain.items import Item
 from scrapline.domain.links import scrap_path
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.lookup import find_stored
 from scrapline.manage import catalogue, control, editing, history, repairs, status
-from scrapline.manage.why import why
+from scrapline.manage.why import absence_of, why
 from scrapline.web.editor.alerts import in_words
 from scrapline.web.editor.channels import described
 from scrapline.web.editor.schedules import schedule_in_words
@@ -45,13 +46,16 @@ _ACTIONS: dict[str, Callable[[Client, str], object]] = {
 
 
 def scrap_page(request: Request) -> Response:
-    db = runtime(request).db
+    db, name = runtime(request).db, path_value(request, "name")
     try:
         scrap = named_scrap(request)
+        rules_of(scrap.spec.recipe)
     except NotFoundError:
-        if (removed := editing.removed(db, path_value(request, "name"))) is None:
+        if (removed := editing.removed(db, name)) is None:
             raise
         return render(request, "removed.html", scrap=removed)
+    except (BadInputError, ScrapeError) as error:  # it is damaged, or from a newer release
+        return render(request, "unreadable.html", 400, name=name, message=str(error))
     if request.query_params.keys() & {"item", "id"}:
         return item_page(request, scrap)
     items, page = history.items(db, scrap), page_number(request, "runs")
@@ -63,6 +67,7 @@ def scrap_page(request: Request) -> Response:
         why=why(db, scrap.name, with_repairs=False),
         is_waiting=bool(scrap.lease or scrap.request or scrap.fire),
         ticks_stopped=bool(scrap.due_at) and not status.is_ticking(db),
+        absence=absence_of(db, scrap, status.now(db)),
         proposal=repairs.proposal(db, scrap),
         held_back=history.held_back_run(db, scrap),
         schedule=schedule_in_words(scrap.spec.keys),

@@ -13,6 +13,8 @@ let previewing = Promise.resolve();
 let previewed = null;
 let typing = null;
 let isSaving = false;
+const earlier = []; // the draft before each change of the form's
+const pending = new Set(); // the forms that have been sent
 const served = new Map(); // each part's HTML, as the server last gave it
 
 function keep() {
@@ -85,7 +87,12 @@ function change(fields, busy) {
       if (fields.do === "check") return true; // the newer text has a check of its own coming
       throw new Error("The YAML was changed meanwhile. Try again.");
     }
-    if (sent !== undefined && fields.do !== "check") byId("yaml").value = page.getElementById("yaml").value;
+    const changed = page.getElementById("yaml").value;
+    if (sent !== undefined && fields.do !== "check" && changed !== sent) {
+      earlier.push(sent);
+      byId("undo").hidden = false;
+      byId("yaml").value = changed;
+    }
     const wentThrough = show(page);
     keep();
     return wentThrough;
@@ -117,7 +124,10 @@ async function load(id) {
 
 async function submit(form, submitter) {
   const fields = { do: form.dataset.do, ...Object.fromEntries(new FormData(form, submitter)) };
+  if (pending.has(form) && "clears" in form.dataset) return false; // it would be added twice
+  pending.add(form);
   const wentThrough = await change(fields, form.dataset.busy);
+  pending.delete(form);
   // A refused choice goes back to what the draft has. Typed text stays, to be put right.
   if (wentThrough ? "clears" in form.dataset : "atOnce" in form.dataset && !form.querySelector("input")) form.reset();
   showChosenInputs();
@@ -167,6 +177,14 @@ async function save({ sure = false } = {}) {
   }
 }
 
+async function undo() {
+  await changes;
+  byId("yaml").value = earlier.pop() ?? byId("yaml").value;
+  byId("undo").hidden = !earlier.length;
+  if (!earlier.length) byId("save").focus();
+  checkYaml();
+}
+
 function checkYaml() {
   clearTimeout(typing);
   typing = null;
@@ -181,6 +199,11 @@ function showChosenInputs() {
   if (!byId("amount")) return;
   byId("amount").hidden = !example;
   Object.assign(byId("rule-value"), { placeholder: example ?? "", required: Boolean(example) });
+}
+
+function pick() {
+  byId("messages").replaceChildren();
+  showPicture(() => post("/add/picture"));
 }
 
 function selectLine(number) {
@@ -215,12 +238,15 @@ document.addEventListener("input", (event) => {
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (!button) return;
+  // The second click of a double one may land on whatever has moved into the first's place.
+  if (event.detail > 1 && button.form?.dataset.do) return event.preventDefault();
   if (button.dataset.revision) revision = button.dataset.revision;
   if (button.id === "save" || "save" in button.dataset) save({ sure: "save" in button.dataset });
   else if (button.id === "discard") leaveFor(home);
   else if ("reload" in button.dataset) leaveFor(location.pathname);
   else if (button.id === "again") preview({ again: true });
-  else if (button.id === "pick") showPicture(() => post("/add/picture"));
+  else if (button.id === "undo") undo();
+  else if (button.id === "pick") pick();
   else if (button.dataset.line) selectLine(Number(button.dataset.line));
 });
 

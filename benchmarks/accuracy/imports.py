@@ -1,0 +1,73 @@
+"""Real job files of urlwatch, and a backup of changedetection.io with the pages that it watched."""
+
+import json
+import re
+import tempfile
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+import scrapline
+from scrapline.domain.items import Item, as_number
+from scrapline.files.importers import changedetection, urlwatch
+from scrapline.files.importers.writing import write_all
+from scrapline.files.reader import read_sources
+from tests.support.site import Reply, Site
+
+_SERVED_AT = "http://127.0.0.1:8701"
+_NEEDS_MORE = re.compile(r"`command`|OCR|jq|is a hook")  # than a web address and built-in filters
+
+
+def score(folder: Path, *, misses: bool) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        _score_jobs(folder / "imports/urlwatch", Path(scratch), misses=misses)
+        _score_watches(folder / "imports/changedetection", Path(scratch) / "backup", misses=misses)
+
+
+def _score_jobs(folder: Path, scratch: Path, *, misses: bool) -> None:
+    """Their addresses are real, so they are only read and never fetched."""
+    results: Counter[str] = Counter()
+    for path in sorted(folder.glob("*.yaml")):
+        for one in write_all(urlwatch.read_jobs(path, "hourly"), scratch / path.stem):
+            is_out_of_scope = one.result == "skipped" and _NEEDS_MORE.search(one.notes[0])
+            results["needing a command or OCR" if is_out_of_scope else one.result] += 1
+            if misses and one.result == "skipped" and not is_out_of_scope:
+                print(f"  {one.name}: {one.notes[0]}")
+        read_sources([scratch / path.stem])
+    print("urlwatch jobs:", ", ".join(f"{n} {result}" for result, n in results.most_common()))
+
+
+def _score_watches(folder: Path, scratch: Path, *, misses: bool) -> None:
+    list(write_all(changedetection.read_jobs(folder / "backup.zip"), scratch))
+    specs = {one.spec.url.removeprefix(_SERVED_AT): one.spec for one in read_sources([scratch])}
+    stored = [one for one in json.loads((folder / "expected.json").read_text()) if one["last_text"]]
+    agreed = 0
+    with closing(Site()) as site, scrapline.Client(home=scratch) as client:
+        for watch in stored:
+            path, spec = watch["path"], specs[watch["path"]]
+            media = "application/json" if path.endswith(".json") else "text/html"
+            site[path] = Reply(
+                (folder / f"pages/v2{path}").read_bytes(), 200, {"Content-Type": media}
+            )
+            keys = json.loads(re.sub(r"\$\{secret:\w+}", "a-secret", spec.json))
+            keys = {k: v for k, v in keys.items() if k != "notify"} | {"url": site.url + path}
+            # It stores the lines that it ignores, where a scrap leaves them out.
+            keys.get("text", {}).pop("drop", None)
+            found = client.scrape(keys)
+            is_same = bool(found.items) and _words(_as_stored(found.items[0])) == _words(
+                watch["last_text"]
+            )
+            agreed += is_same
+            if misses and not is_same:
+                print(f"  {path}: {found.error or found.items} and not {watch['last_text']!r}")
+    print(f"changedetection.io: {agreed} of {len(stored)} watches give the words that it stored")
+
+
+def _as_stored(item: Item) -> str:
+    if "text" in item:
+        return str(item["text"])
+    return f"In Stock: {item['in_stock']} - Price: {float(as_number(item['price']) or 0)}"
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)

@@ -1,0 +1,1 @@
+"""Turning other tools' watches into scrap files. Nothing here fetches or runs anything."""

@@ -1,0 +1,149 @@
+"""The watches of changedetection.io. A watch takes what it lacks from its tags and the settings."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from scrapline.domain.durations import format_duration
+from scrapline.files.importers.backup import Backup, Settings, read_backup
+from scrapline.files.importers.changedetection_rules import watch_price, watch_text
+from scrapline.files.importers.job import Job, UnsupportedError, name_for
+
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DEFAULT_INTERVAL = timedelta(hours=3)
+# What it sends to look like a browser. Scrapline names itself, and sets the others as it needs.
+_DISGUISE = ("user-agent", "accept", "accept-encoding")
+_NO_STEP = (None, "", "Choose one", "Goto site")
+_LEFT_OUT = (
+    *("conditions", "llm_intent", "ignore_status_codes", "proxy", "check_unique_lines"),
+    *("sort_text_alphabetically", "remove_duplicate_lines", "webdriver_delay"),
+)
+
+
+def read_jobs(path: Path) -> list[Job]:
+    backup = read_backup(path)
+    return [_job(watch, backup) for watch in backup.watches]
+
+
+def _job(watch: Settings | None, backup: Backup) -> Job:
+    if watch is None:
+        return Job(name="job", refusal="Its settings are damaged.")
+    job = Job(name=name_for(watch.get("title") or watch.get("page_title"), watch.get("url")))
+    try:
+        _convert(watch, backup, job)
+    except UnsupportedError as error:
+        job.refusal = str(error)
+    except (TypeError, ValueError, AttributeError, KeyError, OverflowError):
+        job.refusal = "One of its settings has a value of a kind that was not expected."
+    return job
+
+
+def _convert(watch: Settings, backup: Backup, job: Job) -> None:
+    application = backup.settings.get("application", {})
+    tags = [backup.tags[key] for key in watch.get("tags") or () if key in backup.tags]
+    _request(watch, backup, job)
+    _schedule(watch, backup.settings, job)
+    processor = watch.get("processor") or "text_json_diff"
+    if processor == "restock_diff":
+        watch_price(watch, tags, job)
+    elif processor == "text_json_diff":
+        watch_text(watch, tags, application, job)
+    else:
+        raise UnsupportedError(f"Its processor is `{processor}`, which compares no text or price.")
+    if titles := [tag["title"] for tag in tags] or watch.get("tag"):
+        job.keys["tags"] = titles
+    sources = [watch, *tags, application]
+    is_muted = watch.get("notification_muted") or application.get("all_muted")
+    urls = next(filter(None, (source.get("notification_urls") for source in sources)), None)
+    if urls and not (is_muted or any(tag.get("notification_muted") for tag in tags)):
+        job.keys["notify"] = list(dict.fromkeys(url.strip() for url in urls if url.strip()))
+    for key in (key for key in _LEFT_OUT if watch.get(key)):
+        job.differs(f"`{key}` has no counterpart, and is left out.")
+
+
+def _request(watch: Settings, backup: Backup, job: Job) -> None:
+    url, body = watch["url"].strip(), watch.get("body") or ""
+    if watch.get("webdriver_js_execute_code"):
+        raise UnsupportedError("It runs a script of yours in the page, which Scrapline does not.")
+    if any(mark in url + body for mark in ("{{ ", "{%")):
+        raise UnsupportedError("It is a Jinja template. For a date, a scrap has ${fire:%Y-%m-%d}.")
+    if url.startswith("source:"):
+        job.differs("It watched the page's markup. A scrap watches the text that a reader sees.")
+    if backup.has_header_files:
+        job.differs("The backup has headers.txt files, which are not read. Add any to `headers`.")
+    backend = watch.get("fetch_backend") or "system"
+    if backend == "system":
+        backend = backup.settings.get("application", {}).get("fetch_backend") or "html_requests"
+    job.keys |= {"url": url.removeprefix("source:"), "browser": backend != "html_requests"}
+    shared = (backup.settings.get("headers") or {}).items()
+    headers = {n: v for n, v in shared if n.lower() not in _DISGUISE} | (watch.get("headers") or {})
+    method = watch.get("method") if watch.get("method") != "GET" else None
+    given = (watch.get("browser_steps") or ()) if job.keys["browser"] else ()
+    steps = [_step(step) for step in given if step.get("operation") not in _NO_STEP]
+    optional = {"headers": headers, "method": method, "body": method and body, "steps": steps}
+    job.keys |= {key: value for key, value in optional.items() if value}
+
+
+def _step(step: Settings) -> dict[str, Any]:
+    selector, value = step.get("selector") or "", step.get("optional_value") or ""
+    selector = f"xpath:{selector}" if selector.startswith("/") else selector
+    steps: dict[str, dict[str, Any]] = {
+        "Enter text in field": {"fill": {selector: value}},
+        "Click element": {"click": selector},
+        "Click element if exists": {"click": selector, "optional": True},
+        "Select by label": {"select": {selector: value}},
+        "Goto URL": {"goto": value},
+        "Press Enter": {"press": "Enter"},
+        "Scroll down": {"scroll": "1"},
+        "Wait for seconds": {"wait": f"{value or 1}s"},
+    }
+    if step["operation"] not in steps:
+        raise UnsupportedError(f"Its browser step `{step['operation']}` has no counterpart.")
+    return steps[step["operation"]]
+
+
+def _schedule(watch: Settings, settings: Settings, job: Job) -> None:
+    if watch.get("paused"):
+        job.differs("It was paused, so it has no schedule. Add `every` to start it.")
+        return
+    shared = settings.get("requests", {})
+    source = shared if watch.get("time_between_check_use_default") else watch
+    interval = _interval(source) or _interval(shared) or _DEFAULT_INTERVAL
+    if interval < timedelta(minutes=1):
+        job.differs("It was checked more often than once a minute, which is the most for a scrap.")
+        interval = timedelta(minutes=1)
+    hours = source.get("time_schedule_limit") or {}
+    if hours.get("enabled") and (cron := _cron(hours, interval)):
+        zone = hours.get("timezone") or settings["application"].get("scheduler_timezone_default")
+        job.keys |= {"cron": cron} | ({"timezone": zone} if zone else {})
+        return
+    if hours.get("enabled"):
+        job.differs("Its limit to certain hours does not fit one cron line, so it runs all day.")
+    job.keys["every"] = format_duration(interval)
+
+
+def _interval(source: Settings) -> timedelta:
+    parts = source.get("time_between_check") or {"minutes": source.get("minutes_between_check")}
+    return timedelta(**{unit: int(number or 0) for unit, number in parts.items()})
+
+
+def _cron(limit: Settings, interval: timedelta) -> str | None:
+    """If it has the same whole hours on each of its days, and its interval fits them."""
+    days = {n: limit[day] for n, day in enumerate(_DAYS, 1) if limit.get(day, {}).get("enabled")}
+    windows = {
+        (
+            day["start_time"],
+            int(day["duration"]["hours"] or 0),
+            int(day["duration"]["minutes"] or 0),
+        )
+        for day in days.values()
+    }
+    minutes = interval // timedelta(minutes=1)
+    if len(windows) != 1 or (60 % minutes and minutes % 60):
+        return None
+    ((start, length, odd_minutes),) = windows
+    first, at = map(int, start.split(":"))
+    if at or odd_minutes or not 0 < length <= 24 - first or minutes > 60 * length:
+        return None
+    hours = f"{first}-{first + length - 1}" + (f"/{minutes // 60}" if minutes > 60 else "")
+    return f"{f'*/{minutes}' if minutes < 60 else 0} {hours} * * {','.join(map(str, days))}"

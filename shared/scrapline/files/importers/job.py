@@ -1,0 +1,36 @@
+"""One watch of another tool, on its way to being a scrap."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+
+class UnsupportedError(Exception):
+    """No scrap could do what the job does. The message says why."""
+
+
+@dataclass(kw_only=True)
+class Job:
+    name: str
+    keys: dict[str, Any] = field(default_factory=dict)  # with credentials as the tool had them
+    differences: list[str] = field(default_factory=list)  # each makes it approximate
+    refusal: str | None = None  # why it is skipped
+
+    def differs(self, how: str) -> None:
+        if how not in self.differences:
+            self.differences.append(how)
+
+    def add_to_text(self, key: str, *values: str) -> None:
+        if values:
+            self.keys.setdefault("text", {}).setdefault(key, []).extend(values)
+
+
+def name_for(title: object, url: object) -> str:
+    """Its title, or else its address without what may be a credential."""
+    if isinstance(title, str) and (words := title.split()) and "://" not in title:
+        return " ".join(words)[:150]
+    try:
+        parts = urlsplit(str(url or ""))
+        return f"{parts.hostname or ''}{parts.path}".strip("/")[:150] or "job"
+    except ValueError:
+        return "job"

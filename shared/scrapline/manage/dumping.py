@@ -1,0 +1,60 @@
+"""Writing everything but secrets and logins to one file."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from scrapline.domain.ports import Artifacts
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.engine.reaper import Reaped, Reaper
+from scrapline.store import belongings, dump_file, outbox, scraps
+from scrapline.store.connection import Database
+from scrapline.store.documents import scrap_document
+from scrapline.store.dump_file import Record
+
+
+@dataclass(slots=True)
+class Dumped:
+    scraps: int = 0
+    secrets: list[str] = field(default_factory=list)  # that its scraps name, and it does not hold
+    warnings: list[str] = field(default_factory=list)
+
+
+def dump(
+    db: Database, artifacts: Artifacts, path: Path, on_scrap: Callable[[str], object]
+) -> Dumped:
+    report = Dumped()
+    dump_file.write(path, _records(db, artifacts, report, on_scrap))
+    return report
+
+
+def _records(
+    db: Database, artifacts: Artifacts, report: Dumped, on_scrap: Callable[[str], object]
+) -> Iterator[Record]:
+    found = Reaper(db, Reaped()).survey().meta  # which settles what a killed worker left
+    limits, secrets, missing = found.limits, set[str](), 0
+    caps = {"concurrency": limits.concurrency, "per_host": limits.per_host}
+    yield "limits", caps | {"quotas": list(map(asdict, limits.quotas.values()))}
+    for name in sorted(scraps.names(db)):
+        on_scrap(name)
+        if not isinstance(scrap := scraps.by_names(db, [name]).get(name), Scrap):
+            report.warnings += [f"{scrap.message} It is not in the dump."] if scrap else []
+            continue
+        yield "scraps", scrap_document(scrap)
+        for kind, document in belongings.of(db, scrap):
+            if kind == "snapshots":
+                if (content := artifacts.get(document["_id"])) is None:
+                    missing += 1
+                    continue
+                document["file"] = content
+            yield kind, document
+        report.scraps += 1
+        secrets.update(scrap.spec.secret_names)
+    report.secrets = sorted(secrets)
+    if missing:
+        report.warnings.append(f"Snapshots that were missing, and so are left out: {missing:,}.")
+    if pending := len(outbox.unsent(db, found.now)):
+        report.warnings.append(
+            f"Alerts that have yet to be sent stay in this database: {pending:,}. "
+            "Let a tick send them before you give it up."
+        )

@@ -1,0 +1,227 @@
+"""Other tools' watches as scrap files."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import scrapline
+from scrapline.files.importers import changedetection, urlwatch
+from scrapline.files.importers.writing import write_all
+from scrapline.files.reader import read_sources
+
+PAGE = """<html><head><title>Shop</title></head><body>
+<div id="news"><h2>{headline}</h2>
+<p class="ad">{ad}</p></div>
+<ul class="stock">
+<li>Kettle: {kettle}</li>
+<li>Lamp: {lamp}</li>
+</ul>
+<p class="version">Version {version} of {day}</p>
+<footer>Served in {ms} ms</footer></body></html>"""
+AS_IT_WAS = {"headline": "Open", "ad": "Buy", "kettle": "sold out", "lamp": "3 left"}
+AS_IT_WAS |= {"version": "1.2", "day": "Monday", "ms": 5}
+# Each filter, with one edit of the page that it should see and one that it should not.
+FILTERS = [
+    ("[{css: '#news h2'}, html2text]", "headline", "ad"),
+    ("[{css: {selector: '#news', exclude: .ad}}, html2text]", "headline", "ad"),
+    ("[{xpath: '//ul/li[2]'}, html2text, strip]", "lamp", "kettle"),
+    ("element-by-id:news,html2text,strip", "ad", "ms"),
+    ("[{element-by-class: stock}, html2text]", "kettle", "headline"),
+    ("[{element-by-tag: footer}, html2text]", "ms", "lamp"),
+    ("[html2text, {grep: Kettle}]", "kettle", "lamp"),
+    ("[html2text, {grep: ':'}, {grep: ^L}]", "lamp", "kettle"),
+    ("[html2text, {grepi: Served}]", "day", "ms"),
+    ("[html2text, {re.sub: {pattern: 'in \\d+ ms', repl: soon}}]", "version", "ms"),
+    ("[html2text, {re.findall: '(V)ersion [\\d.]+'}]", "version", "day"),
+    ("css:.stock,css:li:first-child,html2text", "kettle", "lamp"),
+]
+
+
+def imported(tmp_path, text):
+    (tmp_path / "urls.yaml").write_text(text)
+    return list(write_all(urlwatch.read_jobs(tmp_path / "urls.yaml", "daily"), tmp_path / "out"))
+
+
+def keys_in(tmp_path):
+    return {one.name: one.spec.keys for one in read_sources([tmp_path / "out"])}
+
+
+def backup(tmp_path, watches, members=()):
+    settings = {
+        "requests": {"time_between_check": {"hours": 2}},
+        "application": {"notification_urls": ["ntfy://hunter2"], "global_ignore_text": ["Served"]},
+    }
+    with zipfile.ZipFile(tmp_path / "backup.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("changedetection.json", json.dumps({"settings": settings}))
+        for title, watch in watches.items():
+            content = {"title": title, "url": "https://a.example/"} | watch
+            archive.writestr(f"{title}/watch.json", json.dumps(content))
+        for name, content in dict(members).items():
+            archive.writestr(name, json.dumps(content))
+    return list(write_all(changedetection.read_jobs(tmp_path / "backup.zip"), tmp_path / "out"))
+
+
+def test_the_real_urlwatch_and_scrapline_agree_on_what_changed(world, site, tmp_path):
+    jobs = [
+        f"name: job {n}\nurl: {site.url}/{n}\nfilter: {one[0]}\n" for n, one in enumerate(FILTERS)
+    ]
+    assert {one.result for one in imported(tmp_path, "---\n".join(jobs))} <= {
+        "exact",
+        "approximate",
+    }
+    with scrapline.Client() as client:
+        client.apply(tmp_path / "out")
+    pages = [dict(AS_IT_WAS) for _ in FILTERS]
+
+    def changed():
+        for n, values in enumerate(pages):
+            site[f"/{n}"] = PAGE.format(**values)
+        own = {name: tmp_path / name for name in ("config", "cache", "hooks")}
+        command = [sys.executable, "-c", "from urlwatch.cli import main; main()"]
+        command += ["--urls", tmp_path / "urls.yaml", *(f"--{k}={v}" for k, v in own.items())]
+        env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+        report = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+        theirs = {n for n in range(len(FILTERS)) if f"CHANGED: job {n} (" in report}
+        runs = [world.run(f"job {n}") for n in range(len(FILTERS))]
+        assert {run.outcome for run in runs} == {"ok"}
+        return theirs, {n for n, run in enumerate(runs) if run.changes}
+
+    assert changed() == (set(), set())
+    for parity in (0, 1):
+        for n, (_, seen, unseen) in enumerate(FILTERS):
+            pages[n][seen if n % 2 == parity else unseen] = f"{7 + parity}"
+        assert changed() == (set(range(parity, 12, 2)),) * 2
+
+
+@pytest.mark.parametrize(
+    ("job", "result", "note"),
+    [
+        ("command: rm -rf /", "skipped", "`command`"),
+        ("url: a.example\nfilter: [{shellpipe: sh}]", "skipped", "`shellpipe` runs a command"),
+        ("url: a.example\nfilter: ocr", "skipped", "OCR"),
+        ("url: a.example\nfilter: [{jq: .a}]", "skipped", "jq"),
+        ("url: a.example\nfilter: [mine]", "skipped", "`mine` is not built in"),
+        ("url: a.example\nfilter: [{css: 'a >'}]", "skipped", "'a >'"),
+        ("url: a.example\nheaders: [a]", "skipped", "a value of a kind"),
+        ("url: file:///etc/passwd", "skipped", "not an http or https address"),
+        ("url: a.example", "approximate", "the page's markup"),
+        ("url: a.example/a.txt\nmax_tries: 3", "approximate", "`max_tries`"),
+        ("url: a.example/a.txt\nadditions_only: true", "approximate", "`additions_only`"),
+        ("url: a.example/a.txt\nfilter: [{re.findall: a}, {grep: b}]", "approximate", "order"),
+    ],
+)
+def test_nothing_is_dropped_in_silence(tmp_path, job, result, note):
+    (one,) = imported(tmp_path, job)
+    assert (one.result, note in one.notes[0]) == (result, True), one.notes
+    assert len(list((tmp_path / "out").iterdir())) == (result != "skipped")
+
+
+def test_credentials_become_references_and_no_file_is_overwritten(cli, tmp_path):
+    (tmp_path / "urls.yaml").write_text(
+        "name: ../Portal\nurl: https://me:hunter1@a.example/?api_key=hunter2&q=1\n"
+        "headers: {X-Auth-Token: hunter3}\ncookies: {id: hunter4}\ndata: user=me&password=hunter5\n"
+        "---\nname: defaults\nurl: https://a.example/\n"
+        """data: '{"login": {"secret": "hunter6"}}'\n"""
+    )
+    done = cli("import", "urlwatch", "urls.yaml", "--to", "out", "--every", "6h", "--json")
+    files = {path.name: path.read_text() for path in (tmp_path / "out").iterdir()}
+    assert files.keys() == {"portal.yaml", "defaults-2.yaml"}
+    assert "hunter" not in f"{files}{done.stdout}{done.stderr}"
+    assert [len(line["secrets"]) for line in done.lines] == [5, 1]
+    assert "PORTAL_API_KEY" in done.stderr
+    assert keys_in(tmp_path)["../Portal"]["body"] == "user=me&password=${secret:PORTAL_PASSWORD_2}"
+
+    (tmp_path / "out/portal.yaml").write_text("mine")
+    again = cli("import", "urlwatch", "urls.yaml", "--to", "out", "--json")
+    assert [line["result"] for line in again.lines] == ["skipped"] * 2
+    assert (tmp_path / "out/portal.yaml").read_text() == "mine"
+
+
+def test_a_backup_of_changedetection(tmp_path):
+    day = {"enabled": True, "start_time": "08:00", "duration": {"hours": "4", "minutes": "00"}}
+    hours = {"enabled": True, "timezone": "Europe/Dublin", "monday": day, "sunday": day}
+    thresholds = {"price_change_min": 20, "price_change_threshold_percent": 7.5}
+    done = backup(
+        tmp_path,
+        {
+            "text": {"tags": ["t"], "include_filters": ["h1"], "trigger_text": ['say "go"']},
+            "price": {"processor": "restock_diff", "notification_muted": True},
+            "hours": {"time_between_check": {"minutes": 15}, "time_schedule_limit": hours},
+            "jq": {"include_filters": ["jq:.a"]},
+            "script": {"webdriver_js_execute_code": "go()"},
+        },
+        {
+            "t/tag.json": {"title": "Town", "include_filters": [".news"]},
+            "price/restock_diff.json": {"restock_diff": thresholds},
+            "../../damaged/watch.json": "not a watch",
+        },
+    )
+    assert [one.result for one in done] == ["exact"] * 3 + ["skipped"] * 3
+    keys = keys_in(tmp_path)
+    assert keys["text"] == {
+        "url": "https://a.example/",
+        "every": "2h",
+        "browser": False,
+        "text": {"select": "h1, .news", "drop": ["(?i)Served"]},
+        "alerts": ['text changes and text matches "(?i:say \\x22go\\x22)"'],
+        "notify": ["${secret:NTFY_URL}"],
+        "tags": ["town"],
+    }
+    assert (keys["price"]["product"], "notify" in keys["price"]) == (True, False)
+    assert keys["price"]["alerts"] == [
+        "in_stock becomes true",
+        "(price drops 7.5% or price rises 7.5%) and price < 20",
+    ]
+    assert (keys["hours"]["cron"], keys["hours"]["timezone"]) == (
+        "*/15 8-11 * * 1,7",
+        "Europe/Dublin",
+    )
+    assert {path.name for path in tmp_path.iterdir()} == {"backup.zip", "out"}
+
+
+def test_the_older_file_of_changedetection(tmp_path):
+    watch = {"url": "https://a.example/x", "css_filter": "json:a.b", "minutes_between_check": 90}
+    (tmp_path / "url-watches.json").write_text(
+        json.dumps({"watching": {"1": watch | {"tag": "A, b"}}})
+    )
+    list(write_all(changedetection.read_jobs(tmp_path / "url-watches.json"), tmp_path / "out"))
+    keys = keys_in(tmp_path)["a.example/x"]
+    assert (keys["every"], keys["text"], keys["tags"]) == ("90m", {"select": "$.a.b"}, ["a", "b"])
+
+
+def test_a_zip_that_is_cut_short_or_swells_is_refused(tmp_path):
+    with pytest.raises(scrapline.BadInputError, match="over the limit of 64 MB"):
+        backup(tmp_path, {}, {"a/watch.json": " " * 65 * 2**20})
+    path = tmp_path / "backup.zip"
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(scrapline.BadInputError, match="cut short"):
+        changedetection.read_jobs(path)
+
+
+@pytest.mark.parametrize(
+    ("filters", "text"),
+    [
+        ("{keep: [Kettle, ^Open]}", "Open\nKettle: sold out"),
+        ("{select: ul, drop: sold}", "Lamp: 3 left"),
+        (r"{select: ul, replace: {'(\w+): (\d).*': '\2 \1s'}}", "Kettle: sold out\n3 Lamps"),
+        (r"{extract: ['Version (\S+)', '\d ms']}", "1.2\n5 ms"),
+        ("{keep: In stock}", ""),
+    ],
+)
+def test_a_text_watchs_line_filters(scrape, site, filters, text):
+    site["/"] = PAGE.format(**AS_IT_WAS)
+    assert scrape(f"text: {filters}").items == [{"text": text}]
+
+
+def test_a_line_that_appears_and_goes_again_is_two_changes(world, site):
+    world.apply("text: {keep: In stock}")
+    for page, changes in (("Sold out", 0), ("In stock", 1), ("Sold out", 1), ("Gone", 0)):
+        site["/"] = f"<p>{page}</p>"
+        run = world.run()
+        assert (run.outcome, len(run.changes)) == ("ok", changes)
+    with pytest.raises(scrapline.InvalidScrapError, match="cannot replace"):
+        world.apply(r"text: {replace: {a: '\2'}}")
