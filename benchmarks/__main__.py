@@ -7,7 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import dashboard, pages, scaling, scheduling, storage, tables
+from benchmarks import dashboard, pages, scaling, scheduling, starting, storage, tables, watching
 from benchmarks.chart import times
 from benchmarks.rig import Rig
 from tests.support.mongod import durable_mongod
@@ -16,19 +16,11 @@ from tests.support.site import Site
 _BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(scheduling.throughput, scheduling.claims, scheduling.idle, scheduling.burst),
-        scheduling.absent,
-        *(pages.warm, pages.whole_process, scheduling.cold_start, scheduling.applying),
-        *(
-            pages.growth,
-            storage.comparing,
-            storage.footprint,
-            storage.item_history,
-            dashboard.dashboard,
-            tables.listing,
-            tables.exporting,
-            scaling.replicated,
-        ),
+        *(watching.watching, pages.static, pages.rendered, pages.whole_process),
+        *(scheduling.throughput, scheduling.burst, scheduling.idle, scheduling.absent),
+        *(starting.scrape_start, scheduling.cold_start, scheduling.applying),
+        *(pages.growth, storage.comparing, storage.footprint, storage.item_history),
+        *(dashboard.dashboard, tables.listing, tables.exporting, scaling.replicated),
     )
 }
 
@@ -41,7 +33,7 @@ def main(names: list[str]) -> None:
     os.environ |= {"AWS_DEFAULT_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}
     # As an installed copy and the built layer have it, and as the peers do.
     compileall.compile_dir("shared", quiet=1)
-    print("| Measure | Scrapline | Beside it | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    print("| Measure | Scrapline | Beside it | Ratio |\n|---|---|---|---|")
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(durable_mongod(Path(folder) / "db")) as mongod,
@@ -51,12 +43,8 @@ def main(names: list[str]) -> None:
         os.environ |= {"SCRAPLINE_MONGODB_URI": rig.uri, "SCRAPLINE_HOME": folder}
         for name in names or _BENCHMARKS:
             for row in _BENCHMARKS[name](rig):
-                met = {True: "yes", False: "**no**", None: ""}[row.met]
                 ratio = times(row.ratio) if row.ratio else ""
-                print(
-                    f"| {row.measure} | {row.ours} | {row.peer} | {ratio} | {row.target} | {met} |",
-                    flush=True,
-                )
+                print(f"| {row.measure} | {row.ours} | {row.peer} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":

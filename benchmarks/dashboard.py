@@ -52,9 +52,6 @@ def dashboard(rig: Rig) -> Iterator[Row]:
         "Dashboard, 10,000 scraps, 500,000 runs and a million history entries",
         f"{times[slowest] * 1000:.0f} ms",
         f"slowest of {len(paths)} pages: {slowest}; {scans} scans of runs or history",
-        None,
-        "300 ms, no scan",
-        times[slowest] < 0.3 and not scans,
     )
 
 

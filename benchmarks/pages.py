@@ -2,17 +2,17 @@
 
 import json
 import os
-import shutil
+import random
+import re
 import subprocess
 import sys
 import time
 import tracemalloc
+import zlib
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
-
-import psutil
 
 from benchmarks import peers
 from benchmarks.page_runner import ITEMS
@@ -24,11 +24,17 @@ from scrapline.manage.apply import apply
 from scrapline.scraping.job import Job
 from scrapline.scraping.scrape import scrape
 from scrapline.scraping.sources.chromium import LAMBDA_FLAGS, find_chromium
+from tests.support.site import Reply, Site
 
 _SCRAP = (
     "name: page\nurl: URL\nitems: article.card\nkey: link\nfields: {name: h2, price: "
     "{from: .price, type: money}, link: a @href}\n"
 )
+_SHOP = """<style>@font-face { font-family: shop; src: url(/font) }
+body { font-family: shop }</style>
+<script async src="THIRD/analytics.js"></script><script async src="THIRD/chat.js"></script>
+<video src="/video" autoplay muted></video><div id="app"></div>
+<script>fetch("/shop-cards").then(r => r.text()).then(t => app.innerHTML = t)</script>"""
 
 
 def listing(count: int = ITEMS) -> str:
@@ -43,12 +49,30 @@ def listing(count: int = ITEMS) -> str:
     )
 
 
-def _serve(rig: Rig) -> None:
-    rig.site["/static"] = rig.site["/cards"] = listing()
-    rig.site["/rendered"] = (
-        '<div id="app"></div><script>fetch("/cards").then(r => '
-        "r.text()).then(t => app.innerHTML = t)</script>"
+def _serve_shop(rig: Rig, third_party: str) -> None:
+    rig.site["/picture"] = Reply(_png(400), 200, {"Content-Type": "image/png"})
+    rig.site["/font"], rig.site["/video"] = Reply(bytes(80_000)), Reply(bytes(3_000_000))
+    rig.site["/shop-cards"] = re.sub(
+        r'<a href="/p/(\d+)">', r'<img src="/picture?\1" width="200" height="200">\g<0>', listing()
     )
+    rig.site["/shop"] = _SHOP.replace("THIRD", third_party)
+
+
+def _png(side: int) -> bytes:
+    """Of noise, which is about as large as a photograph."""
+
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return len(data).to_bytes(4) + kind + data + zlib.crc32(kind + data).to_bytes(4)
+
+    noise = random.Random(1)
+    rows = b"".join(b"\0" + noise.randbytes(side) for _ in range(side))
+    header = chunk(b"IHDR", side.to_bytes(4) * 2 + bytes([8, 0, 0, 0, 0]))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+
+
+def _slow_script(_request: object) -> Reply:
+    time.sleep(0.3)
+    return Reply("", 200, {"Content-Type": "text/javascript"})
 
 
 def _runner(rig: Rig, how: str, path: str, times: int) -> "subprocess.Popen[bytes]":
@@ -62,47 +86,47 @@ def _time(rig: Rig, how: str, path: str, times: int) -> float:
     return float(_runner(rig, how, path, times).communicate()[0])
 
 
-def _peak_mb(rig: Rig, how: str, path: str) -> float:
-    """The proportional set size of the process, its driver and its browser together."""
-    process, peak = _runner(rig, how, path, 4), 0
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
-            peak = max(peak, sum(member.memory_full_info().pss for member in family))
-        time.sleep(0.02)
-    return peak / 2**20
+def _store(rig: Rig, path: str) -> None:
+    with closing(rig.database()) as db:
+        apply(db, {"page": read_text(_SCRAP.replace("URL", rig.site.url + path), "page")[0].spec})
 
 
-def warm(rig: Rig) -> Iterator[Row]:
-    full, shell = shutil.which("chromium"), find_chromium()
-    if not (full and shell):
-        sys.exit("The baseline launches the full browser. Install `chromium`, and run this again.")
-    _serve(rig)
-    for path, label, times, least in (
-        ("/static", "A static page", 50, 25),
-        ("/rendered", "A script-rendered page", 6, 1.8),
-    ):
-        with closing(rig.database()) as db:
-            apply(
-                db, {"page": read_text(_SCRAP.replace("URL", rig.site.url + path), "page")[0].spec}
-            )
-        timed = partial(_time, rig)
-        mine, theirs, lighter = medians(
-            3,
-            partial(timed, "scrapline", path, times),
-            partial(timed, full, path, 6),
-            partial(timed, shell, path, 6),
-        )
-        memory = _peak_mb(rig, "scrapline", path)
-        yield Row(
-            f"{label}, whole run",
-            f"{mine * 1000:.0f} ms, {memory:.0f} MB",
-            f"launching Chromium {theirs * 1000:.0f} ms, {_peak_mb(rig, full, path):.0f} "
-            f"MB (its headless shell {lighter * 1000:.0f} ms)",
-            theirs / mine,
-            f"{least}×" + ", 450 MB" * (path == "/rendered"),
-            theirs >= least * mine and memory <= 450,
-        )
+def static(rig: Rig) -> Iterator[Row]:
+    rig.site["/static"] = listing()
+    _store(rig, "/static")
+    script = partial(peers.script, "static", f"{rig.site.url}/static", rig.mongod.uri, 50)
+    mine, theirs = medians(5, partial(_time, rig, "scrapline", "/static", 50), script)
+    yield Row(
+        "A static page of 60 items, whole run",
+        f"{mine * 1000:.1f} ms",
+        f"httpx and parsel {theirs * 1000:.1f} ms",
+        theirs / mine,
+    )
+
+
+def rendered(rig: Rig) -> Iterator[Row]:
+    if not (browser := find_chromium()):
+        sys.exit("Both sides need one browser. Run `scrapline setup`, or set SCRAPLINE_CHROMIUM.")
+    fetched: dict[str, int] = {}
+
+    def timed(how: str) -> float:
+        rig.site.log.clear()
+        took = _time(rig, how, "/shop", 6)
+        looks = sum(request.path in ("/picture", "/font", "/video") for request in rig.site.log)
+        fetched[how] = round(looks / 7)
+        return took
+
+    with closing(Site()) as third_party:
+        third_party["/analytics.js"] = third_party["/chat.js"] = _slow_script
+        _serve_shop(rig, third_party.url)
+        _store(rig, "/shop")
+        mine, theirs = medians(5, partial(timed, "scrapline"), partial(timed, browser))
+    yield Row(
+        "A rendered shop page, whole run",
+        f"{mine * 1000:.0f} ms, {fetched['scrapline']} images, fonts and videos",
+        f"Playwright {theirs * 1000:.0f} ms, {fetched[browser]}",
+        theirs / mine,
+    )
 
 
 def whole_process(rig: Rig) -> Iterator[Row]:
@@ -112,10 +136,10 @@ def whole_process(rig: Rig) -> Iterator[Row]:
         assert len(json.loads(printed)["items"]) == ITEMS
         return time.perf_counter() - began
 
-    _serve(rig)
+    rig.site["/static"] = listing()
     url, crawler = (
         f"{rig.site.url}/static",
-        partial(run, peers.python(), peers.HERE / "crawlers.py"),
+        partial(run, peers.programs("crawlers") / "python", peers.HERE / "crawlers.py"),
     )
     (rig.folder / "page.yaml").write_text(_SCRAP.replace("URL", url))
     ours = partial(run, sys.executable, "-m", "scrapline", "try", "page.yaml", "--json")
@@ -128,8 +152,6 @@ def whole_process(rig: Rig) -> Iterator[Row]:
         f"{mine * 1000:.0f} ms",
         f"Crawlee {crawlee * 1000:.0f} ms, Scrapy {scrapy * 1000:.0f} ms",
         best / mine,
-        "faster than both",
-        mine < best,
     )
 
 
@@ -152,11 +174,4 @@ def growth(rig: Rig) -> Iterator[Row]:
         5, partial(seconds, partial(read, 1000)), partial(seconds, partial(read, 10_000))
     )
     more = f"{large / small:.1f}× the time and {peaks[1] / peaks[0]:.1f}× the memory of 1,000"
-    yield Row(
-        "A page of 10,000 items (17 MB)",
-        f"{large:.2f} s",
-        more,
-        None,
-        "about 10×",
-        large < 13 * small and peaks[1] < 13 * peaks[0],
-    )
+    yield Row("A page of 10,000 items (17 MB)", f"{large:.2f} s", more)

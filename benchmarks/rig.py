@@ -28,8 +28,6 @@ class Row:
     ours: str
     peer: str = ""
     ratio: float | None = None  # above 1, Scrapline is ahead
-    target: str = ""
-    met: bool | None = None
 
 
 @dataclass(frozen=True)

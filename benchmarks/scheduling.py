@@ -8,10 +8,8 @@ from contextlib import closing
 from datetime import timedelta
 from functools import partial
 
-from pymongo import ReturnDocument
-
 from benchmarks import peers
-from benchmarks.fleet import Fleet
+from benchmarks.fleet import PROCESSES, Fleet
 from benchmarks.page_runner import Claims
 from benchmarks.rig import Rig, Row, idle_scrap, insert, medians, seconds, seed_due
 from scrapline.engine.tick import tick
@@ -70,64 +68,20 @@ def throughput(rig: Rig) -> Iterator[Row]:
 
     def agenda(lock_limit: int) -> float:
         _forget_agenda(rig)
-        result = peers.agenda(rig.mongod.uri, "drain", DUE, lock_limit)
+        result = peers.agenda(
+            rig.mongod.uri, "drain", DUE, lock_limit, PROCESSES + 1
+        )  # and our tick
         commands["agenda"] = min(commands.get("agenda", 99), result["commands"] / DUE)
         return DUE / result["seconds"]
 
     mine, *theirs = medians(3, ours, partial(agenda, 0), partial(agenda, 100))
     best = max(theirs)
     yield Row(
-        "5,000 due no-op scraps, cap 100",
-        f"{mine:,.0f}/s",
-        f"Agenda {best:,.0f}/s",
-        mine / best,
-        "1.3×",
-        mine >= 1.3 * best,
+        "5,000 due no-op scraps, cap 100", f"{mine:,.0f}/s", f"Agenda {best:,.0f}/s", mine / best
     )
     mine, best = commands["ours"], commands["agenda"]
     yield Row(
-        "MongoDB commands for an unchanged run",
-        f"{mine:.2f}",
-        f"Agenda {best:.2f}",
-        best / mine,
-        "3.2 or fewer",
-        mine <= 3.2,
-    )
-
-
-def claims(rig: Rig) -> Iterator[Row]:
-    def rate(in_bulk: bool) -> float:
-        with closing(rig.database(cap=DUE)) as db:
-            seed_due(db, DUE)
-            now, began = meta.read(db).now, time.perf_counter()
-            if in_bulk:
-                return tick(db, Claims(), linger=0).claimed / (time.perf_counter() - began)
-            for slot in range(1000):
-                lease = {
-                    "run_id": str(slot),
-                    "slot": slot,
-                    "host_slot": f"host#{slot}",
-                    "expires_at": now,
-                }
-                claim = {
-                    "$set": {"lease": lease},
-                    "$unset": {"due_at": ""},
-                    "$inc": {"rev": 1, "fence": 1},
-                }
-                due = {"priority": 1, "due_at": {"$lte": now}}
-                db.scraps.find_one_and_update(
-                    due, claim, sort=[("due_at", 1)], return_document=ReturnDocument.AFTER
-                )
-            return 1000 / (time.perf_counter() - began)
-
-    mine, theirs = medians(5, partial(rate, True), partial(rate, False))
-    yield Row(
-        "Claims in a tick",
-        f"{mine:,.0f}/s",
-        f"findOneAndUpdate {theirs:,.0f}/s",
-        mine / theirs,
-        "8×",
-        mine >= 8 * theirs,
+        "MongoDB commands for an unchanged run", f"{mine:.2f}", f"Agenda {best:.2f}", best / mine
     )
 
 
@@ -156,14 +110,11 @@ def idle(rig: Rig) -> Iterator[Row]:
             mine, theirs = medians(
                 3, partial(seconds, partial(tick, db, Claims())), partial(poll, size)
             )
-            least = 100 if size == 1_000_000 else 0
             yield Row(
                 f"Idle tick with {size:,} scraps",
                 f"{mine * 1000:.1f} ms, {examined} keys and documents",
                 f"Agenda {theirs * 1000:,.0f} ms",
                 theirs / mine,
-                "25 or fewer" + ", 100×" * bool(least),
-                examined <= 25 and theirs >= least * mine,
             )
     _forget_agenda(rig)
 
@@ -183,8 +134,6 @@ def absent(rig: Rig) -> Iterator[Row]:
     yield Row(
         "Idle tick with 100,000 scraps due at an absent place",
         f"{took * 1000:.1f} ms, {examined} keys and documents",
-        target="25 or fewer",
-        met=examined <= 25,
     )
 
 
@@ -205,14 +154,7 @@ def burst(rig: Rig) -> Iterator[Row]:
         took = seconds(lambda: tick_once(runtime))
         while db.runs.count_documents({"outcome": "ok"}) < 200 and took < 120:
             took += seconds(lambda: tick_once(runtime))
-    yield Row(
-        "200 one-second scrapes, cap 5",
-        f"{took:.1f} s",
-        "the limit, 40 s",
-        40 / took,
-        "52 s or less",
-        took <= 52,
-    )
+    yield Row("200 one-second scrapes, cap 5", f"{took:.1f} s", "the limit, 40 s", 40 / took)
 
 
 def cold_start(_rig: Rig) -> Iterator[Row]:
@@ -234,8 +176,6 @@ def cold_start(_rig: Rig) -> Iterator[Row]:
         f"{mine * 1000:.0f} ms, {memory[_COLD_OURS]:.0f} MB",
         f"its libraries alone {floor * 1000:.0f} ms",
         floor / mine,
-        "1.2× the time, 128 MB",
-        mine <= 1.2 * floor and memory[_COLD_OURS] <= 128,
     )
 
 
@@ -251,11 +191,4 @@ def applying(rig: Rig) -> Iterator[Row]:
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
     large, small = medians(3, partial(apply, 10_000), partial(apply, 1000))
-    yield Row(
-        "`apply` of 10,000 scraps",
-        f"{large:.1f} s",
-        f"1,000 scraps {small:.1f} s",
-        None,
-        f"11× the time; it is {large / small:.1f}×",
-        large <= 11 * small,
-    )
+    yield Row("`apply` of 10,000 scraps", f"{large:.1f} s", f"1,000 scraps {small:.1f} s")

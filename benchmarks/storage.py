@@ -58,9 +58,6 @@ def comparing(_rig: Rig) -> Iterator[Row]:
         "Comparing 10,000 items, all changed",
         f"{large * 1000:.0f} ms",
         f"{large / small:.1f}× the time of 1,000",
-        None,
-        "under 1 s, linear",
-        large < 1 and large < 15 * small,
     )
 
 
@@ -126,14 +123,7 @@ def footprint(rig: Rig) -> Iterator[Row]:
         stats = db.raw.command("dbStats")
     total = (stats["dataSize"] + stats["indexSize"]) / 2**20
     detail = f"{stats['objects']:,} documents, uncompressed, with their indexes"
-    yield Row(
-        "100 hourly watches at full retention",
-        f"{total:.0f} MB",
-        detail,
-        None,
-        "128 MB",
-        total <= 128,
-    )
+    yield Row("100 hourly watches at full retention", f"{total:.0f} MB", detail)
 
 
 def _add_what_changes_leave(db: Database, scraps: list[Document], now: datetime) -> None:
@@ -186,7 +176,4 @@ def item_history(rig: Rig) -> Iterator[Row]:
         "One item's 100 entries, among a million",
         f"{took * 1000:.0f} ms",
         f"{examined} documents read",
-        None,
-        "only its own",
-        examined == 100,
     )

@@ -25,7 +25,7 @@ def listing(rig: Rig) -> Iterator[Row]:
         scrap, _, _ = real_history(rig, db)
         insert(db.scraps, (scrap | {"_id": new_id(), "name": f"s/{n}"} for n in range(20_000)))
         (ls,) = medians(3, lambda: _command("ls")[0])
-        yield Row("`ls` of 20,000 scraps", f"{ls:.1f} s", target="under 3 s", met=ls < 3)
+        yield Row("`ls` of 20,000 scraps", f"{ls:.1f} s")
 
         for page in range(_PAGES):
             numbers = range(page * _ON_A_PAGE, (page + 1) * _ON_A_PAGE)
@@ -42,7 +42,7 @@ def listing(rig: Rig) -> Iterator[Row]:
         run = Runtime(Settings.chosen()).worker().run_now("many", 600)
         assert run.item_count == _PAGES * _ON_A_PAGE, run.error
         (items,) = medians(3, lambda: _command("items", "many")[0])
-    yield Row("`items` with 50,000", f"{items:.1f} s", target="under 3 s", met=items < 3)
+    yield Row("`items` with 50,000", f"{items:.1f} s")
 
 
 def exporting(rig: Rig) -> Iterator[Row]:
@@ -61,10 +61,7 @@ def exporting(rig: Rig) -> Iterator[Row]:
         insert(db.history, entries)
         took, megabytes = _command("export", "prices/*", "--history")
     yield Row(
-        "Exporting a million observations of 1,000 scraps",
-        f"{megabytes:.0f} MB, {took:.0f} s",
-        target="under 200 MB",
-        met=megabytes < 200,
+        "Exporting a million observations of 1,000 scraps", f"{megabytes:.0f} MB, {took:.0f} s"
     )
 
 

@@ -6,13 +6,14 @@ docs/performance.md says what FOLDER holds, and where each set comes from.
 import argparse
 from pathlib import Path
 
-from benchmarks.accuracy import discovery, imports, products, repair, values
+from benchmarks.accuracy import discovery, imports, products, reading, repair, values
 
 SETS = {
     "values": values.score,
     "products": products.score,
     "discovery": discovery.score,
     "repair": repair.score,
+    "reading": reading.score,
     "imports": imports.score,
 }
 

@@ -221,6 +221,7 @@ def test_a_scrap_with_a_place_is_never_fetched_and_a_blocked_one_is_told_of_plac
     aws, world, site, monkeypatch
 ):
     monkeypatch.setenv("AWS_LAMBDA_FUNCTION_NAME", "scrape")
+    monkeypatch.setenv("SCRAPLINE_ALLOW_NETWORKS", "127.0.0.1/32")
     world.apply("every: daily\nplace: home\n---\nname: cloud")
     assert invoke("tick", {})["claimed"] == 0
     spec = dict(world.scrap().spec.keys)

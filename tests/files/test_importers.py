@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -108,6 +109,9 @@ def test_the_real_urlwatch_and_scrapline_agree_on_what_changed(world, site, tmp_
         ("url: a.example\nfilter: [{css: 'a >'}]", "skipped", "'a >'"),
         ("url: a.example\nheaders: [a]", "skipped", "a value of a kind"),
         ("url: file:///etc/passwd", "skipped", "not an http or https address"),
+        ("url: a.example/a.txt\nfilter: [{grep: '^  a'}]", "approximate", "indentation"),
+        ("url: a.example\nfilters: [html2text]", "approximate", "link's address"),
+        ("url: a.example\ntimeout: inf", "skipped", "a value of a kind"),
         ("url: a.example", "approximate", "the page's markup"),
         ("url: a.example/a.txt\nmax_tries: 3", "approximate", "`max_tries`"),
         ("url: a.example/a.txt\nadditions_only: true", "approximate", "`additions_only`"),
@@ -141,6 +145,32 @@ def test_credentials_become_references_and_no_file_is_overwritten(cli, tmp_path)
     assert (tmp_path / "out/portal.yaml").read_text() == "mine"
 
 
+@pytest.mark.parametrize(
+    "job",
+    [
+        "url: https://hunter2@a.example/",
+        "url: https://me@mail.example:hunter2#x@a.example/",
+        "url: me:hunter2@a.example/a.txt",
+        "url: https://a.example/?appid=hunter2\nhttps_proxy: me:hunter22@proxy.example:3128",
+        "navigate: https://a.example/#access_token=hunter2",
+        "url: https://a.example/\nheaders: {Referer: 'https://a.example/?token=hunter2'}",
+        "url: https://a.example/\ndata: {user_pass: hunter2, accessKey: [hunter22]}",
+        """url: https://a.example/\ndata: '{"pin": 2222222, "api_key": ["hunter2"]}'""",
+        "url: https://a.example/\ndata: <login><password>hunter2</password></login>",
+    ],
+)
+def test_a_credential_is_neither_written_nor_reported(tmp_path, job):
+    (one,) = imported(tmp_path, job)
+    assert one.secrets, one
+    assert not re.search("hunter|2222222", f"{one}{keys_in(tmp_path)}")
+
+
+def test_a_slip_in_the_yaml_is_not_quoted(tmp_path):
+    with pytest.raises(scrapline.BadInputError, match=r"urls\.yaml:3: ") as refusal:
+        imported(tmp_path, "url: a.example\nheaders:\n  Authorization: Bearer hunter2: x")
+    assert "hunter2" not in str(refusal.value)
+
+
 def test_a_backup_of_changedetection(tmp_path):
     day = {"enabled": True, "start_time": "08:00", "duration": {"hours": "4", "minutes": "00"}}
     hours = {"enabled": True, "timezone": "Europe/Dublin", "monday": day, "sunday": day}
@@ -160,7 +190,7 @@ def test_a_backup_of_changedetection(tmp_path):
             "../../damaged/watch.json": "not a watch",
         },
     )
-    assert [one.result for one in done] == ["exact"] * 3 + ["skipped"] * 3
+    assert [one.result for one in done] == ["exact", "approximate", "exact"] + ["skipped"] * 3
     keys = keys_in(tmp_path)
     assert keys["text"] == {
         "url": "https://a.example/",

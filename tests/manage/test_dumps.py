@@ -105,6 +105,9 @@ def test_it_replaces_a_scrap_only_when_told_to(cli, world, tmp_path):
     change(world, "<b>€9</b>")
     world.deliver()
     assert restore(world, path) == {"s": "present"}
+    control.remove(world.db, "s")
+    assert restore(world, path) == {"s": "removed"}
+    world.apply(PRICE + HOOK)
     assert len(world.history()) == 2
     assert restore(world, path, replace=True) == {"s": "replaced"}
     assert (len(world.history()), len(world.runs())) == (1, 1)

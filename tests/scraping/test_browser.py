@@ -186,3 +186,21 @@ def test_a_search_that_waits_for_typing_to_stop_is_waited_for(scrape, site):
     site["/"] = """<input id=q><b id=found>all</b><script>
     q.oninput = () => setTimeout(() => found.textContent = q.value, 300)</script>"""
     assert scrape("steps: [{fill: {input: mug}}]\nfields: {v: b}").items == [{"v": "mug"}]
+
+
+def test_images_fonts_and_video_are_fetched_only_for_steps(scrape, site):
+    site[
+        "/"
+    ] = """<style>@font-face { font-family: a; src: url(/font) } p { font-family: a }</style>
+        <video src=/video autoplay muted></video>
+        <img src=/mug.png onerror="this.src = '/none.png'" onload="out.textContent = 'Mug'">
+        <p id=out>"""
+    site["/mug.png"] = Reply(
+        '<svg xmlns="http://www.w3.org/2000/svg"/>', 200, {"Content-Type": "image/svg+xml"}
+    )
+    keys = "browser: true\nfields: {name: p, image: img @src}\n"
+    wanted = [{"name": "Mug", "image": f"{site.url}/mug.png"}]
+    assert scrape(keys).items == wanted
+    assert {request.path for request in site.log} <= {"/", "/robots.txt", "/favicon.ico"}
+    assert scrape(f"{keys}steps: [{{scroll: 1}}]").items == wanted
+    assert site.hits("/mug.png")

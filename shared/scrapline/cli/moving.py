@@ -19,6 +19,11 @@ from scrapline.manage import dumping, restoring
 
 To = Annotated[Path, typer.Option("--to", help="The folder to write scrap files in.")]
 
+_REFUSALS = {
+    "taken": "another scrap has that name, and was kept.",
+    "removed": "it was removed here, and applying it brings back its own history.",
+}
+
 import_ = typer.Typer(help="Write scrap files for another tool's watches.", no_args_is_help=True)
 
 
@@ -83,17 +88,15 @@ def restore(
             reword(f"Restoring… {len(done):,} of {total:,}")
     if as_json:
         output.json_lines(done)
-    taken = [one.name for one in done if one.action == "taken"]
-    for name in taken:
-        output.warn(
-            f"{name}: another scrap has that name, and was kept. To replace it, add --replace."
-        )
+    refused = [one for one in done if one.action in _REFUSALS]
+    for one in refused:
+        output.warn(f"{one.name}: {_REFUSALS[one.action]} For the dump's instead, add --replace.")
     actions = Counter(one.action.replace("present", "already here") for one in done)
     summary = ", ".join(f"{number:,} {action}" for action, number in actions.items())
     wrote(f"{count(total, 'scrap')}: {summary or 'none to restore'}.", as_json=as_json)
-    named = {name for one in done if one.action != "taken" for name in one.secrets}
+    named = {name for one in done if one.action not in _REFUSALS for name in one.secrets}
     _ask_for([name for name in sorted(named) if not _is_set(name)], "Set", as_json=as_json)
-    raise typer.Exit(int(bool(taken)))
+    raise typer.Exit(int(bool(refused)))
 
 
 def _import(jobs: Iterable[Job], folder: Path, *, as_json: bool) -> None:

@@ -6,7 +6,7 @@ It lingers only while due work is waiting for a slot. Any number of ticks may ov
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -48,6 +48,7 @@ def tick(
     places: Sequence[str | None] = (None,),  # that it claims for; None is scraps with no place
     linger: float = LINGER_SECONDS,
     stop: threading.Event | None = None,
+    pause: Callable[[float], object] | None = None,  # a wait that may end early, as a slot is freed
 ) -> TickReport:
     began = progressed = notify_at = time.monotonic()
     if not first_contact(db, lambda: migrations.prepare(db, _UPGRADE_SECONDS)):
@@ -77,7 +78,9 @@ def tick(
         if (last or pass_began >= notify_at) and does_chores:
             notify_at = pass_began + _NOTIFY_EVERY_SECONDS
             state.report.notified |= notify_if_due(db, invoker, found.now)
-        if last or stop.wait(pass_began + poll - time.monotonic()):
+        if not last:
+            (pause or stop.wait)(pass_began + poll - time.monotonic())
+        if last or stop.is_set():
             break
     if is_general and pass_began > first_pass_ended:
         meta.mark_lingering(db, found.now, time.monotonic() - first_pass_ended)

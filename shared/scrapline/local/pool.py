@@ -38,6 +38,7 @@ class WorkerPool:
         self._busy: dict[_Process, dict[str, Any]] = {}
         self._threads: list[threading.Thread] = []
         self._lock = threading.Lock()
+        self._one_ended = threading.Event()
 
     def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
         for claim in claims:
@@ -67,12 +68,18 @@ class WorkerPool:
                 )
                 timer.daemon = True
                 timer.start()
+            self._one_ended.set()
 
     def pid_of(self, run_id: str) -> int | None:
         with self._lock:
             return next(
                 (p.pid for p, event in self._busy.items() if event.get("run_id") == run_id), None
             )
+
+    def wait_for_one(self, seconds: float) -> None:
+        """Until something has ended since the last call, so that its slot is not left idle."""
+        self._one_ended.wait(seconds)
+        self._one_ended.clear()
 
     def wait(self) -> None:
         """Until everything that was invoked has ended."""

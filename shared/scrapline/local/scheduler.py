@@ -19,7 +19,9 @@ def tick_once(runtime: Runtime, partition: tuple[int, int] = (0, 1)) -> TickRepo
     db, pool = runtime.db, runtime.pool
     if runtime.stack:
         return tick(db, runtime.functions, artifacts=runtime.artifacts, partition=partition)
-    report = tick(db, pool, artifacts=runtime.artifacts, partition=partition)
+    report = tick(
+        db, pool, artifacts=runtime.artifacts, partition=partition, pause=pool.wait_for_one
+    )
     pool.wait()
     report.notified |= notify_if_due(db, pool)
     pool.wait()
@@ -64,7 +66,14 @@ class Ticker:
         while not self._stop.is_set():
             try:
                 db, artifacts = self._runtime.db, self._runtime.artifacts
-                tick(db, self._invoker, artifacts=artifacts, places=self._places, stop=self._stop)
+                tick(
+                    db,
+                    self._invoker,
+                    artifacts=artifacts,
+                    places=self._places,
+                    stop=self._stop,
+                    pause=self._pool.wait_for_one,
+                )
             except UnavailableError as error:
                 _log.error("%s", error, extra={"event": "tick.failed"})
                 with suppress(UnavailableError):

@@ -21,6 +21,10 @@ from scrapline.store.connection import Database, Document
 from scrapline.store.documents import read_scrap
 from scrapline.store.dump_file import Record
 
+# What is left alone: "present" is the same scrap, as after an earlier restore; "removed" is the
+# same one, whose history may be newer; and "taken" is another of its name.
+Action = Literal["restored", "replaced", "present", "removed", "taken"]
+
 _AT_ONCE = {"history": 1000, "runs": 100}  # any other kind of document may be large
 _SNAPSHOT = re.compile(r"snapshots/\w+/\w+\.gz", re.ASCII)
 
@@ -28,8 +32,7 @@ _SNAPSHOT = re.compile(r"snapshots/\w+/\w+\.gz", re.ASCII)
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Restored:
     name: str
-    # "present" is the same scrap, as after an earlier restore; "taken" is another of its name.
-    action: Literal["restored", "replaced", "present", "taken"]
+    action: Action
     secrets: list[str]  # that it names
 
 
@@ -84,13 +87,13 @@ def _restore_limits(db: Database, dumped: Document, *, replace: bool) -> None:
             meta.set_quota(db, quota.account, quota)
 
 
-def _make_way(
-    db: Database, scrap: Scrap, *, replace: bool
-) -> Literal["restored", "replaced", "present", "taken"]:
+def _make_way(db: Database, scrap: Scrap, *, replace: bool) -> Action:
     named = scraps.by_names(db, [scrap.name]).get(scrap.name)
     if named and not replace:
         return "present" if named.id == scrap.id else "taken"
     same = scraps.by_id(db, scrap.id)
+    if isinstance(same, Scrap) and not replace:
+        return "removed"
     if isinstance(same, Scrap) and same.lease:
         raise BusyError(f"{scrap.name!r} is running. Pause it, and restore again when it is done.")
     if named:

@@ -147,7 +147,7 @@ class _Scrape:
         from scrapline.scraping.learning.exploring import progress_of_any_page
 
         progress = partial(progress_of_any_page, deadline=visit.deadline)
-        with self._browser(visit) as browser:
+        with self._browser(visit, with_looks=True) as browser:
             browser.fetch(Request(target=visit.outgoing.home, progress=progress))
             self.picture = browser.picture()
         return Scraped()
@@ -164,11 +164,13 @@ class _Scrape:
             variant=job.variant,
         )
 
-    def _browser(self, visit: Visit) -> "AbstractContextManager[BrowserSource]":
+    def _browser(
+        self, visit: Visit, *, with_looks: bool = False
+    ) -> "AbstractContextManager[BrowserSource]":
         from scrapline.scraping.sources.browser import open_browser
 
         self._in_browser = True
-        return open_browser(visit, headed=self._job.headed)
+        return open_browser(visit, headed=self._job.headed, with_looks=with_looks)
 
     def _read_frames(self, visit: Visit, without_them: Scraped) -> Scraped:
         self._by_http = without_them.snapshots

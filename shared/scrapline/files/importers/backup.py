@@ -78,7 +78,7 @@ def _from_one_file(stored: Settings | None) -> Backup:
 
 
 def _tags_in(settings: Settings) -> dict[str, Settings]:
-    return dict(settings.get("application", {}).get("tags") or {})
+    return dict((settings.get("application") or {}).get("tags") or {})
 
 
 def _json(file: IO[bytes], name: str) -> Settings | None:

@@ -1,5 +1,6 @@
 """The watches of changedetection.io. A watch takes what it lacks from its tags and the settings."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ def _job(watch: Settings | None, backup: Backup) -> Job:
         _convert(watch, backup, job)
     except UnsupportedError as error:
         job.refusal = str(error)
-    except (TypeError, ValueError, AttributeError, KeyError, OverflowError):
+    except (TypeError, ValueError, AttributeError, KeyError, ArithmeticError):
         job.refusal = "One of its settings has a value of a kind that was not expected."
     return job
 
@@ -55,7 +56,9 @@ def _convert(watch: Settings, backup: Backup, job: Job) -> None:
     sources = [watch, *tags, application]
     is_muted = watch.get("notification_muted") or application.get("all_muted")
     urls = next(filter(None, (source.get("notification_urls") for source in sources)), None)
-    if urls and not (is_muted or any(tag.get("notification_muted") for tag in tags)):
+    if urls and (is_muted or any(tag.get("notification_muted") for tag in tags)):
+        job.differs("It was muted, so it tells nobody. Add `notify` to be told.")
+    elif urls:
         job.keys["notify"] = list(dict.fromkeys(url.strip() for url in urls if url.strip()))
     for key in (key for key in _LEFT_OUT if watch.get(key)):
         job.differs(f"`{key}` has no counterpart, and is left out.")
@@ -65,7 +68,7 @@ def _request(watch: Settings, backup: Backup, job: Job) -> None:
     url, body = watch["url"].strip(), watch.get("body") or ""
     if watch.get("webdriver_js_execute_code"):
         raise UnsupportedError("It runs a script of yours in the page, which Scrapline does not.")
-    if any(mark in url + body for mark in ("{{ ", "{%")):
+    if re.search(r"\{\{.*?}}|\{%\s", " ".join([url, body, *(watch.get("headers") or {}).values()])):
         raise UnsupportedError("It is a Jinja template. For a date, a scrap has ${fire:%Y-%m-%d}.")
     if url.startswith("source:"):
         job.differs("It watched the page's markup. A scrap watches the text that a reader sees.")

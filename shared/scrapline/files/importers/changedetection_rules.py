@@ -30,6 +30,10 @@ def watch_text(watch: Settings, tags: list[Settings], application: Settings, job
     ]
     if conditions:
         job.keys["alerts"] = [" and ".join(["text changes", *conditions])]
+        if "extract" in job.keys.get("text", {}):
+            job.differs(
+                "Its rule sees only what `text.extract` gives. Check that it can match that."
+            )
     if not all(watch.get(key, True) for key in _KINDS_OF_CHANGE):
         job.differs("It alerted only on added, removed or replaced lines. A scrap does on any.")
 

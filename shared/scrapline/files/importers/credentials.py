@@ -5,14 +5,16 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote_plus
 
+from scrapline.domain.items import is_link
 from scrapline.files.checks import names_a_credential
 
-_ALSO_PRIVATE = re.compile(
-    r"cookie|token|session|pwd|secret|signature|\b(key|sig|auth|pass)\b", re.I
-)
-_USER_AND_PASSWORD = re.compile(r"(?<=//)([^/?#:@]*):([^/?#]+)@")
-_PARAMETER = re.compile(r"(^|[?&])([^=&#?]+)=([^&#]+)")
-_JSON_MEMBER = re.compile(r'("([^"\\]+)"\s*:\s*")((?:[^"\\]|\\.)+)(?=")')
+_PRIVATE_PARTS = re.compile(r"cookie|token|session|pwd|secret|signature|passphrase|appid", re.I)
+_PRIVATE_WORDS = {"key", "sig", "auth", "pass", "pw", "pin"}
+_USER = re.compile(r"^(\w+://)?([^/?]+)@")
+_PARAMETER = re.compile(r"(^|[?&#])([^=&#?]+)=([^&#]+)")
+# Each has what comes before a value, which holds its name, and then the value.
+_JSON_MEMBER = re.compile(r'("([^"\\]+)"\s*:\s*\[?\s*"?)((?<=")(?:[^"\\]|\\.)+|\d+)')
+_XML_ELEMENT = re.compile(r"(<([\w:.-]+)[^<>]*>)([^<>\s][^<>]*)")
 
 
 class Credentials:
@@ -38,12 +40,15 @@ class Credentials:
         return clean, self._needed
 
     def _address(self, url: str) -> str:
-        def password(found: re.Match[str]) -> str:
-            secret = self._secret("password", found[2], "the password in its address")
-            return f"{found[1]}:{secret}@"
+        def user(found: re.Match[str]) -> str:
+            name, colon, password = found[2].partition(":")
+            if not colon:  # a token in the place of a name
+                return f"{found[1] or ''}{self._secret('user', name, 'the user in its address')}@"
+            secret = self._secret("password", password, "the password in its address")
+            return f"{found[1] or ''}{name.replace('@', '%40')}:{secret}@"
 
-        start, mark, query = _USER_AND_PASSWORD.sub(password, url, count=1).partition("?")
-        return start + mark + self._form(query)
+        start, *rest = re.split(r"(?=[?#])", _USER.sub(user, url), maxsplit=1)
+        return start + self._form("".join(rest))
 
     def _form(self, text: str) -> str:
         def parameter(found: re.Match[str]) -> str:
@@ -62,27 +67,29 @@ class Credentials:
 
         if not isinstance(body, str):
             return self._mapping(body, "the field")
+        if body.lstrip().startswith("<"):
+            return _XML_ELEMENT.sub(member, body)
         is_json = body.lstrip().startswith(("{", "["))
         return _JSON_MEMBER.sub(member, body) if is_json else self._form(body)
 
-    def _mapping(self, values: Any, what: str) -> Any:
-        if isinstance(values, list):
-            return [self._mapping(value, what) for value in values]
-        if not isinstance(values, dict):
-            return values
-        return {
-            name: self._secret(name, value, f"{what} {name}")
-            if _is_private(name) and value and isinstance(value, str)
-            else self._mapping(value, what)
-            for name, value in values.items()
-        }
+    def _mapping(self, value: Any, what: str, name: str = "") -> Any:
+        if isinstance(value, list):
+            return [self._mapping(member, what, name) for member in value]
+        if isinstance(value, dict):
+            return {key: self._mapping(member, what, key) for key, member in value.items()}
+        if value and _is_private(name):
+            return self._secret(name, str(value), f"{what} {name}")
+        return self._address(value) if is_link(value) else value
 
     def _step(self, step: dict[str, Any]) -> dict[str, Any]:
+        """A selector does not say whether its field is for a password, so each may be."""
         if "goto" in step:
             return {"goto": self._address(step["goto"])}
-        if "fill" in step:
-            return {"fill": self._mapping(step["fill"], "what is typed into")}
-        return step
+        if "fill" not in step:
+            return step
+        ((selector, typed),) = step["fill"].items()
+        about = f"what it types into {selector}"
+        return {"fill": {selector: typed and self._secret(selector, typed, about)}}
 
     def _channel(self, url: str) -> str:
         service = match[1] if (match := re.match(r"(\w+)://", url)) else "apprise"
@@ -100,4 +107,5 @@ class Credentials:
 
 
 def _is_private(name: str) -> bool:
-    return names_a_credential(name) or bool(_ALSO_PRIVATE.search(name))
+    words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)}
+    return names_a_credential(name) or bool(_PRIVATE_PARTS.search(name) or words & _PRIVATE_WORDS)

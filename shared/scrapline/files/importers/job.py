@@ -1,8 +1,8 @@
 """One watch of another tool, on its way to being a scrap."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 
 class UnsupportedError(Exception):
@@ -29,8 +29,5 @@ def name_for(title: object, url: object) -> str:
     """Its title, or else its address without what may be a credential."""
     if isinstance(title, str) and (words := title.split()) and "://" not in title:
         return " ".join(words)[:150]
-    try:
-        parts = urlsplit(str(url or ""))
-        return f"{parts.hostname or ''}{parts.path}".strip("/")[:150] or "job"
-    except ValueError:
-        return "job"
+    address = re.sub(r"^(\w+://)?([^/?]*@)?", "", str(url or "").strip())
+    return re.sub(r":\d+(?=/|$)", "", re.split("[?#]", address)[0]).strip("/")[:150] or "job"

@@ -1,11 +1,12 @@
 """The jobs of urlwatch, and of its fork webchanges."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from scrapline.domain.errors import BadInputError
+from scrapline.domain.errors import BadInputError, InvalidScrapError
 from scrapline.domain.spec.bodies import FORM
 from scrapline.files.folders import read_file
 from scrapline.files.importers.job import Job, UnsupportedError, name_for
@@ -27,7 +28,7 @@ _NOT_NEEDED = {
         "is_markdown",
         "markdown_padded_tables",
     ),
-    *("ignore_cached", "no_conditional_request", "wait_until", "encoding", "http_client"),
+    *("ignore_cached", "no_conditional_request", "wait_until", "http_client"),
 }
 _DIFFERENCES = {
     "max_tries": "`max_tries` is left out. A failure is told once, after its retries.",
@@ -38,7 +39,13 @@ _YES = ("true", "yes", "on")
 
 
 def read_jobs(path: Path, every: str) -> list[Job]:
-    documents = [tree.value for tree in read_trees(read_file(path), str(path))]
+    text = read_file(path)
+    try:
+        documents = [tree.value for tree in read_trees(text, str(path))]
+    except InvalidScrapError as error:  # whose advice quotes the line, which may hold a credential
+        (problem,) = error.problems
+        cause = problem.message.partition("\n")[0].rpartition(". ")[0] or problem.message
+        raise BadInputError(f"{path}:{problem.line}: {cause}. Mend that line.") from None
     # webchanges also takes one list of jobs.
     found = [one for value in documents for one in (value if isinstance(value, list) else [value])]
     if not any(
@@ -61,7 +68,7 @@ def _jobs(found: list[Any], every: str) -> Iterator[Job]:
             _convert(given, job, every)
         except UnsupportedError as error:
             job.refusal = str(error)
-        except (TypeError, ValueError, AttributeError, KeyError):
+        except (TypeError, ValueError, AttributeError, KeyError, ArithmeticError):
             job.refusal = "One of its keys has a value of a kind that urlwatch does not take."
         yield job
 
@@ -77,7 +84,7 @@ def _convert(given: dict[str, Any], job: Job, every: str) -> None:
         raise UnsupportedError("It has no `url`.")
     in_browser = "navigate" in given or str(given.get("use_browser")).lower() in _YES
     # Without a browser, a fragment only tells two jobs for one page apart.
-    address = url.strip() if in_browser else url.strip().partition("#")[0]
+    address = url.strip() if in_browser else re.sub("#[^@]*$", "", url.strip())
     job.keys |= {"url": _with_params(address, given.get("params")), "browser": in_browser}
     if str(given.get("enabled", "true")).lower() in _YES:
         job.keys["every"] = every
@@ -89,6 +96,9 @@ def _convert(given: dict[str, Any], job: Job, every: str) -> None:
     if tags := given.get("tags"):
         job.keys["tags"] = tags
     apply_filters(job, given.get("filter") or given.get("filters") or [])
+    # Only webchanges has this key, and its html2text gives Markdown.
+    if "html2text" in str(given.get("filters")) and "strip_tags" not in str(given["filters"]):
+        job.differs("Its text had each link's address. A scrap's has only the link's words.")
     for key in (key for key in given if key not in _READ | _NOT_NEEDED):
         job.differs(_DIFFERENCES.get(key, f"`{key}` has no counterpart, and is left out."))
 

@@ -39,6 +39,7 @@ _REFUSED = {
     "ocr": "needs OCR",
     "jq": "needs jq; a JSONPath in `text.select` may do instead",
 }
+_NOT_IN_TEXT = re.compile(r"\^( |\\[st])|  |https?:|\]\\?\(|\.(zip|pdf|gz|exe|dmg|html?)\b")
 _NOT_MARKUP = re.compile(r"\.(txt|json|csv|tsv|md|rst|conf|ini|log|ya?ml|pdf|ics)($|\?)", re.I)
 
 
@@ -56,12 +57,21 @@ def apply_filters(job: Job, given: Any) -> None:
             if own_stage < stage:
                 job.differs("Its line filters now run in the order keep, drop, replace, extract.")
             stage = own_stage
+            if any(_NOT_IN_TEXT.search(str(value)) for value in options.values()):
+                job.differs(
+                    f"`{name}` may look for indentation or a link's address, which a scrap's "
+                    "text does not have. Check it with `scrapline try`."
+                )
         elif name in _LEFT_OUT:
             job.differs(_LEFT_OUT[name])
         elif name in _REFUSED:
             raise UnsupportedError(f"Its filter `{name}` {_REFUSED[name]}.")
         elif name not in _TO_TEXT | _ONLY_LAYOUT:
             raise UnsupportedError(f"Its filter `{name}` is not built in, and so is a hook.")
+        elif name in _TO_TEXT and name != "html2text" and any(options.values()):
+            job.differs(
+                f"The options of `{name}` are left out, so its lines are laid out otherwise."
+            )
         is_text = is_text or name in _TO_TEXT
     if not is_text:
         job.differs("It watched the page's markup. A scrap watches the text that a reader sees.")
@@ -127,7 +137,9 @@ def _extract(job: Job, options: Options) -> None:
     # `extract` gives the first group, so the whole match is made that.
     has_groups = re.search(r"(?<!\\)\((?!\?[^P])", pattern)
     is_whole = replacement not in (r"\1", r"\g<1>")
-    job.add_to_text("extract", f"({pattern})" if has_groups and is_whole else pattern)
+    if has_groups and is_whole:
+        pattern = "(" + re.sub(r"(?<!\\)\\([1-8])", lambda n: f"\\{int(n[1]) + 1}", pattern) + ")"
+    job.add_to_text("extract", pattern)
 
 
 _SELECTORS: dict[str, Callable[[Options], str]] = {

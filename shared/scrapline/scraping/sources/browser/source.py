@@ -48,7 +48,13 @@ _IS_CLICKABLE = """found => found.some(button =>
 
 
 @contextmanager
-def open_browser(visit: Visit, *, headed: bool = False) -> Iterator["BrowserSource"]:
+def open_browser(
+    visit: Visit, *, headed: bool = False, with_looks: bool = False
+) -> Iterator["BrowserSource"]:
+    """Images, fonts and video are fetched only for a person to see, or for steps to act on."""
+    recipe = visit.recipe
+    acts = recipe.steps or recipe.login or (recipe.pages and recipe.pages.click)
+    with_looks = with_looks or headed or bool(acts)
     with (
         GuardProxy(visit.guard, visit.outgoing.proxy) as proxy,
         TemporaryDirectory(prefix="scrapline-") as downloads,
@@ -63,7 +69,9 @@ def open_browser(visit: Visit, *, headed: bool = False) -> Iterator["BrowserSour
                 service_workers="block",
                 storage_state=_state_of(visit),
             )
-            source = BrowserSource(context.new_page(), visit, proxy, Path(downloads))
+            tab = context.new_page()
+            traffic = Traffic(tab, visit, with_looks=with_looks)
+            source = BrowserSource(tab, traffic, visit, proxy, Path(downloads))
             yield source
             if visit.shares_session:
                 _take_state(visit, context)
@@ -87,10 +95,12 @@ def _take_state(visit: Visit, context: BrowserContext) -> None:
 
 
 class BrowserSource:
-    def __init__(self, tab: Tab, visit: Visit, proxy: GuardProxy, downloads: Path) -> None:
+    def __init__(
+        self, tab: Tab, traffic: Traffic, visit: Visit, proxy: GuardProxy, downloads: Path
+    ) -> None:
         self._downloads = Downloads(tab, downloads)
         self._tab, self._visit, self._proxy = tab, visit, proxy
-        self._traffic = Traffic(tab, visit)
+        self._traffic = traffic
         self._steps: Steps | None = Steps(tab, visit, self._traffic, self._goto, self._settle)
         self._button = visit.recipe.pages.click if visit.recipe.pages else None
         self._asked_for = visit.outgoing.home

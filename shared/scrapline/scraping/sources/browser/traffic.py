@@ -15,11 +15,22 @@ from scrapline.scraping.sources.sites import is_same_site
 from scrapline.scraping.sources.visit import Visit
 
 _BRINGS_CONTENT = ("document", "xhr", "fetch", "script")
+_ONLY_LOOKS = ("Image", "Font", "Media")
+# A clear pixel, and not an error, on which a page's script would put another image in its place.
+_BLANK = {
+    "responseCode": 200,
+    "responseHeaders": [
+        {"name": "Content-Type", "value": "image/gif"},
+        {"name": "Access-Control-Allow-Origin", "value": "*"},
+    ],
+    "body": "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7",
+}
 
 
 class Traffic:
-    def __init__(self, tab: Page, visit: Visit) -> None:
+    def __init__(self, tab: Page, visit: Visit, *, with_looks: bool) -> None:
         self._tab, self._visit = tab, visit
+        self._skipped = () if with_looks else _ONLY_LOOKS
         self.in_flight: set[Request] = set()
         self.moved_at = time.monotonic()
         self.failed: str | None = None  # the last request for data that went wrong
@@ -42,8 +53,9 @@ class Traffic:
             tab.context.route_web_socket(re.compile(""), self._watch_socket)
         self._devtools.on("Fetch.requestPaused", self._paused)
         everything = has_secrets or visit.outgoing.headers_for(visit.outgoing.home)
-        pattern = {"urlPattern": "*"} | ({} if everything else {"resourceType": "Document"})
-        self._devtools.send("Fetch.enable", {"patterns": [pattern]})
+        kinds = [{}] if everything else [{"resourceType": k} for k in ("Document", *self._skipped)]
+        patterns = [{"urlPattern": "*"} | kind for kind in kinds]
+        self._devtools.send("Fetch.enable", {"patterns": patterns})
 
     @property
     def is_navigating(self) -> bool:
@@ -107,6 +119,9 @@ class Traffic:
         request, answer = event["request"], {"requestId": event["requestId"]}
         is_main = event["resourceType"] == "Document" and event.get("frameId") == self._frame
         with suppress(Error):  # the tab may have closed meanwhile
+            if event["resourceType"] in self._skipped:
+                self._devtools.send("Fetch.fulfillRequest", answer | _BLANK)
+                return
             try:
                 target = Target.parse(request["url"])
                 carried = f"{request.get('postData', '')} {request['headers']}"

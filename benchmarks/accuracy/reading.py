@@ -1,0 +1,33 @@
+"""The CPU that reading real product pages takes, beside extruct."""
+
+import gzip
+import time
+from pathlib import Path
+
+from benchmarks import peers
+from benchmarks.accuracy.sets import cases
+from benchmarks.rig import medians
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.snapshots import Snapshot
+from scrapline.scraping.documents.html import HtmlDocument
+from scrapline.scraping.documents.reading import read_document
+from scrapline.scraping.extraction.product import find_product
+
+
+def score(folder: Path, *, misses: bool) -> None:
+    given = [case["input"] for case in cases(folder / "product-pages")]
+    files = [folder / "product-pages" / one["page"] for one in given]
+    pages = [
+        Snapshot(url=one["url"], body=gzip.decompress(file.read_bytes()))
+        for one, file in zip(given, files, strict=True)
+    ]
+
+    def ours() -> float:
+        began = time.process_time()
+        for page in pages:
+            find_product(HtmlDocument.of(read_document(page, Deadline(60))), None)
+        return time.process_time() - began
+
+    mine, theirs = medians(3, ours, lambda: peers.script("extruct", *files))
+    each = f"{1000 * mine / len(pages):.0f} ms a page, extruct {1000 * theirs / len(pages):.0f} ms"
+    print(f"Reading {len(pages)} product pages: {each}: {theirs / mine:.2f}×")
