@@ -19,14 +19,12 @@ from benchmarks.rig import Rig, Row, medians, seconds
 
 _FIRST_RELEASE = "58945e9"
 _SCRAP = "url: URL\nitems: article.card\nfields: {name: h2, price: {from: .price, type: money}}\n"
-# In the release's own package, whose command line would also run the claim.
+# In the release's own package, whose `tick` command would also run the claim.
 _CLAIM = """
 import json, os, types
 from scrapline.engine.tick import tick
-from scrapline.manage.control import queue_run
 from scrapline.store.connection import Database
 db = Database(os.environ["SCRAPLINE_MONGODB_URI"])
-queue_run(db, "page")
 tick(db, types.SimpleNamespace(scrape=lambda claims: print(json.dumps(claims[0].event)) or []))
 """
 
@@ -79,6 +77,7 @@ def _environment(root: Path, uri: str, aws: str) -> dict[str, str]:
 
 
 def _cold_run(root: Path, env: dict[str, str]) -> float:
+    _python(env, "-m", "scrapline", "run", "page", "--queue")
     event, answers = _python(env, "-c", _CLAIM), list[str]()
     function = root / "functions/scrape"
     took = seconds(

@@ -175,7 +175,7 @@ def _changedetection(running: ExitStack, folder: Path) -> Callable[[], float]:
 
 
 def _run(env: dict[str, str], *command: object) -> None:
-    subprocess.run([str(part) for part in command], env=env, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([str(part) for part in command], env=env, check=True, capture_output=True)
 
 
 def main() -> None:

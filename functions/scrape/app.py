@@ -12,7 +12,7 @@ from scrapline.engine.dispatch import fitted, handle_scrape
 from scrapline.engine.events import SelfTest, read_self_test
 from scrapline.engine.self_test import check_browser, check_bucket
 from scrapline.engine.worker import Worker
-from scrapline.files.reader import read_keys
+from scrapline.files import read_spec
 
 
 def _bucket() -> S3Artifacts:
@@ -34,7 +34,7 @@ def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
         return self_test.answer("scrape", test, lambda: _own_checks(test))
     time_left = context.get_remaining_time_in_millis() / 1000
     answer = handle_scrape(
-        event, time_left, worker=_worker, secrets=secrets(), read_spec=read_keys, on_lambda=True
+        event, time_left, worker=_worker, secrets=secrets(), read_spec=read_spec, on_lambda=True
     )
     if answer.get("verdict") == "dead":
         publish(DeadFires=1)

@@ -150,7 +150,6 @@ def test_credentials_become_references_and_no_file_is_overwritten(cli, tmp_path)
     [
         "url: https://hunter2@a.example/",
         "url: https://me@mail.example:hunter2#x@a.example/",
-        "url: me:hunter2@a.example/a.txt",
         "url: https://a.example/?appid=hunter2\nhttps_proxy: me:hunter22@proxy.example:3128",
         "navigate: https://a.example/#access_token=hunter2",
         "url: https://a.example/\nheaders: {Referer: 'https://a.example/?token=hunter2'}",

@@ -7,9 +7,9 @@ import sys
 from typing import Any
 
 from scrapline.domain.errors import ScraplineError
-from scrapline.domain.spec.spec import Spec
 from scrapline.engine.dispatch import handle_scrape
 from scrapline.engine.notify import notify
+from scrapline.files import read_spec
 from scrapline.local.runtime import Runtime
 from scrapline.settings import Settings, dashboard_address
 
@@ -26,12 +26,6 @@ def _reply(*message: Any) -> None:
     except BrokenPipeError:
         # The pool has gone. The run is still finished and recorded, and then stdin ends.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _read_spec(keys: dict[str, Any]) -> tuple[str, Spec]:
-    from scrapline.files.reader import read_keys
-
-    return read_keys(keys)
 
 
 def main() -> None:
@@ -51,7 +45,7 @@ def main() -> None:
                     seconds,
                     worker=runtime.worker,
                     secrets=runtime.secrets,
-                    read_spec=_read_spec,
+                    read_spec=read_spec,
                 )
                 _reply("answer", answer)
         except ScraplineError as error:
