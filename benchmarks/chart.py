@@ -5,7 +5,7 @@ from html import escape
 from math import log10
 from pathlib import Path
 
-_LEFT, _DECADE, _LINE = 330, 130, 28
+_LEFT, _DECADE, _LINE = 470, 100, 28
 
 
 def chart(page: str) -> str:

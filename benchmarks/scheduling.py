@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
 from functools import partial
+from itertools import product
 
 from benchmarks import peers
 from benchmarks.fleet import PROCESSES, Fleet
@@ -66,15 +67,15 @@ def throughput(rig: Rig) -> Iterator[Row]:
             assert db.runs.count_documents({"outcome": "ok"}) == DUE
         return DUE / took
 
-    def agenda(lock_limit: int) -> float:
+    def agenda(lock_limit: int, processes: int) -> float:
         _forget_agenda(rig)
-        result = peers.agenda(
-            rig.mongod.uri, "drain", DUE, lock_limit, PROCESSES + 1
-        )  # and our tick
+        result = peers.agenda(rig.mongod.uri, "drain", DUE, lock_limit, processes)
         commands["agenda"] = min(commands.get("agenda", 99), result["commands"] / DUE)
         return DUE / result["seconds"]
 
-    mine, *theirs = medians(3, ours, partial(agenda, 0), partial(agenda, 100))
+    # As many processes as our workers and tick, or one if that suits it better.
+    settings = product((0, 100), (1, PROCESSES + 1))
+    mine, *theirs = medians(3, ours, *(partial(agenda, *one) for one in settings))
     best = max(theirs)
     yield Row(
         "5,000 due no-op scraps, cap 100", f"{mine:,.0f}/s", f"Agenda {best:,.0f}/s", mine / best

@@ -3,6 +3,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
@@ -49,6 +50,7 @@ class Shop(ThreadingHTTPServer):
         self.trade = Trade(self.beans)
         self.deal = {"name": "Hand grinder", "price": "59.00"}
         self.terms = ["Orders ship within two working days.", "Returns are free for 30 days."]
+        self._build_times = cycle(range(12, 49))
         self.deals_blocked = False
         self.is_redesigned = False
         self.stall = threading.Event()  # while set, /stock hangs
@@ -87,7 +89,7 @@ class Shop(ThreadingHTTPServer):
             "/stock": '<h1>Warehouse</h1><p id="bags">1,240 bags</p>',
             "/terms": (
                 f"<main><h1>Terms</h1><p>{'</p><p>'.join(self.terms)}</p>"
-                "<p>Page built in 12 ms</p></main>"
+                f"<p>Page built in {next(self._build_times)} ms</p></main>"
             ),
         }
         return pages.get(path)
