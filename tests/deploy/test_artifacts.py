@@ -277,6 +277,7 @@ def test_every_event_file_runs(stack, world, site):
     assert stack.invoke("NotifyFunction", event("notify"))["sent"] == 0
     assert all(check["ok"] for check in stack.scrape.invoke(event("self-test"))["checks"])
     assert {path.stem for path in (ROOT / "events").iterdir()} == {
+        "dashboard",  # which every request in test_dashboard.py is made from
         "tick",
         "notify",
         "claimed-run",
