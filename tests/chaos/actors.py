@@ -32,7 +32,7 @@ WRITES = ("insert", "update", "findAndModify", "delete")
 class Saboteur(monitoring.CommandListener):
     """`fault` is (what, when, n): what to suffer, before or after the nth write."""
 
-    cut_off_until = 0  # from the database and from the sites
+    cut_off_until = 0
 
     def __init__(self, pipe, role):
         self.pipe, self.role = pipe, role
