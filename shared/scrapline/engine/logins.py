@@ -5,7 +5,7 @@ import json
 import secrets as randomness
 import time
 from base64 import urlsafe_b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
@@ -17,6 +17,7 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, UnavailableError
 from scrapline.domain.logins import Account, Session, wait_after
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.placeholders import LOGIN_KEY
+from scrapline.domain.spec.spec import Spec
 from scrapline.store import logins, meta
 from scrapline.store.connection import Database
 from scrapline.store.logins import StoredLogin
@@ -27,8 +28,10 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.2
 
 
-def make_key_if_missing(secrets: Secrets) -> None:
+def make_key_if_needed(secrets: Secrets, specs: Iterable[Spec]) -> None:
     """If two make one at once, the loser's sessions cannot be read, and are logged in again."""
+    if not any("login" in spec.keys for spec in specs):
+        return
     try:
         secrets.get(LOGIN_KEY)
     except ScrapeError:

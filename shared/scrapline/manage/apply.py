@@ -13,7 +13,7 @@ from scrapline.domain.spec.repairs import after_edit, selectors_of
 from scrapline.domain.spec.revisions import Origin
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.engine.logins import make_key_if_missing
+from scrapline.engine.logins import make_key_if_needed
 from scrapline.manage.control import remove_stored
 from scrapline.manage.forecast import baseline_after
 from scrapline.results import Applied
@@ -47,8 +47,8 @@ def apply(
     archive = Archive(db, artifacts) if artifacts else None
     report = [_describe(db, archive, name, spec, stored.get(name)) for name, spec in specs.items()]
     if not dry_run:
-        if secrets and any("login" in spec.keys for spec in specs.values()):
-            make_key_if_missing(secrets)
+        if secrets:
+            make_key_if_needed(secrets, specs.values())
         for batch in batches(list(wanted.items())):
             _write(db, dict(batch), stored, now, origin)
         for scrap in unwanted.values():

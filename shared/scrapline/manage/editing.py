@@ -12,7 +12,7 @@ from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.repairs import Repairs, selectors_of
 from scrapline.domain.spec.revisions import Origin
 from scrapline.domain.spec.spec import Spec
-from scrapline.engine.logins import make_key_if_missing
+from scrapline.engine.logins import make_key_if_needed
 from scrapline.engine.lookup import find_scrap
 from scrapline.manage.apply import planned, stored_by_name
 from scrapline.store import meta, revisions, scraps
@@ -30,7 +30,7 @@ def create(db: Database, secrets: Secrets, specs: Mapping[str, Spec]) -> None:
                 writes.append((old, planned(name, spec, old, now, "dashboard")))
             elif not (isinstance(old, Scrap) and old.written.json == spec.json):
                 raise ConflictError(f"There is already a scrap named {name!r}. Change `name`.")
-        _make_login_key(secrets, *specs.values())
+        make_key_if_needed(secrets, specs.values())
         revisions.keep(db, [old for old, _ in writes if old], now)
         # If somebody takes a name between the read and this write, the next round says so.
         if not writes or scraps.write_many(db, writes):
@@ -42,7 +42,7 @@ def edit(db: Database, secrets: Secrets, name: str, spec: Spec, seen: int) -> Sc
     scrap, now = find_scrap(db, name), meta.read(db).now
     if spec.json == scrap.spec.json:
         return scrap
-    _make_login_key(secrets, spec)
+    make_key_if_needed(secrets, [spec])
     if not (scrap.repairs.written and _reads_as(spec, scrap.spec)):
         return revise(db, scrap, seen, lambda one: _as_given(one, spec, now))
     # Given as it was written, so that the repair stays one, and can still be undone.
@@ -99,8 +99,3 @@ def _as_given(scrap: Scrap, spec: Spec, now: datetime) -> Scrap:
 
 def _reads_as(one: Spec, other: Spec) -> bool:
     return (one.url, selectors_of(one)) == (other.url, selectors_of(other))
-
-
-def _make_login_key(secrets: Secrets, *specs: Spec) -> None:
-    if any("login" in spec.keys for spec in specs):
-        make_key_if_missing(secrets)

@@ -14,7 +14,7 @@ from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.admission import Limits
 from scrapline.domain.scheduling.scrap import Quota, Scrap
-from scrapline.engine.logins import make_key_if_missing
+from scrapline.engine.logins import make_key_if_needed
 from scrapline.manage.control import remove_stored
 from scrapline.store import belongings, dump_file, meta, scraps
 from scrapline.store.connection import Database, Document
@@ -60,8 +60,7 @@ def restore(
         elif isinstance(scrap := read_scrap(document), Scrap):
             action = _make_way(db, scrap, replace=replace)
             if action in ("restored", "replaced"):
-                if "login" in scrap.spec.keys:
-                    make_key_if_missing(secrets)
+                make_key_if_needed(secrets, [scrap.spec])
                 fence = max(scrap.fence, _put_belongings(db, artifacts, own))
                 if not scraps.write_many(db, [(None, transitions.moved(scrap, fence))]):
                     action = "taken"  # by an `apply` since the look

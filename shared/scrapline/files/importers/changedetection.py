@@ -14,6 +14,7 @@ _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "su
 _DEFAULT_INTERVAL = timedelta(hours=3)
 # What it sends to look like a browser. Scrapline names itself, and sets the others as it needs.
 _DISGUISE = ("user-agent", "accept", "accept-encoding")
+_MALFORMED = "One of its settings has a value of a kind that was not expected."
 _NO_STEP = (None, "", "Choose one", "Goto site")
 _LEFT_OUT = (
     *("conditions", "llm_intent", "ignore_status_codes", "proxy", "check_unique_lines"),
@@ -30,12 +31,8 @@ def _job(watch: Settings | None, backup: Backup) -> Job:
     if watch is None:
         return Job(name="job", refusal="Its settings are damaged.")
     job = Job(name=name_for(watch.get("title") or watch.get("page_title"), watch.get("url")))
-    try:
+    with job.refused_on_error(if_malformed=_MALFORMED):
         _convert(watch, backup, job)
-    except UnsupportedError as error:
-        job.refusal = str(error)
-    except (TypeError, ValueError, AttributeError, KeyError, ArithmeticError):
-        job.refusal = "One of its settings has a value of a kind that was not expected."
     return job
 
 

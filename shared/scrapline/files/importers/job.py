@@ -1,6 +1,8 @@
 """One watch of another tool, on its way to being a scrap."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +17,16 @@ class Job:
     keys: dict[str, Any] = field(default_factory=dict)  # with credentials as the tool had them
     differences: list[str] = field(default_factory=list)  # each makes it approximate
     refusal: str | None = None  # why it is skipped
+
+    @contextmanager
+    def refused_on_error(self, *, if_malformed: str) -> Iterator[None]:
+        """So that one job which cannot be converted does not stop the others."""
+        try:
+            yield
+        except UnsupportedError as error:
+            self.refusal = str(error)
+        except (TypeError, ValueError, AttributeError, KeyError, ArithmeticError):
+            self.refusal = if_malformed
 
     def differs(self, how: str) -> None:
         if how not in self.differences:

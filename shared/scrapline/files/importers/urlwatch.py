@@ -35,6 +35,7 @@ _DIFFERENCES = {
     "ssl_no_verify": "Certificates are always checked. To trust another, add `certificate`.",
 }
 _HOOKS = ("command", "diff_tool", "initialization_js", "init_script", "wait_for_function")
+_MALFORMED = "One of its keys has a value of a kind that urlwatch does not take."
 _YES = ("true", "yes", "on")
 
 
@@ -64,12 +65,8 @@ def _jobs(found: list[Any], every: str) -> Iterator[Job]:
             continue
         given = {key: value for key, value in given.items() if value is not None}
         job = Job(name=name_for(given.get("name"), given.get("url") or given.get("navigate")))
-        try:
+        with job.refused_on_error(if_malformed=_MALFORMED):
             _convert(given, job, every)
-        except UnsupportedError as error:
-            job.refusal = str(error)
-        except (TypeError, ValueError, AttributeError, KeyError, ArithmeticError):
-            job.refusal = "One of its keys has a value of a kind that urlwatch does not take."
         yield job
 
 
