@@ -42,6 +42,12 @@ Parameters:
     MinValue: 1024
     MaxValue: 10240
     Description: Megabytes for the scrape function. New accounts are often limited to 3008.
+  LightMemory:
+    Type: Number
+    Default: 512
+    MinValue: 512
+    MaxValue: 10240
+    Description: Megabytes for the light function, which runs the scraps of small pages that need no browser.
   ScrapeTimeout:
     Type: Number
     Default: 120
@@ -144,6 +150,7 @@ Resources:
         Variables:
           SCRAPLINE_ARTIFACT_BUCKET: !Ref Artifacts
           SCRAPLINE_SCRAPE_FUNCTION: !Ref ScrapeFunction
+          SCRAPLINE_LIGHT_FUNCTION: !Ref LightFunction
           SCRAPLINE_NOTIFY_FUNCTION: !Ref NotifyFunction
       Events:
         Partition0:
@@ -186,6 +193,34 @@ Resources:
       Description: Runs one scrape
       PackageType: Image
       MemorySize: !Ref ScrapeMemory
+      Timeout: !Ref ScrapeTimeout
+      Role: !GetAtt ScrapeRole.Arn
+      LoggingConfig: {LogGroup: !Ref ScrapeLogs}
+      Environment:
+        Variables:
+          SCRAPLINE_ARTIFACT_BUCKET: !Ref Artifacts
+          SCRAPLINE_CHROMIUM_FLAGS: !Ref ChromiumFlags
+      Events:
+        # An image that is idle for weeks goes inactive, as it would if every scrap were light.
+        KeepActive:
+          Type: ScheduleV2
+          Properties:
+            OmitName: true
+            ScheduleExpression: rate(3 days)
+            Input: '{"self_test": "keep-active", "relayed": true}'
+            RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+    Metadata:
+      DockerContext: .
+      Dockerfile: functions/scrape/Dockerfile
+      DockerTag: latest
+
+  # The scrape function with less memory. SAM builds the image once, since the metadata is the same.
+  LightFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Runs one scrape of a small page that needed no browser
+      PackageType: Image
+      MemorySize: !Ref LightMemory
       Timeout: !Ref ScrapeTimeout
       Role: !GetAtt ScrapeRole.Arn
       LoggingConfig: {LogGroup: !Ref ScrapeLogs}
@@ -265,7 +300,7 @@ Resources:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${SecretPath}/mongodb-uri
               - Effect: Allow
                 Action: lambda:InvokeFunction
-                Resource: [!GetAtt ScrapeFunction.Arn, !GetAtt NotifyFunction.Arn]
+                Resource: [!GetAtt ScrapeFunction.Arn, !GetAtt LightFunction.Arn, !GetAtt NotifyFunction.Arn]
               - Effect: Allow
                 Action: s3:DeleteObject
                 Resource: !Sub ${Artifacts.Arn}/snapshots/*
@@ -539,6 +574,9 @@ Outputs:
   ScrapeFunction:
     Description: The scrape function's name, for invoking one scrape by hand
     Value: !Ref ScrapeFunction
+  LightFunction:
+    Description: The light function's name
+    Value: !Ref LightFunction
   NotifyFunction:
     Description: The notify function's name
     Value: !Ref NotifyFunction

@@ -1,5 +1,6 @@
 """The tick function. EventBridge invokes it every minute."""
 
+import os
 from dataclasses import asdict
 from typing import Any
 
@@ -17,7 +18,9 @@ from scrapline.engine.tick import LINGER_SECONDS, tick
 def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
     partition = read_partition(event)
     invoker = LambdaInvoker(
-        setting("SCRAPLINE_SCRAPE_FUNCTION"), setting("SCRAPLINE_NOTIFY_FUNCTION")
+        setting("SCRAPLINE_SCRAPE_FUNCTION"),
+        setting("SCRAPLINE_NOTIFY_FUNCTION"),
+        os.environ.get("SCRAPLINE_LIGHT_FUNCTION"),
     )
     if test := read_self_test(event):
         return self_test.answer("tick", test, lambda: [self_test.check_relay(invoker, test)])

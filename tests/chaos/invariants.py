@@ -259,8 +259,10 @@ def _alerts(evidence):
         (run for run in evidence.runs.values() if run.outcome == "ok"), key=lambda run: run.fence
     )
     for name, runs in grouped(good, lambda run: run.scrap).items():
-        for earlier, later in pairwise(runs):
-            differs = earlier.baseline.digest != later.baseline.digest and not later.silent
+        digest = runs[0].baseline.digest
+        for later in runs[1:]:
+            before, digest = digest, later.baseline.digest if later.baseline else digest
+            differs = before != digest and not later.silent
             if differs != any(delivery.type == "scrap.changed" for delivery in later.deliveries):
                 yield f"11: {name} missed or invented a change at fence {later.fence}"
 

@@ -32,7 +32,7 @@ def sam(python313):
 @pytest.fixture(scope="session")
 def built(sam, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sam") / "build"
-    sam("build", "--exclude", "ScrapeFunction", "--build-dir", folder)
+    sam("build", "--exclude", "ScrapeFunction", "--exclude", "LightFunction", "--build-dir", folder)
     return folder
 
 
@@ -62,7 +62,7 @@ def image(tmp_path_factory):
 
 @pytest.fixture
 def stack(db, mongod, template, built, image, tmp_path):
-    artifacts = {"ScrapeFunction": image}
+    artifacts = {"ScrapeFunction": image, "LightFunction": image}
     for name in ("TickFunction", "NotifyFunction"):
         artifacts[name] = image.with_zip(built / name, built / "CoreLayer/python")
     with ExitStack() as running:

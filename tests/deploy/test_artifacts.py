@@ -286,3 +286,22 @@ def test_every_event_file_runs(stack, world, site):
         "local-env",
         "self-test",
     }
+
+
+def test_a_light_scrap_runs_in_the_light_function_until_it_needs_a_browser(stack, world, site):
+    world.apply(WATCH)
+    for page in ("<h1>1</h1>", "<h1>2</h1>", SCRIPTED.format(6), SCRIPTED.format(7)):
+        site["/"] = page
+        control.queue_run(world.db, "s")
+        stack.tick()
+    in_light = [run.id in stack.sandboxes["LightFunction"].log for run in world.runs()]
+    assert in_light == [False, True, True, False]
+    assert (world.items(), stack.forbidden_calls()) == ([{"n": 49}], [])
+
+
+def test_the_event_that_keeps_the_image_active_runs_nothing(stack, world, site):
+    world.apply(WATCH)
+    schedule = stack.template.of_type("Scheduler::Schedule")["ScrapeFunctionKeepActive"]
+    sent = json.loads(schedule["Target"]["Input"])
+    assert [stack.invoke("ScrapeFunction", sent) for _ in range(2)] == [{"arrived": True}] * 2
+    assert (world.runs(), site.log) == ([], [])

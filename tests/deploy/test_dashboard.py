@@ -21,7 +21,7 @@ TOKEN = "a-token-of-some-length"
 
 @pytest.fixture
 def stack(db, mongod, template, built, image, tmp_path):
-    artifacts = {"ScrapeFunction": image}
+    artifacts = {"ScrapeFunction": image, "LightFunction": image}
     for name in ("TickFunction", "NotifyFunction", "DashboardFunction"):
         artifacts[name] = image.with_zip(built / name, built / "CoreLayer/python")
     with ExitStack() as running:

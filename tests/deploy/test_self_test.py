@@ -31,12 +31,12 @@ def test_it_passes_and_touches_no_scrap_and_no_site(doctor, stack, world, site):
     assert doctor.passed >= {
         *("browser", "bucket", "scrape secrets", "scrape database", "notify channels"),
         *("tick invokes", "invokes arrive", "schedule", "ticks", "concurrency", "room"),
-        *("alarms", "alarm subscription"),
+        *("alarms", "alarm subscription", "light function"),
     }
     assert (list(world.db.scraps.find()), world.db.meta.find_one()) == before
     assert (site.log, world.runs(), stack.forbidden_calls()) == ([], [], [])
     invoked = ("TickFunction", "lambda:InvokeFunction")
-    assert len({call for call in stack.calls() if call[:2] == invoked}) == 2
+    assert len({call for call in stack.calls() if call[:2] == invoked}) == 3
 
 
 def test_it_names_a_browser_that_cannot_start(doctor, stack):

@@ -12,7 +12,7 @@ from tests.deploy.conftest import ROOT, SAM_HOME
 from tests.deploy.image import run
 from tests.deploy.template import ACCOUNT, Template, listed
 
-FUNCTIONS = ("TickFunction", "ScrapeFunction", "NotifyFunction")
+FUNCTIONS = ("TickFunction", "ScrapeFunction", "LightFunction", "NotifyFunction")
 
 
 def test_sam_validates_it(sam):
@@ -39,6 +39,17 @@ def test_lambda_never_retries_and_nothing_is_reserved(template):
     }
 
 
+def test_the_light_function_is_the_scrape_function_with_less_memory(template):
+    functions = template.of_type("Lambda::Function")
+    full, light = functions["ScrapeFunction"], functions["LightFunction"]
+    assert {key for key in full | light if full[key] != light[key]} == {"Description", "MemorySize"}
+    assert light["MemorySize"] == cost.Sizing().light_memory_mb
+    built_from = [
+        template.raw["Resources"][f"{n}Function"]["Metadata"] for n in ("Scrape", "Light")
+    ]
+    assert built_from[0] == built_from[1]
+
+
 def test_nothing_has_a_name_that_a_second_stack_would_collide_with(template):
     names = {"Name", "RoleName", "BucketName", "LogGroupName", "AlarmName", "TopicName"}
     for resource in template.raw["Resources"].values():
@@ -51,7 +62,8 @@ def test_nothing_has_a_name_that_a_second_stack_would_collide_with(template):
 def test_the_schedules_cover_every_partition(template):
     for count in template.raw["Parameters"]["Partitions"]["AllowedValues"]:
         schedules = Template(template.raw, Partitions=count).of_type("Scheduler::Schedule").values()
-        enabled = [s for s in schedules if s.get("State", "ENABLED") == "ENABLED"]
+        of_ticks = [s for s in schedules if s["Target"]["Arn"].endswith(":TickFunction")]
+        enabled = [s for s in of_ticks if s.get("State", "ENABLED") == "ENABLED"]
         assert sorted(read_partition(json.loads(s["Target"]["Input"])) for s in enabled) == [
             (i, count) for i in range(count)
         ]
@@ -167,7 +179,7 @@ def test_compose_validates_and_local_overrides_are_declared(template):
 def test_the_architecture_reaches_every_function_and_the_layer(template, architecture):
     chosen = Template(template.raw, Architecture=architecture)
     functions = chosen.of_type("Lambda::Function").values()
-    assert [function["Architectures"] for function in functions] == [[architecture]] * 3
+    assert [function["Architectures"] for function in functions] == [[architecture]] * 4
     (layer,) = chosen.of_type("Lambda::LayerVersion").values()
     assert architecture in layer["CompatibleArchitectures"]
 

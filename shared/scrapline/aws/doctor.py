@@ -27,6 +27,9 @@ _OUTDATED = "It is older than this command, and has no self-test. Build and depl
 def check_stack(stack: Stack, db: Database | None) -> Iterator[Check]:
     """Without `db`, which this machine may be unable to reach, the rest is still checked."""
     yield from _check_functions(stack, db)
+    # It has the scrape function's image and role, which were just tried.
+    if stack.light_function:
+        yield checked("light function", partial(account.function_state, stack.light_function))
     yield checked("schedule", lambda: account.schedule(stack))
     if db:
         yield checked("ticks", lambda: account.ticks_advance(stack, meta.read(db)))

@@ -23,20 +23,27 @@ _log = logging.getLogger(__name__)
 
 
 class LambdaInvoker:
-    def __init__(self, scrape_function: str, notify_function: str) -> None:
+    def __init__(
+        self, scrape_function: str, notify_function: str, light_function: str | None = None
+    ) -> None:
+        """The light function is the scrape function's image with less memory."""
         self._scrape, self._notify = scrape_function, notify_function
+        self._light = light_function or scrape_function
 
     def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
+        def start(claim: Claim) -> bool:
+            return self._fire(self._light if claim.is_light else self._scrape, claim.event)
+
         with ThreadPoolExecutor(POOL) as threads:
-            started = list(threads.map(lambda claim: self._fire(self._scrape, claim.event), claims))
+            started = list(threads.map(start, claims))
         return [claim for claim, ok in zip(claims, started, strict=True) if not ok]
 
     def notify(self) -> None:
         self._fire(self._notify, {})
 
     def relay(self, event: dict[str, Any]) -> None:
-        """Send one event to both functions, without waiting. Raises if Lambda refuses it."""
-        for function in (self._scrape, self._notify):
+        """Send one event to each function, without waiting. Raises if Lambda refuses it."""
+        for function in dict.fromkeys((self._scrape, self._light, self._notify)):
             _send(function, event)
 
     def call_scrape(self, event: dict[str, Any]) -> dict[str, Any]:

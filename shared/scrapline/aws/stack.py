@@ -16,6 +16,7 @@ class Stack:
     bucket: str
     tick_function: str
     scrape_function: str
+    light_function: str | None  # an older stack has none
     notify_function: str
     scrape_timeout: int
     alarm_topic: str | None
@@ -35,11 +36,13 @@ class Stack:
                 bucket=outputs["ArtifactBucket"],
                 tick_function=outputs["TickFunction"],
                 scrape_function=outputs["ScrapeFunction"],
+                light_function=outputs.get("LightFunction"),
                 notify_function=outputs["NotifyFunction"],
                 scrape_timeout=int(outputs["ScrapeTimeout"]),
                 alarm_topic=outputs.get("AlarmTopic"),
                 sizing=Sizing(
                     memory_mb=int(outputs["ScrapeMemory"]),
+                    light_memory_mb=int(given.get("LightMemory", outputs["ScrapeMemory"])),
                     architecture=given.get("Architecture", "x86_64"),
                     tick_every=timedelta(minutes=int(minutes[0]) if minutes else 1),
                     partitions=int(given.get("Partitions", 1)),

@@ -66,7 +66,9 @@ def cost(
         output.json_lines([found])
         return
     usage = (
-        f"{found.runs:,} runs at {sizing.memory_mb} MB, {found.cold_starts:,} of them cold, and "
+        f"{found.runs - found.light_runs:,} runs at {sizing.memory_mb} MB and "
+        f"{found.light_runs:,} at {sizing.light_memory_mb} MB, {found.cold_starts:,} of them cold, "
+        "and "
         f"{found.ticks:,} ticks: {found.gb_seconds:,} GB-s ({found.tick_gb_seconds:,} for ticks)"
     )
     rows = [
@@ -75,7 +77,7 @@ def cost(
             found.lambda_usd_after_free_tier,
             f"{usage}, or ${found.lambda_usd:.2f} without the free tier",
         ),
-        ("Storage, logs", found.storage_and_logs_usd, "one image, and log lines"),
+        ("Storage, logs", found.storage_and_logs_usd, "the image, and log lines"),
         (
             "Monitoring",
             found.monitoring_usd_after_free_tier,

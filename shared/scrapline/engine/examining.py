@@ -94,7 +94,9 @@ def _memories(
         return
     newest = read_document(page, deadline)
     good = (
-        run for run in runs.find(archive.db, scrap.id, limit=1000) if run.baseline and run.snapshots
+        run
+        for run in runs.find(archive.db, scrap.id, limit=1000)
+        if run.outcome == "ok" and run.snapshots
     )
     for run in islice(good, _EARLIER_RUNS):
         old = _page_of(archive, run)

@@ -154,7 +154,11 @@ class _Tick:
             skip_hosts = room.full_hosts
 
     def _invoke(self, won: list[Scrap], now: datetime) -> None:
-        claims = {Claim(s.id, s.lease.run_id, s.spec.timeout): s for s in won if s.lease}
+        claims = {
+            Claim(s.id, s.lease.run_id, s.spec.timeout, is_light=s.is_light): s
+            for s in won
+            if s.lease
+        }
         for scrap in won:
             _log.debug("%s: claimed", scrap.name, extra=lease_facts("run.claimed", scrap))
         failed = self._invoker.scrape(list(claims)) if claims else ()

@@ -97,7 +97,8 @@ class Runtime:
             )
         from scrapline.aws.invoker import LambdaInvoker
 
-        return LambdaInvoker(self.stack.scrape_function, self.stack.notify_function)
+        stack = self.stack
+        return LambdaInvoker(stack.scrape_function, stack.notify_function, stack.light_function)
 
     @property
     def longest_run(self) -> float | None:

@@ -26,7 +26,7 @@ _ATLAS_TIERS = (
 
 _MONTH = timedelta(days=30)
 METRICS, ALARMS, TICK_GB = 4, 7, 0.25  # as in template.yaml
-_IMAGE_GB, _LOG_BYTES = 0.5, 1500
+_IMAGE_GB, _LOG_BYTES = 1.0, 1500  # the image is stored once for each of its two functions
 _INDEX_BYTES = 170  # for each run, as benchmarks/storage.py measures
 _WITH_HISTORY = 1.5  # times the size of a run that changed, by the same measure
 # Assumed, where nothing was or can be measured.
@@ -40,9 +40,28 @@ class Sizing:
     """The stack's parameters that bear on its bill."""
 
     memory_mb: int = 2048
+    light_memory_mb: int = 512
     architecture: str = "x86_64"
     tick_every: timedelta = timedelta(minutes=1)
     partitions: int = 1
+
+
+@dataclass(slots=True)
+class _Usage:
+    """A month of one function's runs."""
+
+    memory_mb: int
+    runs: float = 0
+    seconds: float = 0
+
+    @property
+    def cold_starts(self) -> float:
+        """A run starts cold if no other came shortly before it."""
+        return self.runs * math.exp(-self.runs * (_STAYS_WARM / _MONTH))
+
+    @property
+    def gb_seconds(self) -> float:
+        return (self.seconds + self.cold_starts * _COLD_START_SECONDS) * self.memory_mb / 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +69,7 @@ class Estimate:
     scraps: int
     unmeasured: int  # with no run yet, so taken to last two seconds
     runs: int
+    light_runs: int  # of those, the ones in the light function
     cold_starts: int
     ticks: int
     tick_gb_seconds: int
@@ -69,26 +89,25 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
     found = meta.read(db)
     averages = reports.run_averages(db, found.now - timedelta(days=7))
     active = [s for s in scraps.every(db) if isinstance(s, Scrap) and s.mode == "active"]
-    runs = seconds = 0.0
+    full, light = _Usage(sizing.memory_mb), _Usage(sizing.light_memory_mb)
     stored = float(reports.standing_bytes(db))
     for scrap in active:
         seen = averages.get(scrap.id, _UNMEASURED)
         monthly = _fires(scrap, found.now) * seen["runs"] / max(seen["fires"], 1)
         if scrap.spec.place is None:
-            runs += monthly
-            seconds += monthly * seen["duration_ms"] / 1000
+            usage = light if scrap.is_light else full
+            usage.runs += monthly
+            usage.seconds += monthly * seen["duration_ms"] / 1000
         share = seen["changed"] / seen["runs"]
         keep = scrap.spec.keep
         plain = (1 - share) * (keep.runs / _MONTH) * ((seen.get("bytes") or 700) + _INDEX_BYTES)
         changed_bytes = _WITH_HISTORY * ((seen.get("changed_bytes") or 700) + _INDEX_BYTES)
         stored += monthly * (plain + share * (keep.changes / _MONTH) * changed_bytes)
 
-    # A run starts cold if no other came shortly before it.
-    cold_starts = runs * math.exp(-runs * (_STAYS_WARM / _MONTH))
+    runs = full.runs + light.runs
     ticks = sizing.partitions * (_MONTH / sizing.tick_every)
     tick_gb_seconds = ticks * _tick_seconds(found, sizing) * TICK_GB
-    scrape_seconds = seconds + cold_starts * _COLD_START_SECONDS
-    gb_seconds = scrape_seconds * sizing.memory_mb / 1024 + tick_gb_seconds
+    gb_seconds = full.gb_seconds + light.gb_seconds + tick_gb_seconds
     requests, price = runs + ticks, _GB_SECOND[sizing.architecture]
     billed = _charge(gb_seconds, _FREE_GB_SECONDS, price)
     billed += _charge(requests, _FREE_REQUESTS, _REQUEST)
@@ -101,7 +120,8 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
         scraps=len(active),
         unmeasured=sum(scrap.id not in averages for scrap in active),
         runs=round(runs),
-        cold_starts=round(cold_starts),
+        light_runs=round(light.runs),
+        cold_starts=round(full.cold_starts + light.cold_starts),
         ticks=round(ticks),
         tick_gb_seconds=round(tick_gb_seconds),
         gb_seconds=round(gb_seconds),

@@ -15,7 +15,6 @@ from scrapline.domain.changes.baseline import READER
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
-from scrapline.domain.hashing import fingerprint
 from scrapline.domain.hints import Hints
 from scrapline.domain.items import Item, clean
 from scrapline.domain.pictures import Picture
@@ -29,8 +28,9 @@ from scrapline.scraping.extraction.page import Page, extract
 from scrapline.scraping.extraction.unrendered import hides_part_in_frames, looks_unrendered
 from scrapline.scraping.job import Job
 from scrapline.scraping.masking import masked
-from scrapline.scraping.sources.http import HttpSource, NotModified, validator_of
+from scrapline.scraping.sources.http import HttpSource
 from scrapline.scraping.sources.source import Request, Source
+from scrapline.scraping.sources.validators import NotModified, Validator
 from scrapline.scraping.sources.visit import Visit
 
 if TYPE_CHECKING:
@@ -194,24 +194,20 @@ class _Scrape:
         needless = _reads_the_same(browser.as_served, crawl.first_page, visit)
         return replace(scraped, needs_browser=not needless)
 
-    def _usable_validator(self) -> dict[str, str] | None:
+    def _usable_validator(self) -> Validator | None:
         known = self._job.baseline
         if not (known and known.validator and known.reader == READER):
             return None
         lacks_snapshots = self.spec.keep.pages and not known.has_snapshots
-        same_spec = known.validator.get("spec") == fingerprint(self.spec.json)
-        return known.validator if same_spec and not lacks_snapshots else None
+        return None if lacks_snapshots else Validator(self.spec.json, known.validator)
 
     def _new_validator(self, visit: Visit) -> dict[str, str] | None:
-        """A validator vouches for one page, at one address, as read by one spec."""
-        recipe = visit.recipe
+        recipe, page = visit.recipe, visit.last_page
         has_more_pages = recipe.pages or recipe.follow or recipe.login
-        if recipe.http_method != "GET" or has_more_pages or "${fire" in self.spec.json:
+        if recipe.http_method != "GET" or has_more_pages or "${fire" in self.spec.json or not page:
             return None
-        validator = validator_of(visit.last_page) if visit.last_page else None
-        if validator is None or self._resolver.reveals_secret(str(validator)):
-            return None
-        return validator | {"spec": fingerprint(self.spec.json)}
+        validator = Validator(self.spec.json).to_store(page)
+        return None if self._resolver.reveals_secret(str(validator)) else validator
 
     def _finished(self, scraped: Scraped) -> Scraped:
         recipe, items = self.spec.recipe, list(map(self._as_stored, scraped.items))
@@ -219,11 +215,13 @@ class _Scrape:
         doubts += [
             warning_of(rule, items) for rule in (*rules_of(recipe), filter_of(recipe)) if rule
         ]
-        warnings = filter(None, [*scraped.warnings, *doubts])
+        warnings = list(filter(None, [*scraped.warnings, *doubts]))
         return replace(
             filtered(recipe, replace(scraped, items=items)),
             as_read_before=self._as_read_before(scraped),
             warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
+            # A page that is in doubt is read each time, so that every run repeats the doubt.
+            validator=None if warnings else scraped.validator,
         )
 
     def _as_stored(self, item: Item) -> Item:

@@ -32,6 +32,7 @@ class Baseline:
     has_snapshots: bool = False
     pages_digest: str | None = None  # of its run's, which tells whether the kept ones are stale
     needs_browser: bool = False
+    light: bool = False  # its run was, as `weight` judges
     validator: dict[str, str] | None = None
     variant: str | None = None  # as `Scraped` has it
     headline: str | None = None

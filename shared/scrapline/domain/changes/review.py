@@ -11,6 +11,7 @@ from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.history import Entry, EntryKind, entry_id
 from scrapline.domain.changes.references import Reference
 from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.changes.weight import is_light
 from scrapline.domain.hashing import fingerprint
 from scrapline.domain.items import Item, encode
 from scrapline.domain.snapshots import digest_of
@@ -89,6 +90,7 @@ def _baseline(spec: Spec, scraped: Scraped, earlier: Coverage | None, count: int
         reader=READER,
         pages_digest=digest_of(scraped.snapshots),
         needs_browser=scraped.needs_browser,
+        light=is_light(spec.recipe, scraped),
         validator=scraped.validator,
         variant=scraped.variant,
         headline=text,

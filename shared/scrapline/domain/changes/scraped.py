@@ -35,11 +35,11 @@ class Scraped:
     followed: tuple[Followed, ...] = ()  # one for each item, if the scrap follows
     left_out: frozenset[int] = frozenset()  # the positions of the items that fail `where`
     variant: str | None = None  # marks the one of a product that later runs are to stay with
-    not_modified: bool = False  # the site says so, and sent no page
+    not_modified: bool = False  # the page is the baseline's, and so was not read
     as_read_before: list[Item] | None = None  # the same items by the baseline's older reader
     fetched_with: Literal["http", "browser"] | None = None
     needs_browser: bool = False
-    validator: dict[str, str] | None = None  # for the next run's conditional request
+    validator: dict[str, str] | None = None  # by which the next run may know this page
     crawl_delay: float = 0  # the seconds that the host should rest before its next run
 
     @property

@@ -39,7 +39,7 @@ def conclude(
         run = replace(
             run,
             item_count=review.baseline.count if scraped.not_modified else run.item_count,
-            baseline=review.baseline,
+            baseline=None if review.baseline == scrap.baseline else review.baseline,
             silent=review.silent,
             repair=encode(old_and_new(Spec.from_json(untold), scrap.spec)) if untold else None,
             changes=review.changes,
@@ -84,9 +84,8 @@ def contents_of(run: Run) -> dict[str, str]:
     contents = {}
     for delivery in run.deliveries:
         channel = json.loads(delivery.channel)
-        if (
-            kind := (delivery.type, not apprise_url(channel), gathering_of(delivery.type, channel))
-        ) not in written:
+        kind = delivery.type, not apprise_url(channel), gathering_of(delivery.type, channel)
+        if kind not in written:
             written[kind] = run.message(delivery.type).content_for(channel)
         contents[delivery.id] = written[kind]
     return contents
@@ -136,8 +135,8 @@ def _owed(scrap: Scrap, run: Run) -> Iterator[tuple[DeliveryType, str]]:
     channels = list(dict.fromkeys(map(channel_json, scrap.spec.channels)))
     untold = [c for c in channels if not scrap.failing or channel_id(c) in scrap.untold]
     news: tuple[tuple[DeliveryType, object, list[str]], ...] = (
-        ("scrap.recovered", run.baseline and scrap.failing, channels),
-        ("scrap.repaired", run.baseline and run.repair, channels),
+        ("scrap.recovered", run.outcome == "ok" and scrap.failing, channels),
+        ("scrap.repaired", run.outcome == "ok" and run.repair, channels),
         ("scrap.changed", run.alerts, channels),
         ("scrap.failing", run.verdict == "dead", untold),
         ("scrap.suspended", run.suspends, channels),

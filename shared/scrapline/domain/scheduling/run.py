@@ -42,7 +42,7 @@ class Run:
     snapshots: tuple[KeptSnapshot, ...] = ()
     evidence: tuple[str, ...] = ()  # the names of those that show why it failed
     link: str | None = None
-    baseline: Baseline | None = None
+    baseline: Baseline | None = None  # the scrap's next one; None if the one that it has stands
     silent: bool = False  # it took a baseline, and was compared with nothing
     changes: tuple[Change, ...] = ()
     met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen

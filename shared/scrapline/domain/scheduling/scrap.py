@@ -108,6 +108,16 @@ class Scrap:
         return self.mode == "suspended" or (self.last is not None and self.last.outcome != "ok")
 
     @property
+    def is_light(self) -> bool:
+        """Whether the light function may make its next attempt.
+
+        Only a fire's first: if the page has grown or now needs a browser, the retry has room.
+        """
+        known, is_first = self.baseline, self.fire is None or self.fire.attempt == 0
+        was_light = known is not None and known.light and known.shape == self.spec.shape
+        return was_light and is_first and not self.broken and self.spec.retry.attempts > 1
+
+    @property
     def state(self) -> str:
         """One word for people. "Running" and "retrying" are derived, never stored."""
         if self.lease:
@@ -142,6 +152,7 @@ class Claim:
     scrap_id: str
     run_id: str
     timeout: timedelta
+    is_light: bool = False
 
     @property
     def event(self) -> dict[str, str]:

@@ -183,8 +183,9 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
     used_accept = run.accepted and run.outcome != "denied"
     changes |= {"fire": None, "accept": scrap.accept and not used_accept}
     if run.baseline:
-        changes |= {"baseline": run.baseline, "trend": _trend(scrap, run), "last_ok_at": ended_at}
-        changes |= {"failing": False, "untold": (), "crashes": 0}
+        changes |= {"baseline": run.baseline, "trend": _trend(scrap, run)}
+    if run.outcome == "ok":
+        changes |= {"last_ok_at": ended_at, "failing": False, "untold": (), "crashes": 0}
         if run.repair and scrap.repairs.untold:
             changes["repairs"] = replace(scrap.repairs, untold=None)
         if run.fire.at == scrap.dead_fire_at:

@@ -1,34 +1,21 @@
 """Snapshots by plain HTTP."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
-from scrapline.domain.hashing import fingerprint
 from scrapline.domain.snapshots import Snapshot
 from scrapline.net.address import Target
 from scrapline.net.http import Response
 from scrapline.scraping.sources.redirects import follow, refresh_link
 from scrapline.scraping.sources.source import Request
+from scrapline.scraping.sources.validators import NotModified, Validator
 from scrapline.scraping.sources.visit import Visit
 
 _ACCEPT = "text/html,application/xhtml+xml,application/json;q=0.9,application/xml;q=0.9,*/*;q=0.8"
-_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
-
-
-class NotModified(Exception):
-    """The site says that the page is the one the baseline came from."""
-
-
-def validator_of(snapshot: Snapshot) -> dict[str, str] | None:
-    """What a later request can ask about, to be told that this page has not changed."""
-    headers = snapshot.headers
-    found = {name: headers[name] for name in _CONDITIONS if _is_plain(headers.get(name, ""))}
-    return found | {"url": fingerprint(snapshot.url)} if found else None
 
 
 class HttpSource:
-    def __init__(self, visit: Visit, validator: Mapping[str, str] | None = None) -> None:
-        self._visit, self._validator = visit, validator or {}
+    def __init__(self, visit: Visit, validator: Validator | None = None) -> None:
+        self._visit, self._validator = visit, validator or Validator()
 
     def fetch(self, request: Request) -> Snapshot:
         visit, first = self._visit, request.target
@@ -44,7 +31,7 @@ class HttpSource:
                 visit.robots.wait_for_turn(target)
             else:
                 visit.robots.allow(target)
-            headers = {"Accept": _ACCEPT, **self._conditions(target)}
+            headers = {"Accept": _ACCEPT, **self._validator.conditions(target.url)}
             if body:
                 headers["Content-Type"] = body[1]
             headers |= visit.outgoing.headers_for(target)
@@ -64,18 +51,13 @@ class HttpSource:
             return link
 
         final, response = follow(first, hop, refresh)
-        if response.status == 304 and self._conditions(final):
+        if response.status == 304 and self._validator.conditions(final.url):
             raise NotModified
         snapshot = replace(_snapshot(final, response), as_read_before=next(iter(refreshed), None))
         visit.check(snapshot, first)
+        if self._validator.vouches_for(snapshot):
+            raise NotModified
         return snapshot
-
-    def _conditions(self, target: Target) -> dict[str, str]:
-        # A redirect may now lead to another file, of which the old one's date says nothing.
-        if self._validator.get("url") != fingerprint(target.url):
-            return {}
-        known = self._validator
-        return {ask: known[name] for name, ask in _CONDITIONS.items() if name in known}
 
     def _with_cookies(self, target: Target, headers: dict[str, str]) -> dict[str, str]:
         if (kept := self._visit.cookies.header_for(target)) is None:
@@ -87,7 +69,3 @@ class HttpSource:
 def _snapshot(target: Target, response: Response) -> Snapshot:
     headers = {name.lower(): value for name, value in response.headers.itermerged()}
     return Snapshot(url=target.url, body=response.body, status=response.status, headers=headers)
-
-
-def _is_plain(value: str) -> bool:
-    return 0 < len(value) < 200 and value.isascii() and value.isprintable()
