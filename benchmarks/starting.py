@@ -6,6 +6,7 @@ import logging
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,7 +16,7 @@ import boto3
 from moto.server import ThreadedMotoServer
 
 from benchmarks.pages import listing
-from benchmarks.rig import Rig, Row, medians, seconds
+from benchmarks.rig import Rig, Row, medians
 
 _FIRST_RELEASE = "58945e9"
 _SCRAP = "url: URL\nitems: article.card\nfields: {name: h2, price: {from: .price, type: money}}\n"
@@ -34,11 +35,15 @@ def scrape_start(rig: Rig) -> Iterator[Row]:
     archive = subprocess.check_output(["git", "archive", _FIRST_RELEASE, "shared", "functions"])
     subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
     compileall.compile_dir(old, quiet=1)
-    rig.site["/static"] = listing()
+    page = listing()
+    # Never the same twice, so that each run has to read it.
+    rig.site["/static"] = lambda _: f"{page}<!-- {time.time()} -->"
     (file := rig.folder / "page.yaml").write_text(_SCRAP.replace("URL", f"{rig.site.url}/static"))
-    with _bucket() as aws:
+    with _aws() as aws:
         roots = {"new": Path.cwd(), "old": old}
-        envs = {name: _environment(root, f"{rig.uri}-{name}", aws) for name, root in roots.items()}
+        envs = {
+            name: _environment(name, root, f"{rig.uri}-{name}", aws) for name, root in roots.items()
+        }
         for env in envs.values():
             _python(env, "-m", "scrapline", "apply", file)
         starts = [partial(_cold_run, roots[name], envs[name]) for name in roots]
@@ -53,8 +58,8 @@ def scrape_start(rig: Rig) -> Iterator[Row]:
 
 
 @contextmanager
-def _bucket() -> Iterator[str]:
-    """For the baseline's snapshot. Gives the endpoint."""
+def _aws() -> Iterator[str]:
+    """For the database's URI and the baseline's snapshot. Gives the endpoint."""
     logging.getLogger("werkzeug").disabled = True
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
@@ -66,27 +71,40 @@ def _bucket() -> Iterator[str]:
         server.stop()
 
 
-def _environment(root: Path, uri: str, aws: str) -> dict[str, str]:
-    own = {
+def _environment(name: str, root: Path, uri: str, aws: str) -> dict[str, str]:
+    boto3.client("ssm", endpoint_url=aws).put_parameter(
+        Name=f"/{name}/mongodb-uri", Value=uri, Type="SecureString"
+    )
+    return os.environ | {
         "PYTHONPATH": str(root / "shared"),
-        "SCRAPLINE_MONGODB_URI": uri,
         "AWS_ENDPOINT_URL": aws,
+        "SCRAPLINE_MONGODB_URI": uri,
+        "SCRAPLINE_SECRET_PATH": f"/{name}",
+        "SCRAPLINE_ARTIFACT_BUCKET": "artifacts",
     }
-    stack = {"SCRAPLINE_SECRET_PATH": "/scrapline", "SCRAPLINE_ARTIFACT_BUCKET": "artifacts"}
-    return os.environ | own | stack
 
 
 def _cold_run(root: Path, env: dict[str, str]) -> float:
     _python(env, "-m", "scrapline", "run", "page", "--queue")
-    event, answers = _python(env, "-c", _CLAIM), list[str]()
-    function = root / "functions/scrape"
-    took = seconds(
-        lambda: answers.append(_python(env, "tests/support/handler.py", function, given=event))
-    )
-    assert json.loads(answers[0].splitlines()[-1])["outcome"] == "ok", answers
+    event = _python(env, "-c", _CLAIM)
+    # As on Lambda, the URI is read from SSM, and the process is still alive when it has answered.
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-P", "-u", "tests/support/handler.py", root / "functions/scrape"],
+        env=env | {"SCRAPLINE_MONGODB_URI": ""},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as function:
+        assert function.stdin and function.stdout
+        function.stdin.write(event)
+        function.stdin.close()
+        answer = next(line for line in map(json.loads, function.stdout) if "level" not in line)
+        took = time.perf_counter() - began
+    assert answer["outcome"] == "ok", answer
     return took
 
 
-def _python(env: dict[str, str], *arguments: object, given: str = "") -> str:
+def _python(env: dict[str, str], *arguments: object) -> str:
     command = [sys.executable, "-P", *map(str, arguments)]
-    return subprocess.check_output(command, env=env, input=given, text=True)
+    return subprocess.check_output(command, env=env, text=True)

@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from scrapline.startup import quick_imports
 
-from scrapline.aws.function import logger
-from scrapline.web.hosted import answer
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from scrapline.aws.function import logger
+    from scrapline.web.hosted import answer
 
 
 @logger.inject_lambda_context(log_event=False)  # an event holds the token or a session

@@ -2,15 +2,18 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from scrapline.startup import quick_imports
 
-from scrapline.aws import self_test
-from scrapline.aws.function import database, logger, publish, secrets
-from scrapline.domain.checks import Check, checked
-from scrapline.engine.events import SelfTest, read_self_test
-from scrapline.engine.notify import notify
-from scrapline.net.apprise import try_apprise
-from scrapline.settings import dashboard_address
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from scrapline.aws import self_test
+    from scrapline.aws.function import database, logger, publish, secrets
+    from scrapline.domain.checks import Check, checked
+    from scrapline.engine.events import SelfTest, read_self_test
+    from scrapline.engine.notify import notify
+    from scrapline.net.apprise import try_apprise
+    from scrapline.settings import dashboard_address
 
 
 def _own_checks(test: SelfTest) -> list[Check]:

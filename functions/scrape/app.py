@@ -2,17 +2,20 @@
 
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from scrapline.startup import quick_imports
 
-from scrapline.aws import self_test
-from scrapline.aws.artifacts import S3Artifacts
-from scrapline.aws.function import database, logger, publish, secrets, setting, sweep_tmp
-from scrapline.domain.checks import Check
-from scrapline.engine.dispatch import fitted, handle_scrape
-from scrapline.engine.events import SelfTest, read_self_test
-from scrapline.engine.self_test import check_browser, check_bucket
-from scrapline.engine.worker import Worker
-from scrapline.files import read_spec
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from scrapline.aws import self_test
+    from scrapline.aws.artifacts import S3Artifacts
+    from scrapline.aws.function import database, logger, publish, secrets, setting, sweep_tmp
+    from scrapline.domain.checks import Check
+    from scrapline.engine.dispatch import fitted, handle_scrape
+    from scrapline.engine.events import SelfTest, read_self_test
+    from scrapline.engine.self_test import check_browser, check_bucket
+    from scrapline.engine.worker import Worker
+    from scrapline.files import read_spec
 
 
 def _bucket() -> S3Artifacts:

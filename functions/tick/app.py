@@ -4,14 +4,17 @@ import os
 from dataclasses import asdict
 from typing import Any
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from scrapline.startup import quick_imports
 
-from scrapline.aws import self_test
-from scrapline.aws.artifacts import S3Artifacts
-from scrapline.aws.function import database, logger, publish, setting
-from scrapline.aws.invoker import LambdaInvoker
-from scrapline.engine.events import read_partition, read_self_test
-from scrapline.engine.tick import LINGER_SECONDS, tick
+with quick_imports():
+    from aws_lambda_powertools.utilities.typing import LambdaContext
+
+    from scrapline.aws import self_test
+    from scrapline.aws.artifacts import S3Artifacts
+    from scrapline.aws.function import database, logger, publish, setting
+    from scrapline.aws.invoker import LambdaInvoker
+    from scrapline.engine.events import read_partition, read_self_test
+    from scrapline.engine.tick import LINGER_SECONDS, tick
 
 
 @logger.inject_lambda_context

@@ -1,5 +1,6 @@
 import codecs
 import gzip
+import random
 import zlib
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import encode
 from scrapline.net.codings import decompress
 from scrapline.scraping.documents.decoding import decode
+from scrapline.scraping.values import prices
 from scrapline.scraping.values.convert import convert
 from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError
 
@@ -330,3 +332,15 @@ def test_times_of_day_and_offsets(text, locale, value):
 def test_what_cannot_be_read_rightly_is_refused(text, kind, locale):
     with pytest.raises(AmbiguousError):
         convert(text, kind, locale)
+
+
+def test_the_short_way_for_plain_prices_agrees_with_every_rule():
+    dice = random.Random(1)
+    for _ in range(3000):
+        amount = str(dice.randrange(10 ** dice.randint(1, 9))).zfill(dice.randint(1, 3))
+        amount += dice.choice(["", f"{dice.choice('.,')}{dice.randrange(100):02}"])
+        text = dice.choice(["", " "]).join(dice.sample([amount, dice.choice("€£$")], 2))
+        locale, machine = dice.choice([None, "de", "en-CA", "ar-EG"]), dice.random() < 0.5
+        short = prices.current_prices(text, locale, machine=machine)
+        long = prices._by_every_rule(text, locale, machine=machine)
+        assert [one.to_json() for one in short] == [one.to_json() for one in long], text

@@ -1,4 +1,4 @@
-"""boto3 clients that give up in seconds, and that never leave the machine under `sam local`."""
+"""AWS clients that give up in seconds, and that never leave the machine under `sam local`."""
 
 import os
 import threading
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -45,7 +45,13 @@ def client(service: str, *, read_seconds: int = 5, attempts: int = 2) -> Any:
         style = "path" if local_endpoint else "virtual"
         config = config.merge(Config(signature_version="s3v4", s3={"addressing_style": style}))
     with _making, explained(f"reach {service}"):
-        return boto3.client(service, config=config)
+        return _session().create_client(service, config=config)
+
+
+@cache
+def _session() -> Any:
+    # botocore's own, since boto3 adds only what we do not use, and slows each cold start.
+    return botocore.session.get_session()
 
 
 @contextmanager

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import IO
 
-from boto3.exceptions import S3UploadFailedError
+from boto3.s3.transfer import TransferConfig, create_transfer_manager
 
 from scrapline.aws.clients import client, explained
-from scrapline.domain.errors import UnavailableError
 from scrapline.domain.hashing import new_id
 
 _LINK_SECONDS = 300
@@ -21,9 +20,7 @@ def offer(bucket: str, file: IO[bytes], headers: Mapping[str, str]) -> str:
         "ContentDisposition": headers.get("content-disposition", "attachment"),
     }
     with explained(f"write s3://{bucket}/{key}"):
-        try:
-            s3.upload_fileobj(file, bucket, key, ExtraArgs=about)
-        except S3UploadFailedError as error:
-            raise UnavailableError(f"The download could not be stored: {error}") from None
+        with create_transfer_manager(s3, TransferConfig()) as transfers:
+            transfers.upload(file, bucket, key, extra_args=about).result()
         where = {"Bucket": bucket, "Key": key}
         return str(s3.generate_presigned_url("get_object", where, ExpiresIn=_LINK_SECONDS))

@@ -3,7 +3,6 @@
 Nothing here does I/O at import, and each thing is made once for a warm function.
 """
 
-import gc
 import os
 import shutil
 from functools import cache
@@ -16,9 +15,6 @@ from scrapline.aws.secrets import SsmSecrets
 from scrapline.domain.errors import UnavailableError
 from scrapline.store import schema
 from scrapline.store.connection import Database
-
-# What is imported lives as long as the process. Walking it once costs a tenth of a cold start.
-gc.freeze()
 
 # The package's own loggers are children of this one, so their lines come out as JSON too.
 logger = Logger(service="scrapline")

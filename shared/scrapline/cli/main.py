@@ -11,6 +11,7 @@ from scrapline.cli import session
 from scrapline.cli.logs import show_logs
 from scrapline.cli.output import warn
 from scrapline.domain.errors import BadInputError, ScraplineError
+from scrapline.startup import quick_imports
 
 # Each module has a function for each of its commands, in the order that --help lists them.
 _GROUPS = {
@@ -84,7 +85,9 @@ def main() -> None:
     show_logs()
     stack, rest = split_stack(sys.argv[1:])
     try:
-        build_app(rest[0] if rest else None)(stack + rest, prog_name="scrapline")
+        with quick_imports():
+            app = build_app(rest[0] if rest else None)
+        app(stack + rest, prog_name="scrapline")
     except ScraplineError as error:
         warn(str(error))
         sys.exit(error.exit_status)

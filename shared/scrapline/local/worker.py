@@ -6,12 +6,14 @@ import os
 import sys
 from typing import Any
 
-from scrapline.domain.errors import ScraplineError
-from scrapline.engine.dispatch import handle_scrape
-from scrapline.engine.notify import notify
-from scrapline.files import read_spec
-from scrapline.local.runtime import Runtime
-from scrapline.settings import Settings, dashboard_address
+from scrapline.startup import quick_imports
+
+with quick_imports():
+    from scrapline.domain.errors import ScraplineError
+    from scrapline.engine.dispatch import handle_scrape
+    from scrapline.files import read_spec
+    from scrapline.local.runtime import Runtime
+    from scrapline.settings import Settings, dashboard_address
 
 
 class _ToPool(logging.Handler):
@@ -38,6 +40,8 @@ def main() -> None:
         function, event, seconds = json.loads(line)
         try:
             if function == "notify":
+                from scrapline.engine.notify import notify  # which most workers never need
+
                 _reply("answer", notify(runtime.db, runtime.secrets, seconds, dashboard_address()))
             else:
                 answer = handle_scrape(

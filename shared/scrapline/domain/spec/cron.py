@@ -13,8 +13,6 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from croniter import croniter
-
 from scrapline.domain.errors import BadInputError, quoted
 
 _FIELDS = (
@@ -167,6 +165,8 @@ def _weekdays(field: str) -> Iterator[tuple[int, int | None]]:
 
 
 def _expand(field: str, position: int) -> set[int]:
+    from croniter import croniter  # which a scrap with `every` never needs
+
     name, lowest, highest = _FIELDS[position]
     values: set[int] = set()
     for term in field.split(","):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 FRAME = "iframe-content"  # the element in which the browser's snapshots hold a frame's page
 _ANCESTORS_CHECKED = 12
-_NESTS = re.compile("<i?frame|shadowrootmode|attachShadow", re.I)
+_NESTS = ("<iframe", "<frame", "shadowrootmode", "attachshadow")
 # Until a script loads an image, `src` holds a stand-in and another attribute its address.
 _STAND_IN = re.compile(
     r"^\s*(data:|about:|#?$)|(blank|spacer|pixel|placeholder|lazy|loading|1x1)[^/]*$", re.I
@@ -254,7 +254,8 @@ class HtmlDocument(Document):
 
     @property
     def has_nested_pages(self) -> bool:
-        return bool(_NESTS.search(self.text)) and self.root.has_nested_pages
+        markup = self.text.lower()
+        return any(sign in markup for sign in _NESTS) and self.root.has_nested_pages
 
     @cached_property
     def has_frame_content(self) -> bool:

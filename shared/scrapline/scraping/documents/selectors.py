@@ -23,7 +23,7 @@ _CONTAINS = re.compile(
     r"(?P<any_case> i)?\s*\)"
 )
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})|.)")
-NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LONGEST, _MOST_ARROWS = 2000, 10
 
 

@@ -124,6 +124,9 @@ def _is_struck_price(node: LexborNode) -> bool:
 def _gather(
     root: LexborNode, skip: Callable[[LexborNode], bool] | None, *, cents: bool = False
 ) -> str:
+    only = root.first_child
+    if only is not None and only.is_text_node and only.next is None and root.tag != "pre":
+        return only.text_content or ""
     pieces: list[str] = []
     preformatted = int(root.tag == "pre")
     # A stack, not recursion: pages nest deeper than Python does. Text on it ends an element.

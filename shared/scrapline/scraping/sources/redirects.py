@@ -17,7 +17,7 @@ from scrapline.scraping.documents.visible import lineage
 
 _STATUSES = (301, 302, 303, 307, 308)
 _ASCII = "".join(map(chr, range(128)))
-_MAY_REFRESH = re.compile(rb"""http-equiv\s*=\s*["']?refresh""", re.I)
+_MAY_REFRESH = re.compile(rb"""http-equiv\s*=\s*["']?refresh""")
 _REFRESH = re.compile(r"\s*(?P<wait>\d{1,9})[\d.]*[\s;,]+(url\s*=)?(?P<link>.*)", re.I | re.S)
 _LONGEST_WAIT = 10
 
@@ -46,7 +46,7 @@ def refresh_link(snapshot: Snapshot) -> str | None:
     contents, base = [snapshot.headers.get("refresh", "")], snapshot.url
     encoding = "utf-8"
     is_html = "html" in (snapshot.content_type or "html")
-    if is_html and _MAY_REFRESH.search(snapshot.body, 0, limits.MB):  # it belongs in the head
+    if is_html and _MAY_REFRESH.search(snapshot.body[: limits.MB].lower()):  # it is in the head
         encoding = encoding_of(snapshot.body, snapshot.content_type)
         page = HtmlDocument(snapshot.url, decode_as(snapshot.body, encoding))
         tags, base = page.tree.css('meta[http-equiv="refresh" i]'), page.base

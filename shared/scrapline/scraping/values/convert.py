@@ -11,7 +11,6 @@ from scrapline.scraping.values.numbers import (
     read_number,
 )
 from scrapline.scraping.values.prices import price_in
-from scrapline.scraping.values.stock import in_stock
 
 YES_OR_NO = dict.fromkeys("true yes y on 1 ja oui sí si ✓ ✔ checked".split(), True)
 YES_OR_NO |= dict.fromkeys("false no n off 0 nein non nee ✗ ✘".split(), False)
@@ -53,6 +52,8 @@ def _number(number: Decimal, *, whole: bool) -> int | float:
 
 
 def _bool(text: str) -> bool:
+    from scrapline.scraping.values.stock import in_stock  # whose patterns are slow to compile
+
     answer = YES_OR_NO.get(text.lower().strip(" .!"))
     if answer is None and (answer := in_stock(text)) is None:
         raise UnreadableError("says neither yes nor no. Keep it as text, and alert with `matches`")

@@ -1,6 +1,7 @@
 """From a currency as a page writes it to its ISO 4217 code."""
 
 import re
+from collections.abc import Iterable
 
 from scrapline.scraping.values.locales import currencies_in_use, local_currency
 
@@ -66,14 +67,22 @@ _SIGNS = {
 _LETTER = r"[^\W\d_]"
 
 
-def _alternative(sign: str) -> str:
-    before = f"(?<!{_LETTER})" if sign[0].isalpha() and ord(sign[0]) < 0x800 else ""
-    after = f"(?!{_LETTER})" if sign[-1].isalpha() and ord(sign[-1]) < 0x800 else ""
-    return before + re.escape(sign) + after
+def _is_a_letter(character: str) -> bool:
+    """Of a script that puts spaces between its words."""
+    return character.isalpha() and ord(character) < 0x800
+
+
+def _any_of(signs: Iterable[str]) -> str:
+    longest_first = sorted(signs, key=len, reverse=True)
+    endings = (f"(?!{_LETTER})" if _is_a_letter(sign[-1]) else "" for sign in longest_first)
+    return "|".join(re.escape(s) + ending for s, ending in zip(longest_first, endings, strict=True))
 
 
 _CODE = re.compile(r"(?<![A-Za-z])[A-Z]{3}(?![A-Za-z])")
-_SIGN = re.compile("|".join(map(_alternative, sorted(_SIGNS, key=len, reverse=True))), re.I)
+_WORDS = [sign for sign in _SIGNS if _is_a_letter(sign[0])]
+_SIGN = re.compile(
+    f"(?<!{_LETTER})(?:{_any_of(_WORDS)})|{_any_of(s for s in _SIGNS if s not in _WORDS)}", re.I
+)
 
 
 def has_currency(text: str) -> bool:

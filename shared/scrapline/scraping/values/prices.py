@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 
 from scrapline.domain.money import Money
-from scrapline.scraping.values.currencies import currency_beside, has_currency
+from scrapline.scraping.values.currencies import currency_beside, currency_in, has_currency
 from scrapline.scraping.values.numbers import AmbiguousError, UnreadableError, read_prices
 
+_AMOUNT = r"[0-9]{1,9}(?:[.,][0-9]{2})?"
+_PLAIN = re.compile(f"[€£$] ?(?P<after_sign>{_AMOUNT})|(?P<before_sign>{_AMOUNT}) ?[€£$]")
 # Each of these is matched against the words just before an amount, or just after it.
 _FORMER = re.compile(
     r"\b(was|were|previously|formerly|originally|rrp|mrp|msrp|uvp|statt|vorher|(alter"
@@ -59,6 +62,14 @@ def price_in(text: str, locale: str | None, *, machine: bool = False) -> Money:
 
 def current_prices(text: str, locale: str | None, *, machine: bool = False) -> Iterator[Money]:
     """Without a former price, a saving, a fee or a unit price, if there is any other."""
+    # Most prices are this plain, and none of the rules for the others could change them.
+    if plain := _PLAIN.fullmatch(text):
+        amount = Decimal((plain["after_sign"] or plain["before_sign"]).replace(",", "."))
+        return iter([Money(amount, currency_in(text, locale))])
+    return _by_every_rule(text, locale, machine=machine)
+
+
+def _by_every_rule(text: str, locale: str | None, *, machine: bool) -> Iterator[Money]:
     text = _without_other_amounts(joined(text))
     figures = list(_FIGURE.finditer(text))
     if not has_currency(text) and len(figures) == 1 and _COUNTS.match(text, figures[0].end()):

@@ -34,8 +34,10 @@ _SKU = re.compile(
     re.I,
 )
 _NAMES = 'h1, h2, h3, [itemprop=name], [class*="title" i], [class*="name" i], [id*="title" i]'
+_FITS = 0.4  # well enough to be the heading
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _HINTS = ("class", "id", "itemprop", "data-testid", "data-test", "data-price-type", "data-qa")
-_UNSEEN = ("script", "style", "noscript", "template", "svg", "option", "textarea")
+_UNSEEN = "script, style, noscript, template, svg, option, textarea"
 
 
 class Layout:
@@ -44,14 +46,9 @@ class Layout:
         self.texts: list[tuple[LexborNode, str]] = []  # in reading order, each with its element
         self._starts: dict[int, int] = {}  # how many texts come before each element
         self._hints: dict[int, str] = {}
-        stack = [page.tree.body] if page.tree.body else []
-        while stack:
-            node = stack.pop()
-            if node.is_text_node and node.parent and (text := fold(node.text_content or "")):
-                self.texts.append((node.parent, text))
-            elif node.is_element_node and node.tag not in _UNSEEN:
-                self._starts[node.mem_id] = len(self.texts)
-                stack += reversed(list(node.iter(include_text=True)))
+        self._elsewhere: dict[int, bool] = {}
+        if page.tree.body:
+            self._read_texts(page.tree.body)
         tag = page.tree.css_first('meta[property="og:title"]') or page.tree.css_first("title")
         title = element_text(tag) if tag else ""
         heading = self._find_heading(page, declared_name or title)
@@ -88,12 +85,18 @@ class Layout:
     def hint(self, node: LexborNode) -> str:
         """The words in an element's class, id and the like."""
         if node.mem_id not in self._hints:
-            raw = " ".join(node.attrs.sget(name) for name in _HINTS)
-            spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", raw).lower()
+            written = node.attributes
+            raw = " ".join([written[name] or "" for name in _HINTS if name in written])
+            spaced = _BETWEEN_WORDS.sub(" ", raw).lower()
             self._hints[node.mem_id] = " ".join(spaced.replace("price", " price ").split())
         return self._hints[node.mem_id]
 
     def is_elsewhere(self, node: LexborNode) -> bool:
+        if node.mem_id not in self._elsewhere:
+            self._elsewhere[node.mem_id] = self._holds_other_things(node)
+        return self._elsewhere[node.mem_id]
+
+    def _holds_other_things(self, node: LexborNode) -> bool:
         if node.mem_id in self._around_heading:
             return False
         if _links_away(node) or node.tag in ("nav", "footer") or _ELSEWHERE.search(self.hint(node)):
@@ -102,6 +105,20 @@ class Layout:
 
     def is_card(self, node: LexborNode) -> bool:
         return node.mem_id not in self._around_heading and any(map(_links_away, node.css("a")[:5]))
+
+    def _read_texts(self, body: LexborNode) -> None:
+        unseen: set[int] = set()
+        for outer in body.css(_UNSEEN):
+            if outer.mem_id not in unseen:
+                unseen.update(node.mem_id for node in outer.traverse())
+        for node in body.traverse(include_text=True, skip_empty=True):
+            if node.is_text_node:
+                if (parent := node.parent) is None or parent.mem_id in unseen:
+                    continue
+                if text := fold(node.text_content or ""):
+                    self.texts.append((parent, text))
+            elif node.mem_id not in unseen:
+                self._starts[node.mem_id] = len(self.texts)
 
     def _find_heading(self, page: HtmlDocument, wanted: str) -> LexborNode | None:
         # A title is the product's name among the shop's name and slogans.
@@ -114,17 +131,19 @@ class Layout:
                 return 0
             alike = max(len(own & part) / len(own | part) for part in parts)
             inside = len(own & parts[0]) / len(own)
+            rank = (0.7 if lone_h1 else 0.2) if node.tag == "h1" else 0.1 * (node.tag == "h2")
+            if (score := 0.7 * alike + 0.3 * inside + rank) < _FITS:
+                return 0
             away = any(
                 is_concealed(n) or _links_away(n) or n.tag in ("nav", "footer")
                 for n in lineage(node)
             )
-            rank = (0.7 if lone_h1 else 0.2) if node.tag == "h1" else 0.1 * (node.tag == "h2")
-            return 0.7 * alike + 0.3 * inside + rank - 0.3 * away
+            return score - 0.3 * away
 
         seen = (node for node in page.tree.css(_NAMES) if node.mem_id in self._starts)
         small = (node for node in islice(seen, 1500) if node.tag == "h1" or is_small(node, 12))
         best = max(small, key=fit, default=None)
-        return best if best and fit(best) >= 0.4 else None
+        return best if best and fit(best) >= _FITS else None
 
     def _where_others_begin(self) -> int:
         for index in range((self.start or 0) + 1, len(self.texts)):

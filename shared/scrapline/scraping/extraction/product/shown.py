@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
 from scrapline.domain.money import Money
 from scrapline.scraping.documents.visible import (
     amount_text_of,
+    fold,
     is_struck_out,
     lineage,
     text_of,
@@ -59,6 +60,7 @@ _REDUCED_TO = re.compile(
     r".*\d.*?\b(?:now|por|jetzt|nur|ahora|maintenant|ora|nu)\b:? (?=\D{0,4}\d)", re.I
 )
 _LONGEST, _MOST_AMOUNTS = 50, 400
+_WIDEST, _MOST_PARTS = 4, 12  # the levels and elements over which one amount may be spread
 _CONVINCING = 2.5
 _MOST_TAX = Decimal("1.28")
 
@@ -170,6 +172,8 @@ class ShownPrices:
         for index, (parent, own) in enumerate(self._layout.texts):
             if len(own) > _LONGEST or not re.search(r"\d", own):
                 continue
+            if not self._may_be_an_amount(parent):
+                continue
             node, text = _whole_amount(parent, own, self._text_of)
             text = _REDUCED_TO.sub("", text) if len(_FIGURE.findall(text)) == 2 else text
             if (node.mem_id, text) in seen or not self._is_amount(node, text):
@@ -181,6 +185,16 @@ class ShownPrices:
                 continue
             if price and price.amount > 0:
                 yield Amount(index, node, text, price.amount, price.currency)
+
+    def _may_be_an_amount(self, parent: LexborNode) -> bool:
+        """A quick look, since most figures have no currency near and are not called a price."""
+        around = list(islice(lineage(parent), _WIDEST + 1))
+        small = list(takewhile(lambda node: is_small(node, _MOST_PARTS), around[:_WIDEST]))
+        if not small:
+            return True
+        if has_currency(fold(small[-1].text(separator=" "))):
+            return True
+        return any(PRICE.search(self._layout.hint(node)) for node in around[: len(small) + 1])
 
     def _is_amount(self, node: LexborNode, text: str) -> bool:
         for figure in _FIGURE.finditer(text):
@@ -270,8 +284,8 @@ def _whole_amount(
 ) -> tuple[LexborNode, str]:
     """An amount is often split over elements: its sign, its units and its cents."""
     best = node, own
-    for wider in islice(lineage(node), 4):
-        if not is_small(wider, 12):
+    for wider in islice(lineage(node), _WIDEST):
+        if not is_small(wider, _MOST_PARTS):
             break
         text = text_in(wider)
         figures = _FIGURE.findall(text)
