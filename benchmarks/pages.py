@@ -92,16 +92,21 @@ def _store(rig: Rig, path: str) -> None:
 
 
 def static(rig: Rig) -> Iterator[Row]:
-    rig.site["/static"] = listing()
-    _store(rig, "/static")
-    script = partial(peers.script, "static", f"{rig.site.url}/static", rig.mongod.uri, 50)
-    mine, theirs = medians(5, partial(_time, rig, "scrapline", "/static", 50), script)
-    yield Row(
-        "A static page of 60 items, whole run",
-        f"{mine * 1000:.1f} ms",
-        f"httpx and parsel {theirs * 1000:.1f} ms",
-        theirs / mine,
-    )
+    page = listing()
+    rig.site["/static"], rig.site["/stamped"] = page, lambda _: f"{page}<!-- {time.time()} -->"
+    for path, what in (
+        ("/static", "the same bytes as before"),
+        ("/stamped", "other bytes each time"),
+    ):
+        _store(rig, path)
+        script = partial(peers.script, "static", rig.site.url + path, rig.mongod.uri, 50)
+        mine, theirs = medians(5, partial(_time, rig, "scrapline", path, 50), script)
+        yield Row(
+            f"A static page of 60 items, with {what}",
+            f"{mine * 1000:.1f} ms",
+            f"httpx and parsel {theirs * 1000:.1f} ms",
+            theirs / mine,
+        )
 
 
 def rendered(rig: Rig) -> Iterator[Row]:

@@ -6,6 +6,7 @@ The peers call home, so the race is run by a process whose network has only loop
 import fcntl
 import json
 import os
+import signal
 import socket
 import struct
 import subprocess
@@ -31,6 +32,7 @@ _PAGES, _AT_ONCE, _LATENCY, _ROUNDS = 300, 6, 0.05, 3
 _PAGE = """<html lang="en"><title>Mug {n}</title><script type="application/ld+json">{data}</script>
 <h1>Mug {n}</h1><p class="price">€{price}.00</p><p>In stock</p>{filler}</html>"""
 _FILLER = "<p>A fine mug, fired twice and glazed by hand, that holds a third of a litre.</p>" * 400
+_SCRAPLINE = (sys.executable, "-m", "scrapline")
 _SIOCSIFFLAGS, _UP = 0x8914, 0x41
 
 
@@ -38,12 +40,19 @@ def watching(_rig: Rig) -> Iterator[Row]:
     for name in ("webchanges", "changedetection"):
         peers.programs(name)  # while there is still a network
     command = ["unshare", "--net", "--map-root-user", sys.executable, "-m", "benchmarks.watching"]
-    mine, webchanges, changedetection = json.loads(subprocess.check_output(command))
+    tick, webchanges, up, changedetection = json.loads(subprocess.check_output(command))
+    measure = "300 product pages, a tenth changed"
     yield Row(
-        "300 product pages, a tenth changed, six at once",
-        f"{mine:.1f} s",
-        f"webchanges {webchanges:.1f} s, changedetection.io {changedetection:.1f} s",
-        min(webchanges, changedetection) / mine,
+        f"{measure}, by one command",
+        f"{tick:.1f} s",
+        f"webchanges {webchanges:.1f} s",
+        webchanges / tick,
+    )
+    yield Row(
+        f"{measure}, by a running server",
+        f"{up:.1f} s",
+        f"changedetection.io {changedetection:.1f} s",
+        changedetection / up,
     )
 
 
@@ -92,18 +101,52 @@ class _Shops:
         )
 
 
-def _scrapline(running: ExitStack, folder: Path) -> Callable[[], float]:
-    shops, mongod = _Shops(running), running.enter_context(closing(durable_mongod(folder / "db")))
-    db = running.enter_context(closing(emptied(uri := f"{mongod.uri}/bench", _AT_ONCE)))
-    keys = {"product": True, "notify": [{"webhook": shops.hook}]}
-    specs = {f"s{n}": Spec.from_keys({"url": url} | keys) for n, url in enumerate(shops.urls)}
-    apply(db, specs)
-    env = os.environ | {"SCRAPLINE_MONGODB_URI": uri, "SCRAPLINE_HOME": str(folder)}
+class _Watches:
+    """Scrapline's: the shops, a database of its own, and a scrap for each page."""
+
+    def __init__(self, running: ExitStack, home: Path) -> None:
+        home.mkdir()
+        mongod = running.enter_context(closing(durable_mongod(home / "db")))
+        uri, self.shops = f"{mongod.uri}/bench", _Shops(running)
+        self._db = running.enter_context(closing(emptied(uri, _AT_ONCE)))
+        keys = {"product": True, "notify": [{"webhook": self.shops.hook}]}
+        urls = enumerate(self.shops.urls)
+        apply(self._db, {f"s{n}": Spec.from_keys({"url": url} | keys) for n, url in urls})
+        self.env = os.environ | {"SCRAPLINE_MONGODB_URI": uri, "SCRAPLINE_HOME": str(home)}
+
+    def make_due(self) -> None:
+        for n in range(_PAGES):
+            control.queue_run(self._db, f"s{n}")
+
+
+def _scrapline_tick(running: ExitStack, folder: Path) -> Callable[[], float]:
+    watches = _Watches(running, folder / "tick")
 
     def one_round() -> float:
-        for name in specs:
-            control.queue_run(db, name)
-        return shops.timed(lambda: _run(env, sys.executable, "-m", "scrapline", "tick"))
+        watches.make_due()
+        return watches.shops.timed(lambda: _run(watches.env, *_SCRAPLINE, "tick"))
+
+    return one_round
+
+
+def _scrapline_up(running: ExitStack, folder: Path) -> Callable[[], float]:
+    watches = _Watches(running, folder / "up")
+    command = [*_SCRAPLINE, "up", "--no-ui", "--interval", "200ms"]
+    up = subprocess.Popen(
+        command, env=watches.env, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    )
+    running.enter_context(up)
+    running.callback(up.kill)
+    assert up.stdout and up.stdout.readline()
+
+    def one_round() -> float:
+        # It is frozen outside its turn, so that all are due at once and it takes no one's CPU.
+        up.send_signal(signal.SIGSTOP)
+        watches.make_due()
+        took = watches.shops.timed(lambda: up.send_signal(signal.SIGCONT))
+        time.sleep(2)  # as for changedetection.io
+        up.send_signal(signal.SIGSTOP)
+        return took
 
     return one_round
 
@@ -183,9 +226,8 @@ def main() -> None:
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SIOCSIFFLAGS, struct.pack("16sH14x", b"lo", _UP))
     with tempfile.TemporaryDirectory() as folder, ExitStack() as running:
-        rounds = [
-            make(running, Path(folder)) for make in (_scrapline, _webchanges, _changedetection)
-        ]
+        contestants = _scrapline_tick, _webchanges, _scrapline_up, _changedetection
+        rounds = [make(running, Path(folder)) for make in contestants]
         medians(1, *rounds)  # the baselines
         print(json.dumps(medians(_ROUNDS, *rounds)))
 

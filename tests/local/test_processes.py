@@ -31,6 +31,13 @@ def pool():
         yield workers
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def fetching_worker(world, pool):
     tick(world.db, pool)
     assert world.site.arrived.wait(60)
@@ -96,9 +103,7 @@ def test_the_pool_kills_a_frozen_worker_with_its_browser(site, pool):
     with pytest.raises(UnavailableError, match="ran out of time"):
         pool.call("scrape", {"spec": {"url": site.url, "browser": True}}, 14)
     assert len(family) > 2  # the worker, the driver and the browser
-    eventually(
-        lambda: all(not p.is_running() or p.status() == psutil.STATUS_ZOMBIE for p in family)
-    )
+    eventually(lambda: all(map(has_ended, family)))
 
 
 def test_the_watchdog_ends_a_process_that_ignores_its_deadline():
@@ -144,7 +149,7 @@ def test_two_commands_share_one_private_embedded_database_that_keeps_its_data(
         cli("pause", "a")
         mongod = psutil.Process(int((home / "db/data/mongod.lock").read_text()))
         mongod.kill()
-        eventually(lambda: not mongod.is_running() or mongod.status() == psutil.STATUS_ZOMBIE)
+        eventually(lambda: has_ended(mongod))
         monkeypatch.setenv("SCRAPLINE_HOME", str(home.rename(home.with_name("moved"))))
         assert [line["mode"] for line in cli("ls", "--json").lines] == ["paused", "active"]
     finally:
@@ -169,6 +174,32 @@ def test_idle_workers_go(site):
         for _ in range(3):
             assert pool.call("scrape", {"spec": {"url": site.url}}, 60)["outcome"] == "ok"
         eventually(lambda: not any(worker.is_running() for worker in workers))
+
+
+def test_the_pool_outlives_the_process_that_it_forks_workers_from(site, pool, monkeypatch):
+    site["/"] = lambda _: workers.append(psutil.Process(pool.pid_of(None))) or "<p>x</p>"
+    event, workers = {"spec": {"url": site.url, "headers": {"X": "${secret:LATE}"}}}, []
+    for value in ("first-value", "second-value"):
+        monkeypatch.setenv("SCRAPLINE_SECRET_LATE", value)
+        assert pool.call("scrape", event, 60)["outcome"] == "ok"
+        assert site.hits()[-1].headers["X"] == value
+        family = [workers[-1].parent(), workers[-1]]
+        for process in family:
+            process.kill()
+        eventually(lambda family=family: all(map(has_ended, family)))
+
+
+def test_a_closed_pool_leaves_no_process(site, pool):
+    def note_the_family(_request):
+        nursery = psutil.Process(pool.pid_of(None)).parent()
+        family.extend([nursery, *nursery.children(recursive=True)])
+        return "<p>x</p>"
+
+    family, site["/"] = [], note_the_family
+    pool.call("scrape", {"spec": {"url": site.url, "browser": True}}, 60)
+    pool.close()
+    assert len(family) > 3
+    eventually(lambda: all(map(has_ended, family)))
 
 
 @pytest.mark.parametrize("output", ["a closed pipe", "a full disk", "a pipe that nobody reads"])

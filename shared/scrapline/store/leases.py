@@ -100,9 +100,15 @@ def claim(db: Database, claims: Sequence[tuple[Scrap, Scrap]]) -> list[Scrap]:
     """Write each (before, after) pair, and return the scraps whose claim won."""
     wanted = [after for _, after in claims]
     # MongoDB applies one bulk write on one core, so a very large pass is sent in several.
-    with ThreadPoolExecutor(4) as threads:
-        if all(list(threads.map(partial(scraps.write_many, db), batches(claims, _BATCH)))):
-            return wanted
+    if len(claims) > _BATCH:
+        with ThreadPoolExecutor(4) as threads:
+            all_won = all(
+                list(threads.map(partial(scraps.write_many, db), batches(claims, _BATCH)))
+            )
+    else:
+        all_won = not claims or scraps.write_many(db, claims)
+    if all_won:
+        return wanted
     found = db.scraps.find({"_id": {"$in": [s.id for s in wanted]}, **LEASED}, {"lease.run_id": 1})
     holders = {document["lease"].get("run_id") for document in found}
     return [scrap for scrap in wanted if scrap.lease and scrap.lease.run_id in holders]
