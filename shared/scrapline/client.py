@@ -37,9 +37,8 @@ from scrapline.results import (
     ScrapeResult,
     ScrapInfo,
     Status,
-    run_info,
-    scrap_info,
 )
+from scrapline.results.making import run_info, scrap_info
 from scrapline.settings import Settings
 from scrapline.store import revisions
 

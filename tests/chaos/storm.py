@@ -250,7 +250,7 @@ class Storm:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--scraps", type=int, default=580)
+    parser.add_argument("--scraps", type=int, default=2150)
     parser.add_argument("--rate", type=float, default=0.12)
     parser.add_argument("--no-failover", action="store_true")
     options = parser.parse_args()
@@ -270,7 +270,9 @@ def main():
     )
     for violation in found[:2000]:
         print(f"violation {violation}")
-    too_small = options.scraps == parser.get_default("scraps") and (fires < 5000 or faults < 500)
+    too_small = options.scraps == parser.get_default("scraps") and (
+        fires < 20_000 or faults < 10_000
+    )
     sys.exit("The storm was too small to count." if too_small else bool(found))
 
 

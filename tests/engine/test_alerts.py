@@ -10,7 +10,8 @@ import pytest
 from scrapline.domain import limits
 from scrapline.manage import control, history
 from scrapline.manage.status import status
-from scrapline.results import run_info, to_json
+from scrapline.results.as_json import to_json
+from scrapline.results.making import run_info
 from tests.support.site import Reply, redirect
 from tests.support.watching import HOOK, LISTING, PRICE, TEN, change, shelve, told
 

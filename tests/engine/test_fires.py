@@ -15,7 +15,7 @@ from scrapline.domain.scheduling.scrap import Lease, Quota
 from scrapline.manage import control, history
 from scrapline.manage.status import status, timeline
 from scrapline.manage.why import why
-from scrapline.results import to_json
+from scrapline.results.as_json import to_json
 from scrapline.store import charges, leases
 from tests.support.site import Reply
 from tests.support.world import specs_from

@@ -13,7 +13,7 @@ from scrapline.engine.tick import tick
 from scrapline.manage import control
 from scrapline.manage.status import list_scraps, status
 from scrapline.manage.why import why
-from scrapline.results import scrap_info
+from scrapline.results.making import scrap_info
 from scrapline.store import baselines, leases, meta, schema
 from tests.support.profile import operations
 from tests.support.site import Reply

@@ -1,1 +1,1 @@
-"""Everything that talks to AWS. Only this package imports boto3."""
+"""Everything that talks to AWS. Only this package imports its SDK."""

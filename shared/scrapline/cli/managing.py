@@ -15,7 +15,8 @@ from scrapline.domain.errors import BadInputError
 from scrapline.engine.lookup import find_scraps
 from scrapline.manage import control, status
 from scrapline.manage.health import cut_short
-from scrapline.results import Applied, ScrapInfo, to_json
+from scrapline.results import Applied, ScrapInfo
+from scrapline.results.as_json import to_json
 
 _ROWS_SHOWN = 50
 _BASELINES = {

@@ -18,7 +18,8 @@ from scrapline.cli import session
 from scrapline.domain.counting import count
 from scrapline.domain.errors import ErrorCode, UnavailableError
 from scrapline.domain.items import Item, show
-from scrapline.results import RunInfo, ScrapeResult, to_json
+from scrapline.results import RunInfo, ScrapeResult
+from scrapline.results.as_json import to_json
 
 if TYPE_CHECKING:
     from rich.console import Console

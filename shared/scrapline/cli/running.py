@@ -24,7 +24,8 @@ from scrapline.engine.lookup import find_run
 from scrapline.local.runtime import Runtime
 from scrapline.local.scheduler import Ticker, tick_once
 from scrapline.manage.evidence import evidence_files
-from scrapline.results import ChangeInfo, RunInfo, to_json
+from scrapline.results import ChangeInfo, RunInfo
+from scrapline.results.as_json import to_json
 
 DASHBOARD_PORT = 8320
 _CHANGES_SHOWN = 50

@@ -14,7 +14,8 @@ from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.engine.lookup import select
 from scrapline.manage import status as overall
 from scrapline.manage.room import Room
-from scrapline.results import RunInfo, to_json
+from scrapline.results import RunInfo
+from scrapline.results.as_json import to_json
 
 _RUNS_SHOWN = 20
 

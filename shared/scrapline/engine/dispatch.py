@@ -24,7 +24,9 @@ from scrapline.engine.events import (
 )
 from scrapline.engine.lookup import find_scrap
 from scrapline.engine.worker import Worker
-from scrapline.results import RepairInfo, repair_info, run_info, to_json
+from scrapline.results import RepairInfo
+from scrapline.results.as_json import to_json
+from scrapline.results.making import repair_info, run_info
 from scrapline.store import baselines, schema
 from scrapline.store.connection import first_contact
 

@@ -11,7 +11,8 @@ from scrapline.domain.pictures import Picture
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.watchdog import watchdog
-from scrapline.results import Alternative, ScrapeResult, scrape_result
+from scrapline.results import Alternative, ScrapeResult
+from scrapline.results.making import scrape_result
 from scrapline.scraping.job import Job
 from scrapline.scraping.scrape import explore, photograph, scrape
 

@@ -10,7 +10,8 @@ from scrapline.domain.deadline import Deadline
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.watchdog import watchdog
-from scrapline.results import ScrapeResult, scrape_result
+from scrapline.results import ScrapeResult
+from scrapline.results.making import scrape_result
 from scrapline.scraping.job import Job
 from scrapline.scraping.noise import noise_in
 from scrapline.scraping.scrape import scrape

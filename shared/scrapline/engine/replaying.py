@@ -21,7 +21,8 @@ from scrapline.domain.spec.repairs import after_edit
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
 from scrapline.engine.mending import MENDABLE, stored_memory
-from scrapline.results import Replayed, change_infos
+from scrapline.results import Replayed
+from scrapline.results.making import change_infos
 from scrapline.scraping.replay import read_stored
 from scrapline.store import runs
 

@@ -16,7 +16,9 @@ from scrapline.engine.events import Examination
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.pool import WorkerPool, seconds_for
 from scrapline.local.secrets import LocalSecrets
-from scrapline.results import RepairInfo, RunInfo, ScrapeResult, from_json, run_info
+from scrapline.results import RepairInfo, RunInfo, ScrapeResult
+from scrapline.results.as_json import from_json
+from scrapline.results.making import run_info
 from scrapline.settings import Settings
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from scrapline.domain.errors import BusyError, ConflictError, NotFoundError
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.domain.spec.channels import Channel
 from scrapline.domain.spec.repairs import Repairs, selectors_of
 from scrapline.domain.spec.revisions import Origin
 from scrapline.domain.spec.spec import Spec
@@ -85,10 +86,10 @@ def origins(db: Database, scrap: Scrap) -> list[Origin]:
     return [one.origin for one, _ in revisions.of_scrap(db, scrap) if one.origin != "repair"]
 
 
-def channels_in_use(db: Database) -> list[str]:
-    """Some of those that scraps have, each as JSON."""
+def channels_in_use(db: Database) -> list[Channel]:
+    """Some of those that scraps have, each once."""
     found = (channel for spec in scraps.specs_with(db, "notify") for channel in spec.channels)
-    return list(dict.fromkeys(map(json.dumps, found)))
+    return list({json.dumps(channel): channel for channel in found}.values())
 
 
 def _as_given(scrap: Scrap, spec: Spec, now: datetime) -> Scrap:

@@ -12,7 +12,7 @@ from scrapline.domain.items import Item, as_number, currency_of, encode
 from scrapline.domain.money import Money
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.manage import history
-from scrapline.results import to_json
+from scrapline.results.as_json import to_json
 from scrapline.store.connection import Database
 
 _COLUMNS = {

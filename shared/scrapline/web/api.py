@@ -27,9 +27,9 @@ from scrapline.results import (
     ScrapInfo,
     Status,
     TagInfo,
-    scrap_info,
-    to_json,
 )
+from scrapline.results.as_json import to_json
+from scrapline.results.making import scrap_info
 from scrapline.web.services import (
     body_of,
     client,

@@ -42,9 +42,12 @@ def on_lambda() -> bool:
     return "AWS_LAMBDA_FUNCTION_NAME" in os.environ
 
 
-def flags() -> list[str]:
+def flags(*, with_fonts: bool) -> list[str]:
     usual = LAMBDA_FLAGS if on_lambda() else ""
-    return [*_ALWAYS, *shlex.split(os.environ.get("SCRAPLINE_CHROMIUM_FLAGS") or usual)]
+    chosen = shlex.split(os.environ.get("SCRAPLINE_CHROMIUM_FLAGS") or usual)
+    # Refusing each font is slower: the page is laid out while it waits, and again afterwards.
+    fonts = [] if with_fonts else ["--disable-remote-fonts"]
+    return [*_ALWAYS, *fonts, *chosen]
 
 
 def environment(home: str) -> dict[str, str | float | bool]:

@@ -8,7 +8,9 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, UnavailableError
 from scrapline.domain.hints import Hints
 from scrapline.domain.spec.spec import Spec
 from scrapline.local.runtime import Runtime
-from scrapline.results import Replayed, ScrapeResult, from_json, scrape_result
+from scrapline.results import Replayed, ScrapeResult
+from scrapline.results.as_json import from_json
+from scrapline.results.making import scrape_result
 
 _PAGES, _FOLLOWED = 3, 5  # that a preview reads
 

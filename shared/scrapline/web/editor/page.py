@@ -61,7 +61,7 @@ def editor_page(
 
 def _form(request: Request, draft: Draft) -> dict[str, Any]:
     recipe, keys = draft.recipe, draft.keys
-    in_use = map(json.loads, editing.channels_in_use(runtime(request).db))
+    in_use = editing.channels_in_use(runtime(request).db)
     previewed = {key: value for key, value in keys.items() if key not in _NOT_IN_A_PREVIEW}
     return {
         "preview_mark": fingerprint(encode(previewed)),

@@ -60,6 +60,7 @@ def launched(
     proxy_url: str | None = None,
     *,
     headed: bool = False,
+    with_fonts: bool = True,
     downloads: str | None = None,  # a folder
 ) -> Iterator[Browser]:
     path = chromium.find_chromium(headed=headed)
@@ -75,7 +76,7 @@ def launched(
                 browser = driver.playwright.chromium.launch(
                     executable_path=path,
                     headless=not headed,
-                    args=chromium.flags(),
+                    args=chromium.flags(with_fonts=with_fonts),
                     env=chromium.environment(home),
                     proxy={"server": proxy_url, "bypass": "<-loopback>"} if proxy_url else None,
                     downloads_path=downloads,

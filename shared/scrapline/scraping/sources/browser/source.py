@@ -58,7 +58,9 @@ def open_browser(
     with (
         GuardProxy(visit.guard, visit.outgoing.proxy) as proxy,
         TemporaryDirectory(prefix="scrapline-") as downloads,
-        launched(visit.deadline, proxy.url, headed=headed, downloads=downloads) as browser,
+        launched(
+            visit.deadline, proxy.url, headed=headed, with_fonts=with_looks, downloads=downloads
+        ) as browser,
     ):
         source = None
         try:

@@ -1,26 +1,21 @@
 """What the Python API returns. The same types are the JSON of commands, events and the API."""
 
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass
 from dataclasses import field as declared
 from datetime import datetime
-from functools import cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
 from scrapline.domain.alerts.deliveries import DeliveryState, DeliveryType
-from scrapline.domain.changes.comparison import Change
 from scrapline.domain.changes.history import EntryKind
-from scrapline.domain.changes.scraped import Outcome, Scraped
+from scrapline.domain.changes.scraped import Outcome
 from scrapline.domain.errors import ErrorCode
 from scrapline.domain.hints import Kind
 from scrapline.domain.items import Item
-from scrapline.domain.scheduling.run import Run
-from scrapline.domain.scheduling.scrap import Damaged, Mode, Scrap, Trigger, Verdict
-from scrapline.domain.spec.repairs import Repair, RepairVerdict, old_and_new
+from scrapline.domain.scheduling.scrap import Mode, Trigger, Verdict
+from scrapline.domain.spec.repairs import RepairVerdict
 from scrapline.domain.spec.revisions import Origin
-
-T = TypeVar("T")
 
 
 def _only_with(name: str) -> Any:
@@ -255,114 +250,3 @@ class Status:
     deliveries_failed: int  # in the last week
     quotas: list[QuotaUse]
     unserved_places: list[str]  # whose scraps are waiting for a machine
-
-
-def scrape_result(name: str, scraped: Scraped) -> ScrapeResult:
-    return ScrapeResult(
-        scrap=name,
-        outcome=scraped.outcome,
-        error=str(scraped.error) if scraped.error else None,
-        error_code=scraped.error.code if scraped.error else None,
-        fetched_with=scraped.fetched_with,
-        pages=scraped.pages,
-        partial=scraped.coverage.partial,
-        warnings=list(scraped.warnings),
-        items=scraped.whole_items,
-    )
-
-
-def repair_info(scrap: Scrap, repair: Repair) -> RepairInfo:
-    if repair.verdict == "none":
-        return RepairInfo(scrap=scrap.name, verdict="none", reason=repair.reason)
-    spec = repair.applied_to(scrap.spec)
-    return RepairInfo(
-        scrap=scrap.name,
-        verdict=repair.verdict,
-        reason=repair.reason,
-        spec=dict(spec.keys),
-        items=repair.items,
-        in_effect=not repair.keys,
-        **old_and_new(scrap.written, spec),
-    )
-
-
-def change_infos(change: Change, **origin: Any) -> list[ChangeInfo]:
-    return [ChangeInfo(**entry, **origin) for entry in change.by_field()]
-
-
-def run_info(run: Run) -> RunInfo:
-    return RunInfo(
-        scrap=run.scrap,
-        run_id=run.id,
-        trigger=run.trigger,
-        attempt=run.fire.attempt,
-        outcome=run.outcome,
-        error=run.error,
-        started_at=run.started_at,
-        duration_ms=run.duration_ms,
-        item_count=run.item_count,
-        changes=[info for change in run.changes for info in change_infos(change)],
-        error_code=ErrorCode(run.error_code) if run.error_code else None,
-        verdict=run.verdict,
-        fire_id=run.fire.id,
-        fire_at=run.fire.at,
-        skipped=run.fire.skipped,
-        fetched_with=run.fetched_with,
-        pages=run.pages,
-        partial=run.partial,
-        warnings=list(run.warnings),
-        evidence=list(run.evidence),
-        rules=run.rules_fired,
-        deliveries=[
-            DeliveryInfo(id=d.id, type=d.type, state=d.state, tries=d.tries, error=d.error)
-            for d in run.deliveries
-        ],
-    )
-
-
-def scrap_info(scrap: Scrap | Damaged) -> ScrapInfo:
-    if isinstance(scrap, Damaged):
-        return ScrapInfo(name=scrap.name, mode="suspended", state="damaged", error=scrap.message)
-    return ScrapInfo(
-        name=scrap.name,
-        mode=scrap.mode,
-        next_run_at=scrap.due_at,
-        last_outcome=scrap.last.outcome if scrap.last else None,
-        state=scrap.state,
-        url=scrap.spec.url,
-        last_ok_at=scrap.last_ok_at,
-        error=scrap.last.error if scrap.last else None,
-        tags=scrap.spec.tags,
-        revision=scrap.revision.number,
-        latest=scrap.baseline.headline if scrap.baseline else None,
-    )
-
-
-def to_json(value: Any, timespec: str = "seconds") -> Any:
-    """A result, a history row or a list of them, as JSON values."""
-    if isinstance(value, datetime):
-        return value.isoformat(timespec=timespec)
-    if isinstance(value, list | tuple):
-        return [to_json(member) for member in value]
-    if isinstance(value, dict) and isinstance(value.get("at"), datetime):
-        return value | {"at": to_json(value["at"])}
-    if not is_dataclass(value):
-        return value
-    return {
-        one.name: to_json(getattr(value, one.name), one.metadata.get("timespec", "seconds"))
-        for one in fields(value)
-        if "only_with" not in one.metadata or getattr(value, one.metadata["only_with"]) is not None
-    }
-
-
-def from_json(kind: type[T], answer: Any) -> T:
-    """A function's answer as the result that it was made from."""
-    result: T = _adapter(kind).validate_python(answer)  # type: ignore[arg-type]
-    return result
-
-
-@cache
-def _adapter(kind: type) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(kind)
