@@ -1,11 +1,14 @@
 """Reading pages in real Chromium."""
 
+import itertools
 import tempfile
+import threading
 from pathlib import Path
 
 import psutil
 import pytest
 
+from scrapline.scraping.sources.browser import source
 from scrapline.scraping.sources.chromium import LAMBDA_FLAGS
 from tests.support.site import Reply
 
@@ -204,3 +207,20 @@ def test_images_fonts_and_video_are_fetched_only_for_steps(scrape, site):
     assert {request.path for request in site.log} <= {"/", "/robots.txt", "/favicon.ico"}
     assert scrape(f"{keys}steps: [{{scroll: 1}}]").items == wanted
     assert site.hits("/mug.png")
+
+
+def test_a_value_that_arrives_while_the_page_is_being_read_is_not_missed(scrape, site, monkeypatch):
+    site["/"] = """<b>10</b><script>fetch("/price").then(r => r.text())
+        .then(price => document.querySelector("b").textContent = price)</script>"""
+    answer, looks, flattened = threading.Event(), itertools.count(1), source.flattened
+    site["/price"] = lambda _: answer.wait(20) and "12"
+
+    def slowly(frame):
+        if next(looks) == 3:  # by which the old price has been seen to be steady
+            answer.set()
+            frame.wait_for_selector("text=12")
+            frame.wait_for_load_state("networkidle")
+        return flattened(frame)
+
+    monkeypatch.setattr(source, "flattened", slowly)
+    assert scrape("browser: true\nfields: {price: b}").items == [{"price": "12"}]

@@ -34,7 +34,8 @@ from scrapline.scraping.sources.refusals import check_response
 from scrapline.scraping.sources.source import Progress, Request
 from scrapline.scraping.sources.visit import Visit
 
-_POLL = 0.03
+_POLL, _LONGEST_POLL = 0.03, 0.25
+_MOMENT = 0.015  # for a script to act on an answer
 _GIVE_UP_WHEN_QUIET = 6.0  # nothing has matched, and the page has stopped changing
 _EMPTY_WHEN_QUIET = 1.5  # where no items is a valid answer
 _STEADY_DESPITE_TRAFFIC = 3.0  # some pages never stop polling
@@ -191,7 +192,8 @@ class BrowserSource:
                     Snapshot(url=found.url, body=b"", status=found.status, headers=found.headers)
                 )
             raise
-        self._unless_navigating()
+        if self._visit.recipe.steps:
+            self._unless_navigating()  # which raises, so that no step acts on an error page
 
     def _raise_refusal(self) -> None:
         """If the guard or the site's rules stopped the tab's last navigation, say why."""
@@ -267,13 +269,15 @@ class BrowserSource:
         while not self._visit.deadline.passed:
             if self._traffic.navigations > most_navigations:
                 raise too_many_redirects(Target.parse(self._traffic.navigation or ""))
+            looked_at = time.monotonic()
             fresh, now = self._unless_navigating(), time.monotonic()
             if fresh and (snapshot is None or fresh.body != snapshot.body):
                 earlier = progress
                 snapshot, progress, changed_at = fresh, request.progress(fresh), now
                 if progress.items != earlier.items:
                     steady_since = now
-            busy = bool(self._traffic.in_flight)
+            # An answer that came during the look, or just before it, may not be in the snapshot.
+            busy = bool(self._traffic.in_flight) or self._traffic.moved_at > looked_at - _MOMENT
             quiet = 0 if busy else now - max(changed_at, self._traffic.moved_at)
             if progress.state == "unreadable":
                 done = quiet > _GIVE_UP_WHEN_QUIET
@@ -289,9 +293,21 @@ class BrowserSource:
                 raise error.reworded(f"{error} {self._traffic.failed or ''}".strip())
             if done and snapshot:
                 return snapshot, progress
-            self._tab.wait_for_timeout(max(_POLL, min((now - began) / 10, 0.25)) * 1000)
+            if self._traffic.in_flight:
+                self._wait_for_traffic(since=looked_at - _MOMENT)
+            else:
+                self._tab.wait_for_timeout(
+                    max(_POLL, min((now - began) / 10, _LONGEST_POLL)) * 1000
+                )
         timeout = self._visit.deadline.error(" in the browser")
         raise timeout.reworded(f"{timeout} {progress.error or ''}".strip())
+
+    def _wait_for_traffic(self, since: float) -> None:
+        """A look slows a page that is loading, so the next waits until a request has moved."""
+        give_up = time.monotonic() + _LONGEST_POLL
+        while self._traffic.moved_at < since and time.monotonic() < give_up:
+            self._tab.wait_for_timeout(_MOMENT / 2 * 1000)
+        self._tab.wait_for_timeout(_MOMENT * 1000)
 
     def _unless_navigating(self) -> Snapshot | None:
         """None while the tab is on its way to another page, or to a file."""
@@ -311,7 +327,7 @@ class BrowserSource:
     def _steady_enough(self, *, busy: bool) -> float:
         if busy:
             return _STEADY_DESPITE_TRAFFIC
-        return _TEXT_STEADY if self._visit.recipe.text_watch else _POLL / 2
+        return _TEXT_STEADY if self._visit.recipe.text_watch else _MOMENT
 
 
 def _as_failure(error: Error | ScrapeError, visit: Visit) -> ScrapeError:
