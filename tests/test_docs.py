@@ -79,7 +79,9 @@ def test_each_link_leads_somewhere():
             target = (path.parent / file).resolve() if file else path
             assert target.exists(), f"{path.name} links to {file}"
             headings = re.findall(r"(?m)^#+ (.*)", PAGES[target].lower()) if anchor else []
-            assert not anchor or anchor in [h.replace(" ", "-").replace("'", "") for h in headings]
+            assert not anchor or anchor in [
+                re.sub("[',]", "", h).replace(" ", "-") for h in headings
+            ]
 
 
 def test_every_key_route_and_limit_is_in_the_manual():

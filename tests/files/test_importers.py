@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
 import pytest
 
@@ -86,6 +88,9 @@ def test_the_real_urlwatch_and_scrapline_agree_on_what_changed(world, site, tmp_
         command += ["--urls", tmp_path / "urls.yaml", *(f"--{k}={v}" for k, v in own.items())]
         env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
         report = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+        # It orders its snapshots by the whole second, so two quick runs would tie.
+        with closing(sqlite3.connect(own["cache"])) as cache, cache:
+            cache.execute("UPDATE CacheEntry SET timestamp = timestamp - 60")
         theirs = {n for n in range(len(FILTERS)) if f"CHANGED: job {n} (" in report}
         runs = [world.run(f"job {n}") for n in range(len(FILTERS))]
         assert {run.outcome for run in runs} == {"ok"}
