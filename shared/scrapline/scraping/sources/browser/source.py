@@ -1,4 +1,4 @@
-"""Snapshots from the browser: not after a fixed time, but once the page gives a steady result."""
+"""Snapshots from the browser."""
 
 import re
 import time
@@ -29,18 +29,12 @@ from scrapline.scraping.sources.browser.rendering import flattened
 from scrapline.scraping.sources.browser.scrolling import forget_rows
 from scrapline.scraping.sources.browser.steps import Steps, locate
 from scrapline.scraping.sources.browser.traffic import Traffic
+from scrapline.scraping.sources.browser.waiting import EMPTY_WHEN_QUIET, POLL, Waiter
 from scrapline.scraping.sources.redirects import refresh_link, too_many_redirects
 from scrapline.scraping.sources.refusals import check_response
-from scrapline.scraping.sources.source import Progress, Request
+from scrapline.scraping.sources.source import Request
 from scrapline.scraping.sources.visit import Visit
 
-_POLL, _LONGEST_POLL = 0.03, 0.25
-_MOMENT = 0.015  # for a script to act on an answer
-_GIVE_UP_WHEN_QUIET = 6.0  # nothing has matched, and the page has stopped changing
-_EMPTY_WHEN_QUIET = 1.5  # where no items is a valid answer
-_STEADY_DESPITE_TRAFFIC = 3.0  # some pages never stop polling
-_NEVER_STEADY = 10.0  # and some hold a clock
-_TEXT_STEADY = 0.5  # a text watch has no selector whose arrival says that the page is done
 _IMAGES_WAIT = 3.0
 _NAVIGATING = re.compile("navigat|context was destroyed|No (resource|data found)", re.I)
 _IS_CLICKABLE = """found => found.some(button =>
@@ -104,7 +98,8 @@ class BrowserSource:
         self._downloads = Downloads(tab, downloads)
         self._tab, self._visit, self._proxy = tab, visit, proxy
         self._traffic = traffic
-        self._steps: Steps | None = Steps(tab, visit, self._traffic, self._goto, self._settle)
+        self._waiter = Waiter(tab, traffic, visit)
+        self._steps: Steps | None = Steps(tab, visit, traffic, self._goto, self._waiter.settle)
         self._button = visit.recipe.pages.click if visit.recipe.pages else None
         self._asked_for = visit.outgoing.home
         self._last_items: list[Item] | None = None
@@ -119,7 +114,7 @@ class BrowserSource:
                 self._open(request.target)
             else:
                 self._press_button()
-            snapshot, progress = self._steady(request, unlike=before)
+            snapshot, progress = self._waiter.steady(self._unless_navigating, request, before)
             if self._last_items is None and self._visit.recipe.in_browser is None:
                 self.as_served = self._before_scripts()
             self._last_items = progress.items
@@ -163,11 +158,11 @@ class BrowserSource:
         if self._button is None:
             return False
         button = locate(self._tab, self._button).filter(visible=True).first
-        give_up = time.monotonic() + _EMPTY_WHEN_QUIET
+        give_up = time.monotonic() + EMPTY_WHEN_QUIET
         while not button.evaluate_all(_IS_CLICKABLE):
             if time.monotonic() > give_up:
                 return False
-            self._tab.wait_for_timeout(min(3 * _POLL * 1000, self._ms_left()))
+            self._waiter.pause(min(3 * POLL, self._visit.deadline.remaining()))
         return True
 
     def _ms_left(self) -> float:
@@ -254,61 +249,6 @@ class BrowserSource:
             return Snapshot(url=document.url, body=document.body(), headers=document.headers)
         return None
 
-    def _settle(self, pause: float) -> None:
-        """Let the requests that a step set off finish, so that the next step sees their result."""
-        give_up = time.monotonic() + _STEADY_DESPITE_TRAFFIC
-        self._tab.wait_for_timeout(min(pause * 1000, self._ms_left()))
-        while self._traffic.in_flight and time.monotonic() < give_up:
-            self._tab.wait_for_timeout(min(_POLL * 1000, self._ms_left()))
-
-    def _steady(self, request: Request, unlike: list[Item] | None) -> tuple[Snapshot, Progress]:
-        """After a click, the items are waited for until they are `unlike` the ones before it."""
-        began = steady_since = changed_at = time.monotonic()
-        snapshot, progress = None, Progress("unreadable")
-        most_navigations = self._traffic.navigations + limits.REDIRECTS
-        while not self._visit.deadline.passed:
-            if self._traffic.navigations > most_navigations:
-                raise too_many_redirects(Target.parse(self._traffic.navigation or ""))
-            looked_at = time.monotonic()
-            fresh, now = self._unless_navigating(), time.monotonic()
-            if fresh and (snapshot is None or fresh.body != snapshot.body):
-                earlier = progress
-                snapshot, progress, changed_at = fresh, request.progress(fresh), now
-                if progress.items != earlier.items:
-                    steady_since = now
-            # An answer that came during the look, or just before it, may not be in the snapshot.
-            busy = bool(self._traffic.in_flight) or self._traffic.moved_at > looked_at - _MOMENT
-            quiet = 0 if busy else now - max(changed_at, self._traffic.moved_at)
-            if progress.state == "unreadable":
-                done = quiet > _GIVE_UP_WHEN_QUIET
-            elif progress.state == "empty" or progress.items == unlike:
-                done = quiet > (_STEADY_DESPITE_TRAFFIC if unlike else _EMPTY_WHEN_QUIET)
-            elif progress.state == "placeholder":
-                done = quiet > _GIVE_UP_WHEN_QUIET or now - steady_since > _NEVER_STEADY
-            else:
-                steady = now - steady_since > self._steady_enough(busy=busy)
-                done = steady or now - began > _NEVER_STEADY
-            done = done and fresh is not None
-            if done and (error := progress.error):
-                raise error.reworded(f"{error} {self._traffic.failed or ''}".strip())
-            if done and snapshot:
-                return snapshot, progress
-            if self._traffic.in_flight:
-                self._wait_for_traffic(since=looked_at - _MOMENT)
-            else:
-                self._tab.wait_for_timeout(
-                    max(_POLL, min((now - began) / 10, _LONGEST_POLL)) * 1000
-                )
-        timeout = self._visit.deadline.error(" in the browser")
-        raise timeout.reworded(f"{timeout} {progress.error or ''}".strip())
-
-    def _wait_for_traffic(self, since: float) -> None:
-        """A look slows a page that is loading, so the next waits until a request has moved."""
-        give_up = time.monotonic() + _LONGEST_POLL
-        while self._traffic.moved_at < since and time.monotonic() < give_up:
-            self._tab.wait_for_timeout(_MOMENT / 2 * 1000)
-        self._tab.wait_for_timeout(_MOMENT * 1000)
-
     def _unless_navigating(self) -> Snapshot | None:
         """None while the tab is on its way to another page, or to a file."""
         if self._traffic.is_navigating and not self._downloads.snapshot(self._visit.deadline):
@@ -323,11 +263,6 @@ class BrowserSource:
             return snapshot
         self._raise_refusal()
         return None
-
-    def _steady_enough(self, *, busy: bool) -> float:
-        if busy:
-            return _STEADY_DESPITE_TRAFFIC
-        return _TEXT_STEADY if self._visit.recipe.text_watch else _MOMENT
 
 
 def _as_failure(error: Error | ScrapeError, visit: Visit) -> ScrapeError:
