@@ -224,3 +224,10 @@ def test_a_value_that_arrives_while_the_page_is_being_read_is_not_missed(scrape,
 
     monkeypatch.setattr(source, "flattened", slowly)
     assert scrape("browser: true\nfields: {price: b}").items == [{"price": "12"}]
+
+
+def test_a_page_has_a_moment_to_show_what_it_fetched(scrape, site):
+    site["/"] = """<b>10</b><script>fetch("/price").then(r => r.text()).then(price =>
+        setTimeout(() => document.querySelector("b").textContent = price, 70))</script>"""
+    site["/price"] = "12"
+    assert scrape("browser: true\nfields: {price: b}").items == [{"price": "12"}]

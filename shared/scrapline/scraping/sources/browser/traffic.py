@@ -14,7 +14,8 @@ from scrapline.net.address import Target
 from scrapline.scraping.sources.sites import is_same_site
 from scrapline.scraping.sources.visit import Visit
 
-_BRINGS_CONTENT = ("document", "xhr", "fetch", "script")
+_BRINGS_DATA = ("xhr", "fetch")
+_BRINGS_CONTENT = ("document", "script", *_BRINGS_DATA)
 _ONLY_LOOKS = ("Image", "Font", "Media")
 # A clear pixel, and not an error, on which a page's script would put another image in its place.
 _BLANK = {
@@ -33,6 +34,7 @@ class Traffic:
         self._skipped = () if with_looks else _ONLY_LOOKS
         self.in_flight: set[Request] = set()
         self.moved_at = time.monotonic()
+        self.data_came_at = 0.0
         self.failed: str | None = None  # the last request for data that went wrong
         self.navigation: str | None = None  # the address that the tab last asked for
         self.navigations = 0  # not counting redirects
@@ -102,12 +104,14 @@ class Traffic:
         if request in self.in_flight:
             self.in_flight.discard(request)
             self.moved_at = time.monotonic()
+            if request.resource_type in _BRINGS_DATA:
+                self.data_came_at = self.moved_at
             if request.failure and "ABORTED" not in request.failure:
                 self._note_failure(request, "failed")
 
     def _note_failure(self, request: Request, what: str) -> None:
         # Only the site's own: a tracker that fails says nothing about the page.
-        if request.resource_type in ("xhr", "fetch") and is_same_site(
+        if request.resource_type in _BRINGS_DATA and is_same_site(
             self._visit.outgoing.home.host, urlsplit(request.url).hostname or ""
         ):
             self.failed = f"The page's request to {request.url} {what}."

@@ -16,7 +16,8 @@ from scrapline.scraping.sources.visit import Visit
 
 POLL, _LONGEST_POLL = 0.03, 0.25
 EMPTY_WHEN_QUIET = 1.5  # where no items is a valid answer
-_MOMENT = 0.015  # for a script to act on an answer
+_MOMENT = 0.015  # for a script that has arrived to run
+_TO_SHOW_DATA = 0.15  # a page may debounce or fade before it shows what it fetched
 _GIVE_UP_WHEN_QUIET = 6.0  # nothing has matched, and the page has stopped changing
 _STEADY_DESPITE_TRAFFIC = 3.0  # some pages never stop polling
 _NEVER_STEADY = 10.0  # and some hold a clock
@@ -49,15 +50,14 @@ class Waiter:
         while not self._deadline.passed:
             if self._traffic.navigations > most_navigations:
                 raise too_many_redirects(Target.parse(self._traffic.navigation or ""))
-            # An answer that comes during the look, or just before it, may not be in the snapshot.
-            seen_until = time.monotonic() - _MOMENT
+            looked_at = time.monotonic()
             fresh, now = look(), time.monotonic()
             if fresh and (snapshot is None or fresh.body != snapshot.body):
                 earlier = progress
                 snapshot, progress, changed_at = fresh, request.progress(fresh), now
                 if progress.items != earlier.items:
                     steady_since = now
-            busy = bool(self._traffic.in_flight) or self._traffic.moved_at > seen_until
+            busy = bool(self._traffic.in_flight) or looked_at < self._shown_by(began)
             quiet = 0 if busy else now - max(changed_at, self._traffic.moved_at)
             if progress.state == "unreadable":
                 done = quiet > _GIVE_UP_WHEN_QUIET
@@ -74,15 +74,21 @@ class Waiter:
             if done and snapshot:
                 return snapshot, progress
             if self._traffic.in_flight:
-                self._wait_for_traffic(since=seen_until)
+                self._wait_for_traffic(since=looked_at - _MOMENT)
+                self.pause(_MOMENT)
             else:
                 self.pause(max(POLL, min((now - began) / 10, _LONGEST_POLL)))
         timeout = self._deadline.error(" in the browser")
         raise timeout.reworded(f"{timeout} {progress.error or ''}".strip())
+
+    def _shown_by(self, began: float) -> float:
+        """When the page will have acted on its answers so far. An earlier look may be stale."""
+        moved_at = self._traffic.moved_at
+        for_a_slow_page = min(max((moved_at - began) / 20, _MOMENT), _LONGEST_POLL)
+        return max(moved_at + for_a_slow_page, self._traffic.data_came_at + _TO_SHOW_DATA)
 
     def _wait_for_traffic(self, since: float) -> None:
         """A look slows a page that is loading, so the next waits until a request has moved."""
         give_up = time.monotonic() + _LONGEST_POLL
         while self._traffic.moved_at < since and time.monotonic() < give_up:
             self.pause(_MOMENT / 2)
-        self.pause(_MOMENT)
