@@ -67,6 +67,16 @@ def test_the_browser_works_where_an_event_loop_is_running(client, site):
     assert dict(os.environ) == environment
 
 
+def test_the_programs_default_socket_timeout_does_not_cut_a_scrape_short(site):
+    site["/"] = "<b>€5</b>"
+    program = (
+        "import socket, sys, scrapline; socket.setdefaulttimeout(0.001); "
+        "print(scrapline.scrape({'url': sys.argv[1], 'fields': {'price': 'b'}}).outcome)"
+    )
+    done = subprocess.run([sys.executable, "-c", program, site.url], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("ok\n", "")
+
+
 def test_two_clients_keep_to_their_own_databases(mongod, site):
     with (
         scrapline.Client(uri=f"{mongod.uri}/one") as one,

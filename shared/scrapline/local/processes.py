@@ -16,9 +16,17 @@ from scrapline.domain.errors import UnavailableError, error_from
 from scrapline.scraping.processes import kill_descendants
 
 
+def _socket_pair() -> tuple[socket.socket, socket.socket]:
+    """Blocking, whatever the program that uses the API gave `socket.setdefaulttimeout`."""
+    pair = socket.socketpair()
+    for end in pair:
+        end.setblocking(True)
+    return pair
+
+
 class Nursery:
     def __init__(self) -> None:
-        self._orders, theirs = socket.socketpair()
+        self._orders, theirs = _socket_pair()
         with theirs:
             # In its own session, so that Ctrl-C at the terminal does not cut a run short.
             self._popen = subprocess.Popen(
@@ -34,7 +42,7 @@ class Nursery:
 
     def new_worker(self, environment: Mapping[str, str]) -> "WorkerProcess":
         """It does not wait for the worker to start."""
-        ours, theirs = socket.socketpair()
+        ours, theirs = _socket_pair()
         with theirs:
             socket.send_fds(self._orders, [b"+"], [theirs.fileno()])
         return WorkerProcess(ours, environment)
