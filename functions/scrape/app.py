@@ -34,7 +34,9 @@ def _own_checks(test: SelfTest) -> list[Check]:
 def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
     sweep_tmp()
     if test := read_self_test(event):
-        return self_test.answer("scrape", test, lambda: _own_checks(test))
+        return self_test.answer(
+            "light" if test.to_light else "scrape", test, lambda: _own_checks(test)
+        )
     time_left = context.get_remaining_time_in_millis() / 1000
     answer = handle_scrape(
         event, time_left, worker=_worker, secrets=secrets(), read_spec=read_spec, on_lambda=True

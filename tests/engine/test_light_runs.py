@@ -96,8 +96,9 @@ def next_is_light(world):
         ("", Reply(pdf([["Small"]]), 200, {"Content-Type": "application/pdf"}), False),
         ("browser: true", "<p>Small</p>", False),
         ("retry: {attempts: 1}", "<p>Small</p>", False),
+        ("timeout: 10s", "<p>Small</p>", False),
     ],
-    ids=["page", "JSON", "many items", "large", "PDF", "browser", "no retry"],
+    ids=["page", "JSON", "many items", "large", "PDF", "browser", "no retry", "little time"],
 )
 def test_a_scrap_is_light_once_a_run_has_shown_it(world, site, keys, page, light):
     site["/"] = page

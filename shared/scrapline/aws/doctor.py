@@ -58,6 +58,8 @@ def _check_functions(stack: Stack, db: Database | None) -> Iterator[Check]:
         yield from checks
     # A function that cannot reach the database could leave no mark, and has failed already.
     expected = {part for part in ("scrape", "notify") if f"{part} database" in passed}
+    if stack.light_function and "scrape" in expected:
+        expected.add("light")
     if db and expected and "tick invokes" in passed:
         yield checked("invokes arrive", lambda: _await_arrivals(db, test.probe, expected))
 
@@ -80,4 +82,4 @@ def _await_arrivals(db: Database, probe: str, expected: set[str]) -> str:
                 "AsyncEventsDropped metrics."
             )
         time.sleep(_POLL_SECONDS)
-    return f"from the tick, at {' and '.join(sorted(expected, reverse=True))}"
+    return f"from the tick, at {', '.join(sorted(expected, reverse=True))}"

@@ -43,8 +43,9 @@ class LambdaInvoker:
 
     def relay(self, event: dict[str, Any]) -> None:
         """Send one event to each function, without waiting. Raises if Lambda refuses it."""
-        for function in dict.fromkeys((self._scrape, self._light, self._notify)):
-            _send(function, event)
+        parts = {self._light: "light", self._scrape: "scrape", self._notify: "notify"}
+        for function, part in parts.items():
+            _send(function, event | {"to": part})
 
     def call_scrape(self, event: dict[str, Any]) -> dict[str, Any]:
         return call(self._scrape, event)

@@ -38,7 +38,7 @@ def check_relay(invoker: LambdaInvoker, test: SelfTest) -> Check:
 
     def relay() -> str:
         invoker.relay(replace(test, secrets=(), relayed=True).event)
-        return "Lambda took its events for scrape and notify"
+        return "Lambda took its events"
 
     return checked("tick invokes", relay)
 

@@ -54,6 +54,7 @@ class SelfTest:
     probe: str  # names this test
     secrets: tuple[str, ...] = ()  # the names to read
     relayed: bool = False  # sent on by the tick, only to see that it arrives
+    to_light: bool = False  # which has the same code as scrape, and so must be told who it is
 
     @property
     def event(self) -> dict[str, Any]:
@@ -69,7 +70,8 @@ def read_self_test(event: Any) -> SelfTest | None:
         raise BadInputError("The event's 'self_test' must be a word of letters and digits.")
     if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
         raise BadInputError("The event's 'secrets' must be a list of names.")
-    return SelfTest(probe, tuple(names), relayed=event.get("relayed") is True)
+    relayed, to_light = event.get("relayed") is True, event.get("to") == "light"
+    return SelfTest(probe, tuple(names), relayed=relayed, to_light=to_light)
 
 
 def read_scrape_event(event: Any) -> ScrapeEvent:

@@ -18,6 +18,7 @@ TIME_TO_START = timedelta(seconds=120)
 # How long a started lease outlives the run's timeout, so that the run can be recorded.
 LEASE_GRACE = timedelta(seconds=15)
 FINISH_SECONDS = 5.0  # kept back from an invocation's time, to record the run in
+_LIGHT_TIMEOUT = timedelta(seconds=30)  # less memory is also less CPU, which a shorter one may need
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +116,8 @@ class Scrap:
         """
         known, is_first = self.baseline, self.fire is None or self.fire.attempt == 0
         was_light = known is not None and known.light and known.shape == self.spec.shape
-        return was_light and is_first and not self.broken and self.spec.retry.attempts > 1
+        has_room = self.spec.retry.attempts > 1 and self.spec.timeout >= _LIGHT_TIMEOUT
+        return was_light and is_first and has_room and not self.broken
 
     @property
     def state(self) -> str:
