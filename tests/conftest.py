@@ -48,6 +48,11 @@ os.environ |= {
 }
 
 
+def pytest_make_parametrize_id(val, argname):
+    """An archive's bytes hold the time, and each worker must collect tests of the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("SCRAPLINE_HOME", str(tmp_path / "home"))
