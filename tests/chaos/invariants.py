@@ -34,7 +34,10 @@ class Evidence:
         db = storm.db
         db.raw.end.insert_one({})
         writes = []
-        with db.raw.watch(start_at_operation_time=began, full_document="whenAvailable") as stream:
+        # In small batches, since a full one can outlast the client's timeout on a busy machine.
+        with db.raw.watch(
+            start_at_operation_time=began, full_document="whenAvailable", batch_size=200
+        ) as stream:
             while (write := next(stream))["ns"]["coll"] != "end":
                 writes.append(write)
         log = [request for site in storm.sites for request in site.log]

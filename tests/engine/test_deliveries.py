@@ -138,7 +138,9 @@ def test_a_failing_notice_that_was_given_up_is_told_again_to_that_channel(world,
     assert len(site.hits("/fine")) == 1
 
 
-def test_the_reads_for_a_backlog_grow_with_its_length(world, site):
+def test_the_reads_for_a_backlog_grow_with_its_length(world, site, monkeypatch):
+    # Its looks for other channels go by the clock, so a slow machine would make more of them.
+    monkeypatch.setattr("scrapline.engine.notify._LOOK_AGAIN_SECONDS", 600)
     world.apply(HOOK)
     for number in range(151):
         change(world, f"Page {number}")
