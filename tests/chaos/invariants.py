@@ -14,7 +14,7 @@ from scrapline.store import runs as stored_runs
 from scrapline.store.history import read_entry
 from tests.support.site import most_at_once
 
-CAP, HOST_CAP, HOURS_MISSED = 6, 3, 12
+CAP, HOST_CAP, DAYS_MISSED = 6, 3, 12
 
 
 @dataclass
@@ -225,8 +225,8 @@ def _schedules(evidence):
     for name in evidence.storm.wanted:
         runs = by_scrap[name]
         counted = len(runs) + sum(run.fire.skipped for run in runs)
-        if counted != HOURS_MISSED or len({run.fire.at for run in runs}) != len(runs):
-            yield f"9, 12: {name} ran or skipped {counted} of {HOURS_MISSED} fires"
+        if counted != DAYS_MISSED or len({run.fire.at for run in runs}) != len(runs):
+            yield f"9, 12: {name} ran or skipped {counted} of {DAYS_MISSED} fires"
         if any(run.started_at < run.fire.at for run in runs):
             yield f"9: {name} ran early"
 

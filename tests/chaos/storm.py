@@ -24,7 +24,7 @@ from scrapline.manage.apply import apply
 from scrapline.store import meta, schema
 from scrapline.store.connection import Database
 from tests.chaos.cloud import Cloud
-from tests.chaos.invariants import CAP, HOST_CAP, HOURS_MISSED, Evidence, violations
+from tests.chaos.invariants import CAP, DAYS_MISSED, HOST_CAP, Evidence, violations
 from tests.support.mongod import ReplicaSet
 from tests.support.site import Reply, Site
 
@@ -79,13 +79,13 @@ class Storm:
         self.origins = [site.url for site in self.sites] + [
             self.sites[0].url.replace("127.0.0.1", "localhost")
         ]
-        # Hourly, and half an hour from now, so that the only fires are the missed ones.
+        # Daily, and half a day from now, so that the only fires are the missed ones.
         now = meta.read(db).now
-        self.cron = f"{(now.minute + 30) % 60} * * * *"
+        self.cron = f"{now.minute} {(now.hour + 12) % 24} * * *"
         self.wanted = {f"s{n}": self._spec(f"s{n}") for n in range(self.size)}
         apply(db, self.wanted | {"poison": self._spec("poison")})
         self.next_fire_at = db.scraps.find_one()["next_fire_at"]
-        oldest = self.next_fire_at - timedelta(hours=HOURS_MISSED)
+        oldest = self.next_fire_at - timedelta(days=DAYS_MISSED)
         db.scraps.update_many({}, {"$set": {"next_fire_at": oldest, "due_at": oldest}})
         return db.raw.command("ping")["operationTime"]
 
@@ -250,8 +250,8 @@ class Storm:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--scraps", type=int, default=2150)
-    parser.add_argument("--rate", type=float, default=0.12)
+    parser.add_argument("--scraps", type=int, default=2100)
+    parser.add_argument("--rate", type=float, default=0.07)
     parser.add_argument("--no-failover", action="store_true")
     options = parser.parse_args()
     began = time.monotonic()
