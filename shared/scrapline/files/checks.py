@@ -22,7 +22,7 @@ from scrapline.scraping.values.numbers import UnreadableError
 
 Finding = tuple[KeyPath, str]  # which key, and what is wrong with it
 
-_TYPES_NOT_TAGS = [kind for kind in get_args(FieldType) if kind != "text"]
+_TYPES_NOT_TAGS = [Field(sources=(kind,)) for kind in get_args(FieldType) if kind != "text"]
 _CREDENTIAL = re.compile(
     r"authorization|api[-_]?key|(auth|access)[-_]?token|passw(or)?d|secret$", re.I
 )
@@ -50,7 +50,7 @@ def disagreements(spec: Spec) -> Iterator[Finding]:
     if recipe.http_method != "GET" and (recipe.in_browser or recipe.browser is True):
         cure = "Drop `method` and `body`, or use `steps`."
         yield ("method",), f"The browser starts with a GET. {cure}"
-    if recipe.fields.get("type") in [Field(sources=(kind,)) for kind in _TYPES_NOT_TAGS]:
+    if recipe.fields.get("type") in _TYPES_NOT_TAGS:
         cure = "Write `NAME: {from: SELECTOR, type: TYPE}`."
         yield ("fields", "type"), f"This makes a field called `type`. {cure}"
     if len(spec.json) > limits.SPEC_BYTES:

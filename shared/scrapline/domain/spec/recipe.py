@@ -7,6 +7,7 @@ from it. Keys are stored in this order, so add a new one without moving the othe
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass
 from datetime import timedelta
+from functools import cache
 from typing import Annotated, Any, ClassVar, Literal
 
 from scrapline.domain import limits
@@ -293,9 +294,10 @@ class Recipe:
         return any(getattr(self, name) != getattr(other, name) for name in attributes)
 
 
-def keys_with(traits: Trait) -> list[str]:
+@cache
+def keys_with(traits: Trait) -> tuple[str, ...]:
     """The keys of a scrap that have any of these traits."""
-    return [name for name, declared in keys_of(Recipe).items() if declared.traits & traits]
+    return tuple(name for name, declared in keys_of(Recipe).items() if declared.traits & traits)
 
 
 def _types_of(fields: Mapping[str, Field], *, product: bool) -> dict[str, str | None]:
