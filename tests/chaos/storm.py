@@ -36,6 +36,7 @@ class Storm:
         self.over = threading.Event()
         self.wanted, self.modes = {}, {}  # what the editor was told had been stored
         self.designs = {}
+        self.shown_at = time.monotonic()
 
     def run(self, *, failover=True):
         with ExitStack() as stack:
@@ -178,7 +179,8 @@ class Storm:
         """Edit until most fires are done, then stop the faults. Returns whether it all settled."""
         give_up = time.monotonic() + 90 + self.size * 2
         behind = {"next_fire_at": {"$lt": self.next_fire_at}, **schema.LIVE}
-        while self._count(behind) > 1 + self.size // 20:
+        while (left := self._count(behind)) > 1 + self.size // 20:
+            self._show_progress(f"{left:,} scraps are behind")
             if time.monotonic() > give_up:
                 break
             if failover and self._persist(self.db.runs.estimated_document_count) > self.size * 4:
@@ -191,14 +193,24 @@ class Storm:
             if mode == "paused":
                 self._persist(control.resume, self.db, name)
                 self.modes[name] = "active"
-        give_up = time.monotonic() + 60
+        # A twentieth of the scraps are still behind, so a larger storm has more to finish.
+        give_up = time.monotonic() + 60 + self.size / 5
         busy = [{"lease": {"$exists": True}}, {"due_at": {"$lt": self.next_fire_at}}]
         pending = {"due_at": {"$exists": True}}
-        while self._count({"$or": busy}) or self._persist(self.db.outbox.find_one, pending):
+        while (left := self._count({"$or": busy})) or self._persist(
+            self.db.outbox.find_one, pending
+        ):
+            self._show_progress(f"The faults have stopped, and {left:,} scraps have work left")
             if time.monotonic() > give_up:
                 return False
             time.sleep(0.2)
         return True
+
+    def _show_progress(self, text):
+        if time.monotonic() > self.shown_at + 20:
+            self.shown_at = time.monotonic()
+            runs = self._persist(self.db.runs.estimated_document_count)
+            print(f"{text}, after {runs:,} runs.", file=sys.stderr)
 
     def _lose_primary(self):
         primary = self.replicas.primary()
