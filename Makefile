@@ -4,6 +4,8 @@ SAM := .venv/sam/bin/sam
 COMPILE := $(BIN)/uv pip compile --quiet --no-header --no-annotate
 
 export SAM_CLI_TELEMETRY := 0
+# The tests start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint chaos chaos-guards test-deploy bench accuracy screenshot lock setup \
 	deploy deploy-guided local-db local-lambda local-tick local-invoke
@@ -12,7 +14,7 @@ demo: $(BIN)/scrapline ## See it work, on a small shop on this machine
 	@$(BIN)/scrapline demo
 
 test: setup ## The test suite, on a real mongod and a real Chromium
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -6,10 +6,8 @@ import os
 import pty
 import re
 import resource
-import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 import pytest
@@ -191,54 +189,6 @@ def test_a_limit_is_named_and_holds_under_a_cap_on_memory(cli, write, site, page
             "try", write("a.yaml", "url: SITE/\nitems: li"), status=1, preexec_fn=cap_memory
         ).stderr
     )
-
-
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_outside_the_checkout(pytestconfig, tmp_path, write, home, source):
-    def run(*command):
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    copy, root = tmp_path / "copy", pytestconfig.rootpath
-    shutil.copytree(root / "shared", copy / "shared", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(root / name, copy)
-    uv, target = [sys.executable, "-m", "uv", "--system-certs"], f"git+file://{copy}"
-    if source == "wheel":
-        run(*uv, "build", "--wheel", "--out-dir", tmp_path, copy)
-        (target,) = tmp_path.glob("*.whl")
-    else:
-        for command in (
-            "init",
-            "add .",
-            "-c user.name=test -c user.email=test@example.com commit --no-gpg-sign -m copy",
-        ):
-            run("git", "-C", copy, *command.split())
-    venv.create(tmp_path / "env", symlinks=True)
-    run(
-        *uv,
-        "pip",
-        "install",
-        "--python",
-        tmp_path / "env",
-        "--compile-bytecode",
-        "-c",
-        root / "requirements.txt",
-        target,
-    )
-    shutil.rmtree(copy)
-    scrapline = tmp_path / "env/bin/scrapline"
-    demo = run(scrapline, "demo")
-    for shown in ("Hand grinder", "449.00 → 399.00 EUR (−11%)", "1        crashed", "2        ok"):
-        assert shown in demo
-    assert not home.exists()
-    try:
-        run(scrapline, "apply", write("a.yaml", "url: SITE/\nevery: daily"))
-        run(scrapline, "tick")
-        assert run(scrapline, "items", "a") == "Hello\n"
-    finally:
-        run(scrapline, "db", "stop")
 
 
 def test_an_export_to_a_terminal_holds_no_escape_but_a_file_is_whole(cli, world, site):

@@ -3,6 +3,7 @@
 A sample's scraps reach the site as their proxy, because a baseline is tied to a fixed `url`.
 """
 
+from collections import defaultdict
 from pathlib import Path
 
 from bson import json_util
@@ -25,5 +26,8 @@ def documents(name, site):
 def load(db, name, site):
     for collection in db.raw.list_collection_names(filter={"name": {"$regex": "^(?!system)"}}):
         db.raw[collection].delete_many({})
+    by_collection = defaultdict(list)
     for collection, document in documents(name, site):
-        db.raw[collection].insert_one(document)
+        by_collection[collection].append(document)
+    for collection, batch in by_collection.items():
+        db.raw[collection].insert_many(batch)
