@@ -20,6 +20,7 @@ from scrapline.scraping.sources import robots
 from scrapline.store import schema
 from scrapline.store.connection import Database
 from tests.support import mail
+from tests.support.emptying import empty
 from tests.support.mongod import Mongod
 from tests.support.site import Site
 from tests.support.world import World, specs_from
@@ -75,9 +76,7 @@ def db(mongod, monkeypatch):
     monkeypatch.setenv("SCRAPLINE_MONGODB_URI", f"{mongod.uri}/tests")
     with closing(Database(f"{mongod.uri}/tests")) as database:
         with pymongo.timeout(120):  # the machine may be very busy
-            for name in database.raw.list_collection_names():
-                if not name.startswith("system."):
-                    database.raw[name].delete_many({})
+            empty(database)
         schema.prepare(database)
         yield database
 

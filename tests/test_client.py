@@ -6,7 +6,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from importlib.resources import files
 
 import pytest
 
@@ -104,16 +103,6 @@ def test_errors_share_one_root_and_name_the_cause(client, call, error, words):
     with pytest.raises(scrapline.ScraplineError, match=words) as raised:
         call(client)
     assert isinstance(raised.value, error)
-
-
-def test_a_type_checker_sees_the_types(tmp_path):
-    assert files("scrapline").joinpath("py.typed").is_file()
-    (tmp_path / "mine.py").write_text(
-        "import scrapline\nreveal_type(scrapline.Client().run('s').changes[0].field)\n"
-    )
-    command = [sys.executable, "-m", "mypy", "--strict", "mine.py"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, '"str | None"' in done.stdout) == (0, True), done.stdout
 
 
 def test_every_public_name_exists():

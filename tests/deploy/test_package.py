@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from importlib.resources import files
 
 import pytest
 
@@ -46,3 +47,13 @@ def test_installed_outside_the_checkout(pytestconfig, tmp_path, write, home, sou
         assert run(scrapline, "items", "a") == "Hello\n"
     finally:
         run(scrapline, "db", "stop")
+
+
+def test_a_type_checker_sees_the_types(tmp_path):
+    assert files("scrapline").joinpath("py.typed").is_file()
+    (tmp_path / "mine.py").write_text(
+        "import scrapline\nreveal_type(scrapline.Client().run('s').changes[0].field)\n"
+    )
+    command = [sys.executable, "-m", "mypy", "--strict", "mine.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, '"str | None"' in done.stdout) == (0, True), done.stdout

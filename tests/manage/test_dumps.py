@@ -15,6 +15,7 @@ from scrapline.local.database import EmbeddedDatabase
 from scrapline.manage import control, dumping, restoring
 from scrapline.store.documents import FORMAT
 from tests.support.aws import OUTPUTS, describe_stack, moto_aws
+from tests.support.emptying import empty
 from tests.support.watching import HOOK, LISTING, PRICE, TEN, change, shelve, told
 from tests.support.world import eventually
 
@@ -31,11 +32,6 @@ def restore(world, path, *, replace=False):
     restoring.checked(path)
     done = restoring.restore(world.db, world.artifacts, world.worker.secrets, path, replace=replace)
     return {one.name: one.action for one in done}
-
-
-def empty(db):
-    for name in set(db.raw.list_collection_names()) - {"meta", "system.profile"}:
-        db.raw[name].delete_many({})
 
 
 def test_from_a_laptop_to_a_stack(cli, db, site, home, tmp_path, monkeypatch, request):
@@ -87,7 +83,7 @@ def test_a_restore_that_is_killed_can_be_run_again(cli, world, site, tmp_path):
     for n in range(150):
         world.run(f"s/{n}")
     dump(world, tmp_path / "all.dump")
-    empty(world.db)
+    empty(world.db, keep=["meta"])
     command = [sys.executable, "-m", "scrapline", "restore", tmp_path / "all.dump"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as restoring_:
         eventually(lambda: world.db.scraps.count_documents({}))
@@ -112,7 +108,7 @@ def test_it_replaces_a_scrap_only_when_told_to(cli, world, tmp_path):
     assert restore(world, path, replace=True) == {"s": "replaced"}
     assert (len(world.history()), len(world.runs())) == (1, 1)
 
-    empty(world.db)
+    empty(world.db, keep=["meta"])
     world.apply("every: daily")
     control.limits(world.db, concurrency=9)
     assert "add --replace" in cli("restore", "all.dump", status=1).stderr
@@ -130,7 +126,7 @@ def test_a_pending_alert_is_named_and_a_live_run_is_not_carried(world, tmp_path)
     world.claim()
     (warning,) = dump(world, path := tmp_path / "all.dump").warnings
     assert "have yet to be sent stay in this database: 1" in warning
-    empty(world.db)
+    empty(world.db, keep=["meta"])
     restore(world, path)
     assert [(run.outcome, run.changes) for run in world.tick()] == [("ok", ())]
     assert world.webhooks() == []
@@ -141,7 +137,7 @@ def test_a_file_that_is_not_whole_is_refused_before_anything_is_written(cli, wor
     change(world, "<b>€10</b>")
     dump(world, path := tmp_path / "all.dump")
     whole, plain = path.read_bytes(), gzip.decompress(path.read_bytes())
-    empty(world.db)
+    empty(world.db, keep=["meta"])
     cut = [whole[:size] for size in range(0, len(whole), 13)] + [whole[:-1]]
     for content in (*cut, gzip.compress(plain[:-14]), whole[:-5] + b"\xff" + whole[-4:]):
         path.write_bytes(content)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from bson import json_util
 
+from tests.support.emptying import empty
+
 _DATES = json_util.JSONOptions(tz_aware=True)
 
 
@@ -24,8 +26,7 @@ def documents(name, site):
 
 
 def load(db, name, site):
-    for collection in db.raw.list_collection_names(filter={"name": {"$regex": "^(?!system)"}}):
-        db.raw[collection].delete_many({})
+    empty(db)
     by_collection = defaultdict(list)
     for collection, document in documents(name, site):
         by_collection[collection].append(document)

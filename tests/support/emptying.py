@@ -1,0 +1,13 @@
+"""Emptying a database while keeping its indexes, which are slow to make."""
+
+from pymongo import DeleteMany
+
+
+def empty(db, *, keep=()):
+    deletions = [
+        DeleteMany({}, namespace=f"{db.raw.name}.{name}")
+        for name in db.raw.list_collection_names()
+        if name not in keep and not name.startswith("system.")
+    ]
+    if deletions:
+        db.raw.client.bulk_write(deletions)
