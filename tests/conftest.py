@@ -21,6 +21,7 @@ from scrapline.store import schema
 from scrapline.store.connection import Database
 from tests.support import mail
 from tests.support.emptying import empty
+from tests.support.launcher import LONGEST_SECONDS, Launcher
 from tests.support.mongod import Mongod
 from tests.support.site import Site
 from tests.support.world import World, specs_from
@@ -121,21 +122,30 @@ def scrape(site, home):
     return once
 
 
+@pytest.fixture(scope="session")
+def launcher():
+    with closing(Launcher()) as process:
+        yield process
+
+
 @pytest.fixture
-def cli(tmp_path):
+def cli(tmp_path, launcher):
     """Run the real command, expecting an exit status. With --json, `.lines` is its output."""
 
     def run(*arguments, status=0, stdin="", **options):
-        command = [sys.executable, "-m", "scrapline", *map(str, arguments)]
-        done = subprocess.run(
-            command,
-            input=stdin,
-            capture_output=True,
-            text=True,
-            cwd=tmp_path,
-            timeout=180,
-            **options,
-        )
+        arguments = [str(argument) for argument in arguments]
+        if options:  # such as limits or a locale, which only a new interpreter takes up
+            done = subprocess.run(
+                [sys.executable, "-m", "scrapline", *arguments],
+                input=stdin,
+                capture_output=True,
+                text=True,
+                cwd=tmp_path,
+                timeout=LONGEST_SECONDS,
+                **options,
+            )
+        else:
+            done = launcher.run(arguments, cwd=tmp_path, stdin=stdin)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         if "--json" in arguments:
