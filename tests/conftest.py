@@ -6,7 +6,6 @@ import sys
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 
-import pymongo
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
@@ -76,8 +75,7 @@ def mongod(tmp_path_factory):
 def db(mongod, monkeypatch):
     monkeypatch.setenv("SCRAPLINE_MONGODB_URI", f"{mongod.uri}/tests")
     with closing(Database(f"{mongod.uri}/tests")) as database:
-        with pymongo.timeout(120):  # the machine may be very busy
-            empty(database)
+        empty(database)
         schema.prepare(database)
         yield database
 

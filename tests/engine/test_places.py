@@ -7,6 +7,7 @@ from scrapline.manage import control
 from scrapline.manage.status import status
 from scrapline.manage.why import why
 from tests.support.dashboard import call
+from tests.support.patience import patience
 from tests.support.profile import operations
 from tests.support.watching import HOOK
 from tests.support.world import Claims, eventually
@@ -66,7 +67,8 @@ def test_an_idle_tick_reads_little_whatever_waits_at_an_absent_place(world):
     copies = [
         scrap | {"_id": f"{n}", "name": f"{n}", "priority": f"home:{n % 3}"} for n in range(3000)
     ]
-    world.db.scraps.insert_many(copies)
+    with patience():
+        world.db.scraps.insert_many(copies)
     world.tick()
     world.deliver()
     with operations(world.db) as entries:

@@ -9,6 +9,7 @@ from pathlib import Path
 from bson import json_util
 
 from tests.support.emptying import empty
+from tests.support.patience import patience
 
 _DATES = json_util.JSONOptions(tz_aware=True)
 
@@ -31,4 +32,5 @@ def load(db, name, site):
     for collection, document in documents(name, site):
         by_collection[collection].append(document)
     for collection, batch in by_collection.items():
-        db.raw[collection].insert_many(batch)
+        with patience():
+            db.raw[collection].insert_many(batch)

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from tests.support.patience import patience
+
 _TIMES = {
     "scraps": (
         "due_at",
@@ -24,7 +26,8 @@ def move_times_back(db, length):
     for collection, fields in _TIMES.items():
         for field in fields:
             earlier = {"$set": {field: {"$subtract": [f"${field}", ms]}}}
-            db.raw[collection].update_many({field: {"$type": "date"}}, [earlier])
+            with patience():
+                db.raw[collection].update_many({field: {"$type": "date"}}, [earlier])
     for index, rest in enumerate(db.meta.find_one().get("rests", ())):
         db.meta.update_one({}, {"$set": {f"rests.{index}.until": rest["until"] - length}})
 
@@ -34,4 +37,5 @@ def let_documents_expire(db, when):
     for name in db.raw.list_collection_names():
         indexes = db.raw[name].index_information().values()
         if any("expireAfterSeconds" in index for index in indexes):
-            db.raw[name].delete_many({"expire_at": {"$lte": when}})
+            with patience():
+                db.raw[name].delete_many({"expire_at": {"$lte": when}})

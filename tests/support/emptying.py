@@ -2,6 +2,8 @@
 
 from pymongo import DeleteMany
 
+from tests.support.patience import patience
+
 
 def empty(db, *, keep=()):
     deletions = [
@@ -10,4 +12,5 @@ def empty(db, *, keep=()):
         if name not in keep and not name.startswith("system.")
     ]
     if deletions:
-        db.raw.client.bulk_write(deletions)
+        with patience():
+            db.raw.client.bulk_write(deletions)
