@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 
 import boto3
@@ -9,11 +10,13 @@ import botocore.compat
 import pytest
 
 from scrapline.aws import account, doctor
+from scrapline.aws.artifacts import S3Artifacts
 from scrapline.aws.clients import client
 from scrapline.aws.doctor import check_stack
+from scrapline.aws.invoker import call
 from scrapline.aws.secrets import SsmSecrets
 from scrapline.aws.stack import Stack
-from scrapline.domain.errors import UnavailableError
+from scrapline.domain.errors import BadInputError, UnavailableError
 from tests.store import samples
 from tests.support.aws import describe_stack, moto_aws
 from tests.support.handler import invoke
@@ -230,3 +233,36 @@ def test_a_scrap_with_a_place_is_never_fetched_and_a_blocked_one_is_told_of_plac
     assert site.log == []
     site["/"] = Reply("", 403)
     assert "add `place: home`" in invoke("scrape", {"scrap": "cloud"})["error"]
+
+
+def test_a_long_secret_is_stored_and_a_longer_one_is_refused_by_its_limit(prod):
+    secrets = SsmSecrets("/scrapline")
+    secrets.put("KEY", "k" * 5000)
+    with pytest.raises(BadInputError, match="limit of 8 KB"):
+        secrets.put("KEY", "é" * 5000)
+    assert secrets.get("KEY") == "k" * 5000
+    (stored,) = boto3.client("ssm").describe_parameters(
+        Filters=[{"Key": "Name", "Values": ["/scrapline/secrets/KEY"]}]
+    )["Parameters"]
+    assert stored["Tier"] != "Standard"
+
+
+def test_a_connection_that_is_reset_when_it_is_reused_fails_no_call(prod, site, monkeypatch):
+    def once_for_each_connection(request):
+        is_reused = request.port in [earlier.port for earlier in site.log[:-1]]
+        return iter([]) if is_reused else {"answer": 1}
+
+    site["/artifacts/a"] = site["/2015-03-31/functions/f/invocations"] = once_for_each_connection
+    for service in ("S3", "LAMBDA"):
+        monkeypatch.setenv(f"AWS_ENDPOINT_URL_{service}", site.url)
+    client.cache_clear()
+    assert [S3Artifacts("artifacts").get("a") for _ in range(2)] == [b'{"answer": 1}'] * 2
+    assert [call("f", {}) for _ in range(2)] == [{"answer": 1}] * 2
+    assert len(site.hits("/2015-03-31/functions/f/invocations")) == 2
+
+
+def test_the_concurrency_check_counts_a_hosted_dashboard(aws, prod):
+    aws.limit_concurrency(8)
+    assert account.concurrency(prod, 5) == "7 needed, of 8"
+    with pytest.raises(UnavailableError, match="the dashboard need 9"):
+        account.concurrency(replace(prod, has_dashboard=True), 5)

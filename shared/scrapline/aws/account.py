@@ -68,11 +68,15 @@ def concurrency(stack: Stack, cap: int) -> str:
             "Remove its reserved concurrency, or lower the cap with `scrapline limits`."
         )
     beside_runs = stack.sizing.partitions + 1  # the ticks, and notify
+    others = "the ticks and notify"
+    if stack.has_dashboard:
+        beside_runs += 2  # a page, and the scrape that makes its preview
+        others = "the ticks, notify and the dashboard"
     needed = beside_runs + (cap if reserved is None else 0)
     if unreserved < needed:
         raise UnavailableError(
-            f"The account allows {unreserved} functions at once, but a cap of {cap} runs, the "
-            f"ticks and notify need {needed}. Ask for more in Service Quotas, or run "
+            f"The account allows {unreserved} functions at once, but a cap of {cap} runs, "
+            f"{others} need {needed}. Ask for more in Service Quotas, or run "
             f"`scrapline limits --concurrency {max(1, unreserved - beside_runs)}`."
         )
     return f"{needed} needed, of {unreserved:,}"

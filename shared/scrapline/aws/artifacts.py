@@ -33,5 +33,6 @@ class S3Artifacts:
 
 
 def _s3() -> Any:
-    # Once and briefly: a run may have yet to be recorded, and that matters more.
-    return client("s3", read_seconds=2, attempts=1)
+    # Snapshots are rare, so Lambda has often purged the connection, and each call can be repeated.
+    # The waits are short because a run may have yet to be recorded.
+    return client("s3", read_seconds=2, attempts=3)

@@ -24,6 +24,11 @@ _making = threading.Lock()  # making a client is not thread-safe, though using o
 
 @cache
 def client(service: str, *, read_seconds: int = 5, attempts: int = 2) -> Any:
+    """For calls that can be repeated, since a kept connection may have been purged."""
+    return new_client(service, read_seconds=read_seconds, attempts=attempts)
+
+
+def new_client(service: str, *, read_seconds: int, attempts: int) -> Any:
     local_endpoint = os.environ.get(f"AWS_ENDPOINT_URL_{service.upper()}") or os.environ.get(
         "AWS_ENDPOINT_URL"
     )

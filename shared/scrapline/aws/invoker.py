@@ -4,9 +4,10 @@ import json
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any
 
-from scrapline.aws.clients import POOL, client, explained
+from scrapline.aws.clients import POOL, client, explained, new_client
 from scrapline.domain.errors import UnavailableError, error_from
 from scrapline.domain.scheduling.scrap import Claim
 
@@ -61,11 +62,11 @@ class LambdaInvoker:
 
 def call(function: str, event: dict[str, Any]) -> dict[str, Any]:
     """Invoke a function and wait for its answer."""
-    # Never repeated: a second manual run would be a second fire.
-    with explained(f"invoke {function}"):
-        response = client("lambda", read_seconds=910, attempts=1).invoke(
-            FunctionName=function, Payload=json.dumps(event)
-        )
+    # Never repeated, since a second manual run would be a second fire. So it gets a new
+    # connection, where a kept one may have been purged.
+    once = new_client("lambda", read_seconds=910, attempts=1)
+    with closing(once), explained(f"invoke {function}"):
+        response = once.invoke(FunctionName=function, Payload=json.dumps(event))
         answer: dict[str, Any] = json.load(response["Payload"])
     if "FunctionError" not in response:
         return answer

@@ -15,6 +15,7 @@ from scrapline.domain.errors import BadInputError, ErrorCode, ScrapeError, Unava
 from scrapline.domain.spec.placeholders import SECRET_NAME
 
 _CACHE_SECONDS = 60
+_LONGEST_BYTES = 8192
 
 _log = logging.getLogger(__name__)
 
@@ -35,9 +36,19 @@ class SsmSecrets:
 
     def put(self, name: str, value: str) -> str:
         parameter = self._parameter(name)
+        if len(value.encode()) > _LONGEST_BYTES:
+            raise BadInputError(
+                f"The value is over the limit of {_LONGEST_BYTES // 1024} KB, which is what SSM "
+                "holds. Nothing was stored. Store it as two secrets, and write one after the other."
+            )
         with explained(f"store {parameter}"):
+            # The free tier holds 4 KB, and this pays for the next only where a value needs it.
             client("ssm").put_parameter(
-                Name=parameter, Value=value, Type="SecureString", Overwrite=True
+                Name=parameter,
+                Value=value,
+                Type="SecureString",
+                Overwrite=True,
+                Tier="Intelligent-Tiering",
             )
         self._known.pop(parameter, None)
         return f"SSM, as {parameter}"

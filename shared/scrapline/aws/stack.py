@@ -20,6 +20,7 @@ class Stack:
     notify_function: str
     scrape_timeout: int
     alarm_topic: str | None
+    has_dashboard: bool
     sizing: Sizing
 
     @classmethod
@@ -40,6 +41,7 @@ class Stack:
                 notify_function=outputs["NotifyFunction"],
                 scrape_timeout=int(outputs["ScrapeTimeout"]),
                 alarm_topic=outputs.get("AlarmTopic"),
+                has_dashboard="DashboardUrl" in outputs,
                 sizing=Sizing(
                     memory_mb=int(outputs["ScrapeMemory"]),
                     light_memory_mb=int(given.get("LightMemory", outputs["ScrapeMemory"])),
