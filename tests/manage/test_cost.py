@@ -49,3 +49,20 @@ def test_the_stacks_parameters_and_the_free_allowances_count(world):
     world.apply("every: 1m")
     on = {a: estimate(world.db, Sizing(architecture=a)).lambda_usd for a in ("x86_64", "arm64")}
     assert on["arm64"] == pytest.approx(0.8 * on["x86_64"], rel=0.01)
+
+
+def test_bursts_in_one_minute_are_not_taken_for_every_minute(world):
+    minute = {"first_at": world.now - timedelta(minutes=1), "count": 2, "seconds": 0.2}
+    world.db.meta.update_one({}, {"$set": {"ticks": {"today": minute | {"lingered": 23}}}})
+    assert estimate(world.db, Sizing()).tick_gb_seconds < 2000
+
+
+def test_kms_and_s3_are_counted(world, site):
+    world.apply("every: 1m")
+    quiet = estimate(world.db, Sizing())
+    assert quiet.secrets_usd == round((2 * 43_200 - 20_000) * 0.03 / 10_000, 2)
+    for page in "ab":
+        site["/"] = page
+        world.run()
+    busy = estimate(world.db, Sizing())
+    assert busy.storage_and_logs_usd - quiet.storage_and_logs_usd == pytest.approx(0.11, abs=0.011)

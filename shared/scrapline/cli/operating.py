@@ -77,7 +77,8 @@ def cost(
             found.lambda_usd_after_free_tier,
             f"{usage}, or ${found.lambda_usd:.2f} without the free tier",
         ),
-        ("Storage, logs", found.storage_and_logs_usd, "the image, and log lines"),
+        ("Storage, logs", found.storage_and_logs_usd, "the image, snapshots in S3, and log lines"),
+        ("Secrets", found.secrets_usd, "KMS, at most: each read from SSM is a request"),
         (
             "Monitoring",
             found.monitoring_usd_after_free_tier,

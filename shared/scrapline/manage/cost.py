@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from scrapline.domain.limits import SNAPSHOT_BYTES
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.tick import LINGER_SECONDS
 from scrapline.manage.room import ATLAS_FREE_MB
@@ -18,6 +19,8 @@ _LOG_GB, _FREE_LOG_GB = 0.50, 5
 _METRIC, _FREE_METRICS = 0.30, 10
 _ALARM, _FREE_ALARMS = 0.10, 10
 _IMAGE_GB_MONTH = 0.10
+_KMS_REQUEST, _FREE_KMS_REQUESTS = 0.03 / 10_000, 20_000  # each read of a SecureString is one
+_S3_WRITE, _S3_GB_MONTH = 0.005 / 1000, 0.023
 _ATLAS_TIERS = (
     ("Free", ATLAS_FREE_MB, 0.0),
     ("Flex", 5120, 8.0),
@@ -32,6 +35,8 @@ _WITH_HISTORY = 1.5  # times the size of a run that changed, by the same measure
 # Assumed, where nothing was or can be measured.
 _UNMEASURED = {"runs": 1, "fires": 1, "changed": 0, "duration_ms": 2000}
 _SHORTEST_TICK_SECONDS = 0.15
+_SNAPSHOT_BYTES = 40_000
+_SHORTEST_SAMPLE = timedelta(days=1)  # of ticks: a burst in less is taken to come once a day
 _COLD_START_SECONDS, _STAYS_WARM = 3, timedelta(minutes=6)
 
 
@@ -76,7 +81,8 @@ class Estimate:
     gb_seconds: int  # of runs, cold starts and ticks together
     lambda_usd: float
     lambda_usd_after_free_tier: float
-    storage_and_logs_usd: float
+    storage_and_logs_usd: float  # the image, snapshots and logs
+    secrets_usd: float  # KMS, to decrypt what is read from SSM
     monitoring_usd: float
     monitoring_usd_after_free_tier: float
     database_mb: float  # once history has filled its retention
@@ -91,6 +97,8 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
     active = [s for s in scraps.every(db) if isinstance(s, Scrap) and s.mode == "active"]
     full, light = _Usage(sizing.memory_mb), _Usage(sizing.light_memory_mb)
     stored = float(reports.standing_bytes(db))
+    snapshot_sizes = reports.snapshot_sizes(db)
+    s3_usd = secret_reads = 0.0
     for scrap in active:
         seen = averages.get(scrap.id, _UNMEASURED)
         monthly = _fires(scrap, found.now) * seen["runs"] / max(seen["fires"], 1)
@@ -104,6 +112,13 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
         changed_bytes = _WITH_HISTORY * ((seen.get("changed_bytes") or 700) + _INDEX_BYTES)
         stored += monthly * (plain + share * (keep.changes / _MONTH) * changed_bytes)
 
+        size = snapshot_sizes.get(scrap.id, _SNAPSHOT_BYTES)
+        if keep.pages:
+            writes = monthly * share * seen.get("pages", 1)
+            kept = min(writes * (keep.pages / _MONTH) * size, SNAPSHOT_BYTES)
+            s3_usd += writes * _S3_WRITE + kept / 1e9 * _S3_GB_MONTH
+        # A process reads each at most once a minute, so this is the most that there can be.
+        secret_reads += monthly * (1 + len(scrap.spec.secret_names))
     runs = full.runs + light.runs
     ticks = sizing.partitions * (_MONTH / sizing.tick_every)
     tick_gb_seconds = ticks * _tick_seconds(found, sizing) * TICK_GB
@@ -112,7 +127,8 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
     billed = _charge(gb_seconds, _FREE_GB_SECONDS, price)
     billed += _charge(requests, _FREE_REQUESTS, _REQUEST)
     logs = _charge(requests * _LOG_BYTES / 1e9, _FREE_LOG_GB, _LOG_GB)
-    storage = _IMAGE_GB * _IMAGE_GB_MONTH + logs
+    storage = _IMAGE_GB * _IMAGE_GB_MONTH + logs + s3_usd
+    kms = _charge(secret_reads + ticks, _FREE_KMS_REQUESTS, _KMS_REQUEST)
     monitoring = _charge(METRICS, _FREE_METRICS, _METRIC) + _charge(ALARMS, _FREE_ALARMS, _ALARM)
     megabytes = stored / 2**20
     tier, atlas = next((name, usd) for name, most, usd in _ATLAS_TIERS if megabytes < most)
@@ -128,12 +144,13 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
         lambda_usd=round(gb_seconds * price + requests * _REQUEST, 2),
         lambda_usd_after_free_tier=round(billed, 2),
         storage_and_logs_usd=round(storage, 2),
+        secrets_usd=round(kms, 2),
         monitoring_usd=round(METRICS * _METRIC + ALARMS * _ALARM, 2),
         monitoring_usd_after_free_tier=round(monitoring, 2),
         database_mb=round(megabytes, 1),
         atlas_tier=tier,
         atlas_usd=atlas,
-        total_usd=round(billed + storage + monitoring + atlas, 2),
+        total_usd=round(billed + storage + kms + monitoring + atlas, 2),
     )
 
 
@@ -148,8 +165,8 @@ def _tick_seconds(found: meta.Meta, sizing: Sizing) -> float:
         return _SHORTEST_TICK_SECONDS
     first_pass = sum(day.seconds for day in days) / max(1, sum(day.count for day in days))
     # By the time that was watched and not by the count, since a laptop ticks far more often.
-    watched = found.now - min(day.first_at for day in days)
-    ticks_in_that_time = sizing.partitions * max(1, watched / sizing.tick_every)
+    watched = max(found.now - min(day.first_at for day in days), _SHORTEST_SAMPLE)
+    ticks_in_that_time = sizing.partitions * (watched / sizing.tick_every)
     lingering = sum(day.lingered for day in days) / ticks_in_that_time
     return max(first_pass, _SHORTEST_TICK_SECONDS) + min(lingering, LINGER_SECONDS)
 

@@ -83,11 +83,20 @@ def run_averages(db: Database, since: datetime) -> dict[str, Document]:
         "fires": {"$sum": {"$cond": [{"$eq": ["$fire.attempt", 1]}, 1, 0]}},
         "changed": {"$sum": {"$cond": ["$changed", 1, 0]}},
         "duration_ms": {"$avg": "$duration_ms"},
+        "pages": {"$max": {"$max": ["$pages", 1]}},
         "bytes": {"$avg": {"$cond": ["$changed", None, {"$bsonSize": "$$ROOT"}]}},
         "changed_bytes": {"$avg": {"$cond": ["$changed", {"$bsonSize": "$$ROOT"}, None]}},
     }
     pipeline: list[Document] = [{"$match": {"started_at": {"$gte": since}}}, {"$group": group}]
     return {found["_id"]: found for found in for_reports(db.runs).aggregate(pipeline)}
+
+
+@translated
+def snapshot_sizes(db: Database) -> dict[str, float]:
+    """By scrap id: the mean size of its files."""
+    group = {"$group": {"_id": "$scrap_id", "size": {"$avg": "$size"}}}
+    groups = for_reports(db.snapshots).aggregate([group])
+    return {found["_id"]: found["size"] for found in groups if found["size"]}
 
 
 @translated
