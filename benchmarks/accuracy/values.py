@@ -48,7 +48,7 @@ def encoding(given: Case, expected: Case) -> tuple[object, object]:
 
 
 def robots(given: Case, expected: Case) -> tuple[object, object]:
-    rules = parse_robots(b64decode(given["robots_b64"]))
+    rules = parse_robots(b64decode(given["robots_b64"]), given["user_agent"])
     return rules.can_fetch(given["url"], given["user_agent"]), expected["allowed"]
 
 

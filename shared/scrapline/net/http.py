@@ -65,12 +65,13 @@ def exchange(
     deadline: Deadline,
     proxy: Target | None = None,
     certificate: str | None = None,  # to trust besides the usual ones
+    reads_body: bool = True,  # without it, the status counts however garbled the rest is
 ) -> Response:
     sent = HTTPHeaderDict({"Host": target.authority, "User-Agent": USER_AGENT})
     sent["Accept-Encoding"] = codings.ACCEPTED
     for name, value in headers.items():
         # http.client writes Latin-1, and this makes that come out as UTF-8.
-        sent[name] = value.encode().decode("latin-1")
+        sent[name] = value.encode(errors="surrogateescape").decode("latin-1")
     if proxy:
         guard.check_behind_proxy(target.host, target.port)
     peer = proxy or target
@@ -81,6 +82,8 @@ def exchange(
         try:
             route = _Route(guard.resolve(peer.host, peer.port), proxy, certificate)
             response = _send(method, target, sent, body, route, deadline)
+            if not reads_body:
+                return Response(response.status, response.headers, _discard(response))
             raw = _read(response)
         except (exceptions.HTTPError, OSError, ValueError) as error:
             raise _failure(peer, error, deadline) from None
@@ -157,6 +160,15 @@ def _read(response: urllib3.BaseHTTPResponse) -> bytes:
     finally:
         response.release_conn()
     return bytes(raw)
+
+
+def _discard(response: urllib3.BaseHTTPResponse) -> bytes:
+    if response.length_remaining != 0:  # the connection cannot be reused with a body left in it
+        response.close()
+    else:
+        response.drain_conn()
+    response.release_conn()
+    return b""
 
 
 def _failure(peer: Target, error: Exception, deadline: Deadline) -> ScrapeError:
@@ -248,5 +260,8 @@ def _trusted(certificate: str | None) -> ssl.SSLContext:
         context.load_verify_locations(certifi.where())
     if certificate:
         context.load_verify_locations(cadata=certificate)
-        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    # Python 3.13, which Lambda runs, has other defaults than 3.11. Its strict checks refuse
+    # certificates that browsers take, such as those of a plain `openssl req -x509`.
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context

@@ -27,8 +27,9 @@ def post(target: Target, key: str | None, message_id: str, body: bytes, now: dat
         headers["Authorization"] = basic_credentials(target.auth)
     deadline = Deadline(SEND_SECONDS)
     try:
+        guard = Guard.trusting(target)
         answer = exchange(
-            "POST", target, headers, body, guard=Guard.trusting(target), deadline=deadline
+            "POST", target, headers, body, guard=guard, deadline=deadline, reads_body=False
         )
     except ScrapeError as error:
         if error.code == ErrorCode.TIMEOUT:

@@ -60,10 +60,9 @@ class HttpSource:
         return snapshot
 
     def _with_cookies(self, target: Target, headers: dict[str, str]) -> dict[str, str]:
-        if (kept := self._visit.cookies.header_for(target)) is None:
-            return headers
         typed = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
-        return headers | {"Cookie": "; ".join([*typed, kept])}
+        cookies = self._visit.cookies.header_for(target, "; ".join(typed))
+        return headers | ({"Cookie": cookies} if cookies else {})
 
 
 def _snapshot(target: Target, response: Response) -> Snapshot:

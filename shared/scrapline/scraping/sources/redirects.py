@@ -31,8 +31,12 @@ def follow(
     for _ in range(limits.REDIRECTS + 1):
         response = fetch(target)
         if response.status in _STATUSES and "Location" in response.headers:
+            location, *others = dict.fromkeys(response.headers.getlist("Location"))
+            if others:  # a browser takes a repeat of the same one, and refuses this
+                problem = f"{target.url} redirects to several addresses at once. Give one as `url`."
+                raise ScrapeError(ErrorCode.BAD_RESPONSE, problem)
             # Its bytes go back as they came, whatever their encoding.
-            link = quote(response.headers["Location"], safe=_ASCII, encoding="latin-1")
+            link = quote(location, safe=_ASCII, encoding="latin-1")
         elif onward := refresh(target, response):
             link = onward
         else:

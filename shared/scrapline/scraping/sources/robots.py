@@ -13,8 +13,13 @@ from scrapline.net.http import Response
 
 AGENT = "scrapline"
 _BYTES_READ = 512 * 1024
-_CACHE_SECONDS, _CACHE_SIZE = 600, 256
+_CACHE_SECONDS, _CACHE_SIZE = 24 * 3600, 256  # a day is the longest that the RFC allows
 _LONGEST_REST_SECONDS = 60  # a tick lingers, and is billed, while a host rests
+_USER_AGENT = re.compile(
+    r"(?P<start>(?:^|(?<=[\r\n]))[ \t]*user[- ]?agent[ \t]*[: \t][ \t]*)"
+    r"(?P<token>\*(?!\w)|[\w-]*)[^\r\n]*",
+    re.I,
+)
 
 _cache: dict[str, tuple[float, Protego]] = {}
 
@@ -46,10 +51,16 @@ class Robots:
         self._last_fetch[target.origin] = time.monotonic()
 
 
-def parse_robots(body: bytes) -> Protego:
+def parse_robots(body: bytes, agent: str = AGENT) -> Protego:
     # Some files start with only part of a byte order mark.
     body = re.sub(rb"^\xef\xbb?\xbf?", b"", body[:_BYTES_READ])
-    return Protego.parse(body.decode(errors="replace"))
+
+    def by_product_token(line: re.Match[str]) -> str:
+        """Protego alone would take `Scrap` for this robot, and `Scrapline/1.0` for another."""
+        token = line["token"].lower()
+        return line["start"] + (token if token in (agent.lower(), "*") else "another/robot")
+
+    return Protego.parse(_USER_AGENT.sub(by_product_token, body.decode(errors="replace")))
 
 
 def _check(target: Target, fetch: Callable[[Target], Response]) -> float:

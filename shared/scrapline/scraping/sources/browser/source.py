@@ -81,8 +81,7 @@ def open_browser(
 def _state_of(visit: Visit) -> Any:
     if not visit.shares_session:
         return None
-    cookies = [cookie | {"sameSite": "Lax"} for cookie in visit.cookies.all()]
-    return {"cookies": cookies, "origins": visit.storage}
+    return {"cookies": visit.cookies.all(), "origins": visit.storage}
 
 
 def _take_state(visit: Visit, context: BrowserContext) -> None:
