@@ -28,7 +28,7 @@ def _score_jobs(folder: Path, scratch: Path, *, misses: bool) -> None:
     """Their addresses are real, so they are only read and never fetched."""
     results: Counter[str] = Counter()
     for path in sorted(folder.glob("*.yaml")):
-        for one in write_all(urlwatch.read_jobs(path, "hourly"), scratch / path.stem):
+        for one in write_all(urlwatch.read_jobs(path, "hourly"), path, scratch / path.stem):
             is_out_of_scope = one.result == "skipped" and _NEEDS_MORE.search(one.notes[0])
             results["needing a command or OCR" if is_out_of_scope else one.result] += 1
             if misses and one.result == "skipped" and not is_out_of_scope:
@@ -38,7 +38,7 @@ def _score_jobs(folder: Path, scratch: Path, *, misses: bool) -> None:
 
 
 def _score_watches(folder: Path, scratch: Path, *, misses: bool) -> None:
-    list(write_all(changedetection.read_jobs(folder / "backup.zip"), scratch))
+    list(write_all(changedetection.read_jobs(folder / "backup.zip"), folder, scratch))
     specs = {one.spec.url.removeprefix(_SERVED_AT): one.spec for one in read_sources([scratch])}
     stored = [one for one in json.loads((folder / "expected.json").read_text()) if one["last_text"]]
     agreed = 0

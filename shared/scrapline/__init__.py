@@ -3,6 +3,7 @@
 Only what `__all__` names is public. Every module in this package is private, and may change.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from scrapline.domain.errors import (
     ScraplineError,
     UnavailableError,
 )
+from scrapline.startup import refuse_windows
 
 if TYPE_CHECKING:
     from scrapline.client import Client, scrape
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
         Status,
     )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Alternative",
     "Applied",
@@ -71,6 +73,7 @@ if not TYPE_CHECKING:
         """These are imported on first use, or every function's cold start would pay for them."""
         if name not in __all__:
             raise AttributeError(f"module 'scrapline' has no attribute {name!r}")
+        refuse_windows()
         module = "client" if name in ("Client", "scrape") else "results"
         return getattr(import_module(f"scrapline.{module}"), name)
 

@@ -3,6 +3,9 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+
+from scrapline.domain.errors import UnavailableError
 
 
 @contextmanager
@@ -17,3 +20,11 @@ def quick_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def refuse_windows() -> None:
+    """Workers are forked and files are locked, and Windows can do neither."""
+    if find_spec("fcntl") is None:
+        raise UnavailableError(
+            "Scrapline runs on Linux and macOS. On Windows, run `wsl --install`, and use it there."
+        )

@@ -46,7 +46,9 @@ FILTERS = [
 
 def imported(tmp_path, text):
     (tmp_path / "urls.yaml").write_text(text)
-    return list(write_all(urlwatch.read_jobs(tmp_path / "urls.yaml", "daily"), tmp_path / "out"))
+    return list(
+        write_all(urlwatch.read_jobs(tmp_path / "urls.yaml", "daily"), tmp_path, tmp_path / "out")
+    )
 
 
 def keys_in(tmp_path):
@@ -65,7 +67,9 @@ def backup(tmp_path, watches, members=()):
             archive.writestr(f"{title}/watch.json", json.dumps(content))
         for name, content in dict(members).items():
             archive.writestr(name, json.dumps(content))
-    return list(write_all(changedetection.read_jobs(tmp_path / "backup.zip"), tmp_path / "out"))
+    return list(
+        write_all(changedetection.read_jobs(tmp_path / "backup.zip"), tmp_path, tmp_path / "out")
+    )
 
 
 def test_the_real_urlwatch_and_scrapline_agree_on_what_changed(world, site, tmp_path):
@@ -222,7 +226,11 @@ def test_the_older_file_of_changedetection(tmp_path):
     (tmp_path / "url-watches.json").write_text(
         json.dumps({"watching": {"1": watch | {"tag": "A, b"}}})
     )
-    list(write_all(changedetection.read_jobs(tmp_path / "url-watches.json"), tmp_path / "out"))
+    list(
+        write_all(
+            changedetection.read_jobs(tmp_path / "url-watches.json"), tmp_path, tmp_path / "out"
+        )
+    )
     keys = keys_in(tmp_path)["a.example/x"]
     assert (keys["every"], keys["text"], keys["tags"]) == ("90m", {"select": "$.a.b"}, ["a", "b"])
 

@@ -10,8 +10,9 @@ from scrapline import __version__
 from scrapline.cli import session
 from scrapline.cli.logs import show_logs
 from scrapline.cli.output import warn
+from scrapline.disk import NO_ROOM, unwritable
 from scrapline.domain.errors import BadInputError, ScraplineError
-from scrapline.startup import quick_imports
+from scrapline.startup import quick_imports, refuse_windows
 
 # Each module has a function for each of its commands, in the order that --help lists them.
 _GROUPS = {
@@ -85,6 +86,7 @@ def main() -> None:
     show_logs()
     stack, rest = split_stack(sys.argv[1:])
     try:
+        refuse_windows()
         with quick_imports():
             app = build_app(rest[0] if rest else None)
         app(stack + rest, prog_name="scrapline")
@@ -92,6 +94,9 @@ def main() -> None:
         warn(str(error))
         sys.exit(error.exit_status)
     except OSError as error:
+        if error.errno in NO_ROOM:
+            warn(str(unwritable(error.filename or "the output", error)))
+            sys.exit(3)
         where = f"{error.filename}: " if error.filename else ""
         warn(f"{where}{error.strerror or error}. Check the path and its permissions.")
         sys.exit(3)

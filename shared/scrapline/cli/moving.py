@@ -35,7 +35,7 @@ def from_urlwatch(
     as_json: Json = False,
 ) -> None:
     """From the jobs of urlwatch or webchanges."""
-    _import(urlwatch.read_jobs(file, parse_every(every)), to, as_json=as_json)
+    _import(urlwatch.read_jobs(file, parse_every(every)), file, to, as_json=as_json)
     remark(
         f"Reporters are not among the jobs. To be told, put `notify` in {to / 'defaults.yaml'}.",
         as_json=as_json,
@@ -49,7 +49,7 @@ def from_changedetection(
     as_json: Json = False,
 ) -> None:
     """From the watches of changedetection.io."""
-    _import(changedetection.read_jobs(backup), to, as_json=as_json)
+    _import(changedetection.read_jobs(backup), backup, to, as_json=as_json)
 
 
 def dump(
@@ -99,9 +99,9 @@ def restore(
     raise typer.Exit(int(bool(refused)))
 
 
-def _import(jobs: Iterable[Job], folder: Path, *, as_json: bool) -> None:
+def _import(jobs: Iterable[Job], source: Path, folder: Path, *, as_json: bool) -> None:
     with output.progress("Importing…"):
-        done = list(write_all(jobs, folder))
+        done = list(write_all(jobs, source, folder))
     if as_json:
         output.json_lines(done)
     for one in () if as_json else done:

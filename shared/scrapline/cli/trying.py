@@ -13,6 +13,7 @@ import typer
 
 from scrapline.cli import output, session
 from scrapline.cli.output import Json, Paths, exit_status, say, warn
+from scrapline.disk import write_whole
 from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.errors import BadInputError, quoted
@@ -283,8 +284,7 @@ def _show_noise(moves: list[str], keys: dict[str, Any] | None, *, is_quieted: bo
 
 def _offer_file(text: str, command: str, save: Path | None, *, as_json: bool) -> None:
     if save:
-        with save.open("x", encoding="utf-8") as file:
-            file.write(text)
+        write_whole(save, text.encode(), is_new=True)
         next_step = f"To schedule it: scrapline apply {shlex.quote(str(save))}"
         output.remark(f"Saved {save}. {next_step}", as_json=as_json)
     elif not as_json:

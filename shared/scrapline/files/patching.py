@@ -10,6 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
+from scrapline.disk import write_whole
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.repairs import Path as KeyPath
@@ -116,7 +117,6 @@ def _replace(path: Path, text: str, wanted: Mapping[str, Spec]) -> None:
         raise BadInputError(f"{path} could not be changed safely. {_BY_HAND}")
     real = path.resolve()
     mark = codecs.BOM_UTF8 if real.read_bytes().startswith(codecs.BOM_UTF8) else b""
-    draft = real.with_name(f".{real.name}.new")
-    draft.write_bytes(mark + text.removeprefix("\ufeff").encode())
-    draft.chmod(real.stat().st_mode)
-    draft.replace(real)
+    mode = real.stat().st_mode
+    write_whole(real, mark + text.removeprefix("\ufeff").encode(), mode=mode)
+    real.chmod(mode)  # which the umask may have narrowed

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from scrapline.domain.errors import UnavailableError
+from scrapline.disk import NO_ROOM, unwritable, write_whole
+from scrapline.domain.errors import BadInputError, UnavailableError
 from scrapline.domain.ports import EVIDENCE_DAYS
 from scrapline.local import folders
 
@@ -20,7 +21,7 @@ class FolderArtifacts:
         with self._explained("write", key):
             folders.private(self._home / Path(key).parts[0])
             path.parent.mkdir(exist_ok=True)
-            path.write_bytes(content)
+            write_whole(path, content)
 
     def get(self, key: str) -> bytes | None:
         with self._explained("read", key), suppress(FileNotFoundError):
@@ -45,7 +46,11 @@ class FolderArtifacts:
     def _explained(self, doing: str, key: str) -> Iterator[None]:
         try:
             yield
+        except BadInputError as error:
+            raise UnavailableError(str(error)) from None
         except OSError as error:
+            if error.errno in NO_ROOM:
+                raise unwritable(self.locate(key), error) from None
             raise UnavailableError(
                 f"Could not {doing} {self.locate(key)}: {error.strerror}."
             ) from None

@@ -3,6 +3,7 @@
 It listens only on a Unix socket in a folder that only this user can enter.
 """
 
+import json
 import logging
 import os
 import socket
@@ -12,6 +13,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from scrapline.disk import write_whole
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.hashing import fingerprint
 from scrapline.local import folders, install
@@ -64,8 +66,20 @@ class EmbeddedDatabase:
         with socket.socket(socket.AF_UNIX) as probe:
             return probe.connect_ex(str(self._socket)) == 0
 
+    def _program(self) -> Path:
+        """The one that made the data, or another of its series."""
+        noted = self._folder / "mongod.json"
+        if noted.exists():
+            path, series = json.loads(noted.read_text())
+            is_there = Path(path).exists() and install.series_of(Path(path)) == series
+            return Path(path) if is_there else install.mongod(series)
+        # Data with no note was made when 8.0 was the only series.
+        program = install.mongod("8.0" if (self._folder / "data" / "WiredTiger").exists() else None)
+        write_whole(noted, json.dumps([str(program), install.series_of(program)]).encode())
+        return program
+
     def _launch(self) -> None:
-        program, log = install.mongod(), self._folder / "mongod.log"
+        program, log = self._program(), self._folder / "mongod.log"
         _log.info("Starting %s…", self.label)
         (self._folder / "data").mkdir(exist_ok=True)
         command = [str(program), "--dbpath", str(self._folder / "data"), "--quiet"]

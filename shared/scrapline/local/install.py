@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,13 +12,28 @@ from scrapline.domain.errors import ScrapeError, UnavailableError
 from scrapline.local import folders
 from scrapline.scraping.sources.chromium import find_chromium
 
-_MONGODB = "8.0"
-
+_TESTED_MONGODB, _OLDEST_MONGODB = "8.0", 6
 _log = logging.getLogger(__name__)
 
 
-def mongod() -> Path:
-    return conda_prefix(f"mongodb-{_MONGODB}", f"mongodb {_MONGODB}.*") / "bin" / "mongod"
+def mongod(series: str | None = None) -> Path:
+    """Of that series, such as "8.0", since data opens only in its own. New data takes any."""
+    wanted = series or _TESTED_MONGODB
+    try:
+        return conda_prefix(f"mongodb-{wanted}", f"mongodb {wanted}.*") / "bin" / "mongod"
+    except UnavailableError:
+        # conda-forge has not built every series for every system.
+        found = series_of(Path(on_path)) if (on_path := shutil.which("mongod")) else None
+        if on_path and found and (found == series if series else float(found) >= _OLDEST_MONGODB):
+            return Path(on_path)
+        if series:
+            raise
+        return conda_prefix("mongodb", f"mongodb >={_OLDEST_MONGODB}") / "bin" / "mongod"
+
+
+def series_of(program: Path) -> str | None:
+    said = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
+    return found[1] if (found := re.search(r"db version v(\d+\.\d+)", said.stdout)) else None
 
 
 def conda_prefix(name: str, *specs: str) -> Path:

@@ -4,6 +4,7 @@ The caps in the database bound how many are busy, so the pool needs no limit of 
 """
 
 import logging
+import platform
 import threading
 from collections.abc import Sequence
 from datetime import timedelta
@@ -24,6 +25,18 @@ _log = logging.getLogger(__name__)
 def seconds_for(timeout: timedelta) -> float:
     """How long a worker is given for a scrape with that timeout."""
     return timeout.total_seconds() + FINISH_SECONDS + _MARGIN_SECONDS
+
+
+def _system_proxies() -> dict[str, str]:
+    """Asking macOS for its proxies can crash a forked process, so workers get them as variables.
+
+    Python asks only while no such variable is set, so there is always `no_proxy`.
+    """
+    if platform.system() != "Darwin":
+        return {}
+    from urllib.request import getproxies
+
+    return {"no_proxy": "localhost"} | {f"{name}_proxy": url for name, url in getproxies().items()}
 
 
 class WorkerPool:
@@ -102,7 +115,7 @@ class WorkerPool:
             self._nursery.close()
             self._nursery = None
         self._nursery = self._nursery or Nursery()
-        return self._nursery.new_worker(self._settings.environment())
+        return self._nursery.new_worker({**_system_proxies(), **self._settings.environment()})
 
     def _take_idle(self) -> WorkerProcess | None:
         """The one that was used last, so that the others stay idle and go."""

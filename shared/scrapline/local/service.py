@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from scrapline.disk import PRIVATE, write_whole
 from scrapline.domain.errors import BadInputError, UnavailableError
 from scrapline.settings import Settings
 
@@ -143,9 +144,7 @@ def _escaped(text: str, also: str = "") -> str:
 def _write_private(path: Path, content: bytes) -> None:
     """The environment may hold a database's password."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    path.chmod(0o600)
-    path.write_bytes(content)
+    write_whole(path, content, mode=PRIVATE)
 
 
 def _run(*command: str) -> None:

@@ -13,6 +13,7 @@ import bson
 from bson.codec_options import CodecOptions
 from bson.errors import BSONError
 
+from scrapline.disk import PRIVATE, whole_file
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.limits import MB
 from scrapline.store.connection import Document
@@ -30,21 +31,16 @@ def write(path: Path, records: Iterable[Record]) -> None:
     """It gets its name only once it is whole, so an older dump is never lost to half of one."""
     if path.exists() and not _is_a_dump(path):
         raise BadInputError(f"{path} exists and is not a dump. Choose another name.")
-    unfinished = path.with_name(f"{path.name}.part")
-    try:
-        unfinished.touch(mode=0o600)
-        with gzip.open(unfinished, "wb", compresslevel=3) as file:
-            file.write(bson.encode({_MARK: _VERSION, "format": FORMAT}))
-            count = 0
-            for kind, document in records:
-                file.write(bson.encode({"kind": kind, "document": document}))
-                count += 1
-            file.write(bson.encode({"end": count}))
-        unfinished.replace(path)
-    except OSError as error:
-        raise BadInputError(f"{path} cannot be written: {error.strerror}.") from None
-    finally:
-        unfinished.unlink(missing_ok=True)
+    with (
+        whole_file(path, mode=PRIVATE) as unfinished,
+        gzip.GzipFile("", "wb", compresslevel=3, fileobj=unfinished) as file,
+    ):
+        file.write(bson.encode({_MARK: _VERSION, "format": FORMAT}))
+        count = 0
+        for kind, document in records:
+            file.write(bson.encode({"kind": kind, "document": document}))
+            count += 1
+        file.write(bson.encode({"end": count}))
 
 
 def read(path: Path) -> Iterator[Record]:

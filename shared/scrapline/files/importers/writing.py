@@ -7,7 +7,8 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from scrapline.domain.errors import BadInputError, InvalidScrapError
+from scrapline.disk import PRIVATE, unwritable, write_whole
+from scrapline.domain.errors import InvalidScrapError
 from scrapline.domain.items import clean
 from scrapline.domain.spec.keys import keys_of
 from scrapline.domain.spec.recipe import Recipe
@@ -26,11 +27,14 @@ class Imported:
     secrets: list[str] = field(default_factory=list)  # that have to be set
 
 
-def write_all(jobs: Iterable[Job], folder: Path) -> Iterator[Imported]:
+def write_all(jobs: Iterable[Job], source: Path, folder: Path) -> Iterator[Imported]:
+    """Nobody can read the new files who could not read `source`, the file of the jobs."""
+    jobs = list(jobs)  # first, so that a source that is missing is told of in its reader's words
+    mode = _mode_of(source)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise BadInputError(f"{folder} cannot be made a folder: {error.strerror}.") from None
+        raise unwritable(folder, error) from None
     names: set[str] = set()
     stems, credentials = {"defaults"}, Credentials()
     for job in jobs:
@@ -39,10 +43,16 @@ def write_all(jobs: Iterable[Job], folder: Path) -> Iterator[Imported]:
             yield Imported(name=name, result="skipped", notes=[job.refusal])
             continue
         stem = _unused("-".join(re.findall(r"[^\W_]+", name.lower()))[:60] or "job", "-", stems)
-        yield _write(job, name, folder / f"{stem}.yaml", credentials)
+        yield _write(job, name, folder / f"{stem}.yaml", credentials, mode)
 
 
-def _write(job: Job, name: str, path: Path, credentials: Credentials) -> Imported:
+def _mode_of(source: Path) -> int:
+    """A file in a folder that others cannot enter is private, whatever its own mode."""
+    is_shut_in = any(not folder.stat().st_mode & 0o011 for folder in source.resolve().parents)
+    return PRIVATE if is_shut_in else PRIVATE | (source.stat().st_mode & 0o066)
+
+
+def _write(job: Job, name: str, path: Path, credentials: Credentials, mode: int) -> Imported:
     keys, needed = credentials.taken_out(path.stem, job.keys)
     notes = [*job.differences, *(f"Set the secret {n} to {what}." for n, what in needed.items())]
     comments = "".join(f"# {_printable(note)}\n" for note in notes)
@@ -51,15 +61,12 @@ def _write(job: Job, name: str, path: Path, credentials: Credentials) -> Importe
     )
     try:
         read_text(text, path.name)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
+        write_whole(path, text.encode(), mode=mode, is_new=True)
     except InvalidScrapError as error:
         return Imported(name=name, result="skipped", notes=[p.message for p in error.problems])
     except FileExistsError:
         refusal = f"{path} already exists, and was left alone. Move it away, or use another folder."
         return Imported(name=name, result="skipped", notes=[refusal])
-    except OSError as error:
-        raise BadInputError(f"{path} cannot be written: {error.strerror}.") from None
     return Imported(
         name=name,
         result="approximate" if job.differences else "exact",
