@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SAM := .venv/sam/bin/sam
 COMPILE := $(BIN)/uv pip compile --quiet --no-header --no-annotate
+CHECK_PYTHON = $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Scrapline needs Python 3.11 or newer. Try: make PYTHON=python3.13")'
 
 export SAM_CLI_TELEMETRY := 0
 # The tests start hundreds of processes, and each would compile the package again.
@@ -54,7 +55,7 @@ lock: .venv/.dev ## Pin every dependency anew
 	done
 
 $(BIN)/scrapline: pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Scrapline needs Python 3.11 or newer. Try: make PYTHON=python3.13")'
+	@$(CHECK_PYTHON)
 	@echo "Installing Scrapline into .venv (once)…"
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt -e .
@@ -71,20 +72,16 @@ $(SAM): tests/deploy/requirements.txt | $(BIN)/scrapline
 	@.venv/sam/bin/pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 
-# Your answers go into a file that git ignores, since they include a mail address.
-SETTINGS := samconfig.local.toml
-ARCHITECTURE ?= $(if $(shell grep -Es 'Architecture=[\"]*arm64' $(SETTINGS)),arm64,x86_64)
-BUILD := sam build --parameter-overrides Architecture=$(ARCHITECTURE)
+DEPLOY = $(PYTHON) scripts/deploy.py $(if $(STACK),--stack "$(STACK)") \
+	$(if $(ARCHITECTURE),--architecture "$(ARCHITECTURE)")
 
-deploy-guided: ## Build, ask for the stack's settings, and deploy
-	test -f $(SETTINGS) || grep -v '^#' samconfig.toml > $(SETTINGS)
-	$(BUILD)
-	sam deploy --guided --config-file $(CURDIR)/$(SETTINGS) --parameter-overrides Architecture=$(ARCHITECTURE)
+deploy-guided: ## Build, ask for the stack's settings, and deploy; STACK=name is for a second one
+	@$(CHECK_PYTHON)
+	@$(DEPLOY) --guided
 
 deploy: ## Build, and deploy with the settings that you gave before
-	@test -f $(SETTINGS) || { echo "There are no settings yet. Run: make deploy-guided"; exit 2; }
-	$(BUILD)
-	sam deploy --config-file $(CURDIR)/$(SETTINGS)
+	@$(CHECK_PYTHON)
+	@$(DEPLOY)
 
 # Local SAM, which needs Docker. Dummy keys and a local endpoint keep it away from real AWS.
 SAM_LOCAL := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_ACCESS_KEY_ID=local AWS_SECRET_ACCESS_KEY=local \

@@ -28,7 +28,8 @@ Parameters:
     Type: String
     Default: x86_64
     AllowedValues: [x86_64, arm64]
-    Description: The functions' processor. Give `sam build` the same one. arm64 costs a fifth less.
+    ConstraintDescription: must be x86_64 or arm64, and the one that the image was built for
+    Description: The functions' processor. arm64 costs a fifth less.
   Dashboard:
     Type: String
     Default: "false"
@@ -228,6 +229,15 @@ Resources:
         Variables:
           SCRAPLINE_ARTIFACT_BUCKET: !Ref Artifacts
           SCRAPLINE_CHROMIUM_FLAGS: !Ref ChromiumFlags
+      Events:
+        # This one would go inactive if no scrap were light.
+        KeepActive:
+          Type: ScheduleV2
+          Properties:
+            OmitName: true
+            ScheduleExpression: rate(3 days)
+            Input: '{"self_test": "keep-active", "relayed": true, "to": "light"}'
+            RetryPolicy: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
     Metadata:
       DockerContext: .
       Dockerfile: functions/scrape/Dockerfile
@@ -264,7 +274,6 @@ Resources:
       Timeout: 900  # a preview waits for the scrape function, and an export may be long
       Role: !GetAtt DashboardRole.Arn
       LoggingConfig: {LogGroup: !Ref DashboardLogs}
-      FunctionUrlConfig: {AuthType: NONE}  # a browser cannot sign for IAM; the app asks for its token
       Environment:
         Variables:
           SCRAPLINE_ARTIFACT_BUCKET: !Ref Artifacts
@@ -272,6 +281,33 @@ Resources:
     Metadata:
       BuildMethod: makefile
       WorkingDirectory: shared
+
+  # Not FunctionUrlConfig: `sam deploy --guided` would ask about it even with no dashboard, and
+  # Enter would abort. The names are the ones that SAM gives, so a deployed address stays the same.
+  DashboardFunctionUrl:
+    Type: AWS::Lambda::Url
+    Condition: HostsDashboard
+    Properties:
+      TargetFunctionArn: !Ref DashboardFunction
+      AuthType: NONE  # a browser cannot sign for IAM; the app asks for its token
+
+  DashboardFunctionUrlPublicPermissions:
+    Type: AWS::Lambda::Permission
+    Condition: HostsDashboard
+    Properties:
+      FunctionName: !Ref DashboardFunction
+      Action: lambda:InvokeFunctionUrl
+      Principal: "*"
+      FunctionUrlAuthType: NONE
+
+  DashboardFunctionURLInvokeAllowPublicAccess:
+    Type: AWS::Lambda::Permission
+    Condition: HostsDashboard
+    Properties:
+      FunctionName: !Ref DashboardFunction
+      Action: lambda:InvokeFunction
+      Principal: "*"
+      InvokedViaFunctionUrl: true
 
   TickRole:
     Type: AWS::IAM::Role

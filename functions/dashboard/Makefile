@@ -3,7 +3,7 @@
 build-DashboardFunction:
 	for machine in x86_64 aarch64; do \
 		python3 -m pip install --quiet --no-deps --no-compile --only-binary=:all: --python-version 3.13 \
-			--platform manylinux_2_28_$$machine --platform manylinux2014_$$machine \
+			--ignore-requires-python --platform manylinux_2_28_$$machine --platform manylinux2014_$$machine \
 			--requirement ../functions/dashboard/requirements.txt --target "$(ARTIFACTS_DIR)/.$$machine" \
 		&& find "$(ARTIFACTS_DIR)/.$$machine" -name '*.abi3.so' \
 			-exec sh -c 'mv "$$1" "$${1%.abi3.so}.cpython-313-$$0-linux-gnu.so"' $$machine {} \; \

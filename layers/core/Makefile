@@ -1,11 +1,12 @@
 # SAM runs this in shared/, and does not say which architecture it is building for. So the wheels
 # of both are unpacked together, for Lambda's Python: their compiled modules have different names.
+# pip 23 checks Requires-Python against the Python that runs it. The pins were resolved for 3.13.
 TARGET := $(ARTIFACTS_DIR)/python
 
 build-CoreLayer:
 	for machine in x86_64 aarch64; do \
 		python3 -m pip install --quiet --no-deps --no-compile --only-binary=:all: --python-version 3.13 \
-			--platform manylinux_2_28_$$machine --platform manylinux2014_$$machine \
+			--ignore-requires-python --platform manylinux_2_28_$$machine --platform manylinux2014_$$machine \
 			--requirement ../layers/core/requirements.txt --target "$(TARGET)/.$$machine" \
 		&& cp -R "$(TARGET)/.$$machine/." "$(TARGET)" && rm -r "$(TARGET)/.$$machine" || exit; \
 	done

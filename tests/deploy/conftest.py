@@ -1,39 +1,43 @@
 import json
-import os
 import platform
-import sys
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from scrapline.local.install import conda_prefix
 from tests.deploy import image as images
+from tests.deploy.checkout import ROOT, SAM_HOME, Checkout
 from tests.deploy.image import run
 from tests.deploy.sandbox import Artifact
 from tests.deploy.stack import Stack
 from tests.deploy.template import Template
 
-ROOT = Path(__file__).parents[2]
-SAM_HOME = Path(sys.prefix) / "sam"  # made by `make test-deploy`
+
+@pytest.fixture(scope="session")
+def sam():
+    return lambda *arguments: run(SAM_HOME / "bin/sam", *arguments, cwd=ROOT)
 
 
 @pytest.fixture(scope="session")
-def python313():
-    return conda_prefix("python-3.13", "python 3.13.*", "pip") / "bin/python3.13"
+def checkout(tmp_path_factory):
+    with ExitStack() as running:
+        yield Checkout(running, tmp_path_factory.mktemp("checkout"))
 
 
 @pytest.fixture(scope="session")
-def sam(python313):
-    env = os.environ | {"PATH": f"{python313.parent}{os.pathsep}{os.environ['PATH']}"}
-    return lambda *arguments: run(SAM_HOME / "bin/sam", *arguments, cwd=ROOT, env=env)
+def deployed(checkout, tmp_path_factory):
+    """`make deploy-guided` twice, with Enter at every prompt, and what it sent to the cloud."""
+    twice = [checkout.make("deploy-guided") for _ in range(2)]
+    folder = tmp_path_factory.mktemp("built")
+    folder.chmod(0o755)
+    checkout.cloud.unpack(twice[-1], folder)
+    return SimpleNamespace(twice=twice, folder=folder, docker_build=checkout.cloud.last_build)
 
 
 @pytest.fixture(scope="session")
-def built(sam, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sam") / "build"
-    sam("build", "--exclude", "ScrapeFunction", "--exclude", "LightFunction", "--build-dir", folder)
-    return folder
+def built(deployed):
+    return deployed.folder
 
 
 @pytest.fixture(scope="session")
@@ -51,9 +55,9 @@ def template():
 
 
 @pytest.fixture(scope="session")
-def image(tmp_path_factory):
-    files = tmp_path_factory.mktemp("image")
-    config = images.build(ROOT, files)
+def image(deployed, tmp_path_factory):
+    files, asked = tmp_path_factory.mktemp("image"), deployed.docker_build
+    config = images.build(asked[asked.index("-f") + 1], asked[-1], files)
     files.chmod(0o755)
     machine = "x86_64" if platform.machine() == "x86_64" else "arm64"
     (emulator,) = SAM_HOME.glob(f"lib/*/site-packages/samcli/local/rapid/aws-lambda-rie-{machine}")

@@ -32,10 +32,10 @@ def need(**packages):
         )
 
 
-def build(root, destination):
+def build(file, context, destination):
     """Unpacks the image's files into `destination`, and returns its configuration."""
     need(bwrap="bubblewrap")
-    dockerfile = ("--file", root / "functions/scrape/Dockerfile", "--tag", TAG, root)
+    dockerfile = ("--file", file, "--tag", TAG, context)
     if (
         shutil.which("docker")
         and subprocess.run(["docker", "info"], capture_output=True).returncode == 0

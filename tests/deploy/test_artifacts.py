@@ -11,8 +11,9 @@ import pytest
 
 from scrapline.demo.files import pdf, xlsx
 from scrapline.domain.spec.placeholders import LOGIN_KEY
+from scrapline.local.install import conda_prefix
 from scrapline.manage import control
-from tests.deploy.conftest import ROOT
+from tests.deploy.checkout import ROOT
 from tests.deploy.image import run
 from tests.deploy.sandbox import Sandbox
 from tests.deploy.stack import event
@@ -74,7 +75,25 @@ def test_the_ticks_artifact_is_light(built):
         "pydantic",
         "ruamel",
     }
-    assert list((built / "CoreLayer/python/scrapline/__pycache__").glob("*.cpython-313.pyc"))
+
+
+def test_with_lambdas_python_on_path_the_layer_has_bytecode(tmp_path):
+    python = conda_prefix("python-3.13", "python 3.13.*", "pip") / "bin"
+    env = os.environ | {"PATH": f"{python}{os.pathsep}{os.environ['PATH']}"}
+    target = ("build-CoreLayer", f"ARTIFACTS_DIR={tmp_path}")
+    run("make", "--file", ROOT / "layers/core/Makefile", *target, cwd=ROOT / "shared", env=env)
+    assert list((tmp_path / "python/scrapline/__pycache__").glob("*.cpython-313.pyc"))
+
+
+def test_each_zip_function_with_its_layer_is_within_lambdas_limit(built):
+    def size(name):
+        return sum(
+            path.stat().st_size for path in (built / name).rglob("*.*") if path.suffix != ".pyc"
+        )
+
+    room_for_bytecode = 50 * 2**20
+    for function in ("TickFunction", "NotifyFunction", "DashboardFunction"):
+        assert size(function) + size("CoreLayer") + room_for_bytecode < 250 * 2**20
 
 
 def stored_files(stack):
@@ -299,9 +318,10 @@ def test_a_light_scrap_runs_in_the_light_function_until_it_needs_a_browser(stack
     assert (world.items(), stack.forbidden_calls()) == ([{"n": 49}], [])
 
 
-def test_the_event_that_keeps_the_image_active_runs_nothing(stack, world, site):
+@pytest.mark.parametrize("function", ["ScrapeFunction", "LightFunction"])
+def test_the_event_that_keeps_an_image_active_runs_nothing(stack, world, site, function):
     world.apply(WATCH)
-    schedule = stack.template.of_type("Scheduler::Schedule")["ScrapeFunctionKeepActive"]
+    schedule = stack.template.of_type("Scheduler::Schedule")[f"{function}KeepActive"]
     sent = json.loads(schedule["Target"]["Input"])
-    assert [stack.invoke("ScrapeFunction", sent) for _ in range(2)] == [{"arrived": True}] * 2
+    assert [stack.invoke(function, sent) for _ in range(2)] == [{"arrived": True}] * 2
     assert (world.runs(), site.log) == ([], [])

@@ -1,6 +1,5 @@
 import json
 import re
-import tomllib
 
 import pytest
 
@@ -8,7 +7,7 @@ from scrapline.domain.ports import EVIDENCE_DAYS
 from scrapline.engine.events import read_partition
 from scrapline.local.install import conda_prefix
 from scrapline.manage import cost
-from tests.deploy.conftest import ROOT, SAM_HOME
+from tests.deploy.checkout import ROOT
 from tests.deploy.image import run
 from tests.deploy.template import ACCOUNT, Template, listed
 
@@ -182,29 +181,3 @@ def test_the_architecture_reaches_every_function_and_the_layer(template, archite
     assert [function["Architectures"] for function in functions] == [[architecture]] * 4
     (layer,) = chosen.of_type("Lambda::LayerVersion").values()
     assert architecture in layer["CompatibleArchitectures"]
-
-
-def test_sam_builds_the_image_with_buildx_for_the_chosen_architecture(sam):
-    """There is no Docker here, so this stops at what SAM would ask it for."""
-    asked = run(
-        SAM_HOME / "bin/python",
-        "-c",
-        "from samcli.lib.providers.sam_stack_provider import SamLocalStackProvider as Stacks\n"
-        "from samcli.lib.providers.sam_function_provider import SamFunctionProvider as Functions\n"
-        "chosen = {'Architecture': 'arm64'}\n"
-        "stacks, _ = Stacks.get_stacks('template.yaml', parameter_overrides=chosen)\n"
-        "print(Functions(stacks).get('ScrapeFunction').architecture)",
-        cwd=ROOT,
-    )
-    assert asked == "arm64"
-    config = tomllib.loads((ROOT / "samconfig.toml").read_text())
-    assert config["default"]["build"]["parameters"]["use_buildkit"] is True
-    assert "--use-buildkit" in sam("build", "--help")
-
-
-def test_deploying_keeps_personal_settings_out_of_tracked_files():
-    commands = run("make", "--dry-run", "deploy-guided", "deploy", "ARCHITECTURE=arm64", cwd=ROOT)
-    files = re.findall(r"(?m)^sam deploy .*--config-file (\S+)", commands)
-    assert len(files) == commands.count("sam deploy") == 2
-    assert run("git", "check-ignore", *files, cwd=ROOT).split() == files
-    assert commands.count("sam build --parameter-overrides Architecture=arm64") == 2
