@@ -590,12 +590,12 @@ Resources:
   FailedDeliveriesAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: An alert could not be delivered within 24 hours. See `scrapline status`.
+      AlarmDescription: An alert has waited for its channel for over a day, or was given up. See `scrapline status`.
       Namespace: Scrapline
       MetricName: FailedDeliveries
       Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
       Statistic: Sum
-      Period: 300
+      Period: 7200  # a delivery that waits is tried hourly, and this stays in alarm between tries
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
 from functools import partial
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 from benchmarks.rig import Rig, Row, insert, medians, seconds
 from benchmarks.storage import copy_of, real_history
@@ -33,8 +33,9 @@ def dashboard(rig: Rig) -> Iterator[Row]:
         command = [sys.executable, "-m", "scrapline", "ui", "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as ui:
             assert ui.stdout
-            url = ui.stdout.readline().split()[-1].rstrip("/")
-            loads = [partial(seconds, partial(_load, url + path)) for path in paths]
+            url = ui.stdout.readline().split()[-1]
+            url, _, token = url.partition("/?token=")
+            loads = [partial(seconds, partial(_load, url + path, token)) for path in paths]
             try:
                 times = dict(zip(paths, medians(7, *loads), strict=True))
                 db.raw.command("profile", 2)
@@ -100,6 +101,6 @@ def _add_listing(rig: Rig, db: Database) -> None:
         assert worker.run_now("list", 120).outcome == "ok"
 
 
-def _load(url: str) -> None:
-    with urlopen(url) as answer:
+def _load(url: str, token: str) -> None:
+    with urlopen(Request(url, headers={"Authorization": f"Bearer {token}"})) as answer:
         answer.read()

@@ -1,5 +1,6 @@
 """The notify function. The tick invokes it when a delivery is due."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 from scrapline.startup import quick_imports
@@ -14,6 +15,7 @@ with quick_imports():
     from scrapline.engine.notify import notify
     from scrapline.net.apprise import try_apprise
     from scrapline.settings import dashboard_address
+    from scrapline.store import outbox
 
 
 def _own_checks(test: SelfTest) -> list[Check]:
@@ -27,5 +29,5 @@ def handler(event: Any, context: LambdaContext) -> dict[Any, Any]:
     fates = notify(
         database(), secrets(), context.get_remaining_time_in_millis() / 1000, dashboard_address()
     )
-    publish(FailedDeliveries=fates["failed"])
+    publish(FailedDeliveries=fates["failed"] + outbox.overdue(database(), datetime.now(UTC)))
     return fates

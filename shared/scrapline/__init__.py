@@ -3,7 +3,6 @@
 Only what `__all__` names is public. Every module in this package is private, and may change.
 """
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

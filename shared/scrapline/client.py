@@ -15,6 +15,8 @@ from scrapline.domain.errors import BadInputError
 from scrapline.domain.hints import Hints, Kind
 from scrapline.domain.items import Item, show
 from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.domain.spec.applied import Location
+from scrapline.domain.spec.credentials import masked
 from scrapline.domain.spec.schedule import parse_since
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
@@ -105,17 +107,33 @@ class Client:
         return self._runtime.dry_run(loaded.spec.host, loaded.spec, hints=hints, remote=remote)
 
     def apply(
-        self, source: Source | Iterable[Source], *, prune: bool = False, dry_run: bool = False
+        self,
+        source: Source | Iterable[Source],
+        *,
+        prune: bool = False,
+        dry_run: bool = False,
+        force: bool = False,
     ) -> list[Applied]:
-        """Store scraps. If any is wrong, none is stored. `prune` removes all the others."""
+        """Store scraps. If any is wrong, none is stored.
+
+        `prune` removes those that came from these paths and are no longer there. `force` replaces
+        an edit that was made in the dashboard, or another file's scrap of the same name.
+        """
+        from scrapline.files.locations import Locator
+
         is_many = isinstance(source, Iterable) and not isinstance(source, Mapping | str)
         sources: list[Any] = list(source) if is_many else [source]  # type: ignore[arg-type]
-        loaded = _read(sources, for_pruning=prune)
+        loaded, locator = _read(sources, for_pruning=prune), Locator()
         return apply(
             self._runtime.db,
             {scrap.name: scrap.spec for scrap in loaded},
             artifacts=self._runtime.artifacts,
             secrets=self._runtime.secrets,
+            files={scrap.name: scrap.file for scrap in loaded},
+            paths=[
+                Location() if isinstance(s, Mapping) else locator.locate(Path(s)) for s in sources
+            ],
+            force=force,
             prune=prune,
             dry_run=dry_run,
             sources={scrap.name: str(scrap.place) for scrap in loaded},
@@ -205,8 +223,12 @@ class Client:
         pairs = [(find_scrap(archive.db, one.name), one.spec) for one in _read([source])]
         return (run for scrap, spec in pairs for run in replayed(archive, scrap, spec, start))
 
-    def remove(self, name: str) -> None:
-        control.remove(self._runtime.db, name)
+    def remove(self, name: str, *, purge: bool = False) -> None:
+        """`purge` also deletes its history, at once. That works on a full database too."""
+        if purge:
+            control.purge(self._runtime.db, self._runtime.artifacts, name)
+        else:
+            control.remove(self._runtime.db, name)
 
     def scraps(self, name: str | None = None, *, tag: str | None = None) -> list[ScrapInfo]:
         """By name: all of them, or those that a glob or a tag selects."""
@@ -215,7 +237,7 @@ class Client:
     def scrap(self, name: str) -> ScrapInfo:
         """One scrap, with its `spec` and `why` it is or is not running."""
         found = find_scrap(self._runtime.db, name)
-        return replace(scrap_info(found), spec=dict(found.spec.keys), why=self.why(name))
+        return replace(scrap_info(found), spec=found.spec.shown, why=self.why(name))
 
     def why(self, name: str) -> list[str]:
         return why(self._runtime.db, name)
@@ -286,7 +308,9 @@ class Client:
         """The versions of its spec, oldest first."""
         db = self._runtime.db
         return [
-            RevisionInfo(number=one.number, origin=one.origin, at=one.at, spec=json.loads(spec))
+            RevisionInfo(
+                number=one.number, origin=one.origin, at=one.at, spec=masked(json.loads(spec))
+            )
             for one, spec in revisions.of_scrap(db, find_scrap(db, name))
         ]
 

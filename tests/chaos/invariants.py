@@ -47,7 +47,7 @@ class Evidence:
             {scrap["_id"]: scrap for scrap in db.scraps.find()},
             {run.id: run for run in stored_runs.find(db)},
             list(db.charges.find()),
-            [request for request in log if request.path != "/hook"],
+            [request for request in log if not request.path.startswith("/hoo")],
             [request for request in log if request.path == "/hook"],
             list(db.history.find()),
             list(db.outbox.find()),
@@ -254,7 +254,9 @@ def _alerts(evidence):
     if differing := (arrivals.keys() - evidence.digests.keys() - evidence.absences) ^ alone.keys():
         yield f"11: deliveries {differing} were lost, or have no run"
     known = [alone[key] for key in arrivals if key in alone]
-    for (name, _), lane in grouped(known, lambda pair: (pair[0].scrap, pair[1].channel)).items():
+    for (name, _), lane in grouped(
+        known, lambda pair: (pair[0].scrap, arrivals[pair[1].id].target)
+    ).items():
         if any(later.fence < earlier.fence for (earlier, _), (later, _) in pairwise(lane)):
             yield f"11: the deliveries of {name} arrived out of order"
     # Each good run that differs from the last must have said so, from the right old value.
@@ -296,7 +298,9 @@ def _outbox(evidence):
                 sent.add(key)
     if repeated := [key for key, times in queued.items() if times > 1]:
         yield f"14: deliveries {repeated} were queued twice"
-    if unfinished := [d["_id"] for d in evidence.outbox if d.get("state") != "sent"]:
+    if unfinished := [
+        d["_id"] for d in evidence.outbox if d.get("state") not in ("sent", "dissolved")
+    ]:
         yield f"14: deliveries {unfinished} were not marked as sent"
 
 

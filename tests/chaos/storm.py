@@ -21,7 +21,7 @@ from scrapline.domain.errors import NotFoundError, UnavailableError
 from scrapline.domain.spec.spec import Spec
 from scrapline.manage import control
 from scrapline.manage.apply import apply
-from scrapline.store import meta, schema
+from scrapline.store import meta, outbox, schema
 from scrapline.store.connection import Database
 from tests.chaos.cloud import Cloud
 from tests.chaos.invariants import CAP, DAYS_MISSED, HOST_CAP, Evidence, violations
@@ -36,6 +36,8 @@ class Storm:
         self.over = threading.Event()
         self.wanted, self.modes = {}, {}  # what the editor was told had been stored
         self.designs = {}
+        self.corrected = set()  # the scraps whose mistyped channels have been edited
+        self.is_asleep = True  # the channel that is dead for days
         self.shown_at = time.monotonic()
 
     def run(self, *, failover=True):
@@ -93,6 +95,8 @@ class Storm:
     def _spec(self, name):
         poison, number = name == "poison", int(name[1:]) if name != "poison" else 1
         path = "poison" if poison else "page"
+        is_mistyped = number % 10 == 6 and name not in self.corrected
+        hook = f"{self.sites[0].url}/{'hoook' if is_mistyped else 'hook'}"
         return Spec.from_keys({
             "url": f"{self.random.choice(self.origins)}/{path}?scrap={name}",
             "cron": self.cron,
@@ -104,8 +108,8 @@ class Storm:
             "robots": False,
             "fields": {"n": {"from": [self.random.choice(("b", "p > b"))], "type": "int"}},
             "notify": [
-                {"webhook": f"{self.sites[0].url}/hook?channel={number % 3}"},
-                {"webhook": f"{self.sites[0].url}/hook?digest={number % 2}", "digest": "hourly"},
+                {"webhook": f"{hook}?{'asleep' if number % 10 == 4 else f'channel={number % 3}'}"},
+                {"webhook": f"{hook}?digest={number % 2}", "digest": "hourly"},
             ],
             "repair": "auto",
         } | ({"place": "home"} if number % 5 == 2 else {}))  # fmt: skip
@@ -132,6 +136,9 @@ class Storm:
         return ""
 
     def _hook(self, request):
+        if self.is_asleep and request.target.endswith("?asleep"):
+            request.taken = False
+            return Reply("", 503)
         request.taken = not self.cloud.strikes(0.5)
         if not request.taken:
             self.cloud.note("receiver: 503")
@@ -173,6 +180,9 @@ class Storm:
             later = {"$gt": now}
             db.channels.update_many({"until": later}, {"$set": {"until": now}})
             db.outbox.update_many({"due_at": later}, {"$set": {"due_at": now}})
+            failing = {"channel": {"$regex": "asleep|hoook"}, "error": {"$type": "string"}}
+            days_ago = {"$min": {"first_try_at": now - timedelta(days=3)}}
+            db.outbox.update_many(failing | schema.PENDING, days_ago)
         time.sleep(0.05)
 
     def _weather(self, failover):
@@ -188,6 +198,11 @@ class Storm:
                 self._lose_primary()
             self._edit()
             time.sleep(0.05)
+        for name in [name for name in self.wanted if self._has_a_typo(name)]:
+            self._correct(name)
+        if self._persist(outbox.overdue, self.db, self._persist(meta.read, self.db).now):
+            self.cloud.note("receiver: back after days")
+        self.is_asleep = False
         self.cloud.rate = 0
         for name, mode in self.modes.items():
             if mode == "paused":
@@ -235,7 +250,11 @@ class Storm:
             return
         name = self.random.choice(choices)
         self.cloud.note(f"edit: {action}")
-        if action == "edit":
+        if self._has_a_typo(name) and action == "edit" and self._waits_at_a_typo(name):
+            self._correct(name)
+        elif action == "remove" and int(name[1:]) % 10 in (4, 6):
+            pass  # a removed scrap's deliveries wait for only a day
+        elif action == "edit":
             self.wanted[name] = self._spec(name)
             self._persist(apply, self.db, {name: self.wanted[name]})
         elif action == "remove":
@@ -248,6 +267,20 @@ class Storm:
         else:
             self._persist(getattr(control, action), self.db, name)
             self.modes[name] = "paused" if action == "pause" else "active"
+
+    def _has_a_typo(self, name):
+        return "hoook" in self.wanted[name].json
+
+    def _waits_at_a_typo(self, name):
+        waiting = {"scrap": name, "state": {"$exists": False}}
+        return self._persist(self.db.outbox.find_one, waiting)
+
+    def _correct(self, name):
+        if self._waits_at_a_typo(name):
+            self.cloud.note("edit: a channel, while its deliveries wait")
+        self.corrected.add(name)
+        self.wanted[name] = self._spec(name)
+        self._persist(apply, self.db, {name: self.wanted[name]})
 
     def _count(self, query):
         return self._persist(self.db.scraps.count_documents, query)

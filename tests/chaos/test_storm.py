@@ -13,6 +13,8 @@ def test_a_short_storm_breaks_no_invariant(pytestconfig):
     assert done.returncode == 0, done.stdout + done.stderr
     for fault in ("SIGKILL", "lost reply", "invoke:", "edit:", "redesigned", "primary killed"):
         assert fault in done.stdout
+    for fault in ("receiver: back after days", "edit: a channel, while its deliveries wait"):
+        assert fault in done.stdout
     for fault in ("SIGKILL", "SIGSTOP", "cut off"):
         assert re.search(f"home (worker|tick): {fault}", done.stdout)
     assert " 0 digests" not in done.stdout

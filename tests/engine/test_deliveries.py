@@ -2,12 +2,13 @@
 
 import json
 import threading
+from datetime import timedelta
 
 from standardwebhooks import Webhook
 
 from scrapline.domain import limits
-from scrapline.manage.status import status
 from scrapline.manage.why import why
+from tests.support.clock import let_documents_expire
 from tests.support.profile import documents_read
 from tests.support.site import Reply
 from tests.support.watching import HOOK, PRICE, change, told
@@ -42,17 +43,6 @@ def test_a_webhook_is_signed_and_keeps_its_id_through_retries(world, site, monke
     assert key not in str(
         [list(world.db.raw[name].find()) for name in ("scraps", "runs", "outbox")]
     )
-
-
-def test_a_delivery_fails_after_a_day_and_frees_its_lane(world, site):
-    world.apply(HOOK)
-    for page in "abc":
-        change(world, page)
-    site["/hook"] = lambda request: Reply("", 500 if b'"old":"a"' in request.body else 200)
-    assert world.deliver() == {"sent": 0, "retrying": 1, "failed": 0}
-    world.pass_time(hours=24)
-    assert world.deliver() == {"sent": 1, "retrying": 0, "failed": 1}
-    assert status(world.db).deliveries_failed == 1
 
 
 def test_a_hanging_channel_delays_no_other(world, site):
@@ -104,22 +94,8 @@ def test_a_delivery_that_keeps_killing_the_notifier_is_given_up(world, site):
     world.apply(HOOK)
     for page in "ab":
         change(world, page)
-    world.db.outbox.update_one({}, {"$set": {"tries": 100}})
+    world.db.outbox.update_one({}, {"$set": {"unended": 100}})
     assert (world.deliver()["failed"], site.hits("/hook")) == (1, [])
-
-
-def test_the_day_of_retries_counts_from_the_first_try(world, site):
-    world.apply(HOOK)
-    for page in "ab":
-        change(world, page)
-    world.pass_time(hours=25)  # the laptop slept
-    site["/hook"] = Reply("", 503)
-    assert world.deliver()["retrying"] == 1
-    world.pass_time(hours=23)
-    assert world.deliver()["retrying"] == 1
-    site["/hook"] = ""
-    world.pass_time(hours=1)
-    assert told(world) == [("changed", "None changed")]
 
 
 def test_a_failing_notice_that_was_given_up_is_told_again_to_that_channel(world, site):
@@ -129,7 +105,8 @@ def test_a_failing_notice_that_was_given_up_is_told_again_to_that_channel(world,
     )
     world.run()
     world.deliver()
-    world.pass_time(hours=25)
+    world.pass_time(days=31)
+    let_documents_expire(world.db, world.now + timedelta(days=31))
     assert world.deliver()["failed"] == 1
     site["/hook"] = ""
     for _ in range(2):

@@ -211,3 +211,21 @@ def test_a_redrive_waits_out_an_open_fires_backoff(world, site):
     site["/"] = "<p>Back</p>"
     world.pass_time(minutes=11)
     assert [run.trigger for run in world.tick() + world.tick()] == ["manual", "redrive"]
+
+
+@pytest.mark.parametrize("is_from_the_last_release", [False, True])
+def test_a_late_redrive_of_an_older_page_leaves_the_baseline(world, site, is_from_the_last_release):
+    world.apply("url: SITE/?day=${fire:%F}\nevery: daily\nretry: {attempts: 1}\n" + HOOK)
+    world.db.scraps.update_one({}, {"$set": {"fire.at": world.now - timedelta(days=1)}})
+    site["/"] = Reply("", 500)
+    world.tick()
+    site["/"] = lambda request: f"The offers of {request.query['day']}"
+    world.run()
+    newest = world.items()
+    if is_from_the_last_release:
+        world.db.scraps.update_one({}, {"$unset": {"baseline_fire_at": ""}})
+    control.redrive(world.db, "s")
+    (redriven,) = world.tick()
+    assert (redriven.outcome, redriven.changes, len(redriven.snapshots)) == ("ok", (), 1)
+    assert world.items() == newest
+    assert world.run().changes == ()

@@ -6,7 +6,7 @@ from scrapline.engine.tick import tick
 from scrapline.manage import control
 from scrapline.manage.status import status
 from scrapline.manage.why import why
-from tests.support.dashboard import call
+from tests.support.dashboard import address_in, call
 from tests.support.patience import patience
 from tests.support.profile import operations
 from tests.support.watching import HOOK
@@ -53,7 +53,7 @@ def test_an_absence_is_shown_and_told_once(world, inbox, spawn):
         assert "`scrapline up --place home`" in why(world.db, "s/1")[0]
         assert status(world.db).unserved_places == ["home"]
         if absence == 1:
-            url = spawn("ui", "--port", 0).stdout.readline().split()[-1]
+            url = address_in(spawn("ui", "--port", 0).stdout.readline())
             assert b"waiting for the place home" in call(url).data
             assert b"No machine has served" in call(f"{url}scraps/s%2F1").data
         while names(world, world.claim(places=["home"])):

@@ -77,7 +77,10 @@ def test_install_status_and_remove(cli, db, asked, tmp_path):
     assert "No service is installed" in cli("service", "status", status=1).stdout
     (tmp_path / "refuse-systemctl").rename(tmp_path / "refuse-loginctl")
     assert "sudo loginctl enable-linger" in cli("service", "install").stderr
-    assert cli("service", "status", "--json").lines[0]["running"] is True
+    (standing,) = cli("service", "status", "--json").lines
+    assert standing["running"] is True
+    token = (tmp_path / "home/secrets/dashboard-token").read_text()
+    assert standing["dashboard"] == f"http://127.0.0.1:8320/?token={token}"
     cli("service", "remove")
     assert "systemctl --user disable --now scrapline.service" in asked()
     assert list((tmp_path / "config/systemd/user").iterdir()) == []

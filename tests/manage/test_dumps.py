@@ -25,7 +25,7 @@ MUGS += "keep: {changes: 36500d}"
 
 
 def dump(world, path):
-    return dumping.dump(world.db, world.artifacts, path, lambda _: None)
+    return dumping.dump(world.db, world.artifacts, world.worker.secrets, path, lambda _: None)
 
 
 def restore(world, path, *, replace=False):
@@ -118,17 +118,21 @@ def test_it_replaces_a_scrap_only_when_told_to(cli, world, tmp_path):
     assert told(world) == [("changed", "None changed")]
 
 
-def test_a_pending_alert_is_named_and_a_live_run_is_not_carried(world, tmp_path):
+def test_a_pending_alert_is_sent_with_its_id_and_a_live_run_is_not_carried(world, tmp_path):
     world.apply(PRICE + HOOK)
     for price in (10, 9):
         change(world, f"<b>€{price}</b>")
     control.queue_run(world.db, "s")
     world.claim()
-    (warning,) = dump(world, path := tmp_path / "all.dump").warnings
-    assert "have yet to be sent stay in this database: 1" in warning
+    path = tmp_path / "all.dump"
+    assert dump(world, path).warnings == []
+    (pending,) = world.runs()[-1].deliveries
     empty(world.db, keep=["meta"])
     restore(world, path)
     assert [(run.outcome, run.changes) for run in world.tick()] == [("ok", ())]
+    assert len(world.webhooks()) == 1
+    assert world.site.hits("/hook")[0].headers["webhook-id"] == pending.id
+    restore(world, path, replace=True)
     assert world.webhooks() == []
 
 

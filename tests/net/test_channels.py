@@ -60,22 +60,23 @@ def test_a_slow_receiver_gets_a_message_once(world, site, channel, seconds):
 def test_a_webhook_that_is_gone_is_sent_nothing_until_it_is_tested(world, site):
     queue(world, pages="abc")
     site["/hook"] = Reply("", 410)
-    assert world.deliver() == {"sent": 0, "retrying": 0, "failed": 2}
+    assert world.deliver() == {"sent": 0, "retrying": 1, "failed": 0}
     queue(world, pages="d")
-    assert (world.deliver()["failed"], len(site.hits("/hook"))) == (1, 1)
+    world.pass_time(days=2)
+    assert (world.deliver()["retrying"], len(site.hits("/hook"))) == (1, 1)
     assert "410 Gone" in why(world.db, "s/0")[-1]
     site["/hook"] = ""
     assert all(c.ok for c in check_channels(world.db, [world.scrap("s/0")], world.worker.secrets))
-    queue(world, pages="e")
-    assert world.deliver()["sent"] == 1
+    assert world.deliver()["sent"] == 3
 
 
 def test_a_new_address_in_the_secret_is_not_gone(world, site, monkeypatch):
     site["/old"] = Reply("", 410)
-    for path, pages, fate in (("old", "ab", "failed"), ("hook", "c", "sent")):
+    for path, pages, sent in (("old", "ab", 0), ("hook", "c", 2)):
         monkeypatch.setenv("SCRAPLINE_SECRET_URL", f"{site.url}/{path}")
         queue(world, 'notify: [{webhook: "${secret:URL}"}]', pages=pages)
-        assert world.deliver()[fate] == 1
+        world.pass_time(minutes=1)
+        assert world.deliver()["sent"] == sent
 
 
 @pytest.mark.parametrize("status", [429, 503])

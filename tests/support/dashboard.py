@@ -8,7 +8,20 @@ PATH = "scraps/mugs%2F50%25%20off%3F"
 PHONE = {"width": 390, "height": 700}
 
 
+TOKENS = {}  # by address, for the dashboards that tests have started
+
+
+def address_in(line):
+    """From the line that a command printed. `call` then sends its token there."""
+    address, _, token = line.split()[-1].partition("?token=")
+    TOKENS[address] = token
+    return address
+
+
 def call(url, method="GET", **options):
+    token = next((token for address, token in TOKENS.items() if url.startswith(address)), "")
+    bearer = {"Authorization": f"Bearer {token}"} if token else {}
+    options["headers"] = bearer | options.get("headers", {})
     return urllib3.request(method, url, redirect=False, retries=False, timeout=60, **options)
 
 

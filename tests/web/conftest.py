@@ -1,13 +1,11 @@
 """The dashboard as the real command serves it, and real Chromium to use it with."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
 from scrapline.domain.deadline import Deadline
 from scrapline.scraping.sources.browser.launch import launched
-from tests.support.dashboard import NAME, NASTY
+from tests.support.dashboard import NAME, NASTY, TOKENS, address_in
 
 LISTING = f"""name: {NAME}
 items: $[*]
@@ -23,7 +21,7 @@ tags: [kitchen]
 @pytest.fixture
 def serve(spawn):
     def start(*options):
-        return re.search(r"http://\S+$", spawn("ui", "--port", 0, *options).stdout.readline())[0]
+        return address_in(spawn("ui", "--port", 0, *options).stdout.readline())
 
     return start
 
@@ -49,6 +47,8 @@ def tab(url):
         page.on("request", lambda sent: sent.url.startswith(url) or errors.append(sent.url))
         page.set_default_timeout(60_000)
         expect.set_options(timeout=60_000)
+        if TOKENS[url]:
+            page.request.get(f"{url}login?token={TOKENS[url]}")
         yield page
         assert errors == []
 

@@ -1,18 +1,18 @@
 """Photograph the demo's dashboard: python -m tests.web.screenshots FOLDER [--all]"""
 
 import argparse
-import json
 import subprocess
 import sys
 from pathlib import Path
-from urllib.request import urlopen
 
 from scrapline.domain.deadline import Deadline
 from scrapline.scraping.sources.browser.launch import launched
+from tests.support.dashboard import address_in, call
 
 
-def every_page(browser, url, shop, folder):
-    runs = json.load(urlopen(f"{url}api/runs"))
+def every_page(browser, link, shop, folder):
+    url = address_in(link)
+    runs = call(f"{url}api/runs").json()
 
     def run_with(wanted):
         return "runs/" + next(run["run_id"] for run in runs if wanted(run))
@@ -36,6 +36,7 @@ def every_page(browser, url, shop, folder):
     }
     for look, width, scheme in (("wide", 1200, "light"), ("narrow", 390, "dark")):
         tab = browser.new_page(viewport={"width": width, "height": 600}, color_scheme=scheme)
+        tab.goto(link)
         for name, path in pages.items():
             tab.goto(url + path)
             if name == "add":

@@ -37,7 +37,7 @@ def test_other_origins_and_hosts_are_refused(serve, world, site):
             {"Sec-Fetch-Site": "same-site"},
         ):
             assert call(url + path, "POST", headers=header, body=f"url={site.url}").status == 403
-    assert (world.scrap().rev, site.log) == (1, [])
+    assert (world.scrap().rev, site.log) == (2, [])
     assert call(url, headers={"Host": "evil.example"}).status == 400
     assert "default-src 'none'" in call(url).headers["Content-Security-Policy"]
 

@@ -80,7 +80,7 @@ def test_of_many_writes_at_once_exactly_one_wins(url, world):
     ("spec", "cause"),
     [
         ({"url": "a.example", "each": "/etc/passwd"}, "without `name` and `each`"),
-        ({"url": "https://me:hunter2@a.example"}, "holds a credential"),
+        ({"url": "https://me:hunter2@a.example"}, "is a credential"),
         ({"url": "a.example", "evry": "1h"}, "Did you mean 'every'"),
     ],
 )

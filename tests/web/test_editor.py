@@ -185,7 +185,7 @@ def test_going_back_to_a_saved_draft_does_not_bring_it_over_a_newer_edit(tab, wo
     tab.get_by_label("Check the page").select_option("daily")
     button(tab, "Save").click()
     saved(tab)
-    world.apply(f"{HOOK}tags: theirs")
+    world.apply(f"{HOOK}tags: theirs", force=True)
     tab.go_back()
     expect(tab.locator("#preview")).to_contain_text("Read 1 item")
     button(tab, "Save").click()

@@ -32,13 +32,16 @@ def apply(
         bool, typer.Option("--dry-run", help="Only show what would change.")
     ] = False,
     prune: Annotated[
-        bool, typer.Option("--prune", help="Remove every stored scrap that is not in these files.")
+        bool, typer.Option("--prune", help="Remove the scraps that these paths no longer hold.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a dashboard's edit, or another file's scrap.")
     ] = False,
     as_json: Json = False,
 ) -> None:
     """Store scraps from files. If any file is wrong, nothing is stored."""
     with output.progress("Applying…"):
-        report = session.client().apply(paths, prune=prune, dry_run=dry_run)
+        report = session.client().apply(paths, prune=prune, dry_run=dry_run, force=force)
     if as_json:
         output.json_lines(report)
     else:
@@ -47,6 +50,9 @@ def apply(
         which = kept[0] + (f" and {len(kept) - 1:,} more" if kept[1:] else "")
         command = f"scrapline repair {shlex.quote(kept[0])} --write FILE"
         remark(f"The repair of {which} is kept. To put it in the file: {command}", as_json=as_json)
+    if edited := [entry.name for entry in report if entry.edited]:
+        which = edited[0] + (f" and {len(edited) - 1:,} more" if edited[1:] else "")
+        remark(f"The dashboard's edit of {which} is kept. --force undoes it.", as_json=as_json)
     counts = Counter(entry.action for entry in report)
     summary = ", ".join(f"{number:,} {action}" for action, number in counts.items())
     runtime = session.runtime()
@@ -77,23 +83,27 @@ def rm(
     name: Name = None,
     tag: Tag = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even for several.")] = False,
+    purge: Annotated[
+        bool, typer.Option("--purge", help="Also delete their history, at once and for good.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Remove scraps. Applying one again within its `keep` brings its history back."""
-    selected = selecting.names(name, tag)
+    selected = (selecting.names_to_purge if purge else selecting.names)(name, tag)
+    history = ", and all history" if purge else ""
     if len(selected) > 1 and not yes:
         warn("\n".join(selected))
-        warn(f"Remove these {len(selected):,} scraps? [y/N]")
+        warn(f"Remove these {len(selected):,} scraps{history}? [y/N]")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise BadInputError(
                 "Nothing was removed. To remove them without being asked, add --yes."
             )
     with output.progress("Removing…"):
         for one in selected:
-            session.client().remove(one)
+            session.client().remove(one, purge=purge)
     if as_json:
         output.json_lines({"name": one, "scrap": one, "mode": "deleted"} for one in selected)
-    wrote(f"Removed {selecting.described(selected)}.", as_json=as_json)
+    wrote(f"Removed {selecting.described(selected)}{history}.", as_json=as_json)
 
 
 def redrive(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:

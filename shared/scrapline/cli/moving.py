@@ -59,7 +59,11 @@ def dump(
     runtime = session.runtime()
     with output.progress("Dumping…") as reword:
         report = dumping.dump(
-            runtime.db, runtime.artifacts, file, lambda name: reword(f"Dumping {name}…")
+            runtime.db,
+            runtime.artifacts,
+            runtime.secrets,
+            file,
+            lambda name: reword(f"Dumping {name}…"),
         )
     if as_json:
         output.json_lines([report])

@@ -21,13 +21,14 @@ from scrapline.domain.errors import BadInputError, UnavailableError
 from scrapline.domain.items import show
 from scrapline.engine.events import read_partition
 from scrapline.engine.lookup import find_run
+from scrapline.local import dashboard_token
 from scrapline.local.runtime import Runtime
 from scrapline.local.scheduler import Ticker, tick_once
+from scrapline.local.service import is_the_service
 from scrapline.manage.evidence import evidence_files
 from scrapline.results import ChangeInfo, RunInfo
 from scrapline.results.as_json import to_json
 
-DASHBOARD_PORT = 8320
 _CHANGES_SHOWN = 50
 _ENDINGS = {
     "retry": "It will be retried.",
@@ -38,7 +39,8 @@ _ENDINGS = {
 _log = logging.getLogger(__name__)
 
 Port = Annotated[
-    int | None, typer.Option(min=0, max=65535, help=f"The dashboard's port ({DASHBOARD_PORT}).")
+    int | None,
+    typer.Option(min=0, max=65535, help=f"The dashboard's port ({dashboard_token.PORT})."),
 ]
 NoUi = Annotated[bool, typer.Option("--no-ui", help="Do not serve the dashboard.")]
 Place = Annotated[str | None, typer.Option(help="Run the scraps of this place, on this machine.")]
@@ -139,14 +141,19 @@ def serve_dashboard(
     from scrapline.web.server import Server, listen
 
     try:
-        listener = listen(host, DASHBOARD_PORT if port is None else port)
+        listener = listen(host, dashboard_token.PORT if port is None else port)
     except UnavailableError:
         if port is not None:
             raise
         listener = listen(host, 0)  # nobody asked for the usual port, and it is taken
     running.callback(runtime.pool.close)
     server = running.enter_context(closing(Server(runtime, listener)))
-    say(f"Dashboard for {runtime.connection.label}: {server.address}")
+    home, lead = runtime.settings.home, f"Dashboard for {runtime.connection.label}"
+    if is_the_service():  # whose output is a log, which others may read
+        dashboard_token.keep_service_link(home, server.address)
+        say(f"{lead}: {server.address}. `scrapline service status` gives a link that signs in.")
+    else:
+        say(f"{lead}: {dashboard_token.link(home, server.address)}")
     return server.check
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from scrapline.cli import session
-from scrapline.domain.errors import BadInputError
+from scrapline.domain.errors import BadInputError, NotFoundError
 from scrapline.engine import lookup
 
 Name = Annotated[
@@ -28,6 +28,21 @@ def is_several(name: str | None, tag: str | None) -> bool:
 def names(name: str | None, tag: str | None) -> list[str]:
     require(name, tag)
     return [scrap.name for scrap in lookup.find_selected(session.runtime().db, name, tag)]
+
+
+def names_to_purge(name: str | None, tag: str | None) -> list[str]:
+    """Those that were removed before still take room, so they count too."""
+    require(name, tag)
+    db = session.runtime().db
+    removed = [one.name for one in lookup.select_removed(db, name, tag)]
+    if not is_several(name, tag):
+        removed = [one for one in removed if one == name]
+    try:
+        return sorted({*removed, *names(name, tag)})
+    except NotFoundError:
+        if not removed:
+            raise
+        return sorted(set(removed))
 
 
 def described(selected: list[str]) -> str:

@@ -12,8 +12,8 @@ from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.engine.lookup import select
+from scrapline.engine.room import Room
 from scrapline.manage import status as overall
-from scrapline.manage.room import Room
 from scrapline.results import RunInfo
 from scrapline.results.as_json import to_json
 
@@ -54,6 +54,8 @@ def status(as_json: Json = False) -> None:
         f"{found.suspended} suspended, {found.damaged} damaged"
     )
     failed = f"{found.deliveries_failed} failed in the last week"
+    if found.deliveries_overdue:
+        failed = f"{found.deliveries_overdue} of them for over a day; {failed}"
     rows = [
         ("Database", found.database),
         ("Size", Room(found.database_mb, found.database_limit_mb).summary),

@@ -21,7 +21,7 @@ _SECONDS = {
 }
 _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?)\s*([a-z]+)[\s,]*"
 _UNITS = (("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1))
-_LONGEST = 100 * 365 * 86400
+FOREVER = timedelta(days=36_500)
 
 
 @lru_cache(maxsize=256)
@@ -35,7 +35,7 @@ def parse_duration(text: str) -> timedelta:
             f"{quoted(text)} is not a duration. Write a number and a unit: 90s, 15m, 6h or 30d."
         )
     seconds = sum(float(number) * _SECONDS[unit] for number, unit in parts)
-    if seconds > _LONGEST:
+    if seconds > FOREVER.total_seconds():
         raise BadInputError(f"{quoted(text)} is over the limit of 100 years. Shorten it.")
     return timedelta(seconds=seconds)
 

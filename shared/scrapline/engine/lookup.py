@@ -17,7 +17,7 @@ _WILDCARD = re.compile(r"[*?[]")
 
 
 def find_stored(db: Database, name: str) -> Scrap | Damaged:
-    name = _stored_name(name)
+    name = stored_name(name)
     if found := scraps.by_names(db, [name]).get(name):
         return found
     names = scraps.names(db, _NAMES_TO_SUGGEST_FROM)
@@ -40,22 +40,29 @@ def is_several(db: Database, name: str | None, tag: str | None) -> bool:
     """Whether they are a selection, and not one scrap's name. An exact name wins over a glob."""
     if name is None or tag is not None:
         return True
-    name = _stored_name(name)
+    name = stored_name(name)
     return bool(_WILDCARD.search(name)) and not scraps.by_names(db, [name])
 
 
 def select(db: Database, name: str | None, tag: str | None) -> Iterator[Scrap | Damaged]:
     """By name: those that match a glob such as `prices/*`, and have the tag."""
-    pattern = _stored_name(name or "*")
+    pattern = stored_name(name or "*")
     if tag is None and not is_several(db, pattern, None):
         return iter([find_stored(db, pattern)])
     found = scraps.starting_with(db, _WILDCARD.split(pattern)[0], stored_tag(tag))
     return (one for one in found if _matches(one.name, pattern))
 
 
+def select_removed(db: Database, name: str | None, tag: str | None) -> list[Scrap | Damaged]:
+    """As `select`, among those that were removed and still have their history."""
+    pattern = stored_name(name or "*")
+    found = scraps.removed_starting_with(db, _WILDCARD.split(pattern)[0], stored_tag(tag))
+    return [one for one in found if _matches(one.name, pattern)]
+
+
 def searched_ids(db: Database, text: str | None, tag: str | None) -> list[str]:
     """Of the scrap of that name; or else of those that match it as a glob or as a part."""
-    pattern = _stored_name(text or "*")
+    pattern = stored_name(text or "*")
     if _WILDCARD.search(pattern):
         ids = scraps.ids_by_name(db, _WILDCARD.split(pattern)[0], stored_tag(tag))
         return [ids[pattern]] if pattern in ids else [ids[n] for n in ids if _matches(n, pattern)]
@@ -100,7 +107,7 @@ def find_run(db: Database, run_id: str) -> Run:
     raise NotFoundError(f"There is no run {quoted(run_id)}. It may have expired.")
 
 
-def _stored_name(typed: str) -> str:
+def stored_name(typed: str) -> str:
     return normalize("NFC", clean(typed))
 
 

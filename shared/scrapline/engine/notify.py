@@ -27,17 +27,22 @@ def notify(
     clock = Clock(first_contact(db, lambda: meta.read(db)).now, last_send)
     fates: Counter[Fate] = Counter()
     senders: dict[str, Future[Counter[Fate]]] = {}
+    served: set[str] = set()
     # A thread for each channel, so that a dead one delays no other and a live one is not flooded.
     with ThreadPoolExecutor(_MOST_CHANNELS_AT_ONCE) as threads:
         while True:
             for channel in outbox.due_channels(db, clock.now()) if clock.has_time() else ():
                 if channel not in senders:
+                    served.add(channel)
                     senders[channel] = threads.submit(
                         Sender(db, secrets, clock, channel, dashboard).drain
                     )
             wait(senders.values(), _LOOK_AGAIN_SECONDS)
             for channel in [channel for channel, sending in senders.items() if sending.done()]:
                 fates += senders.pop(channel).result()
-            if not senders:
+            # A sender may have rerouted deliveries to a channel that has had no sender yet.
+            if not senders and (
+                not clock.has_time() or served.issuperset(outbox.due_channels(db, clock.now()))
+            ):
                 break
     return {"sent": fates["sent"], "retrying": fates["retrying"], "failed": fates["failed"]}

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 from scrapline.domain.alerts.assessing import assess
@@ -28,12 +28,11 @@ from scrapline.scraping.replay import replay
 from scrapline.scraping.suspicion import refuse_misreading
 from scrapline.store import baselines, history
 from scrapline.store.documents import MALFORMED
+from scrapline.store.snapshots import Sighting
 
 # Past the run's timeout, of the seconds that are kept back to record it in.
 _GRACE_SECONDS = 3
 _LONGEST_WRITE_SECONDS = 20
-# However short `keep.pages` is, a file has to last until its run has been projected.
-_SHORTEST_KEEP = timedelta(minutes=20)
 
 
 class Reviewer:
@@ -49,7 +48,16 @@ class Reviewer:
 
     def record(self, scraped: Scraped, now: datetime) -> Record:
         found, kept = None, None
-        if scraped.error is None:
+        if (
+            scraped.error is None
+            and self._scrap.fire
+            and self._scrap.is_overtaken(self._scrap.fire)
+        ):
+            kept = self._keep(scraped.snapshots)
+            self._warnings.append(
+                "Its page is older than the baseline's, so it was kept and compared with nothing."
+            )
+        elif scraped.error is None:
             try:
                 found = unchanged(self._spec, self._scrap.baseline, scraped)
                 if found is None:
@@ -59,7 +67,7 @@ class Reviewer:
             except UnavailableError as error:
                 scraped = replace(scraped, error=ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
         if scraped.error:
-            kept = self._keep(scraped.snapshots)
+            kept = self._keep(scraped.snapshots, is_evidence=True)
         scraped = replace(scraped, warnings=(*scraped.warnings, *self._warnings))
         record = conclude(self._scrap, scraped, now, found, kept or ())
         return replace(record, run=replace(record.run, held_back=self._held_back))
@@ -92,7 +100,7 @@ class Reviewer:
         found = assessed(accept=is_accepted)
         assert found.memory
         kept: tuple[KeptSnapshot, ...] = ()
-        if self._spec.keep.pages and self._has_the_same_pages(memory, found):
+        if self._spec.keep.good_pages and self._has_the_same_pages(memory, found):
             behind_baseline = memory.snapshots
             # What is in doubt, or is left out, is a change to some edit that `replay` may try.
             if found.memory.doubted or memory.doubted or scraped.left_out:
@@ -176,15 +184,18 @@ class Reviewer:
             self._warnings.append(f"{error} So the edit was compared with the stored items alone.")
             return []
 
-    def _keep(self, snapshots: tuple[Snapshot, ...]) -> tuple[KeptSnapshot, ...]:
+    def _keep(
+        self, snapshots: tuple[Snapshot, ...], *, is_evidence: bool = False
+    ) -> tuple[KeptSnapshot, ...]:
         """Whatever goes wrong here costs the snapshots, and never the run."""
-        retention = self._spec.keep.pages
-        if not (retention and snapshots):
+        keep = self._spec.keep
+        if not (keep.good_pages and snapshots):
             return ()
-        until = self._started_at + max(retention, _SHORTEST_KEEP)
         try:
             seconds = min(self._deadline.remaining(), _LONGEST_WRITE_SECONDS)
-            kept = self._archive.keep(self._scrap.id, snapshots, until, seconds)
+            kept = self._archive.keep(
+                self._scrap.id, snapshots, Sighting(self._started_at, keep, is_evidence), seconds
+            )
         except (UnavailableError, ScrapeError) as error:
             self._warnings.append(f"Its snapshots were not kept. {error}")
             return ()

@@ -1,14 +1,17 @@
 """How much of the database is used. A full one fails every write, so ticks and alerts stop."""
 
+import math
 from dataclasses import dataclass
 
 from scrapline.domain.limits import MB
 from scrapline.domain.scheduling.admission import Limits
-from scrapline.store import reports
+from scrapline.engine.notices import tell_channels
+from scrapline.store import meta, reports, scraps
 from scrapline.store.connection import Database
 
 ATLAS_FREE_MB = 512
 _WARN_FROM = 0.75
+_CLEAR_UNDER = 0.7  # lower, so that a size that hovers at the level is told of once
 # Atlas Free stops at its limit, so a database that is well past it is on a larger tier.
 _SURELY_NOT_FREE_MB = 1.1 * ATLAS_FREE_MB
 
@@ -30,8 +33,8 @@ class Room:
         tier = ", which is what Atlas Free holds" if self.limit_mb == ATLAS_FREE_MB else ""
         return (
             f"The database is filling up: {self.summary}{tier}. Once it is full, ticks and alerts "
-            "stop. Shorten `keep`, remove scraps or move to a larger tier. If it holds more, "
-            "say so with `scrapline limits --database-mb N`."
+            "stop. Shorten `keep`, use `scrapline rm NAME --purge`, or move to a larger tier. "
+            "If it holds more, say so with `scrapline limits --database-mb N`."
         )
 
 
@@ -39,3 +42,17 @@ def room(db: Database, limits: Limits) -> Room:
     used_mb = round(reports.used_bytes(db) / MB, 1)
     may_be_free = not db.is_on_this_machine and used_mb < _SURELY_NOT_FREE_MB
     return Room(used_mb, limits.database_mb or (ATLAS_FREE_MB if may_be_free else None))
+
+
+def tell_of_filling(db: Database, found: meta.Meta) -> None:
+    """Once, to every channel, while the database still takes the writes that this needs."""
+    if db.is_on_this_machine and not found.limits.database_mb:
+        return
+    space = room(db, found.limits)
+    if space.warning and not found.told_of_filling:
+        text = space.warning.replace(". ", ".\n")
+        occasion = f"filling since {meta.mark_filling(db)}"
+        tell_channels(db, scraps.every(db), "database.filling", text, found.now, occasion=occasion)
+        meta.mark_told_of_filling(db)
+    elif found.told_of_filling and space.used_mb < _CLEAR_UNDER * (space.limit_mb or math.inf):
+        meta.clear_filling(db)

@@ -17,7 +17,9 @@ from scrapline.domain.scheduling.invoker import Invoker
 from scrapline.domain.scheduling.scrap import Claim, Scrap
 from scrapline.engine.absences import tell_of_absences
 from scrapline.engine.archive import Archive
+from scrapline.engine.edits import catch_up_on_keep
 from scrapline.engine.reaper import Reaped, Reaper, lease_facts
+from scrapline.engine.room import tell_of_filling
 from scrapline.store import leases, meta, migrations, outbox, scraps
 from scrapline.store.connection import Database, first_contact
 from scrapline.store.documents import MALFORMED, describe
@@ -69,6 +71,7 @@ def tick(
                 meta.mark_tick(db, found, first_pass_ended - began)
             if does_chores:
                 tell_of_absences(db, found.now)
+                tell_of_filling(db, found)
         if state.report.claimed > claimed:
             progressed = pass_began
         # A tenth of the wait so far: quick while runs are short, and cheap while they are long.
@@ -86,6 +89,7 @@ def tick(
         meta.mark_lingering(db, found.now, time.monotonic() - first_pass_ended)
     if does_chores:
         scraps.purge_removed(db, found.now)
+        catch_up_on_keep(db)
         if artifacts:
             Archive(db, artifacts).sweep(found.now)
     return state.report

@@ -3,16 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, get_args
-from urllib.parse import parse_qsl, urlsplit
+from typing import get_args
 
 from scrapline.domain import limits, patterns
 from scrapline.domain.alerts.faults import check_alert, check_filter
 from scrapline.domain.alerts.rules import filter_of, rule_in
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.spec.keys import Trait
-from scrapline.domain.spec.placeholders import CONFIDENTIAL, LOGIN, LOGIN_KEY, PLACEHOLDER, SECRET
-from scrapline.domain.spec.recipe import Field, FieldType, Login, Recipe, keys_with
+from scrapline.domain.spec.placeholders import LOGIN, LOGIN_KEY, PLACEHOLDER, SECRET
+from scrapline.domain.spec.recipe import Field, FieldType, Recipe, keys_with
 from scrapline.domain.spec.spec import Spec
 from scrapline.files.tree import KeyPath
 from scrapline.net.apprise import find_service
@@ -23,11 +22,7 @@ from scrapline.scraping.values.numbers import UnreadableError
 Finding = tuple[KeyPath, str]  # which key, and what is wrong with it
 
 _TYPES_NOT_TAGS = [Field(sources=(kind,)) for kind in get_args(FieldType) if kind != "text"]
-_CREDENTIAL = re.compile(
-    r"authorization|api[-_]?key|(auth|access)[-_]?token|passw(or)?d|secret$", re.I
-)
 _USE_A_SECRET = "Write ${secret:NAME} in its place, and store it with `scrapline secret set NAME`."
-_TOKEN_IN_PATH = re.compile(r"hooks\.slack\.com/services/|discord(app)?\.com/api/webhooks/")
 
 
 def disagreements(spec: Spec) -> Iterator[Finding]:
@@ -68,60 +63,25 @@ def disagreements(spec: Spec) -> Iterator[Finding]:
         yield ("tags",), f"{quoted(unfilled[0])} stands for nothing. Write a key of `each`."
 
 
-def literal_credentials(recipe: Recipe) -> Iterator[Finding]:
+def literal_credentials(spec: Spec) -> Iterator[Finding]:
     """Specs are stored, and secrets never reach the database."""
-    if recipe.proxy and _has_credential(recipe.proxy):
-        yield ("proxy",), f"This address holds a credential. {_USE_A_SECRET}"
-    yield from _credentials_in_request(recipe, ())
-    if recipe.login:
-        yield from _credentials_in_request(recipe.login, ("login",))
-    for index, channel in enumerate(recipe.notify):
+    for found in spec.credentials:
+        what = found.about.partition(", not percent")[0]
+        yield found.path, f"{what[0].upper()}{what[1:]} is a credential. {_USE_A_SECRET}"
+    refused = {found.path[:2] for found in spec.credentials}
+    for index, channel in enumerate(spec.recipe.notify):
         if url := channel if isinstance(channel, str) else channel.to:
-            if problem := _apprise_problem(url):
+            if ("notify", index) not in refused and (problem := _apprise_problem(url)):
                 yield ("notify", index), problem
         elif isinstance(channel, str):
             yield ("notify", index), "This channel is empty. Give a URL, or remove it."
         elif channel.secret is not None and not SECRET.fullmatch(channel.secret):
             problem = f"A webhook's `secret` is a credential. {_USE_A_SECRET}"
             yield ("notify", index, "secret"), problem
-        elif _has_credential(channel.webhook or ""):
-            yield ("notify", index, "webhook"), f"This address holds a credential. {_USE_A_SECRET}"
-
-
-def _credentials_in_request(request: Recipe | Login, within: KeyPath) -> Iterator[Finding]:
-    if _has_credential(request.url):
-        yield (*within, "url"), f"This address holds a credential. {_USE_A_SECRET}"
-    named: dict[KeyPath, Any] = {("headers",): request.headers, ("body",): request.body}
-    if within and isinstance(request.body, str):
-        named["body",] = dict(parse_qsl(request.body))
-    named |= {("steps", i, "fill"): step.fill for i, step in enumerate(request.steps)}
-    for path, values in named.items():
-        for name, value in values.items() if isinstance(values, dict) else ():
-            if _CREDENTIAL.search(name) and not CONFIDENTIAL.search(str(value)):
-                problem = f"The value of {quoted(name)} is a credential. {_USE_A_SECRET}"
-                yield (*within, *path, name), problem
-
-
-def _has_credential(url: str) -> bool:
-    if _TOKEN_IN_PATH.search(url) and not SECRET.search(url):
-        return True
-    try:
-        parts = urlsplit(CONFIDENTIAL.sub("", url))
-    except ValueError:
-        return False
-    names = [name for name, _ in parse_qsl(parts.query)]
-    return bool(parts.password) or any(map(names_a_credential, names))
-
-
-def names_a_credential(name: str) -> bool:
-    """Of a parameter in an address."""
-    return name in ("pass", "token") or bool(_CREDENTIAL.search(name))
 
 
 def _apprise_problem(url: str) -> str | None:
     holds_credential = f"This channel holds a credential. {_USE_A_SECRET}"
-    if _has_credential(url):
-        return holds_credential
     if SECRET.search(url):
         return None
     service = find_service(url)

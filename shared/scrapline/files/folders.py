@@ -1,6 +1,6 @@
 """Finding scrap files and reading their text.
 
-`apply --prune` removes whatever is not found, so anything that cannot be read is an error.
+`apply --prune` removes what it no longer finds, so anything that cannot be read is an error.
 """
 
 from collections.abc import Iterator

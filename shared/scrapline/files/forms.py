@@ -31,6 +31,15 @@ _KEY_NAMES = {
 _ANY_SCALAR = WithJsonSchema({"type": ["string", "number", "boolean"]})
 
 
+def _retention(text: str) -> str:
+    if text.strip().lower() == "forever":
+        return "forever"
+    try:
+        return format_duration(parse_duration(text))
+    except BadInputError as error:
+        raise BadInputError(f"{error} To keep it for good, write forever.") from None
+
+
 def duration(bounds: Between) -> Any:
     least, most = parse_duration(str(bounds.least)), parse_duration(str(bounds.most))
 
@@ -246,6 +255,7 @@ def _scalar(check: Callable[[str], str]) -> Any:
 FORMS: dict[Form, Any] = {
     Form.TEXT: Annotated[str, _ANY_SCALAR],
     Form.NAME: _scalar(check_name),
+    Form.RETENTION: _scalar(_retention),
     Form.PAGE_ADDRESS: _text(_page_address),
     Form.WEBHOOK: _text(_address_or_secret),
     Form.PROXY: _text(_proxy),

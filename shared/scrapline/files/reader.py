@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 
 from scrapline.domain.errors import BadInputError, InvalidScrapError, Problem
 from scrapline.domain.items import clean
+from scrapline.domain.spec.applied import Location
 from scrapline.domain.spec.schedule import parse_time, parse_zone
 from scrapline.domain.spec.spec import Spec
 from scrapline.files.advice import advise
@@ -20,6 +22,7 @@ from scrapline.files.each import Member, filled, members
 from scrapline.files.explanations import explain
 from scrapline.files.folders import DEFAULTS, read_file, scrap_files
 from scrapline.files.forms import check_name
+from scrapline.files.locations import Locator
 from scrapline.files.model import clean_keys
 from scrapline.files.tree import Place, Plain, Tree, from_json, read_trees
 
@@ -32,6 +35,7 @@ class Loaded:
     spec: Spec
     place: Place  # of its `at`, which only `apply` can judge, or else of its start
     rows_of: str | None = None  # the name before the slash, if it comes from a row of `each`
+    file: Location = field(default_factory=Location)
 
 
 def read_sources(
@@ -45,9 +49,10 @@ def read_sources(
     loaded: dict[str, Loaded] = {}
     problems: dict[Problem, None] = {}
     defaults: dict[Path, Tree | None] = {}
+    locator = Locator()
     paths = [source for source in sources if isinstance(source, Path)]
 
-    def of_file(path: Path) -> Iterator[Loaded]:
+    def of_file(path: Path, given: Path) -> Iterator[Loaded]:
         if path.parent not in defaults:
             defaults[path.parent] = _read_defaults(path.parent)
         trees = read_trees((drafts or {}).get(path) or read_file(path), str(path))
@@ -56,9 +61,11 @@ def read_sources(
                 "It holds no scrap, and may have been cut short. "
                 "Restore it, or delete it if its scraps are to be removed."
             )
-        yield from _scraps(
+        found = _scraps(
             trees, path.stem, defaults[path.parent], for_storing=for_storing, folder=path.parent
         )
+        file = locator.locate(path, within=None if path == given else given)
+        yield from (replace(scrap, file=file) for scrap in found)
 
     def of_keys(keys: Mapping[str, Any]) -> Iterator[Loaded]:
         name = None if for_storing else "dry-run"
@@ -66,8 +73,11 @@ def read_sources(
             [from_json(keys, "keys")], name, None, for_storing=for_storing, folder=Path()
         )
 
-    files = {file.resolve(): file for given in paths for file in scrap_files(given)}.values()
-    for scraps in (*map(of_file, files), *(of_keys(s) for s in sources if isinstance(s, Mapping))):
+    files = {file.resolve(): (file, given) for given in paths for file in scrap_files(given)}
+    for scraps in (
+        *starmap(of_file, files.values()),
+        *(of_keys(s) for s in sources if isinstance(s, Mapping)),
+    ):
         try:
             for scrap in scraps:
                 _add(loaded, scrap)
@@ -204,7 +214,7 @@ def _spec(keys: dict[str, Any], tree: Tree, *, for_storing: bool) -> Spec:
     spec = Spec.from_keys(cleaned)
     if problems := [
         *disagreements(spec),
-        *(literal_credentials(spec.recipe) if for_storing else ()),
+        *(literal_credentials(spec) if for_storing else ()),
     ]:
         raise InvalidScrapError([tree.place(path).problem(text) for path, text in problems])
     return spec

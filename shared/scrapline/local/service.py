@@ -43,6 +43,7 @@ class Standing:
     running: bool
     file: str
     logs: str  # how to read them
+    dashboard: str | None = None  # a link that signs in
 
 
 class Systemd:
@@ -84,17 +85,17 @@ class Systemd:
 
 
 class Launchd:
-    _LABEL = "scrapline.up"
+    LABEL = "scrapline.up"
 
     def __init__(self) -> None:
-        self._agent = Path.home() / "Library" / "LaunchAgents" / f"{self._LABEL}.plist"
+        self._agent = Path.home() / "Library" / "LaunchAgents" / f"{self.LABEL}.plist"
         self._log = Path.home() / "Library" / "Logs" / "scrapline.log"
         # The user's domain, and not the window session's, which ends at logout.
         self._domain = f"user/{os.getuid()}"
 
     def install(self, command: Sequence[str], environment: Mapping[str, str]) -> str | None:
         agent = {
-            "Label": self._LABEL,
+            "Label": self.LABEL,
             "ProgramArguments": list(command),
             "EnvironmentVariables": dict(environment),
             "LimitLoadToSessionType": "Background",
@@ -104,13 +105,13 @@ class Launchd:
             "StandardOutPath": str(self._log),
             "StandardErrorPath": str(self._log),
         }
-        _succeeds("launchctl", "bootout", f"{self._domain}/{self._LABEL}")  # an earlier one
+        _succeeds("launchctl", "bootout", f"{self._domain}/{self.LABEL}")  # an earlier one
         _write_private(self._agent, plistlib.dumps(agent))
         _run("launchctl", "bootstrap", self._domain, str(self._agent))
         return "After a restart, macOS starts it at your first login."
 
     def standing(self) -> Standing:
-        printed = _attempt("launchctl", "print", f"{self._domain}/{self._LABEL}").stdout
+        printed = _attempt("launchctl", "print", f"{self._domain}/{self.LABEL}").stdout
         return Standing(
             installed=self._agent.exists(),
             running="state = running" in printed,
@@ -119,7 +120,7 @@ class Launchd:
         )
 
     def remove(self) -> None:
-        _succeeds("launchctl", "bootout", f"{self._domain}/{self._LABEL}")
+        _succeeds("launchctl", "bootout", f"{self._domain}/{self.LABEL}")
         self._agent.unlink()
 
 
@@ -135,6 +136,13 @@ def install(settings: Settings, options: Sequence[str]) -> str | None:
     if any("\n" in word for word in command):
         raise BadInputError("A service's options cannot hold a line break.")
     return manager().install(command, environment | {"PYTHONUNBUFFERED": "1"})
+
+
+def is_the_service() -> bool:
+    """Whether this process's output goes to the journal, or launchd started it."""
+    output = os.fstat(1)
+    is_journal = os.environ.get("JOURNAL_STREAM") == f"{output.st_dev}:{output.st_ino}"
+    return is_journal or os.environ.get("XPC_SERVICE_NAME") == Launchd.LABEL
 
 
 def _escaped(text: str, also: str = "") -> str:

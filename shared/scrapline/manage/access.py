@@ -35,10 +35,14 @@ def is_the_token(db: Database, token: str, given: str, address: str, now: dateti
         wait = min(_FIRST_WAIT * 2 ** min(count - _FREE_GUESSES, 10), _LONGEST_WAIT)
         if last + wait > now:
             raise TooManyGuessesError(last + wait - now)
-    if hmac.compare_digest(given.encode(errors="replace"), token.encode()):
+    if is_same_token(token, given):
         return True
     sessions.count_guess(db, guesser, now, now + _GUESSES_KEPT)
     return False
+
+
+def is_same_token(token: str, given: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), token.encode())
 
 
 def sign_in(db: Database, token: str, now: datetime) -> str:

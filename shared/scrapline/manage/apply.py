@@ -1,6 +1,6 @@
 """Making the stored scraps match a set of specs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -9,13 +9,16 @@ from scrapline.domain.hashing import new_id
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.spec.applied import Location
 from scrapline.domain.spec.repairs import after_edit, selectors_of
 from scrapline.domain.spec.revisions import Origin
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
+from scrapline.engine.edits import follow_edits
 from scrapline.engine.logins import make_key_if_needed
 from scrapline.manage.control import remove_stored
 from scrapline.manage.forecast import baseline_after
+from scrapline.manage.ownership import Ownership
 from scrapline.results import Applied
 from scrapline.store import meta, revisions, scraps
 from scrapline.store.connection import Database, batches
@@ -29,30 +32,48 @@ def apply(
     *,
     artifacts: Artifacts | None = None,  # with the snapshots on which edits are tried
     secrets: Secrets | None = None,  # among which a key for saved logins is made
-    origin: Origin = "file",
+    files: Mapping[str, Location] | None = None,  # by scrap; keys that a program gave have none
+    paths: Sequence[Location] = (Location(),),  # that those were found in
     prune: bool = False,
+    force: bool = False,
     dry_run: bool = False,
     sources: Mapping[str, str] | None = None,  # where each spec came from, for errors
     families: Collection[str] = (),  # the names before the slash of those that are rows of `each`
 ) -> list[Applied]:
     """Nothing is written until every spec is known to be acceptable."""
     now, stored = meta.read(db).now, stored_by_name(db, list(specs))
-    wanted = {}
-    for name, spec in specs.items():
+    ownership = Ownership(db, specs, stored, files or {}, paths)
+    left: set[str] = set()  # as the dashboard made them
+
+    def plan(name: str, old: Scrap | Damaged | None) -> Scrap:
         try:
-            wanted[name] = planned(name, spec, stored.get(name), now, origin)
+            if not force and ownership.leaves(old) and isinstance(old, Scrap):
+                left.add(name)
+                new = old
+            else:
+                new = planned(name, specs[name], old, now, "file")
         except BadInputError as error:
-            raise BadInputError(f"{(sources or {}).get(name, name)}: {error}") from None
-    unwanted = stored_by_name(db, [n for n in scraps.names(db) if n not in specs]) if prune else {}
+            raise type(error)(f"{(sources or {}).get(name, name)}: {error}") from None
+        return transitions.applied_from(new, ownership.applied(name, old))
+
+    wanted = {name: plan(name, stored.get(name)) for name in specs}
+    unwanted = stored_by_name(db, ownership.dropped()) if prune else {}
     archive = Archive(db, artifacts) if artifacts else None
-    report = [_describe(db, archive, name, spec, stored.get(name)) for name, spec in specs.items()]
+    report = [
+        Applied(name=name, action="unchanged", edited=True)
+        if name in left
+        else _describe(db, archive, name, spec, stored.get(name))
+        for name, spec in specs.items()
+    ]
     if not dry_run:
         if secrets:
             make_key_if_needed(secrets, specs.values())
         for batch in batches(list(wanted.items())):
-            _write(db, dict(batch), stored, now, origin)
+            _write(db, dict(batch), stored, now, plan)
         for scrap in unwanted.values():
             remove_stored(db, scrap, now)
+        edited = (stored.get(one.name) for one in report if {"keep", "notify"} & set(one.keys))
+        follow_edits(db, [scrap.id for scrap in edited if scrap])
     if not prune:
         members = (one for family in families for one in scraps.starting_with(db, f"{family}/"))
         report += [
@@ -81,7 +102,11 @@ def planned(
 
 
 def _write(
-    db: Database, wanted: dict[str, Scrap], stored: Stored, now: datetime, origin: Origin
+    db: Database,
+    wanted: dict[str, Scrap],
+    stored: Stored,
+    now: datetime,
+    plan: Callable[[str, Scrap | Damaged | None], Scrap],
 ) -> None:
     while True:
         writes = []
@@ -98,10 +123,7 @@ def _write(
             return
         # A tick or another apply came between the read and the write: plan those again.
         stored = stored_by_name(db, [new.name for _, new in writes])
-        wanted = {
-            new.name: planned(new.name, new.written, stored.get(new.name), now, origin)
-            for _, new in writes
-        }
+        wanted = {new.name: plan(new.name, stored.get(new.name)) for _, new in writes}
 
 
 def _describe(

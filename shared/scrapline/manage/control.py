@@ -1,17 +1,20 @@
 """Changing how a scrap runs. Each of these is safe while a run is live."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
 from scrapline.domain.errors import BadInputError, NotFoundError
+from scrapline.domain.ports import Artifacts
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.admission import Limits
 from scrapline.domain.scheduling.scrap import Damaged, Quota, Scrap
-from scrapline.engine.lookup import find_scrap, find_stored
+from scrapline.engine.lookup import find_scrap, find_stored, is_taken, select_removed, stored_name
 from scrapline.results import QuotaUse
-from scrapline.store import charges, meta, scraps
-from scrapline.store.connection import Database
+from scrapline.store import charges, meta, scraps, snapshots
+from scrapline.store.connection import Database, batches
+from scrapline.store.failures import FullError
 
 HIGHEST_CAP = 10_000
 
@@ -42,6 +45,30 @@ def redrive(db: Database, name: str) -> Scrap:
 
 def remove(db: Database, name: str) -> None:
     remove_stored(db, find_stored(db, name), meta.read(db).now)
+
+
+def purge(db: Database, artifacts: Artifacts, name: str) -> None:
+    """Remove a scrap, or one that was removed before, with all that is stored of it."""
+    found: list[Scrap | Damaged] = [
+        s for s in select_removed(db, name, None) if s.name == stored_name(name)
+    ]
+    if is_taken(db, stored_name(name)) or not found:
+        found.append(find_stored(db, name))
+    now = meta.read(db).now
+    for scrap in found:
+        current = scrap if isinstance(scrap, Scrap) else None
+        # So that no run starts meanwhile, and a tick finishes this if it is stopped. A full
+        # database refuses the write, but it starts no run either.
+        with suppress(FullError):
+            current = current and scraps.change(db, current, lambda s: transitions.purged(s, now))
+        scraps.delete_belongings(db, scrap.id)
+        for keys in batches(snapshots.keys_of(db, scrap.id), 100):
+            for key in keys:
+                artifacts.delete(key)
+            snapshots.forget(db, keys)
+        # A live run has yet to be recorded, and a tick then purges that too.
+        if not (current and current.lease and current.purge_at):
+            scraps.delete(db, scrap.id)
 
 
 def remove_stored(db: Database, scrap: Scrap | Damaged, now: datetime) -> None:

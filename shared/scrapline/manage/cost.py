@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 
 from scrapline.domain.limits import SNAPSHOT_BYTES
 from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.engine.room import ATLAS_FREE_MB
 from scrapline.engine.tick import LINGER_SECONDS
-from scrapline.manage.room import ATLAS_FREE_MB
 from scrapline.store import meta, reports, scraps
 from scrapline.store.connection import Database
 
@@ -113,9 +113,9 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
         stored += monthly * (plain + share * (keep.changes / _MONTH) * changed_bytes)
 
         size = snapshot_sizes.get(scrap.id, _SNAPSHOT_BYTES)
-        if keep.pages:
+        if keep.good_pages:
             writes = monthly * share * seen.get("pages", 1)
-            kept = min(writes * (keep.pages / _MONTH) * size, SNAPSHOT_BYTES)
+            kept = min(writes * (keep.good_pages / _MONTH) * size, SNAPSHOT_BYTES)
             s3_usd += writes * _S3_WRITE + kept / 1e9 * _S3_GB_MONTH
         # A process reads each at most once a minute, so this is the most that there can be.
         secret_reads += monthly * (1 + len(scrap.spec.secret_names))

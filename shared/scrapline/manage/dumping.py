@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from scrapline.domain.ports import Artifacts
+from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.reaper import Reaped, Reaper
-from scrapline.store import belongings, dump_file, outbox, scraps
+from scrapline.manage.credentials import Scrubber
+from scrapline.store import belongings, dump_file, scraps
 from scrapline.store.connection import Database
 from scrapline.store.documents import scrap_document
 from scrapline.store.dump_file import Record
@@ -21,18 +22,26 @@ class Dumped:
 
 
 def dump(
-    db: Database, artifacts: Artifacts, path: Path, on_scrap: Callable[[str], object]
+    db: Database,
+    artifacts: Artifacts,
+    secrets: Secrets,
+    path: Path,
+    on_scrap: Callable[[str], object],
 ) -> Dumped:
     report = Dumped()
-    dump_file.write(path, _records(db, artifacts, report, on_scrap))
+    dump_file.write(path, _records(db, artifacts, secrets, report, on_scrap))
     return report
 
 
 def _records(
-    db: Database, artifacts: Artifacts, report: Dumped, on_scrap: Callable[[str], object]
+    db: Database,
+    artifacts: Artifacts,
+    secrets: Secrets,
+    report: Dumped,
+    on_scrap: Callable[[str], object],
 ) -> Iterator[Record]:
     found = Reaper(db, Reaped()).survey().meta  # which settles what a killed worker left
-    limits, secrets, missing = found.limits, set[str](), 0
+    limits, needed, missing = found.limits, set[str](), 0
     caps = {"concurrency": limits.concurrency, "per_host": limits.per_host}
     yield "limits", caps | {"quotas": list(map(asdict, limits.quotas.values()))}
     for name in sorted(scraps.names(db)):
@@ -40,21 +49,22 @@ def _records(
         if not isinstance(scrap := scraps.by_names(db, [name]).get(name), Scrap):
             report.warnings += [f"{scrap.message} It is not in the dump."] if scrap else []
             continue
-        yield "scraps", scrap_document(scrap)
+        scrubber = Scrubber(db, secrets, scrap)
+        yield "scraps", scrubber.record("scraps", scrap_document(scrap))
         for kind, document in belongings.of(db, scrap):
             if kind == "snapshots":
                 if (content := artifacts.get(document["_id"])) is None:
                     missing += 1
                     continue
                 document["file"] = content
-            yield kind, document
+            yield kind, scrubber.record(kind, document)
         report.scraps += 1
-        secrets.update(scrap.spec.secret_names)
-    report.secrets = sorted(secrets)
+        needed.update(scrubber.spec.secret_names)
+        if moved := sorted({*scrubber.spec.secret_names} - {*scrap.spec.secret_names}):
+            report.warnings.append(
+                f"{name} has credentials typed into it. The dump names secrets in their place, "
+                f"which now hold them here: {', '.join(moved)}."
+            )
+    report.secrets = sorted(needed)
     if missing:
         report.warnings.append(f"Snapshots that were missing, and so are left out: {missing:,}.")
-    if pending := len(outbox.unsent(db, found.now)):
-        report.warnings.append(
-            f"Alerts that have yet to be sent stay in this database: {pending:,}. "
-            "Let a tick send them before you give it up."
-        )

@@ -13,6 +13,7 @@ from scrapline.domain.spec.channels import Channel
 from scrapline.domain.spec.repairs import Repairs, selectors_of
 from scrapline.domain.spec.revisions import Origin
 from scrapline.domain.spec.spec import Spec
+from scrapline.engine.edits import follow_edits
 from scrapline.engine.logins import make_key_if_needed
 from scrapline.engine.lookup import find_scrap
 from scrapline.manage.apply import planned, stored_by_name
@@ -73,7 +74,9 @@ def revise(db: Database, scrap: Scrap, seen: int, transition: Callable[[Scrap], 
         return transition(current)
 
     revisions.keep(db, [scrap], meta.read(db).now)
-    return scraps.change(db, scrap, unless_edited) or scrap
+    revised = scraps.change(db, scrap, unless_edited) or scrap
+    follow_edits(db, [scrap.id])
+    return revised
 
 
 def removed(db: Database, name: str) -> Scrap | None:

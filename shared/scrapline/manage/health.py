@@ -12,9 +12,9 @@ from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.channels import Channel, label
 from scrapline.domain.spec.resolver import Resolver
-from scrapline.manage.room import room
+from scrapline.engine.room import room
 from scrapline.manage.status import ticks_stopped
-from scrapline.store import channels, meta, schema, scraps
+from scrapline.store import channels, meta, outbox, schema, scraps
 from scrapline.store.connection import Database
 from scrapline.store.documents import FORMAT
 
@@ -45,6 +45,9 @@ def check_database(db: Database, secrets: Secrets, longest_run: float | None) ->
     yield Check("indexes", True, f"made the {made} that were missing" if made else "all present")
     space = room(db, meta.read(db).limits)
     yield Check("room", space.warning is None, space.warning or space.summary)
+    if overdue := outbox.overdue(db, meta.read(db).now):
+        cure = "`scrapline why NAME` has the cause. They go once the channel works or is corrected."
+        yield Check("deliveries", False, f"Failing for over a day: {overdue:,}. {cure}")
     stored = list(scraps.every(db))
     sound = [scrap for scrap in stored if isinstance(scrap, Scrap)]
     yield _last_tick(db, sound)
@@ -85,7 +88,8 @@ def check_channel(db: Database, channel: Channel, scrap: str, secrets: Secrets) 
     try:
         content = Message(type="scrap.test", at=now, scrap=scrap).content_for(channel)
         send(channel, f"msg_{new_id()}", content, Resolver(secrets, now), now)
-        channels.enable(db, channel_id(channel_json(channel)))
+        channels.enable(db, own := channel_id(channel_json(channel)))
+        outbox.wake(db, own, now, due_after=now)
     except ScraplineError as error:
         return Check(label(channel), False, str(error).removeprefix(f"{label(channel)}: "))
     return Check(label(channel), True, "sent")

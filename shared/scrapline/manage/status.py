@@ -9,8 +9,8 @@ from itertools import takewhile
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.schedule import Schedule
 from scrapline.engine.absences import unserved
+from scrapline.engine.room import room
 from scrapline.manage.control import quota_use
-from scrapline.manage.room import room
 from scrapline.results import Status
 from scrapline.store import meta, outbox, reports, scraps
 from scrapline.store.connection import Database
@@ -62,6 +62,7 @@ def status(db: Database) -> Status:
         concurrency=found.limits.concurrency,
         per_host=found.limits.per_host,
         deliveries_pending=unsent["pending"],
+        deliveries_overdue=outbox.overdue(db, found.now),
         deliveries_failed=unsent["failed"],
         quotas=quota_use(db),
         unserved_places=[place.name for place in unserved(db, found.now)],

@@ -5,6 +5,7 @@ Apprise is slow to import and webhooks do without it, so it is imported where it
 
 import json
 import logging
+import time
 from typing import Any
 
 from scrapline.domain.alerts.notes import LONGEST_NOTE, Note
@@ -14,6 +15,8 @@ from scrapline.domain.limits import SEND_SECONDS
 # Past 4,096 bytes, or 8,000 as the JSON that Apprise writes, ntfy makes an attachment of it.
 _MOST_BYTES, _MOST_AS_JSON = 4000, 7000
 _LEAST_ROOM = 60
+_CHAT_PAUSE_SECONDS = 1  # Slack takes one message a second, and the others little more
+_FOR_PROGRAMS = ("JSON", "XML", "Form")
 _MAIL, _LONGEST_MAIL = 32_768, 4_000_000  # what Apprise allows a mail, and what we do
 
 
@@ -21,7 +24,10 @@ def find_service(url: str) -> Any:
     """None unless it is one URL that Apprise knows."""
     import apprise
 
-    logging.getLogger("apprise").disabled = True  # its log lines can quote a URL's tokens
+    # Its log lines can quote a URL's tokens. They reach only the result of a send, and no log.
+    log = logging.getLogger("apprise")
+    log.propagate, log.handlers = False, log.handlers or [logging.NullHandler()]
+    log.setLevel(logging.DEBUG)
     client = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Scrapline", http_redirects=False))
     return client[0] if client.add(url) and len(client) == 1 else None
 
@@ -40,6 +46,8 @@ def try_apprise() -> str:
 def send_by_apprise(url: str, note: Note, dashboard: str | None = None) -> None:
     import apprise
 
+    from scrapline.net.apprise_failures import failure_of, watching_requests
+
     if (service := find_service(url)) is None:
         raise ScrapeError(
             ErrorCode.UNDELIVERED,
@@ -55,18 +63,26 @@ def send_by_apprise(url: str, note: Note, dashboard: str | None = None) -> None:
     is_mail = preferred == apprise.NotifyFormat.HTML and service.body_maxlen >= _MAIL
     if is_mail:
         service.body_maxlen = _LONGEST_MAIL
-    taken = apprise.Apprise(service).notify(
-        note.as_html(dashboard) if is_mail else _fitted_body(note, service.body_maxlen, dashboard),
-        note.title,
-        apprise.NotifyType.FAILURE if note.is_failure else apprise.NotifyType.INFO,
-        body_format=apprise.NotifyFormat.HTML if is_mail else apprise.NotifyFormat.TEXT,
-        timeout=SEND_SECONDS,
-    )
-    if not taken:
-        raise ScrapeError(
-            ErrorCode.UNDELIVERED,
-            f"{service.service_name} did not take the message. Check the URL and its credentials.",
-        )
+    with (
+        watching_requests() as refusals,
+        apprise.Apprise(service).notify(
+            note.as_html(dashboard)
+            if is_mail
+            else _fitted_body(note, service.body_maxlen, dashboard),
+            note.title,
+            apprise.NotifyType.FAILURE if note.is_failure else apprise.NotifyType.INFO,
+            body_format=apprise.NotifyFormat.HTML if is_mail else apprise.NotifyFormat.TEXT,
+            timeout=SEND_SECONDS,
+            log_level=logging.DEBUG,
+        ) as result,
+    ):
+        if not result:
+            logged = [(entry.level, entry.message) for entry in result.logs()]
+            raise failure_of(service, refusals, logged)
+    if not is_mail and service.service_name not in _FOR_PROGRAMS:
+        # Apprise paces only the messages of one object. The sender still holds the channel, so
+        # this also keeps the next notifier away for that long.
+        time.sleep(_CHAT_PAUSE_SECONDS)
 
 
 def _fitted_body(note: Note, most_characters: int, dashboard: str | None) -> str:

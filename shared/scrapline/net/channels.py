@@ -5,7 +5,8 @@ from datetime import datetime
 from scrapline.domain.alerts.notes import Note
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.hashing import stable_hash
-from scrapline.domain.spec.channels import Channel, label
+from scrapline.domain.spec.channels import Channel, address, label
+from scrapline.domain.spec.credentials import credentials_in
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.net.address import Target
 from scrapline.net.apprise import send_by_apprise
@@ -21,9 +22,10 @@ def send(
     dashboard: str | None = None,
 ) -> None:
     """Raises ScrapeError, with no secret in its message, unless the channel took it."""
+    resolver.hide_all(credentials_in({"notify": [channel]}))
     try:
         if isinstance(channel, str) or "to" in channel:
-            send_by_apprise(resolver.text(label(channel)), Note.from_content(content), dashboard)
+            send_by_apprise(resolver.text(address(channel)), Note.from_content(content), dashboard)
         else:
             key = resolver.text(channel["secret"]) if "secret" in channel else None
             target = Target.parse(resolver.url(channel["webhook"]))
@@ -34,4 +36,4 @@ def send(
 
 def address_mark(channel: Channel, resolver: Resolver) -> int:
     """Enough to notice that a secret now holds another address, and too little to recover it."""
-    return stable_hash(resolver.text(label(channel)))
+    return stable_hash(resolver.text(address(channel)))

@@ -210,6 +210,7 @@ class Applied:
     baseline: Literal["kept", "kept_if_same", "new"] | None = None
     restored: bool = False  # it had been removed, and has its history back
     repair: Literal["kept", "replaced"] | None = None  # what became of one that was in effect
+    edited: bool = False  # in the dashboard, and left so because its file is unchanged
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -247,6 +248,7 @@ class Status:
     concurrency: int
     per_host: int
     deliveries_pending: int
+    deliveries_overdue: int  # of those, the ones that have been failing for a day
     deliveries_failed: int  # in the last week
     quotas: list[QuotaUse]
     unserved_places: list[str]  # whose scraps are waiting for a machine

@@ -83,7 +83,7 @@ def scrap_info(scrap: Scrap | Damaged) -> ScrapInfo:
         next_run_at=scrap.due_at,
         last_outcome=scrap.last.outcome if scrap.last else None,
         state=scrap.state,
-        url=scrap.spec.url,
+        url=scrap.spec.shown_url,
         last_ok_at=scrap.last_ok_at,
         error=scrap.last.error if scrap.last else None,
         tags=scrap.spec.tags,

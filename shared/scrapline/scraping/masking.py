@@ -8,12 +8,13 @@ from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import clean
 from scrapline.domain.snapshots import SCREENSHOT, SERVED_AS, Snapshot
-from scrapline.domain.spec.resolver import MASK, Resolver
+from scrapline.domain.spec.credentials import MASK
+from scrapline.domain.spec.resolver import Resolver
 from scrapline.scraping.documents.decoding import decode
 from scrapline.scraping.documents.reading import as_text_format
 
 _HEADERS_KEPT = ("content-type", "content-language", "link", SERVED_AS)
-_STRING_OR_MASK = re.compile(rf'"(?:\\.|[^"\\])*+"|({re.escape(MASK)})')
+_STRING_OR_MASK = re.compile(rf'"(?:\\.|[^"\\])*+"|((?<![\d.])[-\d.]*+{re.escape(MASK)}[\d.eE+*]*)')
 
 
 def masked(snapshot: Snapshot, resolver: Resolver, deadline: Deadline) -> Snapshot | None:

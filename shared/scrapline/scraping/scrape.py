@@ -64,6 +64,7 @@ class _Scrape:
     def __init__(self, job: Job) -> None:
         self.spec, self._job = job.spec, job
         self._resolver = Resolver(job.secrets, job.fire_at.astimezone(job.spec.schedule.zone))
+        self._resolver.hide_all(job.spec.credentials)
         self._visit: Visit | None = None
         self.discovery: Discovery | None = None
         self.picture = Picture()
@@ -198,7 +199,7 @@ class _Scrape:
         known = self._job.baseline
         if not (known and known.validator and known.reader == READER):
             return None
-        lacks_snapshots = self.spec.keep.pages and not known.has_snapshots
+        lacks_snapshots = self.spec.keep.good_pages and not known.has_snapshots
         return None if lacks_snapshots else Validator(self.spec.json, known.validator)
 
     def _new_validator(self, visit: Visit) -> dict[str, str] | None:

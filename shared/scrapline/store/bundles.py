@@ -123,8 +123,11 @@ def add(
 
 
 def _absorb(db: Database, bundle: Document) -> None:
-    taken = {"$unset": dict.fromkeys(("due_at", "lane", "content"), "")}
+    number = bundle["number"]
+    taken = {"$set": {"bundle": number}, "$unset": dict.fromkeys(("due_at", "lane", "content"), "")}
+    # A sender that wakes late must not take a part that has been given back, or rerouted.
+    own = {"channel_id": bundle["channel_id"], "left": {"$not": {"$gte": number}}}
     for batch in batches([part["id"] for part in bundle["parts"]]):
         with time_for(len(batch)):
-            db.outbox.update_many({"_id": {"$in": list(batch)}}, taken)
+            db.outbox.update_many({"_id": {"$in": list(batch)}, **own}, taken)
     db.outbox.update_one({"_id": bundle["_id"]}, {"$set": {"absorbed": True}})

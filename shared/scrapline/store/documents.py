@@ -31,6 +31,7 @@ from scrapline.domain.scheduling.scrap import (
     Scrap,
 )
 from scrapline.domain.snapshots import KeptSnapshot
+from scrapline.domain.spec.applied import AppliedFrom, Location
 from scrapline.domain.spec.repairs import Repairs
 from scrapline.domain.spec.revisions import Revision
 from scrapline.domain.spec.spec import Spec
@@ -51,6 +52,8 @@ _NESTED: dict[str, type] = {
     "last": LastRun,
     "revision": Revision,
     "repairs": Repairs,
+    "applied": AppliedFrom,
+    "file": Location,
 }
 _VALUES = {*_NESTED.values(), Delivery}
 _CHECKED: dict[object, type] = {datetime: datetime, datetime | None: datetime, int: int, str: str}
@@ -147,6 +150,11 @@ def read_run(document: Document) -> Run:
 def read_delivery(document: Document) -> Delivery:
     delivery: Delivery = _read(Delivery, document)
     return delivery
+
+
+def read_location(document: Document) -> Location:
+    location: Location = _read(Location, document)
+    return location
 
 
 def baseline_document(baseline: Baseline) -> Document:

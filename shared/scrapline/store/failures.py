@@ -14,7 +14,12 @@ DOCUMENTDB_REFUSAL = (
     "Use MongoDB 6 or newer, such as Atlas."
 )
 _NOT_ALLOWED = {13, 18, 8000}  # Unauthorized, AuthenticationFailed, and Atlas's own code
+_OUT_OF_DISK = 14031
 _NOT_IN_DOCUMENTDB = {303, 304}  # its codes for a feature or a stage that it lacks
+
+
+class FullError(UnavailableError):
+    """The database takes no write but a deletion."""
 
 
 class NoAnswerError(UnavailableError):
@@ -27,10 +32,12 @@ def explain(error: PyMongoError, label: str) -> UnavailableError:
     if code in _NOT_IN_DOCUMENTDB and "not supported" in said:
         return UnavailableError(f"{where} answers as DocumentDB does. {DOCUMENTDB_REFUSAL}")
     if code and "space quota" in said:
-        return UnavailableError(
-            f"{where} is full, so nothing can be written. Remove scraps, shorten their `keep`, "
-            "or move to a larger tier."
+        return FullError(
+            f"{where} is full, so nothing can be written. Make room with "
+            "`scrapline rm NAME --purge`, and then shorten `keep`; or move to a larger tier."
         )
+    if "No space left on device" in said or code == _OUT_OF_DISK:
+        return FullError(f"The disk is full under {where}. Free some space, and try again.")
     if code in _NOT_ALLOWED and "quota" not in said:
         return UnavailableError(
             f"{where} refused access. "

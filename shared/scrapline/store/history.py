@@ -22,7 +22,7 @@ def entry_document(scrap_id: str, entry: Entry, expire_at: datetime | None) -> D
     if entry.run_id:
         document["reported"] = True
     if expire_at:
-        document["expire_at"] = expire_at
+        document |= {"expire_at": expire_at, "ended_at": entry.at}
     return document
 
 
@@ -44,10 +44,11 @@ def add(db: Database, documents: Sequence[Document]) -> None:
     insert_missing(db.history, documents)
 
 
-def expire(db: Database, entry_ids: Sequence[str], at: datetime) -> None:
+def expire(db: Database, entry_ids: Sequence[str], ended_at: datetime, at: datetime) -> None:
+    times = {"$set": {"ended_at": ended_at, "expire_at": at}}
     for batch in batches(entry_ids):
         with time_for(len(batch)):
-            db.history.update_many({"_id": {"$in": list(batch)}}, {"$set": {"expire_at": at}})
+            db.history.update_many({"_id": {"$in": list(batch)}}, times)
 
 
 def values_of(db: Database, scrap_id: str, history_keys: Sequence[str]) -> dict[str, list[Item]]:

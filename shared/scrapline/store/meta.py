@@ -4,6 +4,8 @@ import logging
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 
+from pymongo import ReturnDocument
+
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.scheduling.admission import Limits
 from scrapline.domain.scheduling.scrap import Quota
@@ -35,6 +37,7 @@ class Meta:
     rests: dict[str, timedelta]  # by host, how much of its crawl delay is left; negative once over
     last_tick_at: datetime | None
     ticks: dict[str, TickDay]  # by date
+    told_of_filling: bool
 
 
 @translated
@@ -53,6 +56,7 @@ def from_document(db: Database, document: Document | None) -> Meta:
         _rests(document),
         ticked if isinstance(ticked, datetime) else None,
         _ticks(document),
+        "told_of_filling" in document,
     )
 
 
@@ -115,6 +119,26 @@ def mark_lingering(db: Database, now: datetime, seconds: float) -> None:
 
 def _today(now: datetime) -> str:
     return f"ticks.{now:%Y-%m-%d}"
+
+
+@translated
+def mark_filling(db: Database) -> datetime:
+    """Gives when that was first noticed, which is the same for every tick that asks."""
+    since = [{"$set": {"filling_since": {"$ifNull": ["$filling_since", "$$NOW"]}}}]
+    document = db.meta.find_one_and_update(META, since, return_document=ReturnDocument.AFTER)
+    assert document
+    first: datetime = document["filling_since"]
+    return first
+
+
+@translated
+def mark_told_of_filling(db: Database) -> None:
+    db.meta.update_one(META, {"$set": {"told_of_filling": True}})
+
+
+@translated
+def clear_filling(db: Database) -> None:
+    db.meta.update_one(META, {"$unset": {"filling_since": "", "told_of_filling": ""}})
 
 
 @translated

@@ -4,11 +4,13 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from operator import itemgetter
 
-from pymongo import UpdateOne
+from pymongo import UpdateMany, UpdateOne
 
-from scrapline.domain.alerts.deliveries import Delivery, Part, Pending, channel_id
+from scrapline.domain.alerts.deliveries import OVERDUE_AFTER, Delivery, Part, Pending, channel_id
 from scrapline.domain.alerts.gathering import Gathering, gathering_of
+from scrapline.domain.alerts.messages import Message
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.store import channels
@@ -19,32 +21,39 @@ from scrapline.store.schema import PENDING, UNDELIVERED
 # Longer than failures are shown. It also keeps a worker that wakes late from queueing it again.
 _KEPT_WHEN_DONE = timedelta(days=8)
 _LANES_AT_ONCE = 1000
+_MOST_AS_ONE = 2000
+_NOT_A_PART: Document = {"lane": {"$not": {"$regex": "^parts:"}}}
 
 
 def documents(
     run: Run, contents: Mapping[str, str], due_at: Mapping[str, datetime] | None = None
 ) -> Iterator[Document]:
+    """Of the deliveries that `contents` has."""
     packed = {content: zlib.compress(content.encode(), 3) for content in set(contents.values())}
     for position, delivery in enumerate(run.deliveries):
-        channel = channel_id(delivery.channel)
-        how = gathering_of(delivery.type, json.loads(delivery.channel))
-        yield {
-            "_id": delivery.id,
-            "type": delivery.type,
-            "channel": delivery.channel,
-            "scrap_id": run.scrap_id,
-            "scrap": run.scrap,
-            "at": run.started_at,
-            "run_id": run.id,
-            "fire_id": run.fire.id,
-            "fence": run.fence,
-            "position": position,
-            "channel_id": channel,
-            "lane": lane_of_parts(channel, how) if how else _own_lane(run.scrap_id, channel),
-            "content": packed[contents[delivery.id]],
-            "due_at": (due_at or {}).get(delivery.id, run.started_at),
-            "tries": 0,
-        }
+        if delivery.id in contents:
+            yield {
+                "_id": delivery.id,
+                "type": delivery.type,
+                "scrap_id": run.scrap_id,
+                "scrap": run.scrap,
+                "at": run.started_at,
+                "run_id": run.id,
+                "fire_id": run.fire.id,
+                "fence": run.fence,
+                "position": position,
+                **route(delivery, run.scrap_id),
+                "content": packed[contents[delivery.id]],
+                "due_at": (due_at or {}).get(delivery.id, run.started_at),
+                "tries": 0,
+            }
+
+
+def route(delivery: Delivery, scrap_id: str) -> Document:
+    channel = channel_id(delivery.channel)
+    how = gathering_of(delivery.type, json.loads(delivery.channel))
+    lane = lane_of_parts(channel, how) if how else _own_lane(scrap_id, channel)
+    return {"channel": delivery.channel, "channel_id": channel, "lane": lane}
 
 
 def _own_lane(scrap_id: str, channel: str) -> str:
@@ -66,6 +75,7 @@ def part_of(document: Document) -> Part:
     )
 
 
+@translated
 def add(db: Database, pending: Sequence[Document]) -> None:
     # Only if missing, since a second projection must not queue a sent one again. In order, or a
     # notifier could find a lane's second delivery before its first.
@@ -76,16 +86,14 @@ def add(db: Database, pending: Sequence[Document]) -> None:
 
 
 @translated
-def add_without_a_run(
-    db: Database, delivery: Delivery, scrap: Scrap, content: str, now: datetime
-) -> None:
-    """For a notice about a scrap that is not running. It goes after its last run's."""
-    channel = channel_id(delivery.channel)
-    document = {"_id": delivery.id, "type": delivery.type, "channel": delivery.channel}
-    order = {"lane": _own_lane(scrap.id, channel), "fence": scrap.fence + 1, "position": -1}
-    about = {"scrap_id": scrap.id, "scrap": scrap.name, "run_id": "", "channel_id": channel}
-    sending = {"content": zlib.compress(content.encode()), "at": now, "due_at": now, "tries": 0}
-    add(db, [{**document, **order, **about, **sending}])
+def add_without_a_run(db: Database, delivery: Delivery, scrap: Scrap, message: Message) -> None:
+    """For a notice that goes by way of a scrap's channel, after that scrap's last run's."""
+    content = message.content_for(json.loads(delivery.channel))
+    document = {"_id": delivery.id, "type": delivery.type, **route(delivery, scrap.id)}
+    about = {"scrap_id": scrap.id, "scrap": scrap.name, "run_id": "", "notice": message.error}
+    order = {"at": message.at, "fence": scrap.fence + 1, "position": -1}
+    sending = {"content": zlib.compress(content.encode()), "due_at": message.at, "tries": 0}
+    add(db, [{**document, **about, **order, **sending}])
 
 
 @translated
@@ -115,58 +123,96 @@ def due_lanes(db: Database, channel: str, now: datetime) -> list[str]:
 
 
 @translated
-def head(db: Database, lane: str) -> Pending | None:
+def head(db: Database, lane: str, *, skip: int = 0) -> Pending | None:
     order = [("fence", 1), ("position", 1)]
-    found = db.outbox.find_one({"lane": lane, **PENDING}, sort=order, hint="order")
-    if found is None:
-        return None
+    found = db.outbox.find_one({"lane": lane, **PENDING}, sort=order, skip=skip, hint="order")
+    return _pending(found) if found else None
+
+
+@translated
+def backlog(db: Database, channel: str) -> list[Pending]:
+    """What is ready for a channel in any of its lanes, due or not, oldest first."""
+    ready = {"channel_id": channel, **_NOT_A_PART, **PENDING}
+    found = db.outbox.find(ready, {"at": 1, "position": 1}, hint="lanes")
+    oldest = sorted(found, key=itemgetter("at", "position"))[:_MOST_AS_ONE]
+    ids = [document["_id"] for document in oldest]
+    whole = {one["_id"]: _pending(one) for one in db.outbox.find({"_id": {"$in": ids}, **ready})}
+    return [whole[one] for one in ids if one in whole]
+
+
+def _pending(found: Document) -> Pending:
     try:
         content = zlib.decompress(found["content"]).decode()
     except (zlib.error, TypeError, KeyError):
         content = None
+    as_stored = ("scrap", "fire_id", "at", "due_at", "first_try_at", "unended", "room", "sent")
     return Pending(
         delivery=_delivery(found),
-        parts=tuple(Part(**part) for part in found["parts"])
-        if "parts" in found
-        else (part_of(found),),
-        scrap=found.get("scrap"),
-        fire_id=found.get("fire_id"),
-        at=found["at"],
+        parts=tuple(Part(**part) for part in found.get("parts", ())) or (part_of(found),),
         content=content,
-        due_at=found["due_at"],
-        first_try_at=found.get("first_try_at"),
+        is_dissolved="dissolved" in found,
+        **{name: found[name] for name in as_stored if name in found},
     )
 
 
 @translated
-def take(db: Database, delivery: Delivery, now: datetime, until: datetime) -> bool:
-    """Lease a delivery by pushing its due time. The count of tries is the lease's token."""
+def take(db: Database, group: Sequence[Pending], now: datetime, until: datetime) -> bool:
+    """Lease the deliveries by pushing their due time. The count of tries is the lease's token."""
     # Two notifiers may read the same head; only one finds the count still as it read it.
-    update = {"$inc": {"tries": 1}, "$set": {"due_at": until}, "$min": {"first_try_at": now}}
-    as_read = {"_id": delivery.id, "tries": delivery.tries, **PENDING}
-    return db.outbox.update_one(as_read, update).matched_count == 1
+    update = {
+        "$inc": {"tries": 1, "unended": 1},
+        "$set": {"due_at": until},
+        "$min": {"first_try_at": now},
+    }
+    takes = [UpdateOne(_as_read(one.delivery), update) for one in group]
+    with time_for(len(takes) // 10):
+        return db.outbox.bulk_write(takes).matched_count == len(takes)
 
 
 @translated
-def retry(db: Database, delivery: Delivery, error: str, at: datetime) -> None:
+def retry(db: Database, group: Sequence[Pending], error: str, at: datetime) -> None:
     # The token keeps a notifier that outlived its lease from rescheduling a newer try.
-    db.outbox.update_one(_taken(delivery), {"$set": {"error": error, "due_at": at}})
+    update = {"$set": {"error": error, "due_at": at}, "$unset": {"unended": ""}}
+    with time_for(len(group) // 10):
+        db.outbox.bulk_write([UpdateOne(_taken(one.delivery), update) for one in group])
 
 
 @translated
-def finish(db: Database, pending: Pending, error: str | None, now: datetime) -> None:
-    """Mark a delivery sent, or failed for good."""
-    delivery = pending.delivery
-    outcome = {"state": "failed" if error else "sent", "tries": delivery.tries + 1, "error": error}
+def go_on(db: Database, delivery: Delivery, now: datetime, *, room: int, sent: int) -> None:
+    """With the next piece of a body that is too large for its receiver."""
+    update = {"$set": {"room": room, "sent": sent, "due_at": now}, "$unset": {"unended": ""}}
+    db.outbox.update_one(_taken(delivery), update)
+
+
+@translated
+def step_aside(db: Database, delivery: Delivery, lane: str) -> None:
+    """It goes on being tried, and no longer holds up its lane."""
+    db.outbox.update_one(_taken(delivery), {"$set": {"lane": f"{lane}:{delivery.id}"}})
+
+
+@translated
+def finish(db: Database, group: Sequence[Pending], error: str | None, now: datetime) -> None:
+    """Mark the deliveries sent, or failed for good."""
+    on_runs, of_parts, own = [], [], []
+    for pending in group:
+        tries = pending.delivery.tries + 1
+        outcome = {"state": "failed" if error else "sent", "tries": tries, "error": error}
+        on_runs += [on_its_run(part, outcome) for part in pending.parts]
+        if pending.is_bundle:
+            parts = {"_id": {"$in": [part.id for part in pending.parts]}}
+            of_parts.append(UpdateMany(parts, finished(outcome, now)))
+        own.append(UpdateOne(_taken(pending.delivery), finished(outcome, now)))
     # A run keeps the outcome after the outbox has forgotten it, so that is written first.
-    on_its_run = {"$set": {f"deliveries.$.{name}": value for name, value in outcome.items()}}
-    for parts in batches(pending.parts):
-        listed = [UpdateOne({"_id": p.run_id, "deliveries.id": p.id}, on_its_run) for p in parts]
-        with time_for(len(parts)):
-            db.runs.bulk_write(listed, ordered=False)
-            if gathered := [part.id for part in parts if part.id != delivery.id]:
-                db.outbox.update_many({"_id": {"$in": gathered}}, finished(outcome, now))
-    db.outbox.update_one(_taken(delivery), finished(outcome, now))
+    for batch in batches(on_runs):
+        with time_for(len(batch)):
+            db.runs.bulk_write(batch, ordered=False)
+    with time_for(len(on_runs)):
+        db.outbox.bulk_write([*of_parts, *own])
+
+
+def on_its_run(part: Part, values: Document) -> UpdateOne:
+    listed = {f"deliveries.$.{name}": value for name, value in values.items()}
+    return UpdateOne({"_id": part.run_id, "deliveries.id": part.id}, {"$set": listed})
 
 
 def finished(outcome: Document, now: datetime) -> Document:
@@ -181,6 +227,20 @@ def hold_back(db: Database, lane: str, until: datetime) -> None:
     """Keep the deliveries behind a waiting head from waking the notifier at every tick."""
     waiting = {"lane": lane, "tries": 0, "due_at": {"$lt": until}}
     db.outbox.update_many(waiting, {"$set": {"due_at": until}}, hint="order")
+
+
+@translated
+def wake(db: Database, channel: str, now: datetime, *, due_after: datetime) -> None:
+    """The channel works again, so what was to wait for it until later need not."""
+    waiting = {"channel_id": channel, "due_at": {"$gt": due_after}, **_NOT_A_PART}
+    with time_for(100):
+        db.outbox.update_many(waiting, {"$set": {"due_at": now}}, hint="lanes")
+
+
+@translated
+def overdue(db: Database, now: datetime) -> int:
+    failing = {"first_try_at": {"$lte": now - OVERDUE_AFTER}, **PENDING}
+    return db.outbox.count_documents(failing, hint="due")
 
 
 @translated
@@ -201,8 +261,14 @@ def unsent(db: Database, since: datetime, scrap_id: str | None = None) -> list[D
     ]
 
 
+def _as_read(delivery: Delivery) -> Document:
+    # By its channel too, since an edit may have given it another and counted its tries anew.
+    own = {"_id": delivery.id, "tries": delivery.tries, "channel": delivery.channel}
+    return {**own, "dissolved": {"$exists": False}, **PENDING}
+
+
 def _taken(delivery: Delivery) -> Document:
-    return {"_id": delivery.id, "tries": delivery.tries + 1, **PENDING}
+    return _as_read(delivery) | {"tries": delivery.tries + 1}
 
 
 def _delivery(document: Document) -> Delivery:

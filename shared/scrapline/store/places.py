@@ -1,12 +1,16 @@
 """When each place was last served, and how long its scraps have been waiting."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from pymongo.errors import DuplicateKeyError
 
-from scrapline.store.connection import Database, translated
+from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.spec.spec import PRIORITIES
+from scrapline.store.connection import Database, streamed, translated
+from scrapline.store.documents import lane, read_scrap
 from scrapline.store.schema import PENDING
 
 
@@ -36,18 +40,24 @@ def mark_told(db: Database, place: Place) -> None:
         db.places.update_one(as_read, {"$set": {"told": True}}, upsert=True)
 
 
+def waiting(db: Database, place: str, now: datetime) -> Iterator[Scrap | Damaged]:
+    lanes = [lane(place, priority) for priority in range(len(PRIORITIES))]
+    found = db.scraps.find({"priority": {"$in": lanes}, "due_at": {"$lte": now}}, hint="due")
+    return map(read_scrap, streamed(db, found))
+
+
 @translated
 def earliest_due(db: Database) -> dict[str, datetime]:
     """By place. It hops from lane to lane of the index, however many scraps wait in each."""
     earliest: dict[str, datetime] = {}
-    lane = ""  # only a place's lanes are text
+    after = ""  # only a place's lanes are text
     while first := db.scraps.find_one(
-        {"priority": {"$gt": lane}, **PENDING},
+        {"priority": {"$gt": after}, **PENDING},
         {"_id": 0, "priority": 1, "due_at": 1},
         sort=[("priority", 1), ("due_at", 1)],
         hint="due",
     ):
-        lane, place = first["priority"], first["priority"].rpartition(":")[0]
+        after, place = first["priority"], first["priority"].rpartition(":")[0]
         if isinstance(due_at := first["due_at"], datetime):
             earliest[place] = min(due_at, earliest.get(place, due_at))
     return earliest

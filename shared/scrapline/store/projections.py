@@ -48,7 +48,7 @@ def project(db: Database, run: Run, stored: parts.Stored) -> None:
         return  # somebody else has just finished this
     writes = bson.decode(zlib.decompress(projection))
     history.add(db, writes["history"])
-    history.expire(db, writes["superseded"], writes["history_until"])
+    history.expire(db, writes["superseded"], run.started_at, writes["history_until"])
     outbox.add(db, writes["outbox"])
     if writes["memory"]:
         snapshots.pin(db, run.scrap_id, run.fence, writes["snapshots"])

@@ -16,7 +16,7 @@ def keep(db: Database, scraps: Sequence[Scrap], now: datetime) -> None:
     documents = [
         {"_id": f"{scrap.id}.{scrap.revision.number}", "scrap_id": scrap.id}
         | asdict(scrap.revision)
-        | {"spec": scrap.spec.json, "expire_at": now + scrap.spec.keep.changes}
+        | {"spec": scrap.spec.json, "ended_at": now, "expire_at": now + scrap.spec.keep.changes}
         for scrap in scraps
     ]
     insert_missing(db.revisions, documents)

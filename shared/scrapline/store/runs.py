@@ -46,6 +46,13 @@ def by_id(db: Database, run_id: str) -> Run | None:
     return _read(db, document) if document else None
 
 
+@translated
+def still_kept(db: Database, run_ids: Sequence[str], now: datetime) -> set[str]:
+    # By its time too, since MongoDB deletes what has expired only when it gets round to it.
+    kept = {"_id": {"$in": list(run_ids)}, "expire_at": {"$not": {"$lte": now}}}
+    return {document["_id"] for document in db.runs.find(kept, {"_id": 1})}
+
+
 def find(
     db: Database,
     scrap_id: str | None = None,

@@ -38,6 +38,7 @@ _INDEXES = {
         IndexModel(["name", "purge_at"], name="removed", partialFilterExpression=REMOVED),
         IndexModel("tags", name="tags", sparse=True),
         IndexModel("purge_at", name="purge", sparse=True),
+        IndexModel("former_keep", name="former_keep", sparse=True),
     ],
     "runs": [
         IndexModel(["scrap_id", _NEWEST], name="of_scrap"),
@@ -61,6 +62,7 @@ _INDEXES = {
         IndexModel(
             ["channel_id", "number"], name="bundles", unique=True, partialFilterExpression=BUNDLES
         ),
+        IndexModel(["scrap_id", "channel_id"], name="of_scrap"),
         IndexModel("at", name="undelivered", partialFilterExpression=UNDELIVERED),
         _EXPIRY,
     ],

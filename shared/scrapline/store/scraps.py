@@ -9,10 +9,17 @@ from pymongo.errors import BulkWriteError
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.spec.applied import Location
 from scrapline.domain.spec.spec import Spec
 from scrapline.store import snapshots
 from scrapline.store.connection import Database, Document, streamed, time_for, translated
-from scrapline.store.documents import read_scrap, scrap_document, scrap_update
+from scrapline.store.documents import (
+    read_location,
+    read_scrap,
+    readable,
+    scrap_document,
+    scrap_update,
+)
 from scrapline.store.inserts import only_duplicates
 from scrapline.store.schema import LIVE, REMOVED
 
@@ -133,6 +140,13 @@ def write_many(db: Database, writes: Sequence[tuple[Scrap | None, Scrap]]) -> bo
 
 
 @translated
+def put_in_place(db: Database, old: Scrap | Damaged, new: Scrap) -> bool:
+    """In one write, under the same id. False if the old one has moved on since it was read."""
+    as_read = _unmoved(old) if isinstance(old, Scrap) else {"_id": old.id}
+    return db.scraps.replace_one(as_read, scrap_document(new)).matched_count == 1
+
+
+@translated
 def purge_removed(db: Database, now: datetime) -> None:
     """Forget some of the removed scraps whose retention is over."""
     over = {"purge_at": {"$lte": now}, "lease": {"$exists": False}}
@@ -145,13 +159,56 @@ def purge_removed(db: Database, now: datetime) -> None:
 
 @translated
 def purge(db: Database, scrap_id: str) -> None:
-    """Remove a scrap and its memory. Its runs stay until they expire."""
-    with time_for(_AS_SLOW_AS_WRITES):
-        db.history.delete_many({"scrap_id": scrap_id})
-    db.revisions.delete_many({"scrap_id": scrap_id})
+    """Remove a scrap and all that is stored of it. A tick then deletes its snapshots."""
     snapshots.expire_all(db, scrap_id)
+    delete_belongings(db, scrap_id)
+    delete(db, scrap_id)
+
+
+@translated
+def delete_belongings(db: Database, scrap_id: str) -> None:
+    """But for its snapshots. It only deletes, which a full database still allows."""
+    own = {"scrap_id": scrap_id}
+    with time_for(_AS_SLOW_AS_WRITES):
+        large = {"$or": [{name: {"$type": "array"}} for name in ("changes", "met", "projection")]}
+        for run in db.runs.find(own | large, {"changes": 1, "met": 1, "projection": 1}):
+            ids = [part for value in run.values() if isinstance(value, list) for part in value]
+            db.parts.delete_many({"_id": {"$in": ids}})
+    for collection in (db.outbox, db.runs, db.history, db.revisions):
+        with time_for(_AS_SLOW_AS_WRITES):
+            collection.delete_many(own)
     db.latest.delete_one({"_id": scrap_id})
+
+
+@translated
+def delete(db: Database, scrap_id: str) -> None:
     db.scraps.delete_one({"_id": scrap_id})
+
+
+@translated
+def with_former_keep(db: Database, limit: int) -> list[Scrap]:
+    found = db.scraps.find({"former_keep": {"$exists": True}}, hint="former_keep").limit(limit)
+    return [scrap for scrap in map(read_scrap, found) if isinstance(scrap, Scrap)]
+
+
+@translated
+def by_ids(db: Database, scrap_ids: Sequence[str]) -> list[Scrap]:
+    found = db.scraps.find({"_id": {"$in": list(scrap_ids)}})
+    return [scrap for scrap in map(read_scrap, found) if isinstance(scrap, Scrap)]
+
+
+@translated
+def files(db: Database) -> dict[str, Location]:
+    """By name: the file of each scrap that has one."""
+    found = db.scraps.find({"applied.file": {"$type": "object"}, **LIVE}, {"name": 1, "applied": 1})
+    return dict(
+        readable(lambda one: (one["name"], read_location(one["applied"]["file"])), found, "scrap")
+    )
+
+
+def removed_starting_with(db: Database, prefix: str, tag: str | None) -> Iterator[Scrap | Damaged]:
+    query = {key: value for key, value in _starting_with(prefix, tag).items() if key != "mode"}
+    return map(read_scrap, streamed(db, db.scraps.find(query | REMOVED).sort("name")))
 
 
 @translated

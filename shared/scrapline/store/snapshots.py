@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pymongo import UpdateOne
 
 from scrapline.domain.hashing import new_id
+from scrapline.domain.spec.recipe import Keep
 from scrapline.store.connection import Database, Document, time_for, translated
 
 _AT_ONCE = datetime(1970, 1, 1, tzinfo=UTC)
@@ -22,17 +23,27 @@ class File:
     size: int | None  # None until it has been written
 
 
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """When a run saw some pages, and so how long they stay."""
+
+    at: datetime
+    keep: Keep
+    is_evidence: bool  # the run failed
+
+
 @translated
-def reserve(
-    db: Database, scrap_id: str, digests: Sequence[str], keep_until: datetime
-) -> dict[str, File]:
-    """A file for each digest, which stays until then. It is listed first, so none is orphaned."""
+def reserve(db: Database, scrap_id: str, digests: Sequence[str], seen: Sighting) -> dict[str, File]:
+    """A file for each digest. It is listed before it is written, so none is orphaned."""
+    # The time is kept too, so that an edit of `keep` can work the expiry out again.
+    times = {"failed_at" if seen.is_evidence else "seen_at": seen.at}
+    times["keep_until"] = seen.at + seen.keep.for_snapshot(is_evidence=seen.is_evidence)
     contents = {f"{scrap_id}:{digest}": digest for digest in digests}
     upserts = [
         UpdateOne(
             {"content": content},
             {
-                "$max": {"keep_until": keep_until},
+                "$max": times,
                 "$setOnInsert": {
                     "_id": f"snapshots/{scrap_id}/{new_id()}.gz",
                     "scrap_id": scrap_id,
@@ -104,6 +115,11 @@ def take_expired(db: Database, now: datetime, scrap_id: str | None, limit: int) 
     db.snapshots.update_many({"_id": {"$in": keys}, **expired}, {"$unset": {"content": ""}})
     taken = db.snapshots.find({"_id": {"$in": keys}, "content": {"$exists": False}}, {"_id": 1})
     return [document["_id"] for document in taken]
+
+
+@translated
+def keys_of(db: Database, scrap_id: str) -> list[str]:
+    return [document["_id"] for document in db.snapshots.find({"scrap_id": scrap_id}, {"_id": 1})]
 
 
 @translated

@@ -41,16 +41,19 @@ _PARTS = (api, openapi, signing_in, editor, overview, feed, tags, run)
 _OF_A_SCRAP = (exports, repair, revisions, scrap)
 
 
-def dashboard(runtime: Runtime, token: str | None, hosts: list[str]) -> Starlette:
+def dashboard(
+    runtime: Runtime, token: str, hosts: list[str], *, is_guessable: bool = True
+) -> Starlette:
+    """A token that a person chose `is_guessable`, and wrong guesses at it are slowed."""
     app = Starlette(
         routes=[
             *(route for part in (*_PARTS, *_OF_A_SCRAP) for route in part.ROUTES),
             Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
         ],
-        middleware=[Middleware(Gate, hosts=hosts, refuse=_problem, has_token=bool(token))],
+        middleware=[Middleware(Gate, hosts=hosts, refuse=_problem)],
         exception_handlers={ScraplineError: _problem, HTTPException: _problem},
     )
-    app.state.runtime, app.state.token = runtime, token
+    app.state.runtime, app.state.token, app.state.is_guessable = runtime, token, is_guessable
     return app
 
 
@@ -69,10 +72,9 @@ def _problem(request: Request, error: Exception) -> Response:
 
 
 def _page_of(request: Request, code: int, message: str) -> Response:
-    path, query = request.scope["path"], request.scope["query_string"].decode(errors="replace")
-    if path.startswith("/api"):
+    if request.scope["path"].startswith("/api"):
         return JSONResponse({"error": message}, code)
     if code == 401:
-        asked_for = f"{path}?{query}" if query else path
+        asked_for = signing_in.asked_for(request)
         return signing_in.sign_in_page(request, 401, asked_for if request.method == "GET" else "/")
     return render(request, "problem.html", code, private=True, code=code, message=message)

@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from scrapline.domain.errors import ScraplineError
-from scrapline.web.signing_in import require_token
+from scrapline.web.signing_in import require_token, sign_in_by_link
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -27,19 +27,15 @@ _HEADERS = {
 }
 
 
+_SIGN_IN_PAGE = {"/login", "/static/style.css", "/static/icon.svg", "/static/page.js"}
+
+
 class Gate:
     def __init__(
-        self,
-        app: ASGIApp,
-        hosts: list[str],
-        refuse: Callable[[Request, Exception], Response],
-        *,
-        has_token: bool,
+        self, app: ASGIApp, hosts: list[str], refuse: Callable[[Request, Exception], Response]
     ) -> None:
-        self._app, self._has_token, self._refuse = app, has_token, refuse
-        self._hosts = {"localhost", *(host.lower() for host in hosts)}
-        if has_token:
-            self._hosts.add(socket.gethostname().lower())
+        self._app, self._refuse = app, refuse
+        self._hosts = {host.lower() for host in ("localhost", socket.gethostname(), *hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -51,7 +47,9 @@ class Gate:
         request, answer = Request(scope), self._app
         try:
             self._check_origin(request)
-            if self._has_token and path != "/login" and not path.startswith("/static/"):
+            if request.method == "GET" and "token" in request.query_params:
+                answer = await run_in_threadpool(sign_in_by_link, request)
+            elif path not in _SIGN_IN_PAGE:
                 await run_in_threadpool(require_token, request)
         except (HTTPException, ScraplineError) as error:
             answer = self._refuse(request, error)
@@ -79,5 +77,6 @@ class Gate:
         name, colon, port = host.rpartition(":")
         name = name if colon and port.isdigit() else host
         with suppress(ValueError):
-            return ip_address(name.strip("[]")).is_loopback or self._has_token
+            ip_address(name.strip("[]"))
+            return True
         return name in self._hosts

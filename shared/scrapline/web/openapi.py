@@ -51,7 +51,7 @@ def document() -> Schema:
         "openapi": "3.1.0",
         "info": {"title": "Scrapline", "version": __version__},
         "paths": paths,
-        "security": [{}, {"token": []}],
+        "security": [{"token": []}],
         "components": {
             "schemas": shared["$defs"] | {"Error": _ERROR},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},

@@ -17,7 +17,7 @@ from scrapline.domain.changes.comparison import Change, key_digest
 from scrapline.domain.counting import count
 from scrapline.domain.durations import relative
 from scrapline.web import charts, notices
-from scrapline.web.services import runtime, token
+from scrapline.web.services import runtime
 
 _LONGEST_PIECE = 500  # of a changed passage, on a page that links to the whole of it
 
@@ -92,7 +92,7 @@ def render(
         "now": datetime.now(UTC),
         "notice": notices.waiting(request),
         "database": None if private else runtime(request).connection.label,
-        "is_signed_in": bool(token(request)) and not private,
+        "is_signed_in": not private,
     }
     response = HTMLResponse(_templates.get_template(template).render(common | values), status)
     if common["notice"]:

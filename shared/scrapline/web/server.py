@@ -8,6 +8,7 @@ from ipaddress import ip_address
 import uvicorn
 
 from scrapline.domain.errors import BadInputError, UnavailableError
+from scrapline.local import dashboard_token
 from scrapline.local.runtime import Runtime
 from scrapline.web.app import SHORTEST_TOKEN, dashboard
 
@@ -15,7 +16,10 @@ from scrapline.web.app import SHORTEST_TOKEN, dashboard
 def listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        if not ip_address(address[0]).is_loopback and len(_token() or "") < SHORTEST_TOKEN:
+        if (
+            not ip_address(address[0]).is_loopback
+            and len(dashboard_token.given_token() or "") < SHORTEST_TOKEN
+        ):
             raise BadInputError(
                 f"Binding to {host} opens the dashboard to other machines, so it needs a token. "
                 f"Set SCRAPLINE_UI_TOKEN to {SHORTEST_TOKEN} or more random characters."
@@ -33,8 +37,9 @@ class Server:
 
     def __init__(self, runtime: Runtime, listener: socket.socket) -> None:
         hosts = os.environ.get("SCRAPLINE_UI_HOSTS", "").replace(",", " ").split()
+        token = dashboard_token.token(runtime.settings.home)
         config = uvicorn.Config(
-            dashboard(runtime, _token(), hosts),
+            dashboard(runtime, token, hosts, is_guessable=bool(dashboard_token.given_token())),
             log_level="error",
             lifespan="off",
             ws="none",
@@ -54,7 +59,3 @@ class Server:
     def close(self) -> None:
         self._server.should_exit = True
         self._thread.join()
-
-
-def _token() -> str | None:
-    return os.environ.get("SCRAPLINE_UI_TOKEN") or None

@@ -29,8 +29,8 @@ def client(request: Request) -> Client:
     return client_on(runtime(request))
 
 
-def token(request: Request) -> str | None:
-    found: str | None = request.app.state.token
+def token(request: Request) -> str:
+    found: str = request.app.state.token
     return found
 
 

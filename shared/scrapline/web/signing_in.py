@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from urllib.parse import urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -12,16 +13,15 @@ from scrapline.manage import access
 from scrapline.web.rendering import render
 from scrapline.web.services import Fields, posted, runtime, token
 
-_COOKIE = "scrapline_session"
 _CHALLENGE = 'Bearer realm="Scrapline"'
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 def require_token(request: Request) -> None:
     """Raises HTTPException unless the request has the token or a session."""
-    cookie = request.cookies.get(_COOKIE)
+    cookie = request.cookies.get(_cookie_name(request))
     if cookie and access.is_signed_in(
-        runtime(request).db, token(request) or "", cookie, datetime.now(UTC)
+        runtime(request).db, token(request), cookie, datetime.now(UTC)
     ):
         return
     given = re.sub(r"(?i)^bearer +", "", request.headers.get("authorization", ""))
@@ -34,6 +34,16 @@ def require_token(request: Request) -> None:
     )
 
 
+def sign_in_by_link(request: Request) -> Response:
+    """It leads on to the same page without the token, which so leaves the address bar."""
+    return _sign_in(request, {"token": request.query_params["token"], "then": asked_for(request)})
+
+
+def asked_for(request: Request) -> str:
+    query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+    return f"{request.scope['path']}?{query}" if query else request.scope["path"]
+
+
 def sign_in_page(request: Request, status: int, then: str, problem: str | None = None) -> Response:
     response = render(request, "login.html", status, private=True, then=then, problem=problem)
     if status == 401:
@@ -42,7 +52,7 @@ def sign_in_page(request: Request, status: int, then: str, problem: str | None =
 
 
 def _ask(request: Request) -> Response:
-    return sign_in_page(request, 200, "/") if token(request) else RedirectResponse("/", 303)
+    return sign_in_page(request, 200, "/")
 
 
 def _sign_in(request: Request, fields: Fields) -> Response:
@@ -54,8 +64,8 @@ def _sign_in(request: Request, fields: Fields) -> Response:
         return sign_in_page(request, 429, then, str(error))
     response = RedirectResponse(then, 303)
     response.set_cookie(
-        _COOKIE,
-        access.sign_in(runtime(request).db, token(request) or "", datetime.now(UTC)),
+        _cookie_name(request),
+        access.sign_in(runtime(request).db, token(request), datetime.now(UTC)),
         max_age=int(access.SESSION_LENGTH.total_seconds()),
         httponly=True,
         samesite="lax",  # so that a link in a mail opens without asking again
@@ -66,16 +76,23 @@ def _sign_in(request: Request, fields: Fields) -> Response:
 
 
 def _sign_out(request: Request, fields: Fields) -> Response:
-    cookie, everywhere = request.cookies.get(_COOKIE, ""), "everywhere" in fields
-    access.sign_out(runtime(request).db, token(request) or "", cookie, everywhere=everywhere)
+    cookie, everywhere = request.cookies.get(_cookie_name(request), ""), "everywhere" in fields
+    access.sign_out(runtime(request).db, token(request), cookie, everywhere=everywhere)
     response = RedirectResponse("/login", 303)
-    response.delete_cookie(_COOKIE)
+    response.delete_cookie(_cookie_name(request))
     return response
 
 
+def _cookie_name(request: Request) -> str:
+    """A browser shares cookies between ports, so the demo's dashboard would sign another out."""
+    return f"scrapline_session_{request.url.port}" if request.url.port else "scrapline_session"
+
+
 def _is_the_token(request: Request, given: str) -> bool:
-    if (wanted := token(request)) is None:
-        return False
+    wanted = token(request)
+    # Every account on a laptop has one address, so a wait would let another lock the owner out.
+    if not request.app.state.is_guessable:
+        return access.is_same_token(wanted, given)
     address = request.client.host if request.client else ""
     return access.is_the_token(runtime(request).db, wanted, given, address, datetime.now(UTC))
 

@@ -20,6 +20,7 @@ NOTICES = {
     "scrap.suspended": ("is suspended", "It keeps killing its worker. Mend it, then resume it."),
     "quota.exhausted": ("is out of quota", "It will run again in the next period."),
     "place.unserved": ("is waiting for its place", "What is due runs once it is served."),
+    "database.filling": ("is filling up", "Once it is full, this is the last that you hear."),
     "scrap.test": ("can reach you", "This is a test. Its alerts will arrive here."),
 }
 
@@ -91,9 +92,15 @@ def notice(body: dict[str, Any]) -> Note:
     """Of one scrap, from what a webhook would be sent."""
     data, (news, advice) = body["data"], NOTICES[body["type"]]
     repair = data if body["type"] == "scrap.repaired" else data.get("repair")
+    who = "Scrapline's database" if body["type"] == "database.filling" else data["scrap"]
     return Note(
-        title=inert(f"{data['scrap']} {news}"),
-        blocks=[*map(inert, [data.get("error", ""), *about_repair(repair, data["scrap"])]), advice],
+        title=inert(f"{who} {news}"),
+        blocks=[
+            *map(
+                inert, [*data.get("error", "").splitlines(), *about_repair(repair, data["scrap"])]
+            ),
+            advice,
+        ],
         link=safe_link(data["url"]),
         is_failure="error" in data,
     )

@@ -82,7 +82,8 @@ class Note:
         total, used = self.changes, 0
         shown: list[str] = []
         ending = f"\n{self.link}" if self.link and len(self.link) < room // 3 else ""
-        reserved = len(f"\n… and {total:,} more, of {total:,} changes{ending}")
+        for_names = min(room // 5, _LONGEST_LINE) if self.is_digest else 0
+        reserved = len(f"\n… and {total:,} more, of {total:,} changes{ending}") + for_names
         for block in (*self.blocks, *self._row_blocks(dashboard)):
             if used + len(block) + reserved > room:
                 if not shown and room - reserved > 20:
@@ -91,14 +92,21 @@ class Note:
             shown.append(block)
             used += len(block) + 1
         if len(shown) < total:
-            shown.append(f"… and {total - len(shown):,} more, of {total:,} changes")
+            left_out = dict.fromkeys(
+                r.scrap for r in self.rows[max(0, len(shown) - len(self.blocks)) :]
+            )
+            names = (
+                _cut(f": {inert(', '.join(left_out))}", for_names) if for_names and left_out else ""
+            )
+            shown.append(f"… and {total - len(shown):,} more, of {total:,} changes{names}")
         elif self.has_own_links:
             ending = ""
         return _cut("\n".join(shown).lstrip("\n") + ending, room)
 
     def as_html(self, dashboard: str | None = None) -> str:
         """For mail. Nothing that was scraped can become markup."""
-        parts = [f"<p>{html.escape(block)}</p>" for block in self.blocks if block]
+        blocks = (html.escape(block).replace("\n", "<br>") for block in self.blocks if block)
+        parts = [f"<p>{block}</p>" for block in blocks]
         if self.rows:
             rows = "".join(self._html_rows(dashboard))
             parts.append(f'<table style="border-collapse:collapse">\n{rows}</table>')

@@ -39,7 +39,7 @@ def unchanged(spec: Spec, known: Baseline | None, scraped: Scraped) -> Review | 
         return None
     if scraped.not_modified:
         return Review(baseline=known)
-    if known.has_snapshots != bool(spec.keep.pages and scraped.snapshots):
+    if known.has_snapshots != bool(spec.keep.good_pages and scraped.snapshots):
         return None
     fresh = _baseline(spec, scraped, known.coverage, known.count)
     if (fresh.digest, fresh.coverage.reach) != (known.digest, known.coverage.reach):

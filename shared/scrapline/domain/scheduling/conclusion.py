@@ -16,12 +16,11 @@ from scrapline.domain.scheduling.run import Record, Run
 from scrapline.domain.scheduling.scrap import Scrap, Verdict
 from scrapline.domain.snapshots import KeptSnapshot, evidence_in
 from scrapline.domain.spec.channels import apprise_url
+from scrapline.domain.spec.credentials import masked_address
 from scrapline.domain.spec.placeholders import PLACEHOLDER, substitute
 from scrapline.domain.spec.repairs import Repair, old_and_new
 from scrapline.domain.spec.spec import Spec
 
-# A worker that is frozen for less than this still finds its run recorded, and changes nothing.
-_SHORTEST_KEEP = timedelta(hours=48)
 _LONGEST_ERROR = 1000
 
 
@@ -32,7 +31,7 @@ def conclude(
     review: Review | None = None,
     snapshots: tuple[KeptSnapshot, ...] = (),
 ) -> Record:
-    """`scrap` holds a started lease. `review` is given exactly when the result is good."""
+    """`scrap` holds a started lease. `review` is given for a good result that was compared."""
     run = _run(scrap, scraped, now, snapshots)
     if review:
         untold = scrap.repairs.untold
@@ -54,13 +53,13 @@ def conclude(
     keep = scrap.spec.keep
     return Record(
         run=run,
-        expire_at=now + max(keep.changes if run.changes else keep.runs, _SHORTEST_KEEP),
+        expire_at=now + keep.for_run(has_changes=bool(run.changes)),
         memory=review.memory if review else None,
         entries=review.entries if review else (),
         superseded=review.superseded if review else (),
-        history_until=now + max(keep.changes, _SHORTEST_KEEP),
+        history_until=now + keep.for_run(has_changes=True),
         contents=contents_of(run),
-        due_at={d.id: _due_at(scrap, run, d, now) for d in deliveries},
+        due_at={d.id: due_at_of(scrap, run, d, now) for d in deliveries},
     )
 
 
@@ -147,7 +146,7 @@ def _owed(scrap: Scrap, run: Run) -> Iterator[tuple[DeliveryType, str]]:
             yield from ((kind, channel) for channel in recipients)
 
 
-def _due_at(scrap: Scrap, run: Run, delivery: Delivery, now: datetime) -> datetime:
+def due_at_of(scrap: Scrap, run: Run, delivery: Delivery, now: datetime) -> datetime:
     channel = json.loads(delivery.channel)
     if gathering_of(delivery.type, channel) == "digest":
         return digest_due_at(channel, scrap.spec.schedule.zone.key, now)
@@ -162,4 +161,5 @@ def _link(scrap: Scrap, fire_at: datetime) -> str:
         lambda text: local.strftime(text[5:]) if text.startswith("fire:") else None,
         in_url=True,
     )
-    return f"{url.partition(':')[0]}://{scrap.spec.host}/" if PLACEHOLDER.search(url) else url
+    is_private = PLACEHOLDER.search(url) or masked_address(url) != url
+    return f"{url.partition(':')[0]}://{scrap.spec.host}/" if is_private else url

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.changes.scraped import Outcome
+from scrapline.domain.spec.applied import AppliedFrom
 from scrapline.domain.spec.repairs import Repairs
 from scrapline.domain.spec.revisions import Revision
 from scrapline.domain.spec.spec import Spec
@@ -78,6 +79,8 @@ class Scrap:
     spec: Spec
     revision: Revision = field(default_factory=Revision)  # of that spec
     repairs: Repairs = field(default_factory=Repairs)
+    applied: AppliedFrom | None = None  # unless it was made in the dashboard
+    former_keep: str | None = None  # as JSON: the `keep` that what is stored still expires by
     mode: Mode = "active"
     rev: int = 0  # bumped by every write
     fence: int = 0  # bumped by every claim; orders results
@@ -96,6 +99,7 @@ class Scrap:
     dead_fire_at: datetime | None = None
     last: LastRun | None = None
     last_ok_at: datetime | None = None
+    baseline_fire_at: datetime | None = None  # the nominal time of the page in its baseline
     trend: tuple[float, ...] = ()
     purge_at: datetime | None = None  # once removed: until when it can be brought back
 
@@ -118,6 +122,13 @@ class Scrap:
         was_light = known is not None and known.light and known.shape == self.spec.shape
         has_room = self.spec.retry.attempts > 1 and self.spec.timeout >= _LIGHT_TIMEOUT
         return was_light and is_first and has_room and not self.broken
+
+    def is_overtaken(self, fire: Fire) -> bool:
+        """Whether a fire asks for an older page than the baseline's, as a late redrive may."""
+        newest = self.baseline_fire_at or (self.last_ok_at if fire.trigger == "redrive" else None)
+        if not (self.baseline and newest and self.spec.depends_on_time and fire.at < newest):
+            return False
+        return self.spec.times_at(fire.at) != self.spec.times_at(newest)
 
     @property
     def state(self) -> str:

@@ -4,6 +4,7 @@ The store writes the result only if the scrap's `rev` has not moved since it was
 otherwise reads again. So every function here sees the current spec and mode.
 """
 
+import json
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,6 +13,8 @@ from scrapline.domain.alerts.deliveries import channel_id
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Fire, LastRun, Lease, Request, Scrap, iso
+from scrapline.domain.spec.applied import AppliedFrom
+from scrapline.domain.spec.recipe import Keep
 from scrapline.domain.spec.repairs import MOST_REPAIRS, Repairs, after_edit
 from scrapline.domain.spec.revisions import Origin, Revision
 from scrapline.domain.spec.spec import Spec
@@ -30,6 +33,7 @@ def edited(scrap: Scrap, spec: Spec, now: datetime, origin: Origin = "file") -> 
         return scrap
     spec, repairs = after_edit(scrap.spec, scrap.repairs, spec)
     changes: dict[str, Any] = {"spec": spec, "revision": _revised(scrap, spec, now, origin)}
+    changes["former_keep"] = _former_keep(scrap, spec)
     if repairs != scrap.repairs:
         changes["repairs"] = repairs
     if spec.schedule.cadence != scrap.spec.schedule.cadence:
@@ -39,6 +43,16 @@ def edited(scrap: Scrap, spec: Spec, now: datetime, origin: Origin = "file") -> 
     if _unstarted(scrap) and (spec.host, spec.account, spec.place) != claimed_for:
         changes["lease"] = None
     return _next(scrap, **changes)
+
+
+def applied_from(scrap: Scrap, applied: AppliedFrom) -> Scrap:
+    return scrap if scrap.applied == applied else _next(scrap, applied=applied)
+
+
+def keep_applied(scrap: Scrap, keep: Keep) -> Scrap:
+    """What is stored now expires by `keep`. A live run may yet store more by the old one."""
+    is_done = scrap.former_keep and scrap.spec.keep == keep and not scrap.lease
+    return _next(scrap, former_keep=None) if is_done else scrap
 
 
 def repaired(scrap: Scrap, spec: Spec, now: datetime, *, by_itself: bool = False) -> Scrap:
@@ -78,6 +92,10 @@ def deleted(scrap: Scrap, now: datetime) -> Scrap:
     return _next(scrap, mode="deleted", lease=lease, purge_at=now + retention)
 
 
+def purged(scrap: Scrap, now: datetime) -> Scrap:
+    return replace(deleted(scrap, now), purge_at=now)
+
+
 def restored(removed: Scrap, spec: Spec, now: datetime, origin: Origin = "file") -> Scrap:
     """Scheduled as a new scrap is, but with its memory. A run that is still live goes on."""
     spec, repairs = after_edit(removed.spec, removed.repairs, spec)
@@ -89,6 +107,7 @@ def restored(removed: Scrap, spec: Spec, now: datetime, origin: Origin = "file")
         spec=spec,
         revision=_revised(removed, spec, now, origin),
         repairs=repairs,
+        former_keep=_former_keep(removed, spec),
         mode="active",
         purge_at=None,
         fire=fire,
@@ -99,11 +118,11 @@ def restored(removed: Scrap, spec: Spec, now: datetime, origin: Origin = "file")
     )
 
 
-def moved(scrap: Scrap, fence: int) -> Scrap:
+def moved(scrap: Scrap, fence: int, rev: int) -> Scrap:
     """Into another database, where no worker holds it."""
     # Its memory may be a run newer than this summary of it, so the next run has to read that.
     baseline = scrap.baseline and replace(scrap.baseline, digest="", validator=None)
-    return _next(scrap, lease=None, fence=fence, baseline=baseline)
+    return _next(replace(scrap, rev=rev), lease=None, fence=fence, baseline=baseline)
 
 
 def requested(scrap: Scrap, now: datetime) -> Scrap:
@@ -186,6 +205,8 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
         changes |= {"baseline": run.baseline, "trend": _trend(scrap, run)}
     if run.outcome == "ok":
         changes |= {"last_ok_at": ended_at, "failing": False, "untold": (), "crashes": 0}
+        if scrap.spec.depends_on_time and not scrap.is_overtaken(run.fire):
+            changes["baseline_fire_at"] = run.fire.at
         if run.repair and scrap.repairs.untold:
             changes["repairs"] = replace(scrap.repairs, untold=None)
         if run.fire.at == scrap.dead_fire_at:
@@ -226,6 +247,11 @@ def _revised(scrap: Scrap, spec: Spec, now: datetime, origin: Origin) -> Revisio
     if spec.json == scrap.spec.json:
         return scrap.revision
     return Revision(number=scrap.revision.number + 1, origin=origin, at=now)
+
+
+def _former_keep(scrap: Scrap, spec: Spec) -> str | None:
+    is_edited = spec.keys.get("keep") != scrap.spec.keys.get("keep")
+    return scrap.former_keep or (json.dumps(scrap.spec.keys.get("keep", {})) if is_edited else None)
 
 
 def _baseline_fire(fire_id: str, spec: Spec, now: datetime) -> Fire | None:

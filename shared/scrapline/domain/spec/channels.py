@@ -1,5 +1,6 @@
 """A channel as it is stored: an Apprise URL, or the keys of one or of a webhook."""
 
+from scrapline.domain.spec.credentials import masked_address
 from scrapline.domain.spec.schedule import Schedule
 
 Channel = str | dict[str, str]
@@ -10,9 +11,14 @@ def apprise_url(channel: Channel) -> str | None:
     return channel if isinstance(channel, str) else channel.get("to")
 
 
-def label(channel: Channel) -> str:
-    """Channels hold only references to their credentials, so they are safe to show."""
+def address(channel: Channel) -> str:
+    """As it was written, with its secrets still references."""
     return channel if isinstance(channel, str) else channel.get("to") or channel.get("webhook", "?")
+
+
+def label(channel: Channel) -> str:
+    """Its address, safe to show."""
+    return masked_address(address(channel))
 
 
 def digest_schedule(channel: Channel, timezone: str) -> Schedule | None:

@@ -8,7 +8,7 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
-from scrapline.domain.durations import parse_duration
+from scrapline.domain.durations import FOREVER, parse_duration
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 
 T = TypeVar("T")
@@ -56,6 +56,7 @@ class Form(Enum):
     PERIOD = auto()
     TAGS = auto()
     PLACE = auto()
+    RETENTION = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,7 +141,7 @@ def _read(hint: Any, value: Any) -> Any:
         elif origin is Mapping and isinstance(value, dict):
             return {name: _read(get_args(option)[1], member) for name, member in value.items()}
         elif option is timedelta:
-            return parse_duration(value)
+            return FOREVER if value == "forever" else parse_duration(value)
     return value
 
 

@@ -23,7 +23,7 @@ Pattern = Annotated[str, Form.PATTERN]
 Locale = Annotated[str, Form.LOCALE]
 Headers = Mapping[Annotated[str, Form.HEADER_NAME], Annotated[str, Form.HEADER_VALUE]]
 Method = Literal["GET", "POST", "PUT", "PATCH"]
-Retention = Annotated[timedelta, Between("0s", "36500d")]
+Retention = Annotated[timedelta, Form.RETENTION]
 FieldType = Literal["text", "int", "number", "bool", "date", "url", "money"]
 
 PRODUCT_TYPES: dict[str, FieldType] = {
@@ -133,7 +133,20 @@ class Expect:
 class Keep:
     runs: Retention = timedelta(days=30)
     changes: Retention = timedelta(days=365)
-    pages: Retention = timedelta(days=30)
+    pages: Retention | None = None
+
+    @property
+    def good_pages(self) -> timedelta:
+        return self.changes if self.pages is None else self.pages
+
+    def for_run(self, *, has_changes: bool) -> timedelta:
+        # A worker that is frozen for less than this still finds its run recorded.
+        return max(self.changes if has_changes else self.runs, timedelta(hours=48))
+
+    def for_snapshot(self, *, is_evidence: bool) -> timedelta:
+        is_usual = is_evidence and self.pages is None
+        # However short it is, a file has to last until its run has been projected.
+        return max(timedelta(days=30) if is_usual else self.good_pages, timedelta(minutes=20))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,16 +1,16 @@
 """Filling in secrets and the fire's time at the moment of use, and hiding the secrets after."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
 from scrapline.domain.money import Money
 from scrapline.domain.ports import Secrets
+from scrapline.domain.spec.credentials import MASK, Credential
 from scrapline.domain.spec.placeholders import substitute
 from scrapline.domain.spec.spellings import SHORT_NUMBER, escaped_anyhow, usual_spellings
 
-MASK = "***"
 # Hiding anything shorter would shred the text around it, and so give it away.
 _SHORTEST_MASKED = 4
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.+Z-]+)?")
@@ -52,6 +52,14 @@ class Resolver:
             self._hidden[value] = confined or self._hidden.get(value, False)
             spellings = {*self.spellings, *usual_spellings(value)}
             self.spellings, self._any = sorted(spellings, key=len, reverse=True), None
+        if re.fullmatch(r"0+[1-9][0-9]{7,}", value):  # as a number, it comes back without its zeros
+            self.hide(value.lstrip("0"), confined=confined)
+
+    def hide_all(self, credentials: Iterable[Credential]) -> None:
+        """Of a stored scrap. They go where they always went, so that it still runs."""
+        for credential in credentials:
+            for value in {credential.value, credential.value.rpartition(" ")[2]}:
+                self.hide(value, confined=False)
 
     def reveals_secret(self, text: str) -> bool:
         return any(_is_in(text, value) for value in self._hidden)
@@ -81,6 +89,11 @@ class Resolver:
         """A copy of a JSON value. A price or a date that equals a short number stays as it is."""
         if isinstance(value, list):
             return [self.mask_value(member) for member in value]
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            digits = (
+                f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+            )
+            return MASK if any(s in digits for s in self._long_spellings) else value
         is_typed = Money.of(value) or (isinstance(value, str) and _DATE.fullmatch(value))
         if is_typed and not any(s in str(value) for s in self._long_spellings):
             return value

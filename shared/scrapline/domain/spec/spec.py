@@ -7,7 +7,7 @@ schedule a scrap that a newer release stored. Everything else is in `recipe`.
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,8 +15,9 @@ from urllib.parse import urlsplit
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.hashing import fingerprint
 from scrapline.domain.spec.channels import Channel
+from scrapline.domain.spec.credentials import Credential, credentials_in, masked, masked_address
 from scrapline.domain.spec.keys import Trait, read_known, read_stored
-from scrapline.domain.spec.placeholders import SECRET
+from scrapline.domain.spec.placeholders import PLACEHOLDER, SECRET
 from scrapline.domain.spec.recipe import Keep, Recipe, Retry, keys_with
 from scrapline.domain.spec.schedule import Schedule
 
@@ -80,6 +81,30 @@ class Spec:
     @property
     def secret_names(self) -> list[str]:
         return sorted(set(SECRET.findall(self.json)))
+
+    @property
+    def depends_on_time(self) -> bool:
+        return "${fire:" in self.json
+
+    def times_at(self, fire_at: datetime) -> list[str]:
+        """What its ${fire:...} placeholders stand for in that fire."""
+        local = fire_at.astimezone(self.schedule.zone)
+        forms = (text[5:] for text in PLACEHOLDER.findall(self.json) if text.startswith("fire:"))
+        return [local.strftime(form) if form else local.isoformat() for form in forms]
+
+    @cached_property
+    def credentials(self) -> list[Credential]:
+        """Those that are typed out. Only a scrap that is tried, or was stored long ago, has any."""
+        return credentials_in(self.keys)
+
+    @property
+    def shown(self) -> dict[str, Any]:
+        """Its keys, for output."""
+        return masked(self.keys)
+
+    @property
+    def shown_url(self) -> str:
+        return masked_address(self.url)
 
     @cached_property
     def shape(self) -> str:

@@ -10,9 +10,10 @@ from typing import Literal
 from scrapline.disk import PRIVATE, unwritable, write_whole
 from scrapline.domain.errors import InvalidScrapError
 from scrapline.domain.items import clean
+from scrapline.domain.spec.credentials import SecretNames
 from scrapline.domain.spec.keys import keys_of
 from scrapline.domain.spec.recipe import Recipe
-from scrapline.files.importers.credentials import Credentials
+from scrapline.files.importers.credentials import taken_out
 from scrapline.files.importers.job import Job
 from scrapline.files.reader import read_text
 from scrapline.files.writer import to_yaml
@@ -36,14 +37,14 @@ def write_all(jobs: Iterable[Job], source: Path, folder: Path) -> Iterator[Impor
     except OSError as error:
         raise unwritable(folder, error) from None
     names: set[str] = set()
-    stems, credentials = {"defaults"}, Credentials()
+    stems, secret_names = {"defaults"}, SecretNames()
     for job in jobs:
         name = _unused(_printable(job.name), " ", names)
         if job.refusal:
             yield Imported(name=name, result="skipped", notes=[job.refusal])
             continue
         stem = _unused("-".join(re.findall(r"[^\W_]+", name.lower()))[:60] or "job", "-", stems)
-        yield _write(job, name, folder / f"{stem}.yaml", credentials, mode)
+        yield _write(job, name, folder / f"{stem}.yaml", secret_names, mode)
 
 
 def _mode_of(source: Path) -> int:
@@ -52,8 +53,8 @@ def _mode_of(source: Path) -> int:
     return PRIVATE if is_shut_in else PRIVATE | (source.stat().st_mode & 0o066)
 
 
-def _write(job: Job, name: str, path: Path, credentials: Credentials, mode: int) -> Imported:
-    keys, needed = credentials.taken_out(path.stem, job.keys)
+def _write(job: Job, name: str, path: Path, secret_names: SecretNames, mode: int) -> Imported:
+    keys, needed = taken_out(secret_names, path.stem, job.keys)
     notes = [*job.differences, *(f"Set the secret {n} to {what}." for n, what in needed.items())]
     comments = "".join(f"# {_printable(note)}\n" for note in notes)
     text = comments + to_yaml(

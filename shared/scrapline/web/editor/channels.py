@@ -1,10 +1,9 @@
 """Where alerts go. What is typed for a channel is stored as one secret, and never shown again."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from secrets import token_hex
-from urllib.parse import quote, urlencode
 
 from scrapline.domain.errors import BadInputError, ScrapeError
 from scrapline.domain.ports import Secrets
@@ -12,6 +11,14 @@ from scrapline.domain.spec.channels import Channel, apprise_url, label
 from scrapline.domain.spec.placeholders import SECRET
 from scrapline.net.address import Target
 from scrapline.net.apprise import find_service
+from scrapline.web.editor.channel_urls import (
+    Typed,
+    discord_url,
+    mail_url,
+    ntfy_url,
+    slack_url,
+    telegram_url,
+)
 from scrapline.web.editor.draft import Draft
 
 DIGESTS = {
@@ -20,8 +27,6 @@ DIGESTS = {
     "0 7 * * *": "Together, each morning at 7",
     "0 7 * * 1": "Together, on Mondays at 7",
 }
-
-Typed = Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +45,6 @@ class Service:
     address: Callable[[Typed], str] = lambda typed: typed["address"]
 
 
-def _mail_address(typed: Typed) -> str:
-    user, server = typed["user"], typed["server"]
-    options = {"user": user, "pass": typed["password"], "from": user, "to": typed["to"] or user}
-    query = urlencode(options | ({"smtp": server} if server else {}), quote_via=quote)
-    return f"mailtos://{user.rpartition('@')[2]}?{query}"
-
-
 SERVICES = {
     "MAIL": Service(
         title="Mail",
@@ -55,19 +53,26 @@ SERVICES = {
             Input("user", "Your mail address", is_secret=False),
             Input("password", "Its password"),
             Input("to", "Send to, if another address", is_secret=False, is_optional=True),
-            Input("server", "SMTP server, for your own domain", is_secret=False, is_optional=True),
+            Input(
+                "server",
+                "SMTP server, as host or host:port, if you are asked for it",
+                is_secret=False,
+                is_optional=True,
+            ),
         ),
-        address=_mail_address,
+        address=mail_url,
     ),
     "SLACK": Service(
         title="Slack",
         help="In Slack, add an app with Incoming Webhooks, and copy its address.",
         inputs=(Input("address", "The webhook's address"),),
+        address=slack_url,
     ),
     "DISCORD": Service(
         title="Discord",
         help="In the channel's settings, under Integrations, make a webhook and copy its address.",
         inputs=(Input("address", "The webhook's address"),),
+        address=discord_url,
     ),
     "TELEGRAM": Service(
         title="Telegram",
@@ -76,13 +81,13 @@ SERVICES = {
             Input("token", "The bot's token"),
             Input("chat", "Your chat's id", is_secret=False),
         ),
-        address=lambda typed: f"tgram://{typed['token']}/{quote(typed['chat'])}",
+        address=telegram_url,
     ),
     "NTFY": Service(
         title="ntfy",
         help="Subscribe to the same topic in the ntfy app. Anyone who guesses it can read it.",
-        inputs=(Input("topic", "The topic"),),
-        address=lambda typed: f"ntfy://{quote(typed['topic'], safe='')}",
+        inputs=(Input("topic", "The topic, or a link to it on your own server"),),
+        address=ntfy_url,
     ),
     "WEBHOOK": Service(
         title="Webhook",

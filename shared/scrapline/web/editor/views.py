@@ -11,6 +11,7 @@ from scrapline.domain.spec.schedule import parse_zone
 from scrapline.files.reader import read_keys
 from scrapline.files.writer import starter
 from scrapline.manage import editing
+from scrapline.manage.credentials import with_secrets
 from scrapline.web.editor import asking, readings
 from scrapline.web.editor.alerts import in_words
 from scrapline.web.editor.changes import CHANGES, Outcome, looked_at
@@ -27,10 +28,10 @@ def blank(request: Request) -> Response:
 def edit(request: Request) -> Response:
     scrap = named_scrap(request)
     fields = {"editing": scrap.name, "revision": str(scrap.revision.number)}
-    has_file = "file" in editing.origins(runtime(request).db, scrap)
+    has_file = scrap.applied is not None or "file" in editing.origins(runtime(request).db, scrap)
     return editor_page(
         request,
-        Draft.of(scrap.name, scrap.spec.keys),
+        Draft.of(scrap.name, with_secrets(runtime(request).secrets, scrap.name, scrap.spec).keys),
         fields,
         has_file=has_file,
         has_repair=bool(scrap.repairs.written),

@@ -1,0 +1,112 @@
+"""Whose a stored scrap is: `apply` replaces only what the same file gave, and nobody has edited."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from scrapline.domain.errors import ConflictError
+from scrapline.domain.hashing import fingerprint
+from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.spec.applied import AppliedFrom, Location, copies_of
+from scrapline.domain.spec.spec import Spec
+from scrapline.store import revisions, scraps
+from scrapline.store.connection import Database
+
+_LONGEST_VALUE = 300
+
+
+class Ownership:
+    """For one `apply` of `paths`, in which each of `specs` has its file in `files`."""
+
+    def __init__(
+        self,
+        db: Database,
+        specs: Mapping[str, Spec],
+        stored: Mapping[str, Scrap | Damaged],
+        files: Mapping[str, Location],
+        paths: Sequence[Location],
+    ) -> None:
+        self._db, self._specs, self._paths = db, specs, list(paths)
+        self._files = {name: files.get(name, Location()) for name in specs}
+        elsewhere = {
+            name
+            for name, scrap in stored.items()
+            if isinstance(scrap, Scrap) and scrap.applied and scrap.mode != "deleted"
+            if scrap.written.url == specs[name].url
+            and not self._files[name].holds(scrap.applied.file)
+        }
+        before = scraps.files(db) if elsewhere else {}
+        for given in paths if elsewhere else ():
+            for original in copies_of(given, self._files, before, elsewhere & before.keys()):
+                # Its files go on under the original's path, where those that it dropped still are.
+                self._paths.append(original)
+                self._files |= {
+                    name: Location(path=original.path + file.path.removeprefix(given.path))
+                    for name, file in self._files.items()
+                    if given.holds(file)
+                }
+
+    def applied(self, name: str, stored: Scrap | Damaged | None) -> AppliedFrom:
+        file = self._files[name]
+        if isinstance(stored, Scrap) and stored.applied and file.holds(stored.applied.file):
+            # Another clone of the same file is no reason to write.
+            file = stored.applied.file if stored.applied.file.repository else file
+        return AppliedFrom(file=file, digest=_digest(self._specs[name].json))
+
+    def dropped(self) -> list[str]:
+        """The scraps that came from the paths, and are no longer in them."""
+        return [
+            name
+            for name, file in scraps.files(self._db).items()
+            if name not in self._specs and any(path.holds(file) for path in self._paths)
+        ]
+
+    def leaves(self, stored: Scrap | Damaged | None) -> bool:
+        """Whether the dashboard's edit stays. Raises ConflictError if something would be lost."""
+        if not isinstance(stored, Scrap) or stored.mode == "deleted":
+            return False
+        spec, file = self._specs[stored.name], self._files[stored.name]
+        if spec.json in (stored.written.json, stored.spec.json):
+            return False
+        last_applied = self._last_applied(stored)
+        if last_applied == _digest(spec.json):
+            return True
+        if last_applied != _digest(stored.written.json):
+            made = "edited" if last_applied else "made"
+            raise ConflictError(
+                f"{stored.name!r} was {made} in the dashboard, and this file says otherwise.\n"
+                + "".join(_both(stored.written, spec))
+                + "Copy what you want to keep into the file, and add --force."
+            )
+        other = stored.applied.file if stored.applied else file
+        if other.path and file.path and not file.holds(other) and spec.url != stored.written.url:
+            raise ConflictError(
+                f"The name {stored.name!r} is taken by {other.path}, which watches "
+                f"{stored.written.shown_url}. Give this one another `name`, or add --force to "
+                "replace that scrap."
+            )
+        return False
+
+    def _last_applied(self, scrap: Scrap) -> str | None:
+        if scrap.applied:
+            return scrap.applied.digest
+        if scrap.revision.origin == "file":
+            return _digest(scrap.written.json)
+        by_people = [
+            pair for pair in revisions.of_scrap(self._db, scrap) if pair[0].origin != "repair"
+        ]
+        if not by_people or by_people[-1][0].origin == "file":
+            return _digest(scrap.written.json)
+        return next((_digest(spec) for one, spec in by_people[::-1] if one.origin == "file"), None)
+
+
+def _digest(spec_json: str) -> str:
+    return fingerprint(spec_json)[:16]
+
+
+def _both(in_dashboard: Spec, in_file: Spec) -> Iterator[str]:
+    sides = {"dashboard": in_dashboard.shown, "file": in_file.shown}
+    for key in {**in_dashboard.keys, **in_file.keys}:
+        if in_dashboard.keys.get(key) != in_file.keys.get(key):
+            for side, keys in sides.items():
+                value = json.dumps(keys[key], ensure_ascii=False) if key in keys else "(not set)"
+                yield f"  {side:<9}  {key}: {value[:_LONGEST_VALUE]}\n"
