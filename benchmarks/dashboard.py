@@ -10,10 +10,11 @@ from urllib.request import Request, urlopen
 
 from benchmarks.rig import Rig, Row, insert, medians, seconds
 from benchmarks.storage import copy_of, real_history
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.spec.spec import Spec
-from scrapline.local.runtime import Runtime
 from scrapline.manage.apply import apply
+from scrapline.manage.lookup import find_scrap
+from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.store.connection import Database
 
@@ -98,7 +99,7 @@ def _add_listing(rig: Rig, db: Database) -> None:
     for gone in (0, 500):
         numbers = range(gone, gone + _ITEMS)
         rig.site["/list"] = [{"name": f"Mug {n}", "price": n % 90 + 0.5} for n in numbers]
-        assert worker.run_now("list", 120).outcome == "ok"
+        assert worker.run_now(find_scrap(worker.db, "list").id, 120).outcome == "ok"
 
 
 def _load(url: str, token: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.scheduling.scrap import Claim
-from scrapline.engine.worker import Worker
+from scrapline.engine.run.worker import Worker
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.secrets import LocalSecrets
 from scrapline.store.connection import Database

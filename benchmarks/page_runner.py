@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from scrapline.domain.scheduling.scrap import Claim
-from scrapline.scraping.sources.chromium import LAMBDA_FLAGS
+from scrapline.fetch.chromium import LAMBDA_FLAGS
 
 ITEMS = 60
 _READ = """cards => cards.map(card => ({name: card.querySelector("h2").textContent,
@@ -33,8 +33,8 @@ class Claims(list[Claim]):
 def by_scrapline(times: int) -> Iterator[float]:
     """Start, fetch, extract, compare, record and settle: all that the scrape function does."""
     from scrapline.engine.tick import tick
-    from scrapline.local.runtime import Runtime
     from scrapline.manage import control
+    from scrapline.runtime import Runtime
     from scrapline.settings import Settings
 
     worker = Runtime(Settings.chosen()).worker()

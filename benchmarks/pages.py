@@ -18,12 +18,12 @@ from benchmarks import peers
 from benchmarks.page_runner import ITEMS
 from benchmarks.rig import Rig, Row, medians, seconds
 from scrapline.domain.deadline import Deadline
+from scrapline.extract.job import Job
+from scrapline.extract.scrape import scrape
+from scrapline.fetch.chromium import LAMBDA_FLAGS, find_chromium
 from scrapline.files.reader import read_text
 from scrapline.local.secrets import LocalSecrets
 from scrapline.manage.apply import apply
-from scrapline.scraping.job import Job
-from scrapline.scraping.scrape import scrape
-from scrapline.scraping.sources.chromium import LAMBDA_FLAGS, find_chromium
 from tests.support.site import Reply, Site
 
 _SCRAP = (

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scrapline.domain.changes.baseline import READER, Baseline
-from scrapline.domain.hashing import fingerprint, new_id
+from scrapline.domain.hashes import fingerprint, new_id
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.spec import Spec

@@ -14,8 +14,8 @@ from benchmarks.fleet import PROCESSES, Fleet
 from benchmarks.page_runner import Claims
 from benchmarks.rig import Rig, Row, idle_scrap, insert, medians, seconds, seed_due
 from scrapline.engine.tick import tick
-from scrapline.local.runtime import Runtime
-from scrapline.local.scheduler import tick_once
+from scrapline.runtime import Runtime
+from scrapline.scheduler import tick_once
 from scrapline.settings import Settings
 from scrapline.store import leases, meta
 from scrapline.store.connection import Database

@@ -13,12 +13,13 @@ from scrapline.domain.changes.comparison import key_digest
 from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.review import review
 from scrapline.domain.changes.scraped import Scraped
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.items import Item
 from scrapline.domain.spec.spec import Spec
-from scrapline.engine.notify import notify
-from scrapline.local.runtime import Runtime
+from scrapline.engine.delivery.notify import notify
 from scrapline.manage.apply import apply
+from scrapline.manage.lookup import find_scrap
+from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.store import history
 from scrapline.store.connection import Database, Document
@@ -77,7 +78,7 @@ def real_history(rig: Rig, db: Database) -> tuple[Document, Document, Document]:
     rig.site["/hook"] = ""
     for price in (449, 399, 399):
         rig.site[url.removeprefix(rig.site.url)] = _PRODUCT % price
-        runtime.worker().run_now("espresso/barista", 120)
+        runtime.worker().run_now(find_scrap(runtime.db, "espresso/barista").id, 120)
     notify(db, runtime.secrets, 70)
     _, changed, plain = db.runs.find().sort("fence")
     scrap = db.scraps.find_one_and_delete({})

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from benchmarks.rig import Rig, Row, insert, medians
 from benchmarks.storage import real_history
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.spec.spec import Spec
-from scrapline.local.runtime import Runtime
 from scrapline.manage.apply import apply
+from scrapline.manage.lookup import find_scrap
+from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 
 _PAGES, _ON_A_PAGE = 10, 5000
@@ -39,7 +40,8 @@ def listing(rig: Rig) -> Iterator[Row]:
         keys = {"url": f"{rig.site.url}/many/0", "items": "li", "key": ["link"], "fields": fields}
         keys |= {"pages": {"next": "a[rel=next]", "max": _PAGES}, "timeout": "5m"}
         apply(db, {"many": Spec.from_keys(keys)})
-        run = Runtime(Settings.chosen()).worker().run_now("many", 600)
+        worker = Runtime(Settings.chosen()).worker()
+        run = worker.run_now(find_scrap(worker.db, "many").id, 600)
         assert run.item_count == _PAGES * _ON_A_PAGE, run.error
         (items,) = medians(3, lambda: _command("items", "many")[0])
     yield Row("`items` with 50,000", f"{items:.1f} s")

@@ -12,10 +12,10 @@ from hypothesis.internal.conjecture import providers
 
 from scrapline.demo.shop import Shop
 from scrapline.domain.deadline import Deadline
+from scrapline.extract.job import Job
+from scrapline.extract.scrape import scrape as scrape_job
+from scrapline.fetch import robots
 from scrapline.local.secrets import LocalSecrets
-from scrapline.scraping.job import Job
-from scrapline.scraping.scrape import scrape as scrape_job
-from scrapline.scraping.sources import robots
 from scrapline.store import schema
 from scrapline.store.connection import Database
 from tests.support import mail

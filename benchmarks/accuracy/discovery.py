@@ -10,8 +10,8 @@ from typing import Any
 from benchmarks.accuracy.sets import Case, cases, document, is_held_out, rule
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
-from scrapline.scraping.learning.discovery import discover
-from scrapline.scraping.learning.examples import teach
+from scrapline.learn.discover.discovery import discover
+from scrapline.learn.teach import teach
 
 Rule = Callable[[Case, dict[str, Any]], bool]
 

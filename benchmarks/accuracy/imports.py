@@ -10,7 +10,7 @@ from pathlib import Path
 import scrapline
 from scrapline.domain.items import Item, as_number
 from scrapline.files.importers import changedetection, urlwatch
-from scrapline.files.importers.writing import write_all
+from scrapline.files.importers.output import write_all
 from scrapline.files.reader import read_sources
 from tests.support.site import Reply, Site
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from benchmarks.accuracy.sets import cases, document, is_held_out
 from scrapline.domain.money import Money
-from scrapline.scraping.documents.document import Document
-from scrapline.scraping.documents.html import HtmlDocument
-from scrapline.scraping.extraction.product import find_product
-from scrapline.scraping.values.currencies import currency_in
+from scrapline.extract.product import find_product
+from scrapline.page.documents.document import Document
+from scrapline.page.documents.html import HtmlDocument
+from scrapline.page.values.currencies import currency_in
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,9 +9,9 @@ from benchmarks.accuracy.sets import cases
 from benchmarks.rig import medians
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.snapshots import Snapshot
-from scrapline.scraping.documents.html import HtmlDocument
-from scrapline.scraping.documents.reading import read_document
-from scrapline.scraping.extraction.product import find_product
+from scrapline.extract.product import find_product
+from scrapline.page.documents.formats import read_document
+from scrapline.page.documents.html import HtmlDocument
 
 
 def score(folder: Path, *, misses: bool) -> None:

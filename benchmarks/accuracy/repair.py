@@ -15,12 +15,12 @@ from scrapline.domain.deadline import Deadline
 from scrapline.domain.items import Item
 from scrapline.domain.spec.repairs import RepairVerdict
 from scrapline.files.reader import read_keys
-from scrapline.scraping.documents.html import HtmlDocument
-from scrapline.scraping.learning.reading import tried
-from scrapline.scraping.learning.repair import Past, find_repair
-from scrapline.scraping.suspicion import misread_field
-from scrapline.scraping.values.convert import convert
-from scrapline.scraping.values.numbers import UnreadableError
+from scrapline.learn.candidate import tried
+from scrapline.learn.repair import LastGood, find_repair
+from scrapline.learn.repair.misreads import misread_field
+from scrapline.page.documents.html import HtmlDocument
+from scrapline.page.values.convert import convert
+from scrapline.page.values.numbers import UnreadableError
 
 Judge = Callable[[Case, list[Item] | None], str]  # "right", "wrong" or "refused"
 
@@ -108,7 +108,7 @@ def attempt(case: Case, before: str, after: str, judge: Judge) -> Result:
     keys = read_keys({"url": ADDRESS, **case["scrap"]})[1].keys
     old, new, deadline = HtmlDocument(ADDRESS, before), HtmlDocument(ADDRESS, after), Deadline(60)
     began = time.process_time()
-    repair = find_repair(keys, Past(items=case["before"], document=old), new, deadline)
+    repair = find_repair(keys, LastGood(items=case["before"], document=old), new, deadline)
     seconds = time.process_time() - began
     page = tried(dict(keys), new, deadline)
     misread = page and misread_field(keys, case["before"], page.items, new, lambda: old, deadline)

@@ -10,8 +10,8 @@ from typing import Any
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.snapshots import Snapshot
-from scrapline.scraping.documents.document import Document
-from scrapline.scraping.documents.reading import read_document
+from scrapline.page.documents.document import Document
+from scrapline.page.documents.formats import read_document
 
 Case = dict[str, Any]
 

@@ -12,11 +12,11 @@ from benchmarks.accuracy.sets import Case, cases
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.money import Money
 from scrapline.domain.spec.schedule import Schedule
-from scrapline.scraping.documents.decoding import encoding_of
-from scrapline.scraping.documents.visible import fold
-from scrapline.scraping.sources.robots import parse_robots
-from scrapline.scraping.values.numbers import UnreadableError
-from scrapline.scraping.values.prices import price_in
+from scrapline.fetch.robots import parse_robots
+from scrapline.page.documents.charsets import encoding_of
+from scrapline.page.documents.visible import fold
+from scrapline.page.values.numbers import UnreadableError
+from scrapline.page.values.prices import price_in
 
 
 def _amount(money: Money | None) -> Decimal | None:

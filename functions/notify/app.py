@@ -11,9 +11,9 @@ with quick_imports():
     from scrapline.aws import self_test
     from scrapline.aws.function import database, logger, publish, secrets
     from scrapline.domain.checks import Check, checked
-    from scrapline.engine.events import SelfTest, read_self_test
-    from scrapline.engine.notify import notify
-    from scrapline.net.apprise import try_apprise
+    from scrapline.engine.delivery.apprise import try_apprise
+    from scrapline.engine.delivery.notify import notify
+    from scrapline.manage.events import SelfTest, read_self_test
     from scrapline.settings import dashboard_address
     from scrapline.store import outbox
 

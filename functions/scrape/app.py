@@ -11,11 +11,11 @@ with quick_imports():
     from scrapline.aws.artifacts import S3Artifacts
     from scrapline.aws.function import database, logger, publish, secrets, setting, sweep_tmp
     from scrapline.domain.checks import Check
-    from scrapline.engine.dispatch import fitted, handle_scrape
-    from scrapline.engine.events import SelfTest, read_self_test
-    from scrapline.engine.self_test import check_browser, check_bucket
-    from scrapline.engine.worker import Worker
+    from scrapline.engine.run.worker import Worker
     from scrapline.files import read_spec
+    from scrapline.manage.dispatch import fitted, handle_scrape
+    from scrapline.manage.events import SelfTest, read_self_test
+    from scrapline.manage.self_test import check_browser, check_bucket
 
 
 def _bucket() -> S3Artifacts:

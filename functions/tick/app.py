@@ -13,8 +13,8 @@ with quick_imports():
     from scrapline.aws.artifacts import S3Artifacts
     from scrapline.aws.function import database, logger, publish, setting
     from scrapline.aws.invoker import LambdaInvoker
-    from scrapline.engine.events import read_partition, read_self_test
     from scrapline.engine.tick import LINGER_SECONDS, tick
+    from scrapline.manage.events import read_partition, read_self_test
 
 
 @logger.inject_lambda_context

@@ -11,7 +11,7 @@ build-CoreLayer:
 		&& cp -R "$(TARGET)/.$$machine/." "$(TARGET)" && rm -r "$(TARGET)/.$$machine" || exit; \
 	done
 	cp -R scrapline "$(TARGET)"
-	cd "$(TARGET)" && rm -rf bin scrapline/cli scrapline/demo scrapline/web scrapline/local scrapline/files scrapline/scraping
+	cd "$(TARGET)" && rm -rf bin scrapline/cli scrapline/demo scrapline/web scrapline/local scrapline/files scrapline/page scrapline/extract scrapline/learn
 	find "$(TARGET)" -name __pycache__ -prune -exec rm -rf {} +
 	@# Lambda cannot write bytecode, so without this every cold start compiles it all again.
 	@python3.13 -m compileall -q --invalidation-mode unchecked-hash "$(TARGET)" 2>/dev/null \

@@ -20,12 +20,11 @@ from scrapline.domain.spec.credentials import masked
 from scrapline.domain.spec.schedule import parse_since
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.engine.lookup import find_run, find_scrap, find_scraps, is_several, select
-from scrapline.local.runtime import Runtime
 from scrapline.manage import control, history, repairs, status
 from scrapline.manage.apply import apply
 from scrapline.manage.export import export
-from scrapline.manage.running import run_all
+from scrapline.manage.lookup import find_run, find_scrap, find_scraps, is_several, select
+from scrapline.manage.manual_runs import run_all
 from scrapline.manage.why import why
 from scrapline.results import (
     Applied,
@@ -40,7 +39,8 @@ from scrapline.results import (
     ScrapInfo,
     Status,
 )
-from scrapline.results.making import run_info, scrap_info
+from scrapline.results.builders import run_info, scrap_info
+from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.store import revisions
 
@@ -157,7 +157,7 @@ class Client:
 
         Without a stack it also waits for them, and sends their alerts.
         """
-        from scrapline.local.scheduler import tick_once
+        from scrapline.scheduler import tick_once
 
         return tick_once(self._runtime).claimed
 
@@ -200,7 +200,7 @@ class Client:
             found.append((scrap, self._runtime.examine(scrap, like)))
         specs = {info.scrap: Spec.from_keys(info.spec) for _, info in found if info.spec}
         if write and specs:
-            from scrapline.files.patching import write_selectors
+            from scrapline.files.patch import write_selectors
 
             write_selectors(Path(write), specs, {scrap.name: scrap for scrap, _ in found})
         return [repairs.accept(db, *pair) if accept else pair[1] for pair in found]
@@ -217,7 +217,7 @@ class Client:
 
     def replay(self, source: Source, *, since: When = None) -> Iterator[Replayed]:
         """Run an edited scrap over the stored one's snapshots, with no network and no writes."""
-        from scrapline.engine.replaying import replayed
+        from scrapline.manage.replay import replayed
 
         archive, start = Archive(self._runtime.db, self._runtime.artifacts), _moment(since)
         pairs = [(find_scrap(archive.db, one.name), one.spec) for one in _read([source])]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableError
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 
 PRIVATE = 0o600
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -19,9 +19,9 @@ from pymongo import monitoring
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.limits import SEND_SECONDS
-from scrapline.engine.notify import notify
+from scrapline.engine.delivery.notify import notify
+from scrapline.engine.run.worker import Worker
 from scrapline.engine.tick import tick
-from scrapline.engine.worker import Worker
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.store.connection import Database
 

@@ -25,7 +25,7 @@ GUARDS = {
         'update_one({"_id": scrap.id},',
     ),
     "queue only if missing": ("store/outbox.py", '{"$setOnInsert": d}', '{"$set": d}'),
-    "edit before repair": ("engine/mending.py", "(is_as_it_was and is_held)", "is_held"),
+    "edit before repair": ("engine/run/repair.py", "(is_as_it_was and is_held)", "is_held"),
     "last bundle first": ("store/bundles.py", 'if last and "absorbed" not in last:', "if False:"),
     "lanes of a place": (
         "store/documents.py",

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 import urllib3
 
-from scrapline.local.runtime import Runtime
+from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.web.app import dashboard
 from tests.deploy.function_url import Browser

@@ -4,9 +4,9 @@ import re
 import pytest
 
 from scrapline.domain.ports import EVIDENCE_DAYS
-from scrapline.engine.events import read_partition
 from scrapline.local.install import conda_prefix
 from scrapline.manage import cost
+from scrapline.manage.events import read_partition
 from tests.deploy.checkout import ROOT
 from tests.deploy.image import run
 from tests.deploy.template import ACCOUNT, Template, listed
@@ -143,9 +143,9 @@ def test_every_setting_that_the_code_reads_is_declared(template):
     package, template = ROOT / "shared/scrapline", Template(template.raw, Dashboard="true")
     packages = {
         "tick": ["aws", "store"],
-        "notify": ["aws", "store", "net"],
-        "dashboard": ["aws", "store", "net"],
-        "scrape": ["aws", "store", "net", "scraping", "engine", "files"],
+        "notify": ["aws", "store", "fetch/net"],
+        "dashboard": ["aws", "store", "fetch/net"],
+        "scrape": ["aws", "store", "fetch", "page", "extract", "learn", "engine", "files"],
     }
     in_image = set(re.findall(r"(\w+)=", (ROOT / "functions/scrape/Dockerfile").read_text()))
     for name, folders in packages.items():

@@ -5,7 +5,7 @@ import pytest
 from scrapline.domain import limits
 from scrapline.domain.alerts.messages import Message
 from scrapline.domain.alerts.rules import parse_rule
-from scrapline.domain.alerts.wording import word_diff
+from scrapline.domain.alerts.sentences import word_diff
 from scrapline.domain.changes import references
 from scrapline.domain.changes.baseline import Memory
 from scrapline.domain.changes.comparison import Change, Comparison

@@ -8,7 +8,7 @@ import pytest
 import scrapline
 from scrapline.domain.spec.credentials import credentials_in, masked
 from scrapline.domain.spec.spec import Spec
-from scrapline.manage import dumping, restoring
+from scrapline.manage import dumps, restores
 from scrapline.manage.apply import apply
 from tests.support.site import Reply
 
@@ -91,10 +91,10 @@ def test_one_that_is_stored_still_runs_and_is_shown_nowhere(world, site, tmp_pat
         assert "hunter2" not in str([shown, list(client.runs()), world.webhooks()])
 
     parts = world.db, world.artifacts, world.worker.secrets
-    report = dumping.dump(*parts, path := tmp_path / "all.dump", print)
+    report = dumps.dump(*parts, path := tmp_path / "all.dump", print)
     assert b"hunter2" not in gzip.decompress(path.read_bytes())
     assert report.secrets == ["S_PRIVATE_TOKEN"]
-    list(restoring.restore(*parts, path, replace=True))
+    list(restores.restore(*parts, path, replace=True))
     page(3)
     assert [change.old for change in world.run().changes] == [{"n": "2"}]
 

@@ -9,7 +9,7 @@ import pytest
 
 import scrapline
 from scrapline.demo.files import xlsx
-from scrapline.engine.notify import notify
+from scrapline.engine.delivery.notify import notify
 from scrapline.store import bundles
 from tests.support.site import Reply, Site
 from tests.support.watching import PRICE, change

@@ -13,7 +13,7 @@ from scrapline.engine.tick import tick
 from scrapline.manage import control
 from scrapline.manage.status import list_scraps, status
 from scrapline.manage.why import why
-from scrapline.results.making import scrap_info
+from scrapline.results.builders import scrap_info
 from scrapline.store import baselines, leases, meta, schema
 from tests.support.profile import operations
 from tests.support.site import Reply
@@ -121,7 +121,7 @@ def test_a_lease_ends_by_the_scraps_timeout_or_the_invocations(world):
 
 def test_a_timeout_that_the_function_cuts_short_is_reported(world):
     world.apply("timeout: 5m")
-    assert "ScrapeTimeout" in world.worker.run_now("s", 60).warnings[0]
+    assert "ScrapeTimeout" in world.worker.run_now(world.scrap().id, 60).warnings[0]
 
 
 @pytest.mark.parametrize(("module", "step"), [(baselines, "advance"), (leases, "settle")])

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from scrapline.domain.errors import BadInputError, ScrapeError
 from scrapline.files.reader import read_text
-from scrapline.scraping.documents.reading import document_of
-from scrapline.scraping.documents.selectors import parse_selector
+from scrapline.page.documents.formats import document_of
+from scrapline.page.documents.selectors import parse_selector
 
 HEAD = "name: s\nurl: a.example\n"
 

@@ -13,7 +13,7 @@ import pytest
 
 import scrapline
 from scrapline.files.importers import changedetection, urlwatch
-from scrapline.files.importers.writing import write_all
+from scrapline.files.importers.output import write_all
 from scrapline.files.reader import read_sources
 
 PAGE = """<html><head><title>Shop</title></head><body>

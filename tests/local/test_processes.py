@@ -109,7 +109,7 @@ def test_the_pool_kills_a_frozen_worker_with_its_browser(site, pool):
 def test_the_watchdog_ends_a_process_that_ignores_its_deadline():
     code = """
 from scrapline.domain.deadline import Deadline
-from scrapline.engine.watchdog import GRACE_SECONDS, watchdog
+from scrapline.engine.run.watchdog import GRACE_SECONDS, watchdog
 with watchdog(Deadline(-GRACE_SECONDS)):
     while True: pass"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
@@ -246,7 +246,7 @@ def test_up_exits_when_a_part_of_it_has_stopped(db, sabotage, said):
     code = f"""
 import sys, time, uvicorn
 from scrapline.cli.main import main
-from scrapline.local import scheduler
+from scrapline import scheduler
 {sabotage}
 main()"""
     command = [sys.executable, "-c", code, "up", "--interval", "100ms", "--port", "0"]

@@ -8,7 +8,7 @@ import pytest
 
 import scrapline
 from scrapline.domain.spec.spec import Spec
-from scrapline.manage import editing
+from scrapline.manage import editor
 
 MAIL = ["${secret:MAIL_URL}"]
 
@@ -33,7 +33,7 @@ def git(*arguments):
 def edit_in_dashboard(world, name, **keys):
     scrap = world.scrap(name)
     spec = Spec.from_keys({**scrap.spec.keys, **keys})
-    editing.edit(world.db, world.worker.secrets, name, spec, scrap.revision.number)
+    editor.edit(world.db, world.worker.secrets, name, spec, scrap.revision.number)
 
 
 def removed_by(client, path):
@@ -75,7 +75,7 @@ def test_a_file_into_which_the_edit_was_copied_is_its_source_again(client, world
 
 def test_a_file_does_not_replace_a_scrap_that_was_made_in_the_dashboard(client, world):
     spec = Spec.from_keys({"url": "https://other.example/"})
-    editing.create(world.db, world.worker.secrets, {"kettle": spec})
+    editor.create(world.db, world.worker.secrets, {"kettle": spec})
     save("kettle.yaml")
     with pytest.raises(scrapline.BadInputError, match="was made in the dashboard"):
         client.apply("kettle.yaml")
@@ -99,7 +99,7 @@ def test_prune_removes_only_what_the_paths_gave(client, world):
         save(path)
     client.apply(["shop", "shopping", {"name": "mine", "url": "https://a.example/"}])
     spec = Spec.from_keys({"url": "https://other.example/"})
-    editing.create(world.db, world.worker.secrets, {"clicked": spec})
+    editor.create(world.db, world.worker.secrets, {"clicked": spec})
     save("shop/prices.yaml", "each: {n: [1]}")
     Path("shop/old.yaml").unlink()
     assert removed_by(client, "shop/prices.yaml") == ["prices/2", "prices/3"]

@@ -12,7 +12,7 @@ import pytest
 
 import scrapline
 from scrapline.local.database import EmbeddedDatabase
-from scrapline.manage import control, dumping, restoring
+from scrapline.manage import control, dumps, restores
 from scrapline.store.documents import FORMAT
 from tests.support.aws import OUTPUTS, describe_stack, moto_aws
 from tests.support.emptying import empty
@@ -25,12 +25,12 @@ MUGS += "keep: {changes: 36500d}"
 
 
 def dump(world, path):
-    return dumping.dump(world.db, world.artifacts, world.worker.secrets, path, lambda _: None)
+    return dumps.dump(world.db, world.artifacts, world.worker.secrets, path, lambda _: None)
 
 
 def restore(world, path, *, replace=False):
-    restoring.checked(path)
-    done = restoring.restore(world.db, world.artifacts, world.worker.secrets, path, replace=replace)
+    restores.checked(path)
+    done = restores.restore(world.db, world.artifacts, world.worker.secrets, path, replace=replace)
     return {one.name: one.action for one in done}
 
 

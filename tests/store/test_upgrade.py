@@ -18,7 +18,7 @@ from scrapline.domain.errors import UnavailableError
 from scrapline.files.reader import read_text
 from scrapline.manage import history
 from scrapline.results.as_json import to_json
-from scrapline.results.making import run_info
+from scrapline.results.builders import run_info
 from scrapline.store import migrations, schema
 from scrapline.store.connection import Database
 from tests.store import samples

@@ -5,15 +5,15 @@ import textwrap
 import time
 from datetime import timedelta
 
-from scrapline.engine.lookup import find_scrap
-from scrapline.engine.notify import notify
+from scrapline.engine.delivery.notify import notify
+from scrapline.engine.run.worker import Worker
 from scrapline.engine.tick import tick
-from scrapline.engine.worker import Worker
 from scrapline.files.reader import read_text
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.secrets import LocalSecrets
 from scrapline.manage import history
 from scrapline.manage.apply import apply
+from scrapline.manage.lookup import find_scrap
 from scrapline.store import history as store_history
 from scrapline.store import meta
 from tests.support.clock import move_times_back
@@ -93,7 +93,7 @@ class World:
         return [self.start(claim) for claim in self.claim()]
 
     def run(self, name="s"):
-        return self.worker.run_now(name, 900)
+        return self.worker.run_now(self.scrap(name).id, 900)
 
     def deliver(self):
         return notify(self.db, self.worker.secrets, 70)

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scrapline.domain.deadline import Deadline
-from scrapline.scraping.sources.browser.launch import launched
+from scrapline.fetch.browser.launch import launched
 from tests.support.dashboard import NAME, NASTY, TOKENS, address_in
 
 LISTING = f"""name: {NAME}

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from scrapline.domain.deadline import Deadline
-from scrapline.scraping.sources.browser.launch import launched
+from scrapline.fetch.browser.launch import launched
 from tests.support.dashboard import address_in, call
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from scrapline.aws.clients import client, explained
 from scrapline.aws.stack import Stack
-from scrapline.domain.counting import count
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.errors import UnavailableError
+from scrapline.domain.plurals import count
 from scrapline.manage.cost import ALARMS
 from scrapline.store.meta import Meta
 

@@ -12,9 +12,9 @@ from scrapline.aws.invoker import call
 from scrapline.aws.stack import Stack
 from scrapline.domain.checks import Check, checked
 from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableError
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.engine.events import SelfTest
+from scrapline.manage.events import SelfTest
 from scrapline.store import meta, probes, scraps
 from scrapline.store.connection import Database
 

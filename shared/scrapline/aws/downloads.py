@@ -6,7 +6,7 @@ from typing import IO
 from boto3.s3.transfer import TransferConfig, create_transfer_manager
 
 from scrapline.aws.clients import client, explained
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 
 _LINK_SECONDS = 300
 

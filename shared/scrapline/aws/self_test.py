@@ -7,7 +7,7 @@ from typing import Any
 from scrapline.aws.function import database, secrets
 from scrapline.aws.invoker import LambdaInvoker
 from scrapline.domain.checks import Check, checked
-from scrapline.engine.events import SelfTest
+from scrapline.manage.events import SelfTest
 from scrapline.store import meta, probes
 from scrapline.store.connection import first_contact
 

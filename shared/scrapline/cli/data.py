@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from scrapline.cli import output, selecting, session
+from scrapline.cli import output, selection, session
 from scrapline.cli.output import Json, local_time, say
-from scrapline.cli.selecting import Name, Tag
-from scrapline.domain.alerts.wording import describe
+from scrapline.cli.selection import Name, Tag
+from scrapline.domain.alerts.sentences import describe
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.errors import BadInputError
 from scrapline.manage.export import Subject
@@ -24,7 +24,7 @@ _CHANGES_SHOWN = 100
 def items(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Show a scrap's last good items."""
     client = session.client()
-    if selecting.is_several(name, tag) or name is None:
+    if selection.is_several(name, tag) or name is None:
         rows = client.all_items(name, tag=tag)
         if as_json:
             output.json_lines(rows)
@@ -52,7 +52,7 @@ def changes(
     as_json: Json = False,
 ) -> None:
     """Show what changed, newest first."""
-    is_several = selecting.is_several(name, tag)
+    is_several = selection.is_several(name, tag)
     found = session.client().changes(name, tag=tag, key=key, since=since)
     if as_json:
         output.json_lines(found)
@@ -87,7 +87,7 @@ def export(
     if of_changes and of_history:
         raise BadInputError("Give --changes or --history, not both.")
     subject: Subject = "changes" if of_changes else "history" if of_history else "items"
-    selecting.require(name, tag)
+    selection.require(name, tag)
     is_shown = sys.stdout.isatty()
     for line in session.client().export(name, form, tag=tag, of=subject, since=since):
         if is_shown:  # which would obey the escapes in it; a file gets the text whole

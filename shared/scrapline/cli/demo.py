@@ -15,20 +15,20 @@ from typing import Annotated
 import typer
 
 from scrapline.cli import output
-from scrapline.cli.operating import setup
+from scrapline.cli.installation import setup
 from scrapline.cli.output import say
-from scrapline.cli.running import Port, serve_dashboard, wait_for_interrupt
+from scrapline.cli.runs import Port, serve_dashboard, wait_for_interrupt
 from scrapline.demo.shop import Shop
 from scrapline.demo.trade import PASSWORD
 from scrapline.domain.alerts.deliveries import DeliveryType
 from scrapline.domain.errors import ScraplineError, UnavailableError
-from scrapline.engine.lookup import find_run, find_scrap
 from scrapline.files.reader import read_text
 from scrapline.local.database import EmbeddedDatabase
-from scrapline.local.runtime import Runtime
-from scrapline.local.scheduler import Ticker, tick_once
 from scrapline.manage import control, history
 from scrapline.manage.apply import apply
+from scrapline.manage.lookup import find_run, find_scrap
+from scrapline.runtime import Runtime
+from scrapline.scheduler import Ticker, tick_once
 from scrapline.settings import Settings
 
 SHOP_PORT = 8321

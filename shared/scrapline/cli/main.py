@@ -17,17 +17,17 @@ from scrapline.startup import quick_imports, refuse_windows
 # Each module has a function for each of its commands, in the order that --help lists them.
 _GROUPS = {
     "demo": ("Get started", ["demo"]),
-    "trying": ("Write scraps", ["try", "check", "next", "schema"]),
-    "managing": (
+    "drafts": ("Write scraps", ["try", "check", "next", "schema"]),
+    "scraps": (
         "Manage scraps",
         ["apply", "pause", "resume", "rm", "redrive", "accept", "limits", "quota"],
     ),
-    "mending": ("Mend them", ["repair", "replay"]),
-    "running": ("Run them", ["run", "tick", "up", "ui"]),
-    "watching": ("See how they are doing", ["ls", "status", "why", "runs"]),
+    "repairs": ("Mend them", ["repair", "replay"]),
+    "runs": ("Run them", ["run", "tick", "up", "ui"]),
+    "reports": ("See how they are doing", ["ls", "status", "why", "runs"]),
     "data": ("Get the data", ["items", "changes", "export"]),
-    "moving": ("Move in and out", ["import", "dump", "restore"]),
-    "operating": ("Operate", ["setup", "doctor", "cost", "secret", "notify", "db"]),
+    "transfers": ("Move in and out", ["import", "dump", "restore"]),
+    "installation": ("Operate", ["setup", "doctor", "cost", "secret", "notify", "db"]),
     "service": ("Operate", ["service"]),
 }
 

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from scrapline.cli import session
-from scrapline.domain.counting import count
 from scrapline.domain.errors import ErrorCode, UnavailableError
 from scrapline.domain.items import Item, show
+from scrapline.domain.plurals import count
 from scrapline.results import RunInfo, ScrapeResult
 from scrapline.results.as_json import to_json
 

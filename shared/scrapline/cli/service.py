@@ -7,7 +7,7 @@ import typer
 
 from scrapline.cli import output, session
 from scrapline.cli.output import Json, say, warn
-from scrapline.cli.running import NoUi, Place, Port
+from scrapline.cli.runs import NoUi, Place, Port
 from scrapline.files.forms import check_place
 from scrapline.local import dashboard_token
 from scrapline.local import service as services

@@ -7,7 +7,7 @@ from scrapline.settings import Settings
 
 if TYPE_CHECKING:
     from scrapline.client import Client
-    from scrapline.local.runtime import Runtime
+    from scrapline.runtime import Runtime
 
 _stack: str | None = None
 
@@ -23,7 +23,7 @@ def settings() -> Settings:
 
 @cache
 def runtime() -> "Runtime":
-    from scrapline.local.runtime import Runtime
+    from scrapline.runtime import Runtime
 
     return Runtime(settings(), owns_process=True)
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from scrapline.domain import limits
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.money import Money, finite_decimal
 from scrapline.domain.sameness import essence
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 
 SCREENSHOT = "image/png"
 SERVED_AS = "x-served-as"  # a header of our own: the encoding that a rendered page came in

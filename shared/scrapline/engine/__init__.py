@@ -1,1 +1,1 @@
-"""The steps of the protocol, the same on Lambda and on a laptop."""
+"""Only what holds a lease or sends: the tick, the reaper, a run and the deliveries."""

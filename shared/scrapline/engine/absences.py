@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from scrapline.domain.durations import roughly
-from scrapline.engine.notices import tell_channels
+from scrapline.engine.delivery.notices import tell_channels
 from scrapline.store import places
 from scrapline.store.connection import Database
 from scrapline.store.places import Place

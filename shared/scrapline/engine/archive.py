@@ -12,7 +12,7 @@ from datetime import datetime
 
 from scrapline.domain import limits
 from scrapline.domain.errors import UnavailableError
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.ports import Artifacts
 from scrapline.domain.snapshots import KeptSnapshot, Snapshot
 from scrapline.store import snapshots as files

@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
+from scrapline.domain.alerts.bundles import digest_due_at, gathering_of
 from scrapline.domain.alerts.deliveries import (
     Delivery,
     Part,
@@ -18,17 +19,16 @@ from scrapline.domain.alerts.deliveries import (
     channel_json,
     successors,
 )
-from scrapline.domain.alerts.gathering import digest_due_at, gathering_of
 from scrapline.domain.alerts.messages import Message
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.keys import read_known
 from scrapline.domain.spec.recipe import Keep
-from scrapline.store import meta, rerouting, retention, runs, scraps
+from scrapline.store import meta, reroutes, retention, runs, scraps
 from scrapline.store.connection import Database, batches
 from scrapline.store.documents import MALFORMED
-from scrapline.store.rerouting import Stray
+from scrapline.store.reroutes import Stray
 
 _KEEPS_FOR_EACH_TICK = 20
 
@@ -71,11 +71,11 @@ def _apply_keep(db: Database, edited: Sequence[Scrap]) -> None:
 def _reroute(db: Database, owners: Sequence[Scrap], now: datetime, *, with_withdrawn: bool) -> bool:
     by_id = {scrap.id: scrap for scrap in owners}
     own = {scrap.id: list(map(channel_id, _channels(scrap))) for scrap in owners}
-    strays = rerouting.strays(db, own, with_withdrawn=with_withdrawn)
+    strays = reroutes.strays(db, own, with_withdrawn=with_withdrawn)
     bundled = [stray for stray in strays if stray.is_in_a_bundle]
     for channel in {stray.channel for stray in bundled}:
         part_ids = [stray.part.id for stray in bundled if stray.channel == channel]
-        for bundle_id in list(rerouting.bundles_with(db, channel_id(channel), part_ids)):
+        for bundle_id in list(reroutes.bundles_with(db, channel_id(channel), part_ids)):
             _dissolve(db, bundle_id, now)
     for stray in strays:
         _move(db, stray, by_id[stray.part.scrap_id], now)
@@ -92,7 +92,7 @@ def _move(db: Database, stray: Stray, scrap: Scrap, now: datetime) -> None:
     successor = successors(gone, new).get(stray.channel)
     if successor is None or (part.run_id and not run):
         if not stray.is_withdrawn:
-            rerouting.withdraw(db, stray, now)
+            reroutes.withdraw(db, stray, now)
         return
     notice = Message(type=part.type, at=part.at, scrap=stray.scrap, error=stray.notice)
     channel = json.loads(successor)
@@ -100,19 +100,19 @@ def _move(db: Database, stray: Stray, scrap: Scrap, now: datetime) -> None:
     is_for_a_digest = gathering_of(part.type, channel) == "digest"
     zone = scrap.spec.schedule.zone.key
     due_at = digest_due_at(channel, zone, part.at) if is_for_a_digest else part.at
-    rerouting.move(db, stray, Delivery(part.id, part.type, successor), content, due_at)
+    reroutes.move(db, stray, Delivery(part.id, part.type, successor), content, due_at)
 
 
 def _dissolve(db: Database, bundle_id: str, now: datetime) -> None:
     """A bundle holds the messages of several scraps, which may now have different channels."""
-    if bundle := rerouting.dissolve(db, bundle_id):
+    if bundle := reroutes.dissolve(db, bundle_id):
         for part in bundle.parts:
             run = _run_of(db, part)
             content = (
                 run.message(part.type).content_for(json.loads(bundle.channel)) if run else None
             )
-            rerouting.give_back(db, bundle, part, content, now)
-        rerouting.end(db, bundle, now)
+            reroutes.give_back(db, bundle, part, content, now)
+        reroutes.end(db, bundle, now)
 
 
 def _run_of(db: Database, part: Part) -> Run | None:

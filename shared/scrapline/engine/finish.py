@@ -2,7 +2,7 @@
 
 import logging
 
-from scrapline.domain.counting import count
+from scrapline.domain.plurals import count
 from scrapline.domain.scheduling.run import Record, Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.store import leases, projections, runs

@@ -19,7 +19,7 @@ from scrapline.engine.absences import tell_of_absences
 from scrapline.engine.archive import Archive
 from scrapline.engine.edits import catch_up_on_keep
 from scrapline.engine.reaper import Reaped, Reaper, lease_facts
-from scrapline.engine.room import tell_of_filling
+from scrapline.engine.space import tell_of_filling
 from scrapline.store import leases, meta, migrations, outbox, scraps
 from scrapline.store.connection import Database, first_contact
 from scrapline.store.documents import MALFORMED, describe

@@ -13,11 +13,11 @@ from scrapline.domain.spec.keys import Trait
 from scrapline.domain.spec.placeholders import LOGIN, LOGIN_KEY, PLACEHOLDER, SECRET
 from scrapline.domain.spec.recipe import Field, FieldType, Recipe, keys_with
 from scrapline.domain.spec.spec import Spec
+from scrapline.engine.delivery.apprise import find_service
+from scrapline.extract.fields import constant_of
 from scrapline.files.tree import KeyPath
-from scrapline.net.apprise import find_service
-from scrapline.scraping.documents.selectors import parse_selector
-from scrapline.scraping.extraction.fields import constant_of
-from scrapline.scraping.values.numbers import UnreadableError
+from scrapline.page.documents.selectors import parse_selector
+from scrapline.page.values.numbers import UnreadableError
 
 Finding = tuple[KeyPath, str]  # which key, and what is wrong with it
 

@@ -14,8 +14,8 @@ from scrapline.domain.items import as_text
 from scrapline.domain.spec import bodies
 from scrapline.domain.spec.placeholders import PLACEHOLDER, map_text, substitute
 from scrapline.files.sheets import SUFFIXES, read_sheet
-from scrapline.files.tree import Place, Plain, Tree
-from scrapline.scraping.documents.table import Cell, NumberedRow
+from scrapline.files.tree import Line, Plain, Tree
+from scrapline.page.documents.table import Cell, NumberedRow
 
 _MARK_BEFORE_THREE = re.compile(r"[.,]\d{3}(?!\d)")
 _FORMS = (
@@ -62,7 +62,7 @@ def members(
     return _rows(each, "`each`", place)
 
 
-def _combinations(each: dict[str, Any], keys: Mapping[str, Any], place: Place) -> Iterator[Member]:
+def _combinations(each: dict[str, Any], keys: Mapping[str, Any], place: Line) -> Iterator[Member]:
     lists = {key: value if isinstance(value, list) else [value] for key, value in each.items()}
     if not all(its and all(isinstance(one, str) for one in its) for its in lists.values()):
         raise place.error("`each` gives each key a list of values, as in `each: {model: [a, b]}`.")
@@ -74,7 +74,7 @@ def _combinations(each: dict[str, Any], keys: Mapping[str, Any], place: Place) -
     return (Member(dict(zip(lists, one, strict=True)), one) for one in product(*lists.values()))
 
 
-def _rows(rows: Sequence[Mapping[str, Any]], source: str, place: Place) -> Iterator[Member]:
+def _rows(rows: Sequence[Mapping[str, Any]], source: str, place: Line) -> Iterator[Member]:
     _refuse_too_many(len(rows), place)
     columns = list(dict.fromkeys(column for row in rows for column in row))
     seen: dict[str, int] = {}
@@ -95,7 +95,7 @@ def _rows(rows: Sequence[Mapping[str, Any]], source: str, place: Place) -> Itera
         yield Member(values, [name], f"{where} ({name[:60]})")
 
 
-def _refuse_too_many(count: int, place: Place) -> None:
+def _refuse_too_many(count: int, place: Line) -> None:
     if count > limits.SCRAPS_PER_EACH:
         raise place.error(
             f"`each` makes more than the limit of {limits.SCRAPS_PER_EACH:,} scraps. Split it."

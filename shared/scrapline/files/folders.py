@@ -8,7 +8,7 @@ from pathlib import Path
 
 from scrapline.domain import limits
 from scrapline.domain.errors import InvalidScrapError, suggest
-from scrapline.files.tree import Place, decode
+from scrapline.files.tree import Line, decode
 
 SUFFIXES = (".yaml", ".yml", ".json")
 DEFAULTS = ("defaults.yaml", "defaults.yml")
@@ -17,9 +17,7 @@ DEFAULTS = ("defaults.yaml", "defaults.yml")
 def scrap_files(path: Path) -> list[Path]:
     if not path.exists():
         beside = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
-        raise Place(str(path)).error(
-            f"There is no such file or folder.{suggest(path.name, beside)}"
-        )
+        raise Line(str(path)).error(f"There is no such file or folder.{suggest(path.name, beside)}")
     files = sorted(_within(path, set())) if path.is_dir() else [path]
     return [file for file in files if file.name not in DEFAULTS]
 
@@ -31,12 +29,12 @@ def read_file(path: Path) -> str:
     except OSError as error:
         raise _unreadable(path, error) from None
     if len(content) > limits.FILE_BYTES:
-        raise Place(str(path)).error(
+        raise Line(str(path)).error(
             f"It is over the limit of {limits.FILE_BYTES // limits.MB} MB. Split it."
         )
     text = decode(content)
     if not text.strip("\ufeff\0\x1a \t\r\n"):
-        raise Place(str(path)).error(
+        raise Line(str(path)).error(
             "It is empty, so there is no scrap here. Restore what it held, or delete it."
         )
     return text
@@ -58,8 +56,8 @@ def _within(folder: Path, seen: set[Path]) -> Iterator[Path]:
         elif is_scrap_file and entry.is_file():
             yield entry
         elif (is_scrap_file or not entry.suffix) and not entry.exists():
-            raise Place(str(entry)).error("This link leads nowhere. Mend it, or delete it.")
+            raise Line(str(entry)).error("This link leads nowhere. Mend it, or delete it.")
 
 
 def _unreadable(path: Path, error: OSError) -> InvalidScrapError:
-    return Place(str(path)).error(f"It cannot be read ({error.strerror}).")
+    return Line(str(path)).error(f"It cannot be read ({error.strerror}).")

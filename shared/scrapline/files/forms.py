@@ -15,9 +15,9 @@ from scrapline.domain.spec.cron import parse_cron
 from scrapline.domain.spec.keys import Between, Form
 from scrapline.domain.spec.placeholders import PLACEHOLDER, SECRET
 from scrapline.domain.spec.schedule import parse_every, parse_zone
+from scrapline.fetch.net.address import Target
 from scrapline.files.tree import Plain
-from scrapline.net.address import Target
-from scrapline.scraping.documents.selectors import parse_selector
+from scrapline.page.documents.selectors import parse_selector
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 SWITCHES = {"true": True, "yes": True, "false": False, "no": False}
@@ -148,7 +148,7 @@ def _pattern(text: str) -> str:
 
 
 def _locale(text: str) -> str:
-    from scrapline.scraping.values.locales import find_locale
+    from scrapline.page.values.locales import find_locale
 
     if find_locale(text.strip()) is None:
         raise BadInputError(f"{quoted(text)} is not a locale. Write one such as en-GB or de-DE.")

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import clean
 from scrapline.domain.spec.applied import Location
 

@@ -24,7 +24,7 @@ from scrapline.files.folders import DEFAULTS, read_file, scrap_files
 from scrapline.files.forms import check_name
 from scrapline.files.locations import Locator
 from scrapline.files.model import clean_keys
-from scrapline.files.tree import Place, Plain, Tree, from_json, read_trees
+from scrapline.files.tree import Line, Plain, Tree, from_json, read_trees
 
 _MOST_ERRORS = 20
 
@@ -33,7 +33,7 @@ _MOST_ERRORS = 20
 class Loaded:
     name: str
     spec: Spec
-    place: Place  # of its `at`, which only `apply` can judge, or else of its start
+    place: Line  # of its `at`, which only `apply` can judge, or else of its start
     rows_of: str | None = None  # the name before the slash, if it comes from a row of `each`
     file: Location = field(default_factory=Location)
 
@@ -57,7 +57,7 @@ def read_sources(
             defaults[path.parent] = _read_defaults(path.parent)
         trees = read_trees((drafts or {}).get(path) or read_file(path), str(path))
         if for_pruning and not trees:
-            raise Place(str(path)).error(
+            raise Line(str(path)).error(
                 "It holds no scrap, and may have been cut short. "
                 "Restore it, or delete it if its scraps are to be removed."
             )
@@ -86,7 +86,7 @@ def read_sources(
     if problems:
         raise InvalidScrapError(list(problems))
     if not loaded:
-        raise Place(", ".join(map(str, paths)) or "keys").error(
+        raise Line(", ".join(map(str, paths)) or "keys").error(
             "There is no scrap here. A scrap is a .yaml file with at least a `url`."
         )
     return list(loaded.values())
@@ -98,7 +98,7 @@ def read_text(text: str, file: str) -> list[Loaded]:
     for scrap in _scraps(read_trees(text, file), None, None, for_storing=True):
         _add(loaded, scrap)
     if not loaded:
-        raise Place(file).error("There is no scrap here. Give at least a `name` and a `url`.")
+        raise Line(file).error("There is no scrap here. Give at least a `name` and a `url`.")
     return list(loaded.values())
 
 
@@ -106,7 +106,7 @@ def read_keys(keys: dict[str, Any], source: str = "spec") -> tuple[str, Spec]:
     """One spec from an event, or from an address on the command line."""
     first, *others = _scraps([from_json(keys, source)], "dry-run", None, for_storing=False)
     if others:
-        raise Place(source).error("A dry run takes one scrap. Give `each` only one value.")
+        raise Line(source).error("A dry run takes one scrap. Give `each` only one value.")
     return first.name, first.spec
 
 

@@ -6,10 +6,10 @@ from scrapline.domain import limits
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import BadInputError, ScrapeError, suggest
 from scrapline.domain.items import Item
-from scrapline.scraping.documents.binary import workbook_rows
-from scrapline.scraping.documents.decoding import decode_saved_file
-from scrapline.scraping.documents.reading import WORKBOOKS
-from scrapline.scraping.documents.table import as_cells, rows_of_text
+from scrapline.page.documents.binary import workbook_rows
+from scrapline.page.documents.charsets import decode_saved_file
+from scrapline.page.documents.formats import WORKBOOKS
+from scrapline.page.documents.table import as_cells, rows_of_text
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 

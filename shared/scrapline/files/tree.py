@@ -35,7 +35,7 @@ class Plain(str):
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Line:
     file: str
     line: int = 0
     text: str = ""
@@ -53,9 +53,9 @@ class Place:
 @dataclass(slots=True)
 class Tree:
     value: Any
-    places: dict[KeyPath, Place] = field(default_factory=dict)
+    places: dict[KeyPath, Line] = field(default_factory=dict)
 
-    def place(self, path: KeyPath) -> Place:
+    def place(self, path: KeyPath) -> Line:
         """Of the value at `path`, or else of the nearest one that holds it."""
         return next(
             self.places[path[:n]] for n in range(len(path), -1, -1) if path[:n] in self.places
@@ -103,14 +103,14 @@ def from_json(value: Any, file: str) -> Tree:
 
     def as_written(member: Any, depth: int) -> Any:
         if depth > limits.YAML_DEPTH:
-            raise Place(file).error(f"It is nested past the limit of {limits.YAML_DEPTH} levels.")
+            raise Line(file).error(f"It is nested past the limit of {limits.YAML_DEPTH} levels.")
         if isinstance(member, Mapping):
             return {str(key): as_written(inner, depth + 1) for key, inner in member.items()}
         if isinstance(member, list | tuple):
             return [as_written(inner, depth + 1) for inner in member]
         return member if member is None or isinstance(member, str) else Plain(str(member).lower())
 
-    return Tree(as_written(value, 0), {(): Place(file)})
+    return Tree(as_written(value, 0), {(): Line(file)})
 
 
 class _Builder:
@@ -118,7 +118,7 @@ class _Builder:
         self._file, self._lines = file, text.split("\n")
         self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
         self._anchors: dict[str, tuple[Any, int, int]] = {}
-        self._places: dict[KeyPath, Place] = {}
+        self._places: dict[KeyPath, Line] = {}
         self._size = self._deepest = 0
 
     def documents(self) -> Iterator[Tree]:
@@ -128,9 +128,9 @@ class _Builder:
                 self._places, self._size = {(): self.place(first.start_mark.line)}, 0
                 yield Tree(self._value(first, ()), self._places)
 
-    def place(self, index: int) -> Place:
+    def place(self, index: int) -> Line:
         index = min(index, len(self._lines) - 1)
-        return Place(self._file, index + 1, self._lines[index])
+        return Line(self._file, index + 1, self._lines[index])
 
     def syntax_error(self, lines: list[int], problem: str) -> InvalidScrapError:
         # The parser often notices a slip only on the line after it.

@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from scrapline.disk import write_whole
 from scrapline.domain.errors import UnavailableError
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.local import folders, install
 from scrapline.store import lone_member
 from scrapline.store.connection import Database

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from scrapline.domain.errors import ScrapeError, UnavailableError
+from scrapline.fetch.chromium import find_chromium
 from scrapline.local import folders
-from scrapline.scraping.sources.chromium import find_chromium
 
 _TESTED_MONGODB, _OLDEST_MONGODB = "8.0", 6
 _log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ def conda_prefix(name: str, *specs: str) -> Path:
 
 def browser() -> str:
     """One on PATH; else apt's headless shell; else Playwright's download. Returns its version."""
-    from scrapline.scraping.sources.browser import try_browser
+    from scrapline.fetch.browser import try_browser
 
     try:
         return try_browser()

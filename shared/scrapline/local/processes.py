@@ -13,7 +13,7 @@ from typing import Any
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import UnavailableError, error_from
-from scrapline.scraping.processes import kill_descendants
+from scrapline.processes import kill_descendants
 
 
 def _socket_pair() -> tuple[socket.socket, socket.socket]:
@@ -30,7 +30,7 @@ class Nursery:
         with theirs:
             # In its own session, so that Ctrl-C at the terminal does not cut a run short.
             self._popen = subprocess.Popen(
-                [sys.executable, "-P", "-m", "scrapline.local.nursery"],
+                [sys.executable, "-P", "-m", "scrapline.nursery"],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,

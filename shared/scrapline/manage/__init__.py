@@ -1,1 +1,1 @@
-"""What people do to scraps and ask about them. The command line and dashboard both come here."""
+"""The service layer: every verb that takes no lease. `Client` is its public face."""

@@ -10,7 +10,7 @@ from itsdangerous import BadSignature, Signer
 
 from scrapline.domain.durations import roughly
 from scrapline.domain.errors import BadInputError
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.store import sessions
 from scrapline.store.connection import Database, first_contact
 

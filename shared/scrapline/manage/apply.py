@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from scrapline.domain.errors import BadInputError
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
@@ -15,7 +15,7 @@ from scrapline.domain.spec.revisions import Origin
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
 from scrapline.engine.edits import follow_edits
-from scrapline.engine.logins import make_key_if_needed
+from scrapline.engine.run.logins import make_key_if_needed
 from scrapline.manage.control import remove_stored
 from scrapline.manage.forecast import baseline_after
 from scrapline.manage.ownership import Ownership

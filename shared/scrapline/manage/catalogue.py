@@ -16,7 +16,7 @@ MOST_REMOVED, MOST_ENTRIES = 5000, 5000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Past:
+class ItemHistory:
     """One item's."""
 
     entries: list[Entry]  # oldest first, and at most the newest MOST_ENTRIES
@@ -38,12 +38,14 @@ def removed(db: Database, scrap: Scrap, present: list[Item]) -> Iterator[tuple[I
             yield entry.item, entry.at
 
 
-def past_of(db: Database, scrap: Scrap, history_key: str, present: list[Item]) -> Past | None:
+def past_of(
+    db: Database, scrap: Scrap, history_key: str, present: list[Item]
+) -> ItemHistory | None:
     newest = history.find(
         db, scrap.id, history_key=history_key, oldest_first=False, limit=MOST_ENTRIES
     )
     key_of = Comparison(scrap.spec.recipe).history_key
-    past = Past(
+    past = ItemHistory(
         entries=list(newest)[::-1],
         present=[item for item in present if key_of(item) == history_key],
     )

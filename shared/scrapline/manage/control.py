@@ -10,7 +10,7 @@ from scrapline.domain.ports import Artifacts
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.admission import Limits
 from scrapline.domain.scheduling.scrap import Damaged, Quota, Scrap
-from scrapline.engine.lookup import find_scrap, find_stored, is_taken, select_removed, stored_name
+from scrapline.manage.lookup import find_scrap, find_stored, is_taken, select_removed, stored_name
 from scrapline.results import QuotaUse
 from scrapline.store import charges, meta, scraps, snapshots
 from scrapline.store.connection import Database, batches

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from scrapline.domain.limits import SNAPSHOT_BYTES
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.engine.room import ATLAS_FREE_MB
+from scrapline.engine.space import ATLAS_FREE_MB
 from scrapline.engine.tick import LINGER_SECONDS
 from scrapline.store import meta, reports, scraps
 from scrapline.store.connection import Database

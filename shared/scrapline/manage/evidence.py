@@ -4,7 +4,7 @@ from scrapline.domain.errors import NotFoundError, UnavailableError
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.snapshots import SCREENSHOT, evidence_in
 from scrapline.engine.archive import Archive
-from scrapline.scraping.documents.decoding import decode
+from scrapline.page.documents.charsets import decode
 
 _GONE = "That evidence has expired, or was kept on another machine."
 

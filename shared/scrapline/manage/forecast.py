@@ -40,7 +40,7 @@ def baseline_after(
 
 
 def _reads_its_snapshots(archive: Archive, edit: Edit, memory: Memory) -> bool:
-    from scrapline.scraping.replay import replay  # slow to import, and few edits need it
+    from scrapline.extract.replay import replay  # slow to import, and few edits need it
 
     try:
         snapshots = [archive.read(kept) for kept in memory.snapshots]

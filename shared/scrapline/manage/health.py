@@ -7,12 +7,12 @@ from scrapline.domain.alerts.messages import Message
 from scrapline.domain.checks import Check
 from scrapline.domain.durations import relative
 from scrapline.domain.errors import BadInputError, ScraplineError
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.ports import Secrets
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.channels import Channel, label
 from scrapline.domain.spec.resolver import Resolver
-from scrapline.engine.room import room
+from scrapline.engine.space import room
 from scrapline.manage.status import ticks_stopped
 from scrapline.store import channels, meta, outbox, schema, scraps
 from scrapline.store.connection import Database
@@ -82,7 +82,7 @@ def check_channels(db: Database, scraps: list[Scrap], secrets: Secrets) -> Itera
 
 def check_channel(db: Database, channel: Channel, scrap: str, secrets: Secrets) -> Check:
     """Send it a test message."""
-    from scrapline.net.channels import send
+    from scrapline.engine.delivery.channels import send
 
     now = meta.read(db).now
     try:

@@ -10,7 +10,7 @@ from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.results import ChangeInfo, HistoryRow, ItemRow
-from scrapline.results.making import change_infos
+from scrapline.results.builders import change_infos
 from scrapline.store import baselines, history, runs
 from scrapline.store import scraps as stored_scraps
 from scrapline.store.connection import Database

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from scrapline.domain.errors import ConflictError
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.applied import AppliedFrom, Location, copies_of
 from scrapline.domain.spec.spec import Spec

@@ -9,8 +9,8 @@ from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.repairs import selectors_of
 from scrapline.domain.spec.spec import Spec
-from scrapline.engine.lookup import find_scraps, is_several
-from scrapline.manage import editing
+from scrapline.manage import editor
+from scrapline.manage.lookup import find_scraps, is_several
 from scrapline.results import RepairInfo
 from scrapline.store import meta, runs, scraps
 from scrapline.store.connection import Database
@@ -62,14 +62,14 @@ def put_in_effect(db: Database, seen: Scrap, spec: Spec) -> None:
     def repaired(scrap: Scrap) -> Scrap:
         return transitions.requested(transitions.repaired(scrap, spec, now), now)
 
-    editing.revise(db, seen, seen.revision.number, repaired)
+    editor.revise(db, seen, seen.revision.number, repaired)
 
 
 def undo(db: Database, seen: Scrap) -> Scrap:
     if not seen.repairs.written:
         raise BadInputError(f"{seen.name!r} has no repair in effect, so there is none to undo.")
-    now, writers = meta.read(db).now, editing.origins(db, seen)
+    now, writers = meta.read(db).now, editor.origins(db, seen)
     origin = writers[-1] if writers else "file"
-    return editing.revise(
+    return editor.revise(
         db, seen, seen.revision.number, lambda one: transitions.repair_undone(one, now, origin)
     )

@@ -9,7 +9,7 @@ from itertools import takewhile
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.schedule import Schedule
 from scrapline.engine.absences import unserved
-from scrapline.engine.room import room
+from scrapline.engine.space import room
 from scrapline.manage.control import quota_use
 from scrapline.results import Status
 from scrapline.store import meta, outbox, reports, scraps

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from scrapline.domain.alerts.wording import about_repair
+from scrapline.domain.alerts.sentences import about_repair
 from scrapline.domain.durations import relative, roughly
 from scrapline.domain.scheduling.admission import Room
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.engine import absences
-from scrapline.engine.lookup import find_stored
+from scrapline.manage.lookup import find_stored
 from scrapline.manage.status import FAILURES_SHOWN_FOR, ticks_stopped
 from scrapline.store import charges, leases, outbox, places, runs
 from scrapline.store.connection import Database

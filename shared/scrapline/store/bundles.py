@@ -13,9 +13,9 @@ from typing import Any
 
 from pymongo.errors import DuplicateKeyError
 
+from scrapline.domain.alerts.bundles import Gathering, Told
 from scrapline.domain.alerts.deliveries import Part
-from scrapline.domain.alerts.gathering import Gathering, Told
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.store import outbox
 from scrapline.store.connection import Database, Document, batches, streamed, time_for, translated
 from scrapline.store.schema import BUNDLES, PENDING

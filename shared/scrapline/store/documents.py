@@ -17,7 +17,7 @@ from scrapline.domain.alerts.deliveries import Delivery
 from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.changes.coverage import Coverage
-from scrapline.domain.hashing import stable_hash
+from scrapline.domain.hashes import stable_hash
 from scrapline.domain.items import encode
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import (

@@ -9,8 +9,8 @@ from scrapline.domain.items import Item
 from scrapline.store.connection import Database, Document, batches, streamed, time_for
 from scrapline.store.documents import pack, readable, unpack
 from scrapline.store.inserts import insert_missing
-from scrapline.store.merging import merged
 from scrapline.store.schema import GONE
+from scrapline.store.streams import merged
 
 
 def entry_document(scrap_id: str, entry: Entry, expire_at: datetime | None) -> Document:

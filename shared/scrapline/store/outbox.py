@@ -8,8 +8,8 @@ from operator import itemgetter
 
 from pymongo import UpdateMany, UpdateOne
 
+from scrapline.domain.alerts.bundles import Gathering, gathering_of
 from scrapline.domain.alerts.deliveries import OVERDUE_AFTER, Delivery, Part, Pending, channel_id
-from scrapline.domain.alerts.gathering import Gathering, gathering_of
 from scrapline.domain.alerts.messages import Message
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.limits import MB
 from scrapline.store.connection import Database, time_for
 

@@ -11,8 +11,8 @@ from scrapline.domain.scheduling.run import Record, Run
 from scrapline.store import outbox, parts, projections
 from scrapline.store.connection import Database, Document, streamed, translated
 from scrapline.store.documents import read_run, readable, run_document
-from scrapline.store.merging import RANGES, merged
 from scrapline.store.schema import CHANGED, DEAD
+from scrapline.store.streams import RANGES, merged
 
 _LARGE = ("changes", "met", "projection")
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from pymongo import UpdateOne
 
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.spec.recipe import Keep
 from scrapline.store.connection import Database, Document, time_for, translated
 

@@ -14,9 +14,9 @@ from starlette.routing import Route
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.items import Item
 from scrapline.domain.spec.schedule import parse_since
-from scrapline.engine.lookup import find_scraps
 from scrapline.files.reader import read_posted
-from scrapline.manage import catalogue, editing, history, repairs, status
+from scrapline.manage import catalogue, editor, history, repairs, status
+from scrapline.manage.lookup import find_scraps
 from scrapline.results import (
     ChangeInfo,
     HistoryRow,
@@ -29,7 +29,7 @@ from scrapline.results import (
     TagInfo,
 )
 from scrapline.results.as_json import to_json
-from scrapline.results.making import scrap_info
+from scrapline.results.builders import scrap_info
 from scrapline.web.services import (
     body_of,
     client,
@@ -98,14 +98,14 @@ def get_scrap(request: Request) -> ScrapInfo:
 def create_scrap(request: Request, body: NewScrap) -> ScrapInfo:
     """Store a new scrap. It never replaces one."""
     parts, loaded = runtime(request), read_posted(body.name, body.spec)
-    editing.create(parts.db, parts.secrets, {loaded.name: loaded.spec})
+    editor.create(parts.db, parts.secrets, {loaded.name: loaded.spec})
     return client(request).scrap(loaded.name)
 
 
 def replace_scrap(request: Request, body: Replacement) -> ScrapInfo:
     """Give a scrap another spec, unless somebody else has since."""
     parts, loaded = runtime(request), read_posted(path_value(request, "name"), body.spec)
-    editing.edit(parts.db, parts.secrets, loaded.name, loaded.spec, body.revision)
+    editor.edit(parts.db, parts.secrets, loaded.name, loaded.spec, body.revision)
     return client(request).scrap(loaded.name)
 
 

@@ -18,13 +18,13 @@ from scrapline.domain.errors import (
     NotFoundError,
     ScraplineError,
 )
-from scrapline.local.runtime import Runtime
 from scrapline.manage.access import TooManyGuessesError
-from scrapline.web import api, openapi, signing_in
+from scrapline.runtime import Runtime
+from scrapline.web import api, openapi, sign_in
 from scrapline.web.editor import views as editor
 from scrapline.web.gate import Gate
 from scrapline.web.pages import exports, feed, overview, repair, revisions, run, scrap, tags
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 
 SHORTEST_TOKEN = 16  # for a dashboard that other machines can reach
 
@@ -37,7 +37,7 @@ _STATUSES = {
     BadInputError: 400,
 }
 # `scrap` is last, since its routes take whatever follows /scraps/ for a name.
-_PARTS = (api, openapi, signing_in, editor, overview, feed, tags, run)
+_PARTS = (api, openapi, sign_in, editor, overview, feed, tags, run)
 _OF_A_SCRAP = (exports, repair, revisions, scrap)
 
 
@@ -75,6 +75,6 @@ def _page_of(request: Request, code: int, message: str) -> Response:
     if request.scope["path"].startswith("/api"):
         return JSONResponse({"error": message}, code)
     if code == 401:
-        asked_for = signing_in.asked_for(request)
-        return signing_in.sign_in_page(request, 401, asked_for if request.method == "GET" else "/")
+        asked_for = sign_in.asked_for(request)
+        return sign_in.sign_in_page(request, 401, asked_for if request.method == "GET" else "/")
     return render(request, "problem.html", code, private=True, code=code, message=message)

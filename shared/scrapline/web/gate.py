@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from scrapline.domain.errors import ScraplineError
-from scrapline.web.signing_in import require_token, sign_in_by_link
+from scrapline.web.sign_in import require_token, sign_in_by_link
 
 _HEADERS = {
     "Content-Security-Policy": (

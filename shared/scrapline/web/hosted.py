@@ -17,7 +17,7 @@ from scrapline.domain.errors import BadInputError, ScraplineError, UnavailableEr
 from scrapline.domain.limits import MB
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.spec.spec import Spec
-from scrapline.local.runtime import Runtime
+from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.web.app import SHORTEST_TOKEN, dashboard
 

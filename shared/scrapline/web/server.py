@@ -9,7 +9,7 @@ import uvicorn
 
 from scrapline.domain.errors import BadInputError, UnavailableError
 from scrapline.local import dashboard_token
-from scrapline.local.runtime import Runtime
+from scrapline.runtime import Runtime
 from scrapline.web.app import SHORTEST_TOKEN, dashboard
 
 

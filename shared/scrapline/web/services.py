@@ -12,8 +12,8 @@ from starlette.routing import Route
 from scrapline.client import Client, client_on
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.engine.lookup import find_scrap
-from scrapline.local.runtime import Runtime
+from scrapline.manage.lookup import find_scrap
+from scrapline.runtime import Runtime
 
 Fields = dict[str, str]  # of a form
 

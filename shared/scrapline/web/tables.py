@@ -17,7 +17,7 @@ _NO_SIGNS = str.maketrans("$€£¥₹", "     ")  # a price is stored with its 
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     item: Item
     removed_at: datetime | None = None
     scrap: Scrap | None = None  # in a table of several
@@ -26,7 +26,7 @@ class Row:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Table:
     columns: list[str]
-    rows: list[Row]  # of this page
+    rows: list[TableRow]  # of this page
     total: int  # that match the search
     page: int
     more: bool
@@ -38,7 +38,7 @@ class Table:
         return number_of(next((one for one in values if one is not None), None)) is not None
 
 
-def table_of(request: Request, rows: list[Row], on_a_page: int) -> Table:
+def table_of(request: Request, rows: list[TableRow], on_a_page: int) -> Table:
     columns = list(dict.fromkeys(name for row in rows[:_ROWS_FOR_COLUMNS] for name in row.item))
     if words := search_text(request).casefold().translate(_NO_SIGNS).split():
         rows = [row for row in rows if _has_all(row, words)]
@@ -61,7 +61,7 @@ def table_of(request: Request, rows: list[Row], on_a_page: int) -> Table:
     )
 
 
-def _has_all(row: Row, words: list[str]) -> bool:
+def _has_all(row: TableRow, words: list[str]) -> bool:
     values = (show(value) for value in row.item.values() if value is not None)
     text = " ".join([row.scrap.name if row.scrap else "", *values]).casefold()
     return all(word in text for word in words)

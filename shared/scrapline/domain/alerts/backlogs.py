@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from scrapline.domain.alerts.deliveries import Pending
 from scrapline.domain.alerts.notes import Note, Row, inert
-from scrapline.domain.counting import count
+from scrapline.domain.plurals import count
 
 _MOST_ONE_BY_ONE = 3
 _MOST_ROWS = 5000

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from itertools import product
 from typing import Literal
 
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.spec.channels import Channel, address, apprise_url
 
 DeliveryType = Literal[

@@ -7,12 +7,12 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from scrapline.domain.alerts.gathering import Gathering
+from scrapline.domain.alerts.bundles import Gathering
 from scrapline.domain.alerts.messages import NOTICES, notice
 from scrapline.domain.alerts.notes import MOST_ROWS, Note, Row, inert
 from scrapline.domain.changes.comparison import Change
-from scrapline.domain.counting import count
 from scrapline.domain.items import comparable, encode
+from scrapline.domain.plurals import count
 from scrapline.domain.spec.channels import Channel, apprise_url
 
 Body = dict[str, Any]

@@ -61,7 +61,7 @@ def clauses_of(text: str, names: tuple[str, ...] = ()) -> list[Clause]:
     shielded = text.strip()
     for name in names:
         shielded = shielded.replace(name, name.translate(_SHIELDED))
-    return _Parser(text, list(_tokens(shielded, text))).rule()
+    return _RuleParser(text, list(_tokens(shielded, text))).rule()
 
 
 def _tokens(text: str, rule: str) -> Iterator[str | Condition]:
@@ -135,7 +135,7 @@ def _condition(part: _Part, rule: str) -> Condition:
     )
 
 
-class _Parser:
+class _RuleParser:
     """`not` binds tightest, then `and`, then `or`."""
 
     def __init__(self, rule: str, tokens: list[str | Condition]) -> None:

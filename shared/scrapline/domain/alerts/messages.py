@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from scrapline.domain import limits
+from scrapline.domain.alerts.bundles import gathering_of
 from scrapline.domain.alerts.deliveries import DeliveryType
-from scrapline.domain.alerts.gathering import gathering_of
 from scrapline.domain.alerts.notes import MOST_ROWS, Note, Row, inert, safe_link, subject_of
-from scrapline.domain.alerts.wording import about_repair
+from scrapline.domain.alerts.sentences import about_repair
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import encode, link_of
 from scrapline.domain.spec.channels import Channel, apprise_url

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from urllib.parse import quote
 
-from scrapline.domain.alerts.wording import describe, subject
+from scrapline.domain.alerts.sentences import describe, subject
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import link_of, show
 from scrapline.domain.links import scrap_path

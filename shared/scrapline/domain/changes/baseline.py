@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from scrapline.domain.changes.coverage import Coverage
-from scrapline.domain.counting import count
 from scrapline.domain.items import Item, as_number, show
 from scrapline.domain.money import Money
+from scrapline.domain.plurals import count
 from scrapline.domain.snapshots import KeptSnapshot
 from scrapline.domain.spec.recipe import Recipe
 

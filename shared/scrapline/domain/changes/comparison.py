@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from scrapline.domain import limits
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, comparable, digest_of_item, show
 from scrapline.domain.sameness import essence
 from scrapline.domain.spec.recipe import Recipe

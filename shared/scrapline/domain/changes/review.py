@@ -12,7 +12,7 @@ from scrapline.domain.changes.history import Entry, EntryKind, entry_id
 from scrapline.domain.changes.references import Reference
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.changes.weight import is_light
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, encode
 from scrapline.domain.snapshots import digest_of
 from scrapline.domain.spec.spec import Spec

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import count
 
-from scrapline.domain.hashing import new_id
+from scrapline.domain.hashes import new_id
 from scrapline.domain.scheduling.scrap import TIME_TO_START, Lease, Quota, Scrap
 
 # A lane's head start is finite, so a flood of high priority cannot starve the rest.

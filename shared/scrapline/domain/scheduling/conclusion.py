@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from scrapline.domain.alerts.bundles import digest_due_at, gathering_of
 from scrapline.domain.alerts.deliveries import Delivery, DeliveryType, channel_id, channel_json
-from scrapline.domain.alerts.gathering import digest_due_at, gathering_of
 from scrapline.domain.changes.review import Review
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from scrapline.domain.errors import ScrapeError
-from scrapline.domain.hashing import stable_hash
+from scrapline.domain.hashes import stable_hash
 from scrapline.domain.spec.recipe import Retry
 
 LONGEST_WAIT = timedelta(hours=1)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from scrapline.domain.durations import format_duration, parse_duration
 from scrapline.domain.errors import BadInputError, quoted, suggest
-from scrapline.domain.hashing import stable_hash
+from scrapline.domain.hashes import stable_hash
 from scrapline.domain.spec.cron import Cron, parse_cron
 
 CATCH_UP_LIMIT = 10

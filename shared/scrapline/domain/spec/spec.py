@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from scrapline.domain.durations import parse_duration
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.spec.channels import Channel
 from scrapline.domain.spec.credentials import Credential, credentials_in, masked, masked_address
 from scrapline.domain.spec.keys import Trait, read_known, read_stored

@@ -8,7 +8,7 @@ from typing import Any
 from scrapline.domain.durations import format_duration
 from scrapline.files.importers.backup import Backup, Settings, read_backup
 from scrapline.files.importers.changedetection_rules import watch_price, watch_text
-from scrapline.files.importers.job import Job, UnsupportedError, name_for
+from scrapline.files.importers.job import ImportedJob, UnsupportedError, name_for
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DEFAULT_INTERVAL = timedelta(hours=3)
@@ -22,21 +22,23 @@ _LEFT_OUT = (
 )
 
 
-def read_jobs(path: Path) -> list[Job]:
+def read_jobs(path: Path) -> list[ImportedJob]:
     backup = read_backup(path)
     return [_job(watch, backup) for watch in backup.watches]
 
 
-def _job(watch: Settings | None, backup: Backup) -> Job:
+def _job(watch: Settings | None, backup: Backup) -> ImportedJob:
     if watch is None:
-        return Job(name="job", refusal="Its settings are damaged.")
-    job = Job(name=name_for(watch.get("title") or watch.get("page_title"), watch.get("url")))
+        return ImportedJob(name="job", refusal="Its settings are damaged.")
+    job = ImportedJob(
+        name=name_for(watch.get("title") or watch.get("page_title"), watch.get("url"))
+    )
     with job.refused_on_error(if_malformed=_MALFORMED):
         _convert(watch, backup, job)
     return job
 
 
-def _convert(watch: Settings, backup: Backup, job: Job) -> None:
+def _convert(watch: Settings, backup: Backup, job: ImportedJob) -> None:
     application = backup.settings.get("application", {})
     tags = [backup.tags[key] for key in watch.get("tags") or () if key in backup.tags]
     _request(watch, backup, job)
@@ -61,7 +63,7 @@ def _convert(watch: Settings, backup: Backup, job: Job) -> None:
         job.differs(f"`{key}` has no counterpart, and is left out.")
 
 
-def _request(watch: Settings, backup: Backup, job: Job) -> None:
+def _request(watch: Settings, backup: Backup, job: ImportedJob) -> None:
     url, body = watch["url"].strip(), watch.get("body") or ""
     if watch.get("webdriver_js_execute_code"):
         raise UnsupportedError("It runs a script of yours in the page, which Scrapline does not.")
@@ -102,7 +104,7 @@ def _step(step: Settings) -> dict[str, Any]:
     return steps[step["operation"]]
 
 
-def _schedule(watch: Settings, settings: Settings, job: Job) -> None:
+def _schedule(watch: Settings, settings: Settings, job: ImportedJob) -> None:
     if watch.get("paused"):
         job.differs("It was paused, so it has no schedule. Add `every` to start it.")
         return

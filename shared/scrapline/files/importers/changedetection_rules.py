@@ -4,13 +4,15 @@ import re
 from decimal import Decimal
 
 from scrapline.files.importers.backup import Settings
-from scrapline.files.importers.job import Job, UnsupportedError
+from scrapline.files.importers.job import ImportedJob, UnsupportedError
 
 _OF_STOCK = {"in_stock_only": ["in_stock becomes true"], "all_changes": ["in_stock changes"]}
 _KINDS_OF_CHANGE = ("filter_text_added", "filter_text_removed", "filter_text_replaced")
 
 
-def watch_text(watch: Settings, tags: list[Settings], application: Settings, job: Job) -> None:
+def watch_text(
+    watch: Settings, tags: list[Settings], application: Settings, job: ImportedJob
+) -> None:
     def gathered(key: str) -> list[str]:
         """A tag's filters add to the watch's, whether or not it overrides the watch."""
         lists = [source.get(key) for source in (watch, *tags)] + [application.get(f"global_{key}")]
@@ -38,7 +40,7 @@ def watch_text(watch: Settings, tags: list[Settings], application: Settings, job
         job.differs("It alerted only on added, removed or replaced lines. A scrap does on any.")
 
 
-def watch_price(watch: Settings, tags: list[Settings], job: Job) -> None:
+def watch_price(watch: Settings, tags: list[Settings], job: ImportedJob) -> None:
     overriding = next((tag for tag in tags if tag.get("overrides_watch")), None)
     source = overriding or watch
     places = ("processor_config_restock_diff", "restock_diff", "restock_settings")
@@ -78,7 +80,7 @@ def _selector(text: str) -> str:
     return f"xpath:{text.strip()}" if text.strip().startswith(("/", "(/")) else text.strip()
 
 
-def _one_selector(selectors: list[str], job: Job) -> str:
+def _one_selector(selectors: list[str], job: ImportedJob) -> str:
     paths = [one.removeprefix("xpath:") for one in selectors if one.startswith("xpath:")]
     if len(paths) == len(selectors):
         return "xpath:" + " | ".join(paths)

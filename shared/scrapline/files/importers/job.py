@@ -12,7 +12,7 @@ class UnsupportedError(Exception):
 
 
 @dataclass(kw_only=True)
-class Job:
+class ImportedJob:
     name: str
     keys: dict[str, Any] = field(default_factory=dict)  # with credentials as the tool had them
     differences: list[str] = field(default_factory=list)  # each makes it approximate

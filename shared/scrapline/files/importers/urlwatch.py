@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from scrapline.domain.errors import BadInputError, InvalidScrapError
 from scrapline.domain.spec.bodies import FORM
 from scrapline.files.folders import read_file
-from scrapline.files.importers.job import Job, UnsupportedError, name_for
+from scrapline.files.importers.job import ImportedJob, UnsupportedError, name_for
 from scrapline.files.importers.urlwatch_filters import apply_filters
 from scrapline.files.tree import read_trees
 
@@ -39,7 +39,7 @@ _MALFORMED = "One of its keys has a value of a kind that urlwatch does not take.
 _YES = ("true", "yes", "on")
 
 
-def read_jobs(path: Path, every: str) -> list[Job]:
+def read_jobs(path: Path, every: str) -> list[ImportedJob]:
     text = read_file(path)
     try:
         documents = [tree.value for tree in read_trees(text, str(path))]
@@ -58,19 +58,21 @@ def read_jobs(path: Path, every: str) -> list[Job]:
     return list(_jobs(found, every))
 
 
-def _jobs(found: list[Any], every: str) -> Iterator[Job]:
+def _jobs(found: list[Any], every: str) -> Iterator[ImportedJob]:
     for given in found:
         if not isinstance(given, dict):
-            yield Job(name="job", refusal="It is not a set of keys.")
+            yield ImportedJob(name="job", refusal="It is not a set of keys.")
             continue
         given = {key: value for key, value in given.items() if value is not None}
-        job = Job(name=name_for(given.get("name"), given.get("url") or given.get("navigate")))
+        job = ImportedJob(
+            name=name_for(given.get("name"), given.get("url") or given.get("navigate"))
+        )
         with job.refused_on_error(if_malformed=_MALFORMED):
             _convert(given, job, every)
         yield job
 
 
-def _convert(given: dict[str, Any], job: Job, every: str) -> None:
+def _convert(given: dict[str, Any], job: ImportedJob, every: str) -> None:
     for key in (key for key in _HOOKS if key in given):
         raise UnsupportedError(
             f"It has `{key}`, and Scrapline runs no commands or scripts of yours."
@@ -107,7 +109,7 @@ def _with_params(address: str, params: Any) -> str:
     return f"{address}{'&' if '?' in address else '?'}{query}"
 
 
-def _request(given: dict[str, Any], job: Job) -> None:
+def _request(given: dict[str, Any], job: ImportedJob) -> None:
     headers = {name: value for name, value in given.get("headers", {}).items() if value}
     if cookies := given.get("cookies"):
         headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from scrapline.files.importers.job import Job, UnsupportedError
+from scrapline.files.importers.job import ImportedJob, UnsupportedError
 
 Options = dict[str, Any]
 
@@ -43,7 +43,7 @@ _NOT_IN_TEXT = re.compile(r"\^( |\\[st])|  |https?:|\]\\?\(|\.(zip|pdf|gz|exe|dm
 _NOT_MARKUP = re.compile(r"\.(txt|json|csv|tsv|md|rst|conf|ini|log|ya?ml|pdf|ics)($|\?)", re.I)
 
 
-def apply_filters(job: Job, given: Any) -> None:
+def apply_filters(job: ImportedJob, given: Any) -> None:
     is_text = _NOT_MARKUP.search(job.keys["url"]) is not None
     stage = 0
     for name, options in _filters(given):
@@ -86,7 +86,7 @@ def _filters(given: Any) -> Iterator[tuple[str, Options]]:
         yield name, value if isinstance(value, dict) else {_BARE.get(name, "value"): value}
 
 
-def _select(job: Job, selector: str, options: Options) -> None:
+def _select(job: ImportedJob, selector: str, options: Options) -> None:
     text = job.keys.setdefault("text", {})
     prefix = "xpath:" if selector.startswith("xpath:") else ""
     if (outer := text.get("select")) is None:
@@ -117,18 +117,18 @@ def _pattern(options: Options) -> str:
     return str(options["re"]) if "re" in options else re.escape(options["text"])
 
 
-def _keep(job: Job, options: Options) -> None:
+def _keep(job: ImportedJob, options: Options) -> None:
     """A second filter narrows the first, where a second pattern in `keep` would widen it."""
     text, pattern = job.keys.setdefault("text", {}), _pattern(options)
     text["keep"] = [f"^(?=.*(?:{text['keep'][0]})).*(?:{pattern})" if "keep" in text else pattern]
 
 
-def _replace(job: Job, options: Options) -> None:
+def _replace(job: ImportedJob, options: Options) -> None:
     replacements = job.keys.setdefault("text", {}).setdefault("replace", {})
     replacements[options["pattern"]] = options.get("repl") or ""
 
 
-def _extract(job: Job, options: Options) -> None:
+def _extract(job: ImportedJob, options: Options) -> None:
     pattern, replacement = options["pattern"], options.get("repl")
     if replacement not in (None, r"\g<0>", r"\1", r"\g<1>"):
         job.differs("`re.findall` gives each whole match, and its `repl` is left out.")
@@ -151,7 +151,7 @@ _SELECTORS: dict[str, Callable[[Options], str]] = {
     "element-by-tag": lambda options: str(options.get("value") or options["tag"]),
 }
 # Each with its place in a text watch's order. Keeping and dropping give the same in either.
-_OF_LINES: dict[str, tuple[int, Callable[[Job, Options], None]]] = {
+_OF_LINES: dict[str, tuple[int, Callable[[ImportedJob, Options], None]]] = {
     **dict.fromkeys(("grep", "keep_lines_containing"), (0, _keep)),
     **dict.fromkeys(
         ("grepi", "delete_lines_containing"),

@@ -9,8 +9,8 @@ from scrapline.domain.alerts.rules import rule_in
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.items import as_number
 from scrapline.domain.spec.recipe import Recipe
-from scrapline.scraping.values.convert import convert
-from scrapline.scraping.values.numbers import UnreadableError
+from scrapline.page.values.convert import convert
+from scrapline.page.values.numbers import UnreadableError
 from scrapline.web.editor.draft import Draft
 
 # A rule ends in what the user is to type, if anything.
@@ -41,13 +41,13 @@ _VERBS = {
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Offer:
+class RuleOffer:
     rule: str
     words: str
     example: str  # of what to type; empty if there is nothing to
 
 
-def offers(recipe: Recipe) -> Iterator[Offer]:
+def offers(recipe: Recipe) -> Iterator[RuleOffer]:
     rules = list(_OF_ITEMS) if recipe.items else ["changed"]
     for name, kind in (recipe.field_types or {}).items():
         if name not in recipe.item_key and kind != "url":
@@ -58,7 +58,7 @@ def offers(recipe: Recipe) -> Iterator[Offer]:
         if is_usable(recipe, sample := rule.replace(_TEXT, " 0").replace(_NUMBER, " 0")):
             example = next((text for end, text in _EXAMPLES.items() if rule.endswith(end)), "")
             words = in_words(recipe, sample, blank="…" if example else None)
-            yield Offer(rule=rule, words=words, example=example)
+            yield RuleOffer(rule=rule, words=words, example=example)
 
 
 def is_usable(recipe: Recipe, rule: str) -> bool:

@@ -10,9 +10,9 @@ from scrapline.domain.errors import BadInputError
 from scrapline.domain.hints import Hints
 from scrapline.domain.spec.channels import Channel
 from scrapline.files.reader import read_keys
-from scrapline.local.runtime import Runtime
 from scrapline.manage.health import check_channel
 from scrapline.results import ScrapeResult
+from scrapline.runtime import Runtime
 from scrapline.web.editor import alerts, channels, readings, schedules
 from scrapline.web.editor.draft import Draft
 from scrapline.web.services import Fields

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from scrapline.domain.errors import BadInputError
-from scrapline.net.apprise import find_service
+from scrapline.engine.delivery.apprise import find_service
 
 Typed = Mapping[str, str]
 

@@ -9,8 +9,8 @@ from scrapline.domain.errors import BadInputError, ScrapeError
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.channels import Channel, apprise_url, label
 from scrapline.domain.spec.placeholders import SECRET
-from scrapline.net.address import Target
-from scrapline.net.apprise import find_service
+from scrapline.engine.delivery.apprise import find_service
+from scrapline.fetch.net.address import Target
 from scrapline.web.editor.channel_urls import (
     Typed,
     discord_url,

@@ -7,13 +7,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from scrapline.domain.errors import BadInputError, InvalidScrapError
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import encode
 from scrapline.domain.spec.channels import Channel
-from scrapline.manage import editing
+from scrapline.manage import editor
 from scrapline.web.editor import alerts, channels, readings, schedules
 from scrapline.web.editor.draft import Draft
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 from scrapline.web.services import Fields, runtime
 
 _NOT_IN_A_PREVIEW = ("every", "cron", "at", "notify", "tags")
@@ -61,7 +61,7 @@ def editor_page(
 
 def _form(request: Request, draft: Draft) -> dict[str, Any]:
     recipe, keys = draft.recipe, draft.keys
-    in_use = editing.channels_in_use(runtime(request).db)
+    in_use = editor.channels_in_use(runtime(request).db)
     previewed = {key: value for key, value in keys.items() if key not in _NOT_IN_A_PREVIEW}
     return {
         "preview_mark": fingerprint(encode(previewed)),

@@ -13,12 +13,12 @@ from scrapline.domain.hints import Hints, Kind
 from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.spec import Spec
-from scrapline.engine.lookup import is_taken
-from scrapline.local.runtime import Runtime
+from scrapline.manage.lookup import is_taken
 from scrapline.results import ScrapeResult
+from scrapline.runtime import Runtime
 from scrapline.web.editor.alerts import is_usable
-from scrapline.web.editor.asking import dry_run
 from scrapline.web.editor.draft import Draft
+from scrapline.web.editor.previews import dry_run
 
 _OF_A_READING = ("product", "items", "key", "fields", "text", "pages", "follow")
 _MOST_MEMBERS = 40

@@ -10,14 +10,14 @@ from scrapline.domain.errors import BadInputError, ScraplineError
 from scrapline.domain.spec.schedule import parse_zone
 from scrapline.files.reader import read_keys
 from scrapline.files.writer import starter
-from scrapline.manage import editing
+from scrapline.manage import editor
 from scrapline.manage.credentials import with_secrets
-from scrapline.web.editor import asking, readings
+from scrapline.web.editor import previews, readings
 from scrapline.web.editor.alerts import in_words
 from scrapline.web.editor.changes import CHANGES, Outcome, looked_at
 from scrapline.web.editor.draft import Draft
 from scrapline.web.editor.page import editor_page
-from scrapline.web.editor.saving import save
+from scrapline.web.editor.save import save
 from scrapline.web.services import Fields, named_scrap, posted, runtime
 
 
@@ -28,7 +28,7 @@ def blank(request: Request) -> Response:
 def edit(request: Request) -> Response:
     scrap = named_scrap(request)
     fields = {"editing": scrap.name, "revision": str(scrap.revision.number)}
-    has_file = scrap.applied is not None or "file" in editing.origins(runtime(request).db, scrap)
+    has_file = scrap.applied is not None or "file" in editor.origins(runtime(request).db, scrap)
     return editor_page(
         request,
         Draft.of(scrap.name, with_secrets(runtime(request).secrets, scrap.name, scrap.spec).keys),
@@ -69,7 +69,7 @@ def change(request: Request, fields: Fields) -> Response:
 def preview(request: Request, fields: Fields) -> Response:
     draft = Draft(fields.get("yaml", ""))
     try:
-        found = asking.preview(runtime(request), draft.spec)
+        found = previews.preview(runtime(request), draft.spec)
     except BadInputError as error:
         return editor_page(request, draft, fields, error=error)
     return editor_page(request, draft, fields, preview=found)
@@ -78,7 +78,7 @@ def preview(request: Request, fields: Fields) -> Response:
 def past(request: Request, fields: Fields) -> Response:
     draft = Draft(fields.get("yaml", ""))
     try:
-        runs = asking.past_alerts(runtime(request), fields.get("editing", ""), draft.spec)
+        runs = previews.past_alerts(runtime(request), fields.get("editing", ""), draft.spec)
     except ScraplineError as error:
         return editor_page(request, draft, fields, past_error=str(error))
     return editor_page(request, draft, fields, past=runs)
@@ -87,7 +87,7 @@ def past(request: Request, fields: Fields) -> Response:
 def picture(request: Request, fields: Fields) -> Response:
     try:
         wanted = readings.request_of(Draft(fields.get("yaml", "")))
-        return JSONResponse(asking.picture(runtime(request), wanted))
+        return JSONResponse(previews.picture(runtime(request), wanted))
     except ScraplineError as error:
         return JSONResponse({"error": str(error)})
 

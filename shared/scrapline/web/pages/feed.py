@@ -6,7 +6,7 @@ from starlette.routing import Route
 
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.manage import catalogue, feed
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 from scrapline.web.services import page_number, runtime, search_text, whole_number
 
 _KINDS = ("added", "changed", "removed")

@@ -11,9 +11,9 @@ from scrapline.domain.errors import NotFoundError
 from scrapline.domain.items import name_of, show
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.manage import catalogue, history
-from scrapline.manage.catalogue import Past
+from scrapline.manage.catalogue import ItemHistory
 from scrapline.web import charts
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 from scrapline.web.services import page_number, runtime
 
 _ON_A_PAGE = 50
@@ -33,7 +33,7 @@ def item_page(request: Request, scrap: Scrap) -> Response:
     )
 
 
-def history_of(request: Request, scrap: Scrap, past: Past) -> dict[str, Any]:
+def history_of(request: Request, scrap: Scrap, past: ItemHistory) -> dict[str, Any]:
     """What `history.html` shows."""
     page, newest_first = page_number(request), past.entries[::-1]
     # Items that share a key share a history, and one line through them all would be wrong.

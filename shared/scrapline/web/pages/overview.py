@@ -5,7 +5,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from scrapline.manage import status
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 from scrapline.web.services import client, page_number, runtime, search_text
 
 _ON_A_PAGE = 50

@@ -8,14 +8,14 @@ from starlette.routing import Route
 
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.errors import ConflictError
-from scrapline.domain.hashing import fingerprint
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, encode
 from scrapline.domain.links import scrap_path
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.repairs import in_words, old_and_new
 from scrapline.manage import history, repairs
 from scrapline.web.notices import then_to
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 from scrapline.web.services import Fields, named_scrap, posted, posted_number, runtime
 
 _ITEMS_SHOWN = 5

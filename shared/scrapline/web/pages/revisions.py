@@ -6,9 +6,9 @@ from starlette.routing import Route
 
 from scrapline.domain.links import scrap_path
 from scrapline.files.writer import lines_changed, to_yaml
-from scrapline.manage import editing
+from scrapline.manage import editor
 from scrapline.web.notices import then_to
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 from scrapline.web.services import (
     Fields,
     client,
@@ -37,7 +37,7 @@ def revisions_page(request: Request) -> Response:
 
 def restore(request: Request, fields: Fields) -> Response:
     number, seen = posted_number(fields, "number"), posted_number(fields, "revision")
-    scrap = editing.restore(runtime(request).db, path_value(request, "name"), number, seen)
+    scrap = editor.restore(runtime(request).db, path_value(request, "name"), number, seen)
     return then_to(scrap_path(scrap.name), "restore")
 
 

@@ -10,12 +10,12 @@ from scrapline.domain.changes.held_back import HeldBack
 from scrapline.domain.errors import NotFoundError
 from scrapline.domain.scheduling.run import Run
 from scrapline.engine.archive import Archive
-from scrapline.engine.lookup import find_run
 from scrapline.manage import history
 from scrapline.manage.evidence import read_evidence
+from scrapline.manage.lookup import find_run
 from scrapline.web.editor.channels import described
 from scrapline.web.pages.saved_page import SavedPage
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 from scrapline.web.services import page_number, path_value, runtime
 
 _ON_A_PAGE = 200

@@ -15,15 +15,15 @@ from scrapline.domain.errors import BadInputError, NotFoundError, ScrapeError, q
 from scrapline.domain.items import Item
 from scrapline.domain.links import scrap_path
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.engine.lookup import find_stored
-from scrapline.manage import catalogue, control, editing, history, repairs, status
+from scrapline.manage import catalogue, control, editor, history, repairs, status
+from scrapline.manage.lookup import find_stored
 from scrapline.manage.why import absence_of, why
 from scrapline.web.editor.alerts import in_words
 from scrapline.web.editor.channels import described
 from scrapline.web.editor.schedules import schedule_in_words
 from scrapline.web.notices import then_to
 from scrapline.web.pages.item import history_of, item_page
-from scrapline.web.rendering import render
+from scrapline.web.renderer import render
 from scrapline.web.services import (
     client,
     named_scrap,
@@ -33,7 +33,7 @@ from scrapline.web.services import (
     search_text,
     whole_number,
 )
-from scrapline.web.tables import Row, table_of
+from scrapline.web.tables import TableRow, table_of
 
 _ITEMS, _RUNS = 100, 10  # on one page
 _ACTIONS: dict[str, Callable[[Client, str], object]] = {
@@ -51,7 +51,7 @@ def scrap_page(request: Request) -> Response:
         scrap = named_scrap(request)
         rules_of(scrap.spec.recipe)
     except NotFoundError:
-        if (removed := editing.removed(db, name)) is None:
+        if (removed := editor.removed(db, name)) is None:
             raise
         return render(request, "removed.html", scrap=removed)
     except (BadInputError, ScrapeError) as error:  # it is damaged, or from a newer release
@@ -83,9 +83,9 @@ def scrap_page(request: Request) -> Response:
 def _listing(request: Request, scrap: Scrap, items: list[Item]) -> dict[str, Any]:
     """A search looks among the removed items too."""
     shows_removed = "removed" in request.query_params
-    rows = [] if shows_removed else list(map(Row, items))
+    rows = [] if shows_removed else list(map(TableRow, items))
     if shows_removed or search_text(request):
-        rows += [Row(*gone) for gone in catalogue.removed(runtime(request).db, scrap, items)]
+        rows += [TableRow(*gone) for gone in catalogue.removed(runtime(request).db, scrap, items)]
     return {
         "table": table_of(request, rows, _ITEMS),
         "item_count": len(items),
@@ -104,15 +104,15 @@ def ask_to_remove(request: Request) -> Response:
     db = runtime(request).db
     found = find_stored(db, path_value(request, "name"))
     scrap = found if isinstance(found, Scrap) else None
-    has_file = scrap is not None and "file" in editing.origins(db, scrap)
+    has_file = scrap is not None and "file" in editor.origins(db, scrap)
     return render(request, "remove.html", name=found.name, scrap=scrap, has_file=has_file)
 
 
 def bring_back(request: Request) -> Response:
     parts, name = runtime(request), path_value(request, "name")
-    if (removed := editing.removed(parts.db, name)) is None:
+    if (removed := editor.removed(parts.db, name)) is None:
         raise NotFoundError(f"{quoted(name)} can no longer be brought back. Add it again.")
-    editing.create(parts.db, parts.secrets, {name: removed.written})
+    editor.create(parts.db, parts.secrets, {name: removed.written})
     return then_to(scrap_path(name), "return")
 
 

@@ -5,11 +5,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from scrapline.domain.errors import NotFoundError, quoted
-from scrapline.engine.lookup import stored_tag
 from scrapline.manage import catalogue
-from scrapline.web.rendering import render
+from scrapline.manage.lookup import stored_tag
+from scrapline.web.renderer import render
 from scrapline.web.services import page_number, path_value, runtime
-from scrapline.web.tables import Row, table_of
+from scrapline.web.tables import TableRow, table_of
 
 _READ_AT_ONCE = 500  # scraps, by name. Searching and sorting are among those.
 _ON_A_PAGE = 100
@@ -29,7 +29,9 @@ def one_tag(request: Request) -> Response:
         request,
         "tag.html",
         tag=tag,
-        table=table_of(request, [Row(item, scrap=scrap) for scrap, item in latest], _ON_A_PAGE),
+        table=table_of(
+            request, [TableRow(item, scrap=scrap) for scrap, item in latest], _ON_A_PAGE
+        ),
         total=total,
         part=part,
         first=skip + 1,

@@ -1,0 +1,1 @@
+"""One run, from its started lease to its record."""

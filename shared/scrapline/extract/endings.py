@@ -1,0 +1,47 @@
+"""Telling the end of a listing from a broken page, when both come as a page with no items."""
+
+import re
+
+from scrapline.domain.changes.coverage import Ending
+from scrapline.page.documents.document import Document
+from scrapline.page.documents.json import JsonDocument, find_json
+from scrapline.page.documents.selectors import parse_selector
+
+_APOLOGY = re.compile(
+    r"\b(error|went wrong|maintenance|unavailable|try again (later|soon|in)|back (soon|shortly)"
+    r"|timed? ?out|too many requests|rate limit|bad gateway|(log|sign) ?in to|session.{1,9}expired"
+    r"|technical (difficult|issue|problem)|fehler|wartung|erreur|indisponible|mantenimiento)",
+    re.I,
+)
+_APOLOGY_LENGTH = 800  # a longer page may hold those words for any reason
+_FROM_EACH_MEMBER = re.compile(r"(\.\*|\[[*?]).*")
+
+
+def ending_of(page: Document, previous: Document, items: str) -> Ending:
+    """How a page without items looks. Anything but `plain` may be a fault."""
+    if not page.text.strip():
+        # A site that serves bare fragments has nothing else to send past its last.
+        return "blank" if re.search("<html|<body", previous.text, re.I) else "plain"
+    if isinstance(page, JsonDocument):
+        return "plain" if has_empty_list(page, items) else "other_data"
+    if len(text := _words(page)) > _APOLOGY_LENGTH:
+        return "plain"
+    usual = _words(previous).lower()  # such as a link to "Report an error" on every page
+    apologises = any(found[0].lower() not in usual for found in _APOLOGY.finditer(text))
+    return "apology" if apologises else "plain"
+
+
+def has_empty_list(page: Document, items: str) -> bool:
+    """Whether it is JSON that at least has a place for items, which an error message lacks."""
+    if not isinstance(page, JsonDocument):
+        return False
+    selector = parse_selector(items)
+    if selector.kind != "json" or selector.then or ".." in selector.query:
+        return True
+    if isinstance(page.data, dict) and (page.data.get("error") or page.data.get("errors")):
+        return False
+    return bool(find_json(_FROM_EACH_MEMBER.sub("", selector.query), page.data))
+
+
+def _words(page: Document) -> str:
+    return f"{page.title} {page.visible_text}"

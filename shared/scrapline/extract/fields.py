@@ -1,0 +1,176 @@
+"""Reading the fields of one item, each from the first of its selectors that gives a value."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from scrapline.domain import limits, patterns
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
+from scrapline.domain.items import Item, as_text
+from scrapline.domain.spec.recipe import Field
+from scrapline.domain.spec.selectors import default_type
+from scrapline.page.documents.document import Document, Node, no_match
+from scrapline.page.documents.selectors import Selector, parse_selector
+from scrapline.page.documents.visible import FORMER_CLASS
+from scrapline.page.values.convert import convert
+from scrapline.page.values.numbers import AmbiguousError, UnreadableError
+from scrapline.page.values.prices import current_prices
+
+_ASKS_FOR_FORMER = re.compile(rf"\b(del|s|strike|regular|list)\b|{FORMER_CLASS.pattern}", re.I)
+
+
+class FieldReader:
+    """For the items of one document."""
+
+    convert = staticmethod(convert)
+
+    def __init__(self, fields: Mapping[str, Field], document: Document, locale: str | None) -> None:
+        self._fields, self._document, self._locale = fields, document, locale
+        self._selectors = {
+            name: [parse_selector(source) for source in field.sources]
+            for name, field in fields.items()
+        }
+        self._size = 0
+        self.warnings: dict[str, str] = {}  # at most one for a field
+
+    def item(self, scope: Node, where: str = "") -> Item:
+        """`where` says which item of a listing this is, for errors."""
+        return {name: self._field(name, scope, where) for name in self._fields}
+
+    def count(self, value: Any) -> None:
+        """Nested items repeat their text, so a result can be far larger than its page."""
+        self._size += len(value) if isinstance(value, str) else 0
+        if self._size > limits.RESULT_BYTES:
+            raise limits.too_much_text()
+
+    def _field(self, name: str, scope: Node, where: str) -> Any:
+        field, problem, blank = self._fields[name], None, False
+        if not field.sources:
+            return constant_of(field, self._locale)
+        for selector, nodes in self._matches(name, scope):
+            values = []
+            for node in nodes:
+                try:
+                    value = self._value(name, selector, node, scope)
+                except UnreadableError as error:
+                    problem = ScrapeError(ErrorCode.BAD_VALUE, f"Field {name!r}{where}: {error}.")
+                    if isinstance(error, AmbiguousError) or (field.all and not field.optional):
+                        raise problem from None
+                    # Going on to the next match could take another product's price.
+                    if not field.all:
+                        break
+                    continue
+                if value == "" and not field.all:  # from JSON; a later selector may do better
+                    blank = True
+                elif value is not None:
+                    if not field.all:
+                        return value
+                    values.append(value)
+            if values:
+                return values
+        if blank:
+            return ""
+        if not field.optional:
+            raise problem or self._missing(name, scope, where)
+        if problem:
+            self.warnings.setdefault(name, f"{problem} It was left empty.")
+        return None
+
+    def _matches(self, name: str, scope: Node) -> Iterator[tuple[Selector, list[Node]]]:
+        """Hidden elements and struck-out prices count only if no selector finds anything else."""
+        field, selectors = self._fields[name], self._selectors[name]
+        unseen, any_seen = [], False
+        for selector in selectors:
+            nodes = scope.select(selector)
+            if field.optional and self._document.is_rendered:
+                nodes = [node for node in nodes if not node.is_switched_off]
+            seen = nodes
+            if not field.all and len(nodes) * len(selectors) > 1:
+                seen = [node for node in nodes if node.is_shown(price=field.type == "money")]
+            if seen:
+                any_seen = True
+                yield selector, seen
+            else:
+                unseen.append((selector, nodes))
+        if not any_seen:
+            yield from unseen
+
+    def _missing(self, name: str, scope: Node, where: str) -> ScrapeError:
+        selector = self._selectors[name][0]
+        if self._fields[name].regex and scope.select(selector):
+            problem = f"Field {name!r}{where}: its regex matched nothing."
+            return ScrapeError(ErrorCode.NO_MATCH, problem)
+        missing = no_match(f"Field {name!r}{where}", scope, selector)
+        if any(node.is_data for node in scope.select(selector)):
+            missing = missing.reworded(
+                f"Field {name!r}{where}: {quoted(selector.text, 120)} is empty."
+            )
+        # Outside a listing, this more often means the wrong page, as after a failed login.
+        if not where:
+            return missing
+        return missing.reworded(f"{missing} If some items lack it, add `optional: true`.")
+
+    def _value(self, name: str, selector: Selector, node: Node, scope: Node) -> Any:
+        field = self._fields[name]
+        kind = field.type or default_type(selector.text)
+        if kind == "money" and not (field.all or _ASKS_FOR_FORMER.search(selector.text)):
+            node = node.price_in_force()
+        value = node.value(price=kind == "money")
+        if node.is_data and kind and isinstance(value, str):
+            value = node.text()
+        attribute = selector.last.attribute
+        if kind == "bool" and attribute and value in ("", attribute):
+            return True  # an attribute such as `checked` says yes by being there
+        if field.regex and value is not None:
+            value = patterns.search(field.regex, as_text(value))
+        if value is None or (value == "" and kind):
+            return None
+        self.count(value)
+        if kind is None:
+            return value
+        try:
+            typed = self._typed(value, kind, field, node)
+        except UnreadableError as error:
+            raise type(error)(f"{quoted(as_text(value), 200)} {error}") from None
+        if kind == "money":
+            self._warn_of_several_prices(name, as_text(value))
+            is_ld = selector.kind == "ld" and not selector.then
+            if is_ld and typed["currency"] is None and scope is self._document.root:
+                typed["currency"] = _currency_beside(selector, scope)
+        return typed
+
+    def _typed(self, value: Any, kind: str, field: Field, node: Node) -> Any:
+        locale = field.locale or self._locale or node.locale or self._document.locale
+        typed = self.convert(value, kind, locale, machine=node.is_for_machines)
+        try:
+            return self._document.absolute(typed) if kind == "url" else typed
+        except ValueError:
+            raise UnreadableError("is not a URL") from None
+
+    def _warn_of_several_prices(self, name: str, text: str) -> None:
+        if len(text) > 8 and _holds_several_prices(text):
+            self.warnings.setdefault(
+                name,
+                f"Field {name!r}: {quoted(text, 200)} holds several prices, and the first "
+                "was taken. Narrow its selector, or add a `regex`.",
+            )
+
+
+def constant_of(field: Field, locale: str | None) -> Any:
+    """Null if it is empty. The page's language has no bearing on it. Raises UnreadableError."""
+    text = (field.value or "").strip()
+    return convert(text, field.type or "text", field.locale or locale) if text else None
+
+
+def _holds_several_prices(text: str) -> bool:
+    try:
+        return len({price.amount for price in current_prices(text, None)}) > 1
+    except UnreadableError:
+        return True
+
+
+def _currency_beside(price: Selector, scope: Node) -> str | None:
+    kind, *path = price.query.split(".")
+    beside = parse_selector("ld:" + ".".join([kind, *path[:-1], "priceCurrency"]))
+    codes = (node.value() for node in scope.select(beside))
+    return next((code for code in codes if isinstance(code, str)), None)

@@ -1,0 +1,241 @@
+"""Joining to each item the fields of the pages that it links to, fetching no more than is due."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import zip_longest
+
+from scrapline.domain import limits
+from scrapline.domain.alerts.rules import filter_of
+from scrapline.domain.changes.baseline import Remembered, Trail
+from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.changes.scraped import Followed, Scraped
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.hashes import fingerprint
+from scrapline.domain.items import Item, as_text, digest_of_item, encode
+from scrapline.domain.plurals import count
+from scrapline.domain.spec.recipe import Follow
+from scrapline.domain.spec.spec import Spec
+from scrapline.extract.details import Details, OutOfTime
+from scrapline.fetch.login_page import asks_for_a_login
+
+TRIES = 3  # runs for which an item waits on a broken page
+_WITNESSES = 2  # other pages that are asked whether all are broken
+_WARNINGS_SHOWN = 5
+
+
+@dataclass(slots=True, kw_only=True)
+class _Work:
+    """One item, on its way to being whole."""
+
+    own: Item  # as the listing gave it, so that an address still has any secret in it
+    item: Item
+    trail: Trail
+    unread: set[str]
+    stored: Remembered | None
+    due: list[bool] = field(default_factory=list)  # for each page
+    was_tried: bool = False
+
+    @property
+    def is_new(self) -> bool:
+        return self.stored is None or self.trail.news
+
+    @property
+    def last_read(self) -> int:
+        return min(self.stored.trail.fetched_at) if self.stored and self.stored.trail else 0
+
+
+def _in_turn(works: list[_Work]) -> list[_Work]:
+    """New items first and failing ones last. A catch-up alternates with the rest."""
+    due = [work for work in works if any(work.due)]
+    sound = [work for work in due if not (work.trail.failures or work.is_new)]
+    catching_up = [work for work in sound if work.trail.held]
+    known = sorted((work for work in sound if not work.trail.held), key=lambda w: w.last_read)
+    return [
+        *(work for work in due if work.is_new and not work.trail.failures),
+        *(work for pair in zip_longest(known, catching_up) for work in pair if work),
+        *sorted((work for work in due if work.trail.failures), key=lambda w: w.trail.failures),
+    ]
+
+
+class Follower:
+    def __init__(
+        self,
+        spec: Spec,
+        details: Details,
+        now: datetime,
+        as_stored: Callable[[Item], Item],  # with its secrets masked
+    ) -> None:
+        self._recipe, self._steps, self._details = spec.recipe, spec.recipe.follow, details
+        self._where = filter_of(spec.recipe)
+        # An edit to these makes every page due again.
+        self._reading = encode(
+            [
+                [step.get(key) for key in ("from", "fields", "product")]
+                for step in spec.keys["follow"]
+            ]
+        )
+        self._now, self._as_stored = int(now.timestamp()), as_stored
+        self._fetches: Counter[int] = Counter()  # by step
+        self._pages: dict[tuple[int, str], Item] = {}
+        self._errors: list[ScrapeError] = []
+        self._has_new_failure = self._is_throttled = False
+
+    def join(self, listing: Scraped, known: Sequence[Remembered]) -> Scraped:
+        works = self._plan(listing.items, known)
+        try:
+            for work in _in_turn(works):
+                if self._is_throttled or any(
+                    self._fetches[i] >= s.max for i, s in enumerate(self._steps)
+                ):
+                    break
+                self._complete(work)
+        except OutOfTime:
+            pass
+        if self._errors and not (self._pages or self._is_throttled):
+            self._refuse_if_all_are_broken(works)
+        for work in works:
+            self._let_it_wait(work)
+        items = [work.item for work in works]
+        if len(encode(items)) > limits.RESULT_BYTES:
+            raise limits.too_much_text()
+        return replace(
+            listing,
+            items=items,
+            followed=tuple(Followed(work.trail, tuple(sorted(work.unread))) for work in works),
+            warnings=(*listing.warnings, *self._warnings(works)),
+        )
+
+    def _plan(self, items: list[Item], known: Sequence[Remembered]) -> list[_Work]:
+        comparison = Comparison(self._recipe)
+        unmatched: dict[str, list[Remembered]] = {}
+        for one in known:
+            unmatched.setdefault(comparison.history_key(one.item), []).append(one)
+        works = []
+        for own in items:
+            masked = self._as_stored(own)
+            digest = fingerprint(digest_of_item(masked) + self._reading)[:12]
+            candidates = unmatched.get(comparison.history_key(masked), [])
+            same = (one for one in candidates if one.trail and one.trail.own == digest)
+            stored = next(same, candidates[0] if candidates else None)
+            if stored:
+                candidates.remove(stored)
+            works.append(self._work(own, digest, stored))
+        # A new item that has left the listing before its turn came is still owed its alert.
+        for one in (one for left in unmatched.values() for one in left):
+            if one.trail and one.trail.news:
+                own = {name: value for name, value in one.item.items() if name not in one.unread}
+                works.append(self._work(own, one.trail.own, one))
+        return works
+
+    def _work(self, own: Item, digest: str, stored: Remembered | None) -> _Work:
+        names = [name for step in self._steps for name in step.field_types if name not in own]
+        values, was = (stored.item, stored.trail) if stored else ({}, None)
+        is_current = was is not None and was.own == digest
+        trail = Trail(
+            own=digest,
+            fetched_at=was.fetched_at if was and is_current else (0,) * len(self._steps),
+            failures=was.failures if was else 0,
+            held=stored is None or stored.is_held,
+            news=bool(was and was.news),
+        )
+        # If the listing alone shows that `where` leaves it out, its pages are not worth reading.
+        is_wanted = self._where is None or self._where.may_hold_for(own, names)
+        return _Work(
+            own=own,
+            item=own | {name: values.get(name) for name in names},
+            trail=trail,
+            unread={n for n in names if n not in values or (stored and n in stored.unread)},
+            stored=stored,
+            due=[
+                is_wanted and self._is_due(*pair)
+                for pair in zip(self._steps, trail.fetched_at, strict=True)
+            ],
+        )
+
+    def _is_due(self, step: Follow, fetched_at: int) -> bool:
+        stale = step.refresh and self._now - fetched_at >= step.refresh.total_seconds()
+        return bool(stale or not fetched_at)
+
+    def _complete(self, work: _Work) -> None:
+        """It changes nothing if time runs out half way."""
+        item, unread, times = dict(work.item), set(work.unread), list(work.trail.fetched_at)
+        failures = 0
+        for index, step in enumerate(self._steps):
+            if not work.due[index] and item.get(step.source) == work.item.get(step.source):
+                continue
+            try:
+                values = self._values(index, item)
+            except ScrapeError as error:
+                self._note_failure(error, item.get(step.source), work)
+                if error.permanent:  # so asking again is for `refresh`, or a change in the listing
+                    times[index:] = [self._now] * len(times[index:])
+                else:
+                    failures, times[index] = work.trail.failures + 1, 0
+                break
+            item |= {name: value for name, value in values.items() if name not in work.own}
+            unread -= values.keys()
+            times[index] = self._now
+        work.was_tried, work.trail = True, replace(work.trail, failures=failures)
+        if not 0 < failures < TRIES:
+            work.item, work.unread, work.due = item, unread, []
+            work.trail = replace(work.trail, fetched_at=tuple(times), held=False, news=False)
+
+    def _values(self, index: int, item: Item) -> Item:
+        step = self._steps[index]
+        if (address := item.get(step.source)) in (None, ""):
+            return dict.fromkeys(step.field_types)
+        if (page := (index, as_text(address))) not in self._pages:
+            self._fetches[index] += 1
+            sku = item.get("sku")
+            self._pages[page] = self._details.read(step, page[1], sku and as_text(sku))
+        return self._pages[page]
+
+    def _note_failure(self, error: ScrapeError, address: object, work: _Work) -> None:
+        # Only the first time, or one page that is locked for good would cost a login in every run.
+        is_lapse = self._details.may_log_in and asks_for_a_login(error) and not work.trail.failures
+        if is_lapse or error.code == ErrorCode.NO_BROWSER:
+            raise error
+        self._errors.append(error.reworded(f"{address}: {error}"))
+        self._has_new_failure |= work.trail.failures < TRIES
+        self._is_throttled |= error.status == 429 or error.retry_after is not None
+
+    def _refuse_if_all_are_broken(self, works: list[_Work]) -> None:
+        """The few that were due may all be broken while the site is sound, so others are asked."""
+        source = self._steps[0].source
+        others = [
+            w for w in works if not w.was_tried and w.item.get(source) and not w.trail.failures
+        ]
+        if others and not self._has_new_failure:
+            return
+        # By preference pages that have worked, and from parts of the listing that are far apart.
+        others = [work for work in others if not work.unread] or others
+        for work in others[:: -max(1, len(others) // _WITNESSES)][:_WITNESSES]:
+            try:
+                self._values(0, work.item)
+            except OutOfTime:
+                return
+            except ScrapeError:
+                continue
+            return
+        first = self._errors[0]
+        raise first.reworded(f"None of its items' pages could be read. {first}")
+
+    def _let_it_wait(self, work: _Work) -> None:
+        """An item is reported once, when it is whole. Until then it stays as it was."""
+        stored = work.stored
+        if any(work.due) and stored and stored.trail and stored.trail.own:
+            work.item = stored.item
+            work.trail = replace(stored.trail, failures=work.trail.failures)
+
+    def _warnings(self, works: list[_Work]) -> list[str]:
+        warnings = [*self._details.warnings.values(), *map(str, self._errors[:_WARNINGS_SHOWN])]
+        if (more := len(self._errors) - _WARNINGS_SHOWN) > 0:
+            warnings.append(f"{count(more, 'more page')} could not be read.")
+        if waiting := sum(any(work.due) and not work.was_tried for work in works):
+            warnings.append(
+                f"The pages of {count(waiting, 'item')} are left for later runs. "
+                "To catch up sooner, raise `max` in `follow`, or `timeout`."
+            )
+        return warnings

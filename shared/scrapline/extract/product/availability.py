@@ -1,0 +1,129 @@
+"""What a product page shows of its stock: notices, and whether there is a way to buy."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
+
+from scrapline.extract.product.layout import Layout, is_concealed
+from scrapline.page.documents.visible import element_text, lineage
+from scrapline.page.values.stock import in_stock, invites_buying, says_sold_out
+from scrapline.page.words import words
+
+_STOCK = words("stock|availability|inventory")
+_BUYING = words(
+    "add ?(to|2)? ?(cart|basket|bag)|atc|buy( ?(now|button|btn))?|to ?(cart|basket)|button cart"
+)
+_VARIANT = words("swatch(es)?|sizes?|colou?rs?|options?|variants?")
+_ANOTHER_SUBJECT = re.compile(
+    r"pick ?up|collect|in[ -]stores?|financ|klarna|colou?rs|sizes?\b|reviews?|shipping|delivery"
+    r"|payments?|offers?\b|warranty|filiale|magasin|\?$",
+    re.I,
+)
+_CONTROLS = "button, input[type=submit], input[type=button], input[type=image], a[class], a[id]"
+_TEXTS_BEFORE, _TEXTS_AFTER, _CONTROLS_AFTER = 3, 80, 250
+_LONGEST = 60
+
+
+@dataclass(slots=True)
+class ShownStock:
+    notices: list[bool] = field(default_factory=list)  # in elements that are meant for them
+    buttons: list[bool] = field(default_factory=list)  # whether each lets a visitor buy
+    remarks: list[bool] = field(default_factory=list)  # anywhere else
+    has_dead_button: bool = False  # which may only be waiting for a size to be chosen
+    sold_out_at: int | None = None  # where the page first says so, among the layout's texts
+
+    def answer(self, *, priced: bool) -> bool | None:
+        if self.notices or self.buttons:
+            return (self.notices or self.buttons)[0]
+        if self.remarks and (priced or self.sold_out_at is not None):
+            return self.remarks[0]
+        return False if self.has_dead_button and not priced else None
+
+    @property
+    def cannot_be_bought(self) -> bool:
+        """Firmly enough to overrule declared data. Themes hide "Sold out" on every page."""
+        if any(self.buttons) or any(self.notices):
+            return False
+        is_said = self.sold_out_at is not None
+        return bool(self.buttons or self.notices) or (is_said and self.has_dead_button)
+
+
+def shown_stock(layout: Layout) -> ShownStock:
+    found = ShownStock()
+    for index, text, own in _texts(layout):
+        answer = None if invites_buying(text) else in_stock(text)
+        if answer is None or any(node.tag == "button" for node in own[:3]):
+            continue
+        is_notice = any(_STOCK.search(layout.hint(node)) for node in own[:2])
+        if not says_sold_out(text) and _ANOTHER_SUBJECT.search(text) and not (is_notice and answer):
+            continue
+        (found.notices if is_notice else found.remarks).append(answer)
+        if found.sold_out_at is None and (says_sold_out(text) or (is_notice and not answer)):
+            found.sold_out_at = index
+    for index, control in _controls(layout):
+        label = element_text(control) or control.attrs.sget("aria-label")
+        if len(label) > _LONGEST:
+            continue
+        names = f"{layout.hint(control)} {control.attrs.sget('name').replace('-', ' ')}"
+        is_for_buying = invites_buying(label) or bool(_BUYING.search(names))
+        if not invites_buying(label) and in_stock(label) is False:
+            if is_for_buying or (control.tag != "a" and not _is_one_variant(layout, control)):
+                found.buttons.append(False)
+                found.sold_out_at = index if found.sold_out_at is None else found.sold_out_at
+        elif _is_disabled(control):
+            is_worded = len(label) > 3 and not _is_one_variant(layout, control)
+            found.has_dead_button |= is_for_buying or is_worded
+        elif is_for_buying:
+            found.buttons.append(True)
+    # Words with no button of their own, such as a link's.
+    if not found.buttons and not found.has_dead_button:
+        found.buttons += [True for _, text, _ in _texts(layout) if invites_buying(text)][:1]
+    found.buttons.sort(reverse=True)  # one way to buy is enough
+    if any(found.buttons):
+        found.sold_out_at = None if all(found.notices) else found.sold_out_at
+    return found
+
+
+def _texts(layout: Layout) -> Iterator[tuple[int, str, list[LexborNode]]]:
+    if layout.start is None:
+        return
+    after = range(layout.start, min(layout.start + _TEXTS_AFTER, layout.end))
+    for index in (*after, *range(max(0, layout.start - _TEXTS_BEFORE), layout.start)):
+        node, text = layout.texts[index]
+        if len(text) <= _LONGEST and in_stock(text) is not None:
+            own = list(layout.own_lineage(node))
+            # A label is one size or colour.
+            if _is_its_own(layout, own) and not any(n.tag == "label" for n in own):
+                yield index, text, own
+
+
+def _controls(layout: Layout) -> Iterator[tuple[int, LexborNode]]:
+    if layout.start is None:
+        return
+    last = min(layout.start + _CONTROLS_AFTER, layout.end)
+    for control in layout.page.tree.css(_CONTROLS):
+        index = layout.position(control)
+        if index is None or not layout.start <= index <= last or is_concealed(control):
+            continue
+        # A link that buys leads away, as a link to another product does.
+        if _is_its_own(layout, list(layout.own_lineage(control))[1:]):
+            yield index, control
+
+
+def _is_its_own(layout: Layout, own: list[LexborNode]) -> bool:
+    return not any(is_concealed(node) or layout.is_elsewhere(node) for node in own)
+
+
+def _is_one_variant(layout: Layout, control: LexborNode) -> bool:
+    own = list(layout.own_lineage(control))[:2]
+    return any(_VARIANT.search(layout.hint(node)) for node in own)
+
+
+def _is_disabled(control: LexborNode) -> bool:
+    return "disabled" in control.attrs.sget("class").split() or any(
+        "disabled" in node.attrs or node.attrs.get("aria-disabled") == "true"
+        for node in lineage(control)
+        if node.tag in ("button", "input", "a", "fieldset")
+    )

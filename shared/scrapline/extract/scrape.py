@@ -1,0 +1,219 @@
+"""One scrape, from a job to what it found. It never raises: a failure is a result too."""
+
+import logging
+import traceback
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from scrapline.domain.alerts.assessing import filtered
+from scrapline.domain.alerts.faults import warning_of
+from scrapline.domain.alerts.rules import filter_of, rules_of
+from scrapline.domain.changes.baseline import READER
+from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
+from scrapline.domain.items import Item, clean
+from scrapline.domain.snapshots import Snapshot
+from scrapline.domain.spec.resolver import Resolver
+from scrapline.extract.job import Job
+from scrapline.extract.page import Page, extract
+from scrapline.extract.page_source import scripts_might_mend
+from scrapline.extract.pages import Crawl
+from scrapline.extract.unrendered import hides_part_in_frames, looks_unrendered
+from scrapline.fetch.http import HttpSource
+from scrapline.fetch.masks import masked
+from scrapline.fetch.source import Source
+from scrapline.fetch.validators import NotModified, Validator
+from scrapline.fetch.visit import Visit
+from scrapline.page.documents.formats import read_document
+
+if TYPE_CHECKING:
+    from scrapline.fetch.browser import BrowserSource
+
+_GRACE_SECONDS = 2  # past the timeout, to look into a PDF for secrets
+
+_log = logging.getLogger(__name__)
+
+
+def scrape(job: Job) -> Scraped:
+    attempt = Scrape(job)
+    return attempt.result(attempt.read)
+
+
+class Scrape:
+    def __init__(self, job: Job) -> None:
+        self.spec, self._job = job.spec, job
+        self._resolver = Resolver(job.secrets, job.fire_at.astimezone(job.spec.schedule.zone))
+        self._resolver.hide_all(job.spec.credentials)
+        self._visit: Visit | None = None
+        self.in_browser = False
+        self._by_http: tuple[Snapshot, ...] = ()  # what was passed over for the sake of its frames
+
+    def result(self, how: Callable[[Visit], Scraped]) -> Scraped:
+        try:
+            self.in_browser = bool(self.spec.recipe.in_browser)
+            self._visit = Visit(self.spec.recipe, self._resolver, self._job.deadline)
+            scraped = self._finished(how(self._visit))
+        except ScrapeError as error:
+            scraped = self._failed(error)
+        except ScraplineError as error:
+            scraped = self._failed(ScrapeError(ErrorCode.UNAVAILABLE, str(error)))
+        except Exception as error:  # a page must never leave a lease stuck
+            trace = self._resolver.mask_message(traceback.format_exc())
+            _log.error("%s", trace, extra={"event": "run.bug"})
+            bug = f"Scrapline has a bug: {error!r}. Please report it."
+            scraped = self._failed(ScrapeError(ErrorCode.INTERNAL, bug))
+        time_to_look = self._job.deadline.with_grace(_GRACE_SECONDS)
+        kept = [masked(snapshot, self._resolver, time_to_look) for snapshot in scraped.snapshots]
+        return replace(
+            scraped,
+            fetched_with="browser" if self.in_browser else "http",
+            crawl_delay=self._visit.robots.rest if self._visit else 0,
+            snapshots=tuple(filter(None, kept)),
+        )
+
+    def read(self, visit: Visit) -> Scraped:
+        if visit.recipe.login is None:
+            return self._read_and_follow(visit)
+        from scrapline.extract.login import LoggedIn
+
+        return LoggedIn(self._job, visit, self.browser).read(lambda: self._read_and_follow(visit))
+
+    def _read_and_follow(self, visit: Visit) -> Scraped:
+        listing = self._read_listing(visit)
+        if not visit.recipe.follow:
+            return listing
+        from scrapline.extract.details import Details
+        from scrapline.extract.follow import Follower
+
+        with Details(visit, self.browser) as details:
+            follower = Follower(self.spec, details, self._job.fire_at, self._as_stored)
+            return follower.join(listing, self._job.known)
+
+    def _read_listing(self, visit: Visit) -> Scraped:
+        job, auto = self._job, visit.recipe.in_browser is None
+        remembered = job.baseline is not None and job.baseline.needs_browser
+        if visit.recipe.in_browser or (auto and (remembered or job.headed)):
+            return self._read_in_browser(visit)
+        crawl = self._crawl(visit, HttpSource(visit, self._usable_validator()))
+        try:
+            scraped = crawl.read(visit.outbound.home)
+        except NotModified:
+            return Scraped(not_modified=True)
+        except ScrapeError as error:
+            if not (auto and scripts_might_mend(error, visit)):
+                raise
+            return self._read_in_browser(visit, because=error)
+        only_page = crawl.first_page if scraped.coverage.pages == 1 else None
+        if auto and only_page and looks_unrendered(visit.recipe, only_page):
+            return self._read_in_browser(visit)
+        if auto and only_page and hides_part_in_frames(visit.recipe, only_page):
+            return self._read_frames(visit, scraped)
+        return replace(scraped, validator=self._new_validator(visit))
+
+    def _crawl(self, visit: Visit, source: Source) -> Crawl:
+        job = self._job
+        ending = job.baseline.coverage.ending if job.baseline and not job.accept else None
+        return Crawl(
+            visit.recipe,
+            source,
+            job.deadline,
+            usual_ending=ending,
+            may_lose_pages=job.last_attempt,
+            variant=job.variant,
+        )
+
+    def browser(
+        self, visit: Visit, *, with_looks: bool = False
+    ) -> "AbstractContextManager[BrowserSource]":
+        from scrapline.fetch.browser import open_browser
+
+        self.in_browser = True
+        return open_browser(visit, headed=self._job.headed, with_looks=with_looks)
+
+    def _read_frames(self, visit: Visit, without_them: Scraped) -> Scraped:
+        self._by_http = without_them.snapshots
+        try:
+            return self._read_in_browser(visit)
+        except ScrapeError as error:
+            if error.code != ErrorCode.NO_BROWSER:
+                raise
+            self.in_browser = False
+            return without_them.warned(f"Its frames and shadow roots were not read. {error}")
+
+    def _read_in_browser(self, visit: Visit, because: ScrapeError | None = None) -> Scraped:
+        try:
+            with self.browser(visit) as browser:
+                crawl = self._crawl(visit, browser)
+                scraped = crawl.read(visit.outbound.home)
+        except ScrapeError as error:
+            if because and error.code == ErrorCode.NO_BROWSER:
+                raise error.reworded(f"{error} The page may need one: {because}") from None
+            raise
+        needless = _reads_the_same(browser.as_served, crawl.first_page, visit)
+        return replace(scraped, needs_browser=not needless)
+
+    def _usable_validator(self) -> Validator | None:
+        known = self._job.baseline
+        if not (known and known.validator and known.reader == READER):
+            return None
+        lacks_snapshots = self.spec.keep.good_pages and not known.has_snapshots
+        return None if lacks_snapshots else Validator(self.spec.json, known.validator)
+
+    def _new_validator(self, visit: Visit) -> dict[str, str] | None:
+        recipe, page = visit.recipe, visit.last_page
+        has_more_pages = recipe.pages or recipe.follow or recipe.login
+        if recipe.http_method != "GET" or has_more_pages or "${fire" in self.spec.json or not page:
+            return None
+        validator = Validator(self.spec.json).to_store(page)
+        return None if self._resolver.reveals_secret(str(validator)) else validator
+
+    def _finished(self, scraped: Scraped) -> Scraped:
+        recipe, items = self.spec.recipe, list(map(self._as_stored, scraped.items))
+        doubts = [Comparison(recipe).duplicate_warning(items)]
+        doubts += [
+            warning_of(rule, items) for rule in (*rules_of(recipe), filter_of(recipe)) if rule
+        ]
+        warnings = list(filter(None, [*scraped.warnings, *doubts]))
+        return replace(
+            filtered(recipe, replace(scraped, items=items)),
+            as_read_before=self._as_read_before(scraped),
+            warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
+            # A page that is in doubt is read each time, so that every run repeats the doubt.
+            validator=None if warnings else scraped.validator,
+        )
+
+    def _as_stored(self, item: Item) -> Item:
+        cleaned: Item = clean(item, depth=1)
+        return self._resolver.mask_value(cleaned) if self._resolver.spellings else cleaned
+
+    def _as_read_before(self, scraped: Scraped) -> list[Item] | None:
+        """The items as the release that took the baseline would have given them."""
+        if self._job.baseline is None or self._job.baseline.reader == READER:
+            return None
+        from scrapline.extract.earlier_reader import as_read_before
+
+        pages, deadline = self._by_http or scraped.snapshots, self._job.deadline
+        return as_read_before(self.spec.recipe, pages, self._resolver, deadline) or None
+
+    def _failed(self, error: ScrapeError) -> Scraped:
+        seen = (self._visit.last_page, self._visit.screenshot) if self._visit else ()
+        return Scraped(
+            error=error.reworded(clean(self._resolver.mask_message(str(error)))),
+            snapshots=tuple(snapshot for snapshot in seen if snapshot and snapshot.body),
+        )
+
+
+def _reads_the_same(as_served: Snapshot | None, rendered: Page | None, visit: Visit) -> bool:
+    """Whether a page gives the same items without its scripts, so that HTTP would have done."""
+    if as_served is None or rendered is None:
+        return False
+    try:
+        document = read_document(as_served, visit.deadline)
+        plain = extract(visit.recipe, document, visit.deadline, variant=rendered.variant)
+    except ScrapeError:
+        return False
+    needs_it = looks_unrendered(visit.recipe, plain) or hides_part_in_frames(visit.recipe, plain)
+    return plain.items == rendered.items and not needs_it

@@ -1,0 +1,1 @@
+"""The address guard, one HTTP exchange, and the browser's proxy."""

@@ -1,0 +1,80 @@
+"""Recognising a site's no: an error status, or a challenge page. Neither is ever evaded."""
+
+import re
+from http import HTTPStatus
+
+from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.snapshots import Snapshot
+from scrapline.fetch.chromium import on_lambda
+from scrapline.fetch.net.http import retry_after
+from scrapline.page.documents.charsets import decode
+from scrapline.page.documents.html import HtmlDocument
+
+_CHALLENGE_TITLE = re.compile(
+    r"(just a moment|attention required|access denied|robot check|security check(point)?|captcha"
+    r"|human verification|one more step|ddos-guard|un instant|nur einen moment)\W*(cloudflare)?",
+    re.I,
+)
+_CHALLENGE_PHRASES = (
+    *("checking your browser", "checking if the site connection", "verify you are human"),
+    *("verifying you are human", "verify that you are human", "verify you are a human"),
+    *("confirm you are human", "are you a robot", "not a robot", "unusual traffic from"),
+    *("pardon our interruption", "enable javascript and cookies to continue"),
+    *("complete the security check", "press & hold", "request unsuccessful. incapsula"),
+    *("you have been blocked", "enable js and disable any ad blocker", "complete the captcha"),
+)
+# A challenge says little. An article about challenges, or a form with a captcha, says more.
+_CHALLENGE_TEXT, _CHALLENGE_ELEMENTS = 800, 200
+_CURE = "Scrapline does not evade bot defences: run it less often, or ask the site for access."
+
+
+def check_response(page: Snapshot) -> None:
+    """Raises ScrapeError unless this is a real page."""
+    status = page.status
+    wait = retry_after(page.headers.get("retry-after", ""), page.headers.get("date", ""))
+    if status not in (403, 429) and _is_challenge(page):
+        raise ScrapeError(
+            ErrorCode.BLOCKED,
+            f"A challenge page was served for {page.url}. {_cure()}",
+            retry_after=wait,
+        )
+    if 200 <= status < 300:
+        return
+    reason = HTTPStatus(status).phrase if status in list(HTTPStatus) else ""
+    answered = f"The site answered {status} {reason}".rstrip() + f" for {page.url}"
+    if status in (403, 429):
+        problem = f"{answered}. {_cure()}"
+        raise ScrapeError(ErrorCode.BLOCKED, problem, retry_after=wait, status=status)
+    if status in (404, 410):
+        raise ScrapeError(ErrorCode.NOT_FOUND, f"{answered}. Check the address.", permanent=True)
+    cure = (
+        "The site is having trouble." if status >= 500 else "Check the request and its credentials."
+    )
+    raise ScrapeError(ErrorCode.HTTP_STATUS, f"{answered}. {cure}", retry_after=wait, status=status)
+
+
+def _is_challenge(page: Snapshot) -> bool:
+    if page.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in page.headers:
+        return True
+    if page.body.count(b"</") > _CHALLENGE_ELEMENTS:
+        return False
+    markup = decode(page.body, page.content_type)
+    start = markup[:1000].lstrip()[:1]
+    if start in "{[" or (start != "<" and len(markup) > _CHALLENGE_TEXT):
+        return False
+    document = HtmlDocument(page.url, markup)
+    if len(text := document.visible_text) > _CHALLENGE_TEXT:
+        return False
+    if _CHALLENGE_TITLE.fullmatch(document.title):
+        return True
+    said = f"{document.title} {text}".lower()
+    return any(phrase in said for phrase in _CHALLENGE_PHRASES)
+
+
+def _cure() -> str:
+    if on_lambda():
+        return (
+            "Many sites refuse AWS's addresses. If it answers at home, add `place: home` and "
+            "run `scrapline up --place home` there."
+        )
+    return _CURE

@@ -1,0 +1,1 @@
+"""From a page to a spec: discovery, teaching by example, repair, and finding noise."""

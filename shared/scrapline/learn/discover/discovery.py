@@ -1,0 +1,90 @@
+"""What a page is for: each way to read it is tried whole, and the best evidence wins."""
+
+from dataclasses import dataclass, replace
+
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
+from scrapline.domain.hints import Kind
+from scrapline.domain.items import name_of, show
+from scrapline.domain.plurals import count
+from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.discover.articles import article
+from scrapline.learn.discover.data_readings import data_listings, embedded_listings
+from scrapline.learn.discover.groups import groups_of
+from scrapline.learn.discover.listings import listings
+from scrapline.learn.discover.products import product, variants
+from scrapline.page.documents.document import Document
+from scrapline.page.outline import outline_of
+
+_CLOSE = 1.2  # in points, between the best reading and the next
+_CONVINCING = 4.5
+_PLAUSIBLE = 2.5
+_WHOLE_TEXT = 4.0  # the score of watching all of a document that is not a page
+
+
+@dataclass(frozen=True, slots=True)
+class Discovery:
+    best: Reading
+    alternatives: tuple[Reading, ...]
+    doubts: tuple[str, ...]  # none if it is sure
+
+
+def discover(document: Document, deadline: Deadline, kind: Kind | None = None) -> Discovery:
+    """`kind` is what the user says that the page is. Raises ScrapeError if it cannot be that."""
+    found = sorted(_readings(document, deadline), key=lambda reading: -reading.score)
+    allowed = [reading for reading in found if kind in (None, reading.kind)]
+    if not allowed:
+        raise _nothing_found(kind, found)
+    best, *rivals = allowed
+    doubts = [best.doubt] if best.doubt else []
+    if rivals and best.score - rivals[0].score < _CLOSE:
+        doubts.append(f"The page could as well be {described(rivals[0])}.")
+    elif best.score < _CONVINCING and found[1:] and not kind:
+        doubts.append("Nothing on the page stands out as its main content.")
+    others = (
+        one for one in found if one is not best and (one.score > _PLAUSIBLE or one.kind == "text")
+    )
+    return Discovery(best, tuple(others), tuple(doubts))
+
+
+def described(reading: Reading) -> str:
+    items = reading.page.items
+    if "text" in items[0] and reading.kind == "text":
+        lines = items[0]["text"].splitlines()
+        return f"a text of {count(len(lines), 'line')}, from {quoted(lines[0], 50)}"
+    name = quoted(name_of(items[0]) or show(next(iter(items[0].values()), None)), 50)
+    if reading.kind == "listing":
+        return f"a listing of {count(len(items), 'item')}, from {name}"
+    if items[0].get("price") is None:
+        return f"the one item {name}"
+    return f"the product {name}, at {show(items[0]['price'])}"
+
+
+def _readings(document: Document, deadline: Deadline) -> list[Reading]:
+    if (outline := outline_of(document)) is None:
+        whole = tried({}, document, deadline)
+        texts = [Reading(kind="text", keys={}, score=_WHOLE_TEXT, page=whole)] if whole else []
+        return [*data_listings(document, deadline), *texts]
+    groups = groups_of(outline)
+    lists = list(listings(groups, deadline))
+    single, text = product(outline, lists), article(outline, groups, deadline)
+    others = [*lists, *embedded_listings(outline, deadline), *filter(None, [text])]
+    if single is None:
+        return others
+    # A product's page has prose and lists too: its description, its reviews and other products.
+    explained = min(max(single.score - _CONVINCING - 1, 0), 2.5)
+    others = [replace(other, score=other.score - explained) for other in others]
+    if single.notes and (each := variants(outline, deadline)):
+        rival = max([_PLAUSIBLE, *(other.score for other in others)])
+        others.append(replace(each, score=min(rival + 2 * _CLOSE, single.score - _CLOSE - 0.1)))
+    return [single, *others]
+
+
+def _nothing_found(kind: Kind | None, found: list[Reading]) -> ScrapeError:
+    if not found:
+        return ScrapeError(ErrorCode.EMPTY, "The page has no text to watch. Check the address.")
+    return ScrapeError(
+        ErrorCode.NO_MATCH,
+        f"No {kind} was found. The page looks like {described(found[0])}. "
+        "Leave out --as, or give a value that it shows, as in --want price=14.50.",
+    )

@@ -1,0 +1,344 @@
+"""Teaching by example: from values that a page shows to the scrap that gives them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from urllib.parse import unquote
+
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
+from scrapline.domain.hints import Kind
+from scrapline.domain.money import Money
+from scrapline.domain.sameness import essence
+from scrapline.extract.product.shown import PRICE
+from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.discover.columns import Column, Keys, field_of
+from scrapline.learn.discover.discovery import Discovery, described
+from scrapline.learn.discover.evidence import share, weighed
+from scrapline.learn.discover.groups import Group, groups_of
+from scrapline.learn.discover.html_columns import columns_of_page
+from scrapline.learn.discover.listings import by_part, keyed_reading, strength
+from scrapline.learn.discover.records import lists_in_data, values_in_data
+from scrapline.learn.discover.roles import date_field, link_columns, title_score
+from scrapline.learn.discover.row_prices import has_amount, is_amount, likelihood, price_columns
+from scrapline.learn.discover.rows import Rows, rows_of
+from scrapline.page.documents.document import Document
+from scrapline.page.outline import Element, Outline, outline_of, words_of
+from scrapline.page.values.convert import convert
+from scrapline.page.values.numbers import UnreadableError
+from scrapline.page.values.prices import is_bare
+
+_PARTS_TRIED, _LISTS_TRIED, _ROWS_TRIED = 3, 3, 4
+_LONGEST_HOLDER = 400  # beyond the value's own length
+_CLOSE = 1.0
+_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
+
+
+@dataclass(frozen=True, slots=True)
+class _Example:
+    name: str
+    text: str
+
+    def fit(self, column: Column, row: int) -> tuple[float, str]:
+        """From 0 to 1, how well a cell gives this value, and as what type."""
+        if (cell := column.cells[row]) is None:
+            return 0, "text"
+        wanted, found = _plain(self.text), _plain(cell.text)
+        if column.is_link or column.attribute == "src":
+            whole = unquote(column.value(row, "url") or "").casefold()
+            is_part = len(wanted) > 2 and " " not in wanted and unquote(wanted) in whole
+            is_meant = re.search("link|url|href|image|src", self.name) or "/" in wanted
+            return (1 if is_meant else 0.3) * is_part, "url"
+        if len(found) < 200 and (kind := self._same_value(column, row, cell.text)):
+            return 1, kind
+        if _is_a_figure(wanted) and not re.search(
+            rf"(?<![\d.,]){re.escape(wanted)}(?![.,]?\d)", found
+        ):
+            return 0, "text"
+        return (
+            1 if wanted == found else (0.5 + 0.3 * len(wanted) / len(found)) * (wanted in found)
+        ), "text"
+
+    def _same_value(self, column: Column, row: int, text: str) -> str | None:
+        """A value may be typed in another form than the page shows: 1299 for 1.299,00 €."""
+        if not (re.search(r"\d", self.text) and re.search(r"\d", text)):
+            return None
+        if _is_a_figure(self.text) or is_amount(self.text):
+            locales = (None, column.document.locale)
+            typed = {Money.of(_read(self.text, "money", locale)) for locale in locales}
+            amounts = {money.amount for money in typed if money}
+            is_money = (
+                (has_amount(text) and not _runs_on(column, row))
+                or is_amount(self.text)
+                or PRICE.search(self.name)
+            )
+            if is_money and (money := Money.of(column.value(row, "money"))):
+                return "money" if money.amount in amounts else None
+            is_a_code = re.match(r"0\d", self.text) or re.search("id$|sku|code|ref", self.name)
+            number = None if is_a_code else column.value(row, "number")
+            return "number" if number is not None and number in map(float, amounts) else None
+        day = _read(self.text, "date", "en-GB") if re.match(r"\d{4}-\d\d-\d\d", self.text) else None
+        days = (column.value(row, "date", locale) for locale in (None, "en-GB", "en-US"))
+        return "date" if day and any(one and one.startswith(day) for one in days) else None
+
+
+def teach(
+    document: Document, wanted: Mapping[str, str], deadline: Deadline, kind: Kind | None = None
+) -> Discovery:
+    """The whole list if the values are one row of it, or else one item. Raises ScrapeError."""
+    examples = [_Example(name, text) for name, text in wanted.items()]
+    outline = outline_of(document)
+    longest = max(len(example.text) for example in examples) + _LONGEST_HOLDER
+    columns = columns_of_page(outline, longest) if outline else []
+    places = {example: _places(example, columns) for example in examples}
+    if is_in_data := not all(places.values()):
+        columns += values_in_data(document)
+        places = {example: _places(example, columns) for example in examples}
+    parts = (
+        _lists_around(outline, places)
+        if outline and not is_in_data
+        else [[rows] for rows in lists_in_data(document)]
+    )
+    found: list[Reading] = []
+    for part in parts:
+        readings = (_as_listing(rows, examples, document, deadline) for rows in part)
+        found += islice(filter(None, readings), 1)
+    found += filter(None, [_as_one_item(places, document, deadline)])
+    found.sort(key=lambda reading: -reading.score)
+    allowed = [
+        one for one in found if kind is None or (one.kind == "listing") == (kind == "listing")
+    ]
+    if not allowed:
+        raise _not_found(places, kind)
+    best, *rivals = allowed
+    is_close = rivals and best.score - rivals[0].score < _CLOSE
+    doubts = [f"The values are also in {described(rivals[0])}."] if is_close else []
+    return Discovery(best, tuple(one for one in found if one is not best), tuple(doubts))
+
+
+def _places(example: _Example, columns: Sequence[Column]) -> list[Column]:
+    """Where the page gives it, best first."""
+    fits = ((example.fit(column, 0)[0], column) for column in columns)
+    ranked = sorted((pair for pair in fits if pair[0]), key=lambda pair: -pair[0])
+    return [column for _, column in ranked]
+
+
+def _lists_around(outline: Outline, places: Mapping[_Example, list[Column]]) -> list[list[Rows]]:
+    """For each part of the page that has a row with every value in it, its groups."""
+    holders = [
+        {outer for column in found[:400] for e in column.elements for outer in (e, *e.ancestors())}
+        for found in places.values()
+    ]
+    with_all = set.intersection(*holders)
+    groups = [group for group in groups_of(outline) if not with_all.isdisjoint(group.rows)]
+    parts = [
+        [g for g in part if not with_all.isdisjoint(g.rows)] for part in by_part(groups, strength)
+    ]
+    return [
+        [_learned_from(g, with_all) for g in part[:_LISTS_TRIED]] for part in parts[:_PARTS_TRIED]
+    ]
+
+
+def _learned_from(group: Group, examples: set[Element]) -> Rows:
+    """The example's row has to be among those that a long list is learned from."""
+    own = [row for row in group.rows if row in examples][:_ROWS_TRIED]
+    sample = replace(group, rows=(*own, *(row for row in group.rows if row not in own)))
+    return replace(rows_of(group), find_columns=rows_of(sample).find_columns)
+
+
+def _as_listing(
+    rows: Rows, examples: list[_Example], document: Document, deadline: Deadline
+) -> Reading | None:
+    deadline.remaining()
+    columns = rows.columns
+    if not columns or rows.count < 2:
+        return None
+    fits = [
+        [max(example.fit(column, row)[0] for column in columns) for example in examples]
+        for row in range(len(columns[0].cells))
+    ]
+    row = max(range(len(fits)), key=lambda row: (min(fits[row]) > 0, sum(fits[row])))
+    chosen = {example: _column_for(example, columns, row) for example in examples}
+    found = {example: column for example, column in chosen.items() if column}
+    if len(found) < len(examples):
+        return None
+    fields = {e.name: _field(e, column, row, columns) for e, column in found.items()}
+    reading = keyed_reading(rows, fields, document, deadline)
+    if reading and "key" not in reading.keys and "link" not in fields:
+        links = link_columns(columns, next(iter(found.values())))
+        linked = fields | {"link": field_of(links, "url", optional=True)} if links else {}
+        keyed = keyed_reading(rows, linked, document, deadline)
+        reading = keyed if keyed and "key" in keyed.keys else reading
+    if reading is None:
+        return None
+    group, own = rows.group, list(found.values())
+    signals = (
+        (4.0, min(fits[row])),
+        (4.0, min(column.coverage for column in own) ** 2),
+        (1.0, max(column.variety for column in own)),
+        (2.0, group.regularity if group else 1),
+        (2.0, min(rows.count, 12) / 12),
+        (1.0, min(strength(group) / 3000, 1) if group else rows.share),
+        (-3.0, group and group.rows[0].is_furniture),
+        (-5.0, group and _is_a_table_of_facts(group, found, row)),
+    )
+    return replace(reading, score=weighed(signals) - 3)
+
+
+def _column_for(example: _Example, columns: Sequence[Column], row: int) -> Column | None:
+    def worth(column: Column) -> float:
+        fit, kind = example.fit(column, row)
+        cell = column.cells[row]
+        assert cell
+        rows = [number for number, one in enumerate(column.cells) if one]
+        return weighed(
+            (
+                (6.0, fit),
+                (5.0, column.coverage),
+                (2.0, share(rows, lambda number: column.value(number, kind) is not None)),
+                (0.5, column.variety),
+                (-1.0, _runs_on(column, row)),
+                (1.0, _is_named(example, column)),
+                (0.3, title_score(column) if kind == "text" and fit < 1 else 0),
+                (0.3, likelihood(cell, column.hint) if kind == "money" else 0),
+                (-0.5, column.attribute and kind == "text"),
+                (-0.3, column.cost),
+            )
+        )
+
+    fitting = sorted((c for c in columns if example.fit(c, row)[0]), key=worth, reverse=True)
+    return next((column for column in fitting[:8] if column.source), None)
+
+
+def _field(example: _Example, column: Column, row: int, among: Sequence[Column]) -> str | Keys:
+    kind = example.fit(column, row)[1]
+    is_listed = len(column.cells) > 1
+    if kind == "date":
+        return date_field(column)
+    if kind == "money" and is_listed:
+        # Rows that are on sale may need a selector that this one does not.
+        prices = price_columns(among)
+        first = next((one for one in prices if one.cells[row]), None)
+        is_the_price = first and example.fit(first, row) == (1, "money")
+        return field_of(prices if is_the_price else [column], kind, optional=True)
+    is_optional = is_listed and (column.coverage < 1 or kind == "number")
+    regex = _regex(example, column, row) if kind == "text" else None
+    return field_of([column], kind, regex=regex, optional=is_optional)
+
+
+def _regex(example: _Example, column: Column, row: int) -> str | None:
+    """To drop a label, as in "Ref: AB-12". Other words are taken to be more of the value."""
+    cell = column.cells[row]
+    found = cell and re.search(re.escape(" ".join(example.text.split())), cell.text, re.I)
+    if not (cell and found) or found[0] == cell.text:
+        return None
+    before, after = cell.text[: found.start()], cell.text[found.end() :]
+    if len(column.texts) == 1:
+        is_label = bool(before) and len(before) < 30 and not re.search(r"\d", before)
+        tail = re.match(r"\s*[|·•,;(–-]", after)
+        before, after = before * is_label, tail[0] if tail and is_label else ""
+    else:
+        before = before if all(text.startswith(before) for text in column.texts) else ""
+        after = after if all(text.endswith(after) for text in column.texts) else ""
+    head, tail_text = (re.sub(r"[^\w\s:,;#-]", r"\\\g<0>", part) for part in (before, after))
+    if not (head or tail_text):
+        return None
+    return f"{head}(.+?){tail_text}" if tail_text else f"{head}(.+)"
+
+
+def _as_one_item(
+    places: Mapping[_Example, list[Column]], document: Document, deadline: Deadline
+) -> Reading | None:
+    chosen: dict[_Example, Column] = {}
+    for example, found in places.items():
+        anchors = [element for column in chosen.values() for element in column.elements]
+        ranked = sorted(found[:200], key=lambda column: -_standing(example, column, anchors))
+        if (column := next((column for column in ranked[:5] if column.source), None)) is None:
+            return None
+        chosen[example] = column
+    keys = {"fields": {e.name: _field(e, column, 0, [column]) for e, column in chosen.items()}}
+    if (page := tried(keys, document, deadline)) is None:
+        return None
+    elements = [element for column in chosen.values() for element in column.elements]
+    signals = (
+        (4.0, min(example.fit(column, 0)[0] for example, column in chosen.items())),
+        (5.0, any(e.tag == "h1" or (e.parent and e.parent.tag == "h1") for e in elements)),
+        (
+            2.0,
+            not any(re.search(r"nth-|\[\d+]", column.source or "") for column in chosen.values()),
+        ),
+    )
+    return Reading(kind="product", keys=keys, score=weighed(signals), page=page)
+
+
+def _standing(example: _Example, column: Column, anchors: list[Element]) -> float:
+    (fit, kind), cell = example.fit(column, 0), column.cells[0]
+    assert cell
+    element = cell.element
+    distance = min((abs(one.index - element.index) for one in anchors), default=0) if element else 0
+    return weighed(
+        (
+            (8.0, fit),
+            (1.5, _is_named(example, column)),
+            (2.0, element and element.tag == "h1"),
+            (0.3, likelihood(cell, column.hint) if kind == "money" else 0),
+            (-2.0, element and (element.is_furniture or element.is_beside or element.is_hidden)),
+            (-1.0, column.attribute and kind == "text"),
+            (-1.0, min(distance / 200, 1)),
+            (-1.0, min(len(cell.text) / 100, 1)),
+            (-0.4, column.cost),
+        )
+    )
+
+
+def _runs_on(column: Column, row: int) -> bool:
+    """Whether it is a box of several values, whose figures may run into each other's signs."""
+    cell = column.cells[row]
+    return bool(cell and cell.element and len(cell.element.children) > 2 and not is_bare(cell.text))
+
+
+def _is_named(example: _Example, column: Column) -> bool:
+    return not set(words_of(example.name).split()).isdisjoint(column.hint.split())
+
+
+def _is_a_table_of_facts(group: Group, found: Mapping[_Example, Column], row: int) -> bool:
+    """Each of its rows is another fact of one thing, and the example is named after its own."""
+    holders = (
+        e for column in found.values() if (cell := column.cells[row]) and (e := cell.element)
+    )
+    for example, element in zip(found, holders, strict=False):
+        own = next((one for one in group.rows if one.holds(element)), None)
+        label = own.children[0] if own and len(own.children) == 2 else None
+        if label and not label.holds(element):
+            named = set(words_of(label.text).split()) & set(words_of(example.name).split())
+            if len(found) == 1 and (named or label.tag in ("th", "dt")):
+                return True
+    return False
+
+
+def _not_found(places: Mapping[_Example, list[Column]], kind: Kind | None) -> ScrapeError:
+    missing = [example for example, found in places.items() if not found]
+    if missing:
+        problem = f"The page does not show the {missing[0].name} {quoted(missing[0].text)}."
+        cure = "Copy the value from the page, as it is now."
+    elif kind == "listing":
+        problem, cure = "Those values are not one row of a list.", "Take them all from one row."
+    else:
+        problem, cure = "No selector gives those values.", "Give each one whole."
+    return ScrapeError(ErrorCode.NO_MATCH, f"{problem} {cure}")
+
+
+def _plain(text: str) -> str:
+    return " ".join(essence(text).casefold().translate(_TYPOGRAPHY).split())
+
+
+def _is_a_figure(text: str) -> bool:
+    return re.fullmatch(r"-?\d[\d.,'’ ]*", text) is not None
+
+
+def _read(text: str, kind: str, locale: str | None) -> object:
+    try:
+        return convert(text, kind, locale)
+    except UnreadableError:
+        return None

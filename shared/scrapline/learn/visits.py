@@ -1,0 +1,45 @@
+"""Fetching a page that has no selectors yet: to choose some, or to show it."""
+
+from functools import partial
+
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.hints import Hints
+from scrapline.domain.pictures import Picture
+from scrapline.domain.spec.spec import Spec
+from scrapline.extract.job import Job
+from scrapline.extract.scrape import Scrape
+from scrapline.fetch.source import PageRequest
+from scrapline.fetch.visit import Visit
+from scrapline.learn.discover.discovery import Discovery
+from scrapline.learn.discover.explorer import Explorer, progress_of_any_page
+
+
+def explore(job: Job, hints: Hints) -> tuple[Scraped, Discovery | None]:
+    attempt, found = Scrape(job), None
+
+    def look(visit: Visit) -> Scraped:
+        nonlocal found
+        explorer = Explorer(visit, hints, attempt.browser)
+        found = explorer.explore(headed=job.headed)
+        attempt.spec = Spec.from_keys({**job.spec.keys, **found.best.keys})
+        attempt.in_browser = explorer.in_browser
+        page = found.best.page
+        warnings = (*found.doubts, *found.best.notes, *page.warnings.values())
+        return Scraped(items=page.items, warnings=warnings)
+
+    return attempt.result(look), found
+
+
+def photograph(job: Job) -> Picture:
+    attempt, picture = Scrape(job), Picture()
+
+    def look(visit: Visit) -> Scraped:
+        nonlocal picture
+        progress = partial(progress_of_any_page, deadline=visit.deadline)
+        with attempt.browser(visit, with_looks=True) as browser:
+            browser.fetch(PageRequest(target=visit.outbound.home, progress=progress))
+            picture = browser.picture()
+        return Scraped()
+
+    error = attempt.result(look).error
+    return Picture(error=str(error)) if error else picture

@@ -1,0 +1,105 @@
+"""Creating and editing scraps one by one, where another person may be doing the same."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import datetime
+
+from scrapline.domain.errors import BusyError, ConflictError, NotFoundError
+from scrapline.domain.ports import Secrets
+from scrapline.domain.scheduling import transitions
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.domain.spec.channels import Channel
+from scrapline.domain.spec.repairs import Repairs, selectors_of
+from scrapline.domain.spec.revisions import Origin
+from scrapline.domain.spec.spec import Spec
+from scrapline.engine.edits import follow_edits
+from scrapline.engine.run.logins import make_key_if_needed
+from scrapline.manage.apply import planned, stored_by_name
+from scrapline.manage.lookup import find_scrap
+from scrapline.store import meta, revisions, scraps
+from scrapline.store.connection import Database
+
+
+def create(db: Database, secrets: Secrets, specs: Mapping[str, Spec]) -> None:
+    """It never replaces a scrap. The same request twice, as from a double click, is no error."""
+    now = meta.read(db).now
+    while True:
+        stored, writes = stored_by_name(db, list(specs)), []
+        for name, spec in specs.items():
+            old = stored.get(name)
+            if old is None or (isinstance(old, Scrap) and old.mode == "deleted"):
+                writes.append((old, planned(name, spec, old, now, "dashboard")))
+            elif not (isinstance(old, Scrap) and old.written.json == spec.json):
+                raise ConflictError(f"There is already a scrap named {name!r}. Change `name`.")
+        make_key_if_needed(secrets, specs.values())
+        revisions.keep(db, [old for old, _ in writes if old], now)
+        # If somebody takes a name between the read and this write, the next round says so.
+        if not writes or scraps.write_many(db, writes):
+            return
+
+
+def edit(db: Database, secrets: Secrets, name: str, spec: Spec, seen: int) -> Scrap:
+    """`seen` is the revision that the edit was made from."""
+    scrap, now = find_scrap(db, name), meta.read(db).now
+    if spec.json == scrap.spec.json:
+        return scrap
+    make_key_if_needed(secrets, [spec])
+    if not (scrap.repairs.written and _reads_as(spec, scrap.spec)):
+        return revise(db, scrap, seen, lambda one: _as_given(one, spec, now))
+    # Given as it was written, so that the repair stays one, and can still be undone.
+    written = Spec.from_keys({**spec.keys, **selectors_of(scrap.written)})
+    return revise(db, scrap, seen, lambda one: transitions.edited(one, written, now, "dashboard"))
+
+
+def restore(db: Database, name: str, number: int, seen: int) -> Scrap:
+    """An earlier revision's spec becomes a new revision."""
+    scrap, now = find_scrap(db, name), meta.read(db).now
+    earlier = {one.number: text for one, text in revisions.of_scrap(db, scrap)}
+    if number not in earlier:
+        raise NotFoundError(f"{name!r} has no revision {number}. It may have expired.")
+    spec = Spec.from_json(earlier[number])
+    if spec.json == scrap.spec.json:
+        return scrap
+    return revise(db, scrap, seen, lambda one: _as_given(one, spec, now))
+
+
+def revise(db: Database, scrap: Scrap, seen: int, transition: Callable[[Scrap], Scrap]) -> Scrap:
+    """Raises BusyError unless the scrap is still at the revision that was `seen`."""
+
+    def unless_edited(current: Scrap) -> Scrap:
+        # Another person's edit, or a repair, may have come since this one was looked at.
+        if current.revision.number != seen or current.mode == "deleted":
+            raise BusyError(f"{scrap.name!r} has just been changed. Look at it again.")
+        return transition(current)
+
+    revisions.keep(db, [scrap], meta.read(db).now)
+    revised = scraps.change(db, scrap, unless_edited) or scrap
+    follow_edits(db, [scrap.id])
+    return revised
+
+
+def removed(db: Database, name: str) -> Scrap | None:
+    """A scrap of that name that can still be brought back."""
+    return scraps.removed_by_names(db, [name]).get(name)
+
+
+def origins(db: Database, scrap: Scrap) -> list[Origin]:
+    """Of the revisions that people wrote, oldest first."""
+    return [one.origin for one, _ in revisions.of_scrap(db, scrap) if one.origin != "repair"]
+
+
+def channels_in_use(db: Database) -> list[Channel]:
+    """Some of those that scraps have, each once."""
+    found = (channel for spec in scraps.specs_with(db, "notify") for channel in spec.channels)
+    return list({json.dumps(channel): channel for channel in found}.values())
+
+
+def _as_given(scrap: Scrap, spec: Spec, now: datetime) -> Scrap:
+    """Without any repair, which would otherwise stand in for the selectors as they were written."""
+    unrepaired = replace(scrap, repairs=Repairs()) if scrap.repairs.written else scrap
+    return transitions.edited(unrepaired, spec, now, "dashboard")
+
+
+def _reads_as(one: Spec, other: Spec) -> bool:
+    return (one.url, selectors_of(one)) == (other.url, selectors_of(other))

@@ -1,0 +1,1 @@
+"""What a response says: its documents, values, outline, words and prices. No I/O."""

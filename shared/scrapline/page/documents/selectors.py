@@ -1,0 +1,164 @@
+"""The four kinds of selector, told apart and checked. Nothing here touches a page."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.hashes import fingerprint
+from scrapline.domain.spec.selectors import links_of
+
+SCOPE = "data-scrapline-scope"  # marks the item, since lexbor has no :scope
+_ATTRIBUTE = re.compile(r"(?:^|(?<=[^\\]))\s?@([^\s@\"'\]\[)(=]+)$")
+_COLUMN = re.compile(r":nth-col\(([1-9][0-9]{0,2})\)(\s+|$)")
+_SCRAPY = re.compile(r"::(?:text|attr\(['\"]?([^)'\"]+)['\"]?\))$")
+_OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
+_CONTAINS = re.compile(
+    r""":contains\(\s*(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()]+)"""
+    r"(?P<any_case> i)?\s*\)"
+)
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})|.)")
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LONGEST, _MOST_ARROWS = 2000, 10
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    text: str
+    kind: Literal["css", "xpath", "ld", "json"]
+    query: str  # empty for the item itself
+    attribute: str | None = None
+    column: int | None = None  # N of `:nth-col(N)`: the query looks in that cell of the row
+    then: "Selector | None" = None  # B of `A >> B`, which selects in the text of each match
+
+    @property
+    def last(self) -> "Selector":
+        """The one that picks the values."""
+        return self.then.last if self.then else self
+
+
+@lru_cache(maxsize=1024)
+def parse_selector(text: str) -> Selector:
+    if not text.strip() or len(text.strip()) > _LONGEST:
+        raise BadInputError(f"A selector must have from 1 to {_LONGEST:,} characters.")
+    first, *rest = links_of(text)
+    if not rest:
+        return _parse_link(text)
+    if not (first and all(rest)) or len(rest) > _MOST_ARROWS:
+        raise _refusal(text, "Put a selector on each side of >>, as in script#data >> $.price.")
+    return replace(_parse_link(first), text=text, then=parse_selector(" >> ".join(rest)))
+
+
+def _parse_link(text: str) -> Selector:
+    typed = text.strip()
+    if typed.startswith("$"):
+        _check_jsonpath(typed)
+        return Selector(text, "json", typed)
+    if typed.startswith("ld:"):
+        if not re.fullmatch(r"[^.\s]+(\.[^.\s]+)*", path := typed[3:].strip()):
+            raise _refusal(text, "Write a type and its properties, as in ld:Product.offers.price.")
+        return Selector(text, "ld", path)
+    if typed.startswith("xpath:"):
+        _check_xpath(text, path := typed[6:].strip())
+        return Selector(text, "xpath", path)
+    attribute = _ATTRIBUTE.search(typed)
+    css = typed[: attribute.start()].strip() if attribute else typed
+    if column := _COLUMN.match(css):
+        css = css[column.end() :]
+    if scrapy := _SCRAPY.search(css):
+        better = css[: scrapy.start()] + (f" @{scrapy[1]}" if scrapy[1] else "")
+        raise _refusal(text, f"Write {better.strip()!r}.")
+    if attribute and attribute[1].endswith(":"):
+        raise _refusal(text, "An attribute's name cannot end with a colon.")
+    if NOT_XML.search(_ESCAPE.sub(_unescaped, typed)):
+        raise _refusal(text, "It holds a control character, or an escape for one. Remove that.")
+    # lexbor closes brackets that were left open, which would hide a typing slip.
+    bare = re.sub(r"""\\.|"[^"]*"|'[^']*'""", "", css)
+    if bare.count("[") != bare.count("]") or bare.count("(") != bare.count(")"):
+        raise _refusal(text, _css_advice(typed))
+    try:
+        if css:
+            LexborHTMLParser("").css(for_lexbor(css))
+    except (SelectolaxError, UnicodeError):
+        raise _refusal(text, _css_advice(typed)) from None
+    name, number = attribute[1] if attribute else None, int(column[1]) if column else None
+    return Selector(text, "css", css, name, number)
+
+
+@lru_cache(maxsize=1024)
+def for_lexbor(css: str) -> str:
+    css = re.sub(r"^\s*(?=[>+~])", ":scope ", css)
+    css = _CONTAINS.sub(lambda found: f"[{_mark(found)}]", css)
+    return re.sub(rf":scope\b{_OUTSIDE_QUOTES}", f"[{SCOPE}]", css)
+
+
+@lru_cache(maxsize=1024)
+def contained_texts(css: str) -> dict[str, re.Pattern[str]]:
+    """For each `:contains()`, the attribute that `for_lexbor` puts in its place, and its text."""
+    return {
+        _mark(found): re.compile(
+            r"\s+".join(map(re.escape, _unquoted(found).split())), re.I if found["any_case"] else 0
+        )
+        for found in _CONTAINS.finditer(css)
+    }
+
+
+def for_playwright(css: str) -> str:
+    def has_text(found: re.Match[str]) -> str:
+        return f":has-text({json.dumps(_unquoted(found), ensure_ascii=False)})"
+
+    return _CONTAINS.sub(has_text, css)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(min(int(escape[1], 16), sys.maxunicode)) if escape[1] else escape[0]
+
+
+def _mark(found: re.Match[str]) -> str:
+    return f"data-scrapline-{fingerprint(found[0])}"
+
+
+def _unquoted(found: re.Match[str]) -> str:
+    text = found["text"]
+    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "'\"" else text
+
+
+def _css_advice(css: str) -> str:
+    if css.startswith(("/", "./", "(")):
+        return f"For XPath, write {'xpath:' + css!r}."
+    for opening, closing in ("[]", "()"):
+        if css.count(opening) > css.count(closing):
+            return f"Close the {opening}, as in {css + closing!r}."
+    if digit := re.search(r"([#.])([0-9][\w-]*)", css):
+        written = f'[{"id" if digit[1] == "#" else "class~"}="{digit[2]}"]'
+        return f"A name cannot start with a digit: write {css.replace(digit[0], written)!r}."
+    if ":" in css:
+        return "Check its pseudo-classes; a colon in a name is written \\: instead."
+    return "Write CSS such as 'div.price' or 'a @href', or start with xpath:, ld: or $."
+
+
+def _check_xpath(text: str, path: str) -> None:
+    from lxml import etree
+
+    try:
+        etree.XPath(path)(etree.Element("empty"))
+    except (etree.XPathError, ValueError) as error:
+        raise _refusal(text, f"{error}. Write XPath 1.0, with no namespace prefixes.") from None
+
+
+def _check_jsonpath(path: str) -> None:
+    import jsonpath_rfc9535 as jsonpath
+
+    try:
+        jsonpath.compile(path)
+    except (jsonpath.JSONPathError, RecursionError, ValueError) as error:
+        raise _refusal(path, f"{error}. Write JSONPath, as in $.items[*] or $['a-b'].") from None
+
+
+def _refusal(text: str, advice: str) -> BadInputError:
+    return BadInputError(f"The selector {quoted(text)} does not parse. {advice}")

@@ -1,0 +1,164 @@
+"""Numbers and money, in any grouping.
+
+price-parser is not used: it reads CHF 2’349.50 as 2, drops minus signs and knows no locales.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from scrapline.domain.money import Money
+from scrapline.page.values.currencies import currency_in, has_currency
+from scrapline.page.values.locales import decimal_mark
+
+_NUMBER = re.compile(
+    r"""
+    (?: \d{1,3} (?: [ ]\d{3}(?!\d) )+ | \d+ | (?<![^\W_])(?=\.\d) )   # spaces group only in threes
+    (?: [.,'’]\d+ | (?<=\d)[.,][ ]\d\d(?![\d.,]) )*                   # "119. 95", from two elements
+    """,
+    re.VERBOSE,
+)
+_EURO_AS_MARK = re.compile(r"(?<![\d.,])([\d.,]*\d) ?€ ?(\d\d)(?![\d.,]| ?[€%])")
+_MINUS = re.compile(r"(?:^|[\s(:])[-−](?:[^\s\d]{0,3}|[A-Z]{3} )$|[$€£¥₹][-−]$(?<!0.-)")
+_SCALES = [
+    (re.compile(rf"(?:{words})(?![^\W\d])"), power)
+    for words, power in (
+        ("[kK]| thousand| Tsd", 3),
+        (" lakhs?", 5),
+        ("M| ?(?i:millions?|millionen|millones|mio|mln)", 6),
+        (" crores?", 7),
+        (" ?(?i:billions?|bn|mrd|milliards?)", 9),
+        (" ?(?i:trillions?|tn)", 12),
+    )
+]
+_SCALED_RANGE = re.compile(
+    r"(?<![\d.,])(\d{1,3}(?:\.\d)?)( ?(?:[-–]|to) ?[£$€]?)(\d{1,3}(?:\.\d)?)([kKM])\b"
+)
+_MINOR_UNITS = re.compile(r"(\d\d?) ?(¢|p)")
+_MYRIADS = re.compile(r"(?<![\d.,])(\d{1,8}(?:\.\d{1,4})?)[万萬](\d?,?\d{0,3})")
+_FREE = re.compile(r"(free|gratis|gratuit|kostenlos)\W*", re.I)
+_LONGEST_TEXT, _MOST_DIGITS = 2000, 40
+
+
+class UnreadableError(ValueError):
+    """The text does not hold a value of the type. The message completes "The text ..."."""
+
+
+class AmbiguousError(UnreadableError):
+    """The text could be read in more than one way, so even an optional field must not guess."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Figure:
+    digits: str
+    before: str
+    after: str
+    followed: bool  # by another figure
+
+    @property
+    def priced(self) -> bool:
+        before, after = "".join(self.before.split()[-1:]), "".join(self.after.split()[:1])
+        # In "2 £8.50" the sign belongs to the figure that it touches.
+        taken = self.followed and self.after == f" {after}"
+        return has_currency(before[-6:]) or (has_currency(after[:6]) and not taken)
+
+
+def read_number(text: str, locale: str | None, *, machine: bool = False) -> Decimal:
+    """`machine` is for JSON and structured data, where a point is always the decimal mark."""
+    if machine and re.fullmatch(r"-?\d{1,20}(\.\d{1,20})?[eE][-+]?\d{1,2}", text):
+        return Decimal(text)
+    values = [_value(figure, locale, machine) for figure in _figures(text)]
+    if not values:
+        raise UnreadableError("holds no number")
+    if len(set(values)) > 1:
+        raise AmbiguousError("holds more than one number. Pick one with `regex`")
+    return values[0]
+
+
+def read_prices(text: str, locale: str | None, *, machine: bool = False) -> Iterator[Money]:
+    """Each amount in the text. Where some have a currency, the bare numbers are left out."""
+    if minor := _MINOR_UNITS.fullmatch(text):
+        text = f"{'$' if minor[2] == '¢' else '£'}0.{minor[1]:0>2}"
+    text = re.sub(r"(?<=[£$€])([\d.]+)(?:(m)|T)\b", lambda m: m[1] + ("M" if m[2] else "tn"), text)
+    text = _SCALED_RANGE.sub(_scale_both_ends, text)
+    if text.count("€") == 1:
+        text = _EURO_AS_MARK.sub(lambda m: f"{re.sub('[.,]', '', m[1])}.{m[2]} €", text)
+    figures = [figure for figure in _figures(text) if not figure.after.lstrip().startswith("%")]
+    if len(figures) > 1:
+        figures = [figure for figure in figures if figure.priced] or figures
+    for figure in figures:
+        near = (figure.before[-6:], figure.after[:6])
+        currency = currency_in(" ".join(near) if len(figures) > 1 else text, locale)
+        if len(figures) > 1 and has_currency(near[0]):
+            currency = currency_in(near[0], locale)
+        yield Money(_value(figure, locale, machine), currency)
+    if not figures and _FREE.fullmatch(text):
+        yield Money(Decimal(0), None)
+
+
+def _scale_both_ends(found: re.Match[str]) -> str:
+    """£45-55k starts at £45k, and £500-2k at £500."""
+    low, joint, high, scale = found.groups()
+    return f"{low}{scale}{joint}{high}{scale}" if float(low) <= float(high) else found[0]
+
+
+def _figures(text: str) -> list[_Figure]:
+    if len(text) > _LONGEST_TEXT:
+        raise AmbiguousError("is too long to be one number. Pick it out with `regex`")
+    if not text.isascii():
+        text = "".join(str(unicodedata.decimal(c)) if c.isdecimal() else c for c in text)
+        text = " ".join(text.translate(str.maketrans("٫٬，．ʼ", ".,,.'")).split())
+        text = _MYRIADS.sub(
+            lambda m: f"{Decimal(m[1]) * 10_000 + int(m[2].replace(',', '') or 0):.0f}", text
+        )
+        text = re.sub(r"^–(?=\S)", "-", text)
+        if re.search(r"\d ?[¼-¾⅐-⅞]", text):
+            raise AmbiguousError("holds a fraction. Keep it as text")
+    found = [match for match in _NUMBER.finditer(text) if match[0]]
+    ends = [0, *(match.end() for match in found)]
+    starts = [*(match.start() for match in found[1:]), len(text)]
+    return [
+        _Figure(
+            match[0],
+            "0" * bool(end) + text[end : match.start()],
+            text[match.end() : start],
+            start < len(text),
+        )
+        for match, end, start in zip(found, ends, starts, strict=False)
+    ]
+
+
+def _value(figure: _Figure, locale: str | None, machine: bool) -> Decimal:
+    digits = re.sub("[ '’]", "", figure.digits)
+    if len(digits) > _MOST_DIGITS:
+        raise UnreadableError(f"holds a number of over {_MOST_DIGITS} digits")
+    if len(re.findall("[.,]", digits)) > 1:
+        digits = digits.lstrip(".")
+    groups, marks = re.split("[.,]", digits), re.findall("[.,]", digits)
+    fraction = (
+        groups.pop() if marks and _ends_in_decimals(figure, groups, marks, locale, machine) else ""
+    )
+    # In threes, or in twos before the last three as in India. This keeps out dates and versions.
+    if len(groups) > 1 and (len(groups[-1]) != 3 or any(len(g) not in (2, 3) for g in groups[1:])):
+        raise UnreadableError(f"holds {figure.digits}, which is not a number")
+    sign = "-" if _MINUS.search(figure.before) else ""
+    value = Decimal(f"{sign}{''.join(groups) or 0}.{fraction}")
+    scale = next((power for pattern, power in _SCALES if pattern.match(figure.after)), 0)
+    # "$2B" and "1.2B" are billions, but "Flat 4B" is not.
+    if re.match(r"B\b", figure.after) and (fraction or figure.before.endswith(("$", "€", "£"))):
+        scale = 9
+    return Decimal(f"{value.scaleb(scale):f}") if scale else value
+
+
+def _ends_in_decimals(
+    figure: _Figure, groups: list[str], marks: list[str], locale: str | None, machine: bool
+) -> bool:
+    if len(marks) > 1:
+        return marks[-1] != marks[-2] or (len(groups[-1]) < 3 and len(groups[-2]) == 3)
+    grouped_otherwise = re.search(r"\d[ '’]\d", figure.digits)
+    if len(groups[1]) != 3 or not groups[0].lstrip("0") or grouped_otherwise:
+        return True
+    # One mark before exactly three digits: only the locale can tell 1.234 from 1,234.
+    return marks[0] == ("." if machine else decimal_mark(locale))

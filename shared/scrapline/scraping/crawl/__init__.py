@@ -1,1 +1,0 @@
-"""Going from page to page."""

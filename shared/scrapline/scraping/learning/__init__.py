@@ -1,1 +1,0 @@
-"""Finding selectors that nobody wrote."""
