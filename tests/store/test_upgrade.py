@@ -23,7 +23,6 @@ from scrapline.store import migrations, schema
 from scrapline.store.connection import Database
 from tests.store import samples
 from tests.support.clock import let_documents_expire
-from tests.support.pages import offer, product_page
 
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload([__name__])
@@ -224,86 +223,3 @@ def test_the_same_keys_are_stored_as_the_same_spec(world):
                 document["spec"],
                 document["baseline"]["shape"],
             )
-
-
-READ_BETTER = {
-    "xml": ('<?xml version="1.0"?><a n="1">x<b>TEXT</b></a>', "TEXT"),
-    "frame": ("<p>TEXT</p><iframe srcdoc=Inside></iframe>", "TEXT"),
-    "lines": ("TEXT\nmore", "TEXT more"),
-    "refresh": ("<meta http-equiv=refresh content='0;url=/target'><p>TEXT", "TEXT"),
-}
-
-
-@pytest.mark.parametrize("kind", READ_BETTER)
-@pytest.mark.parametrize("now", ["old", "new"])
-def test_reading_a_page_better_is_no_change_and_hides_none(world, site, kind, now):
-    page, as_it_was_read = READ_BETTER[kind]
-    world.apply()
-    site["/"] = f"<pre>{as_it_was_read.replace('TEXT', 'old')}</pre>"
-    world.run()
-    world.db.scraps.update_one({}, {"$unset": {"baseline.reader": ""}})
-    site["/"], site["/target"] = page.replace("TEXT", now), "<p>The target"
-    assert [len(world.run().changes) for _ in range(2)] == [now == "new", 0]
-    assert world.items() != [{"text": as_it_was_read.replace("TEXT", now)}]
-
-
-def test_pages_that_are_reached_at_last_bring_no_additions(world, site):
-    def rows(request):
-        after = json.loads(request.body)["variables"]["after"] if reachable else None
-        return {"rows": [3, 4]} if after else {"rows": [1, 2], "next": "b"}
-
-    site["/"], reachable = rows, False
-    world.apply(
-        "body: {variables: {after: null}}\nitems: $.rows[*]\npages: {cursor: $.next, param: after}"
-    )
-    world.run()
-    # The release took such a listing to be whole.
-    world.db.scraps.update_one({}, {"$unset": {"baseline.reader": "", "baseline.coverage": ""}})
-    reachable = True
-    run = world.run()
-    assert (run.item_count, run.changes) == (4, ())
-
-
-def _field(kind):
-    return f"fields: {{v: {{from: p, type: {kind}}}}}"
-
-
-# A scrap, a page with # for a digit, and a page that both readers read as reader 1 read that one.
-VALUES_READ_BETTER = [
-    (_field("money"), "<p>Was $9# Now $5#", "<p>$9#"),
-    (_field("money"), "<p>$12#<b>95</b>", "<p>$12#95"),
-    (_field("money"), "<p>GEL PEN £#", "<p># GEL"),
-    (_field("date"), "<p># March 2027 10:00 +09:00", "<p>2027-03-0#T10:00"),
-    (
-        _field("bool") + "\nitems: div",
-        "<div><p>In stock with no fee</div>" * 2,
-        "<div><p>no</div>" * 2,
-    ),
-    ("fields: {v: img @src}", "<img src=/blank#.gif data-src=/#.jpg>", "<img src=/blank#.gif>"),
-    (
-        "product: true",
-        product_page([offer("S", "2#"), offer("L", "3#")], "<p class=price>3# €</p>"),
-        product_page(offer("S", "2#")),
-    ),
-    (
-        "product: true",
-        product_page(offer("S", "2#"), "<p>Out of stock</p><button disabled>Buy</button>"),
-        product_page(offer("S", "2#")),
-    ),
-]
-
-
-@pytest.mark.parametrize(("scrap", "page", "as_it_was_read"), VALUES_READ_BETTER)
-@pytest.mark.parametrize("digit", ["1", "2"])
-def test_reading_a_value_better_is_no_change_and_hides_none(
-    world, site, scrap, page, as_it_was_read, digit
-):
-    world.apply(scrap)
-    site["/"] = as_it_was_read.replace("#", "1")
-    world.run()
-    stored = world.items()
-    world.db.scraps.update_one({}, {"$unset": {"baseline.reader": "", "baseline.variant": ""}})
-    site["/"] = page.replace("#", digit)
-    has_moved = site.pages["/"] != page.replace("#", "1")
-    assert [len(world.run().changes) for _ in range(2)] == [has_moved, 0]
-    assert world.items() != stored

@@ -16,7 +16,6 @@ class Snapshot:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)  # with their names in lower case
     offers_more: bool = False  # the button of `pages.click` can be pressed
-    as_read_before: "Snapshot | None" = None  # what reader 1 would have had instead; never kept
 
     @property
     def content_type(self) -> str:

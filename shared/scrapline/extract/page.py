@@ -30,10 +30,9 @@ def extract(
     *,
     may_be_empty: bool = False,
     variant: str | None = None,  # as an earlier run's page gave it
-    reader_type: type[FieldReader] = FieldReader,
 ) -> Page:
     """A listing with no items is not an error here: that depends on which page it is."""
-    reader = reader_type(recipe.fields, document, recipe.locale)
+    reader = FieldReader(recipe.fields, document, recipe.locale)
     if watch := recipe.text_watch:
         items = [{"text": watched_text(document, watch)}]
     elif recipe.items:

@@ -49,7 +49,6 @@ class Scrape:
         self._resolver.hide_all(job.spec.credentials)
         self._visit: Visit | None = None
         self.in_browser = False
-        self._by_http: tuple[Snapshot, ...] = ()  # what was passed over for the sake of its frames
 
     def result(self, how: Callable[[Visit], Scraped]) -> Scraped:
         try:
@@ -134,7 +133,6 @@ class Scrape:
         return open_browser(visit, headed=self._job.headed, with_looks=with_looks)
 
     def _read_frames(self, visit: Visit, without_them: Scraped) -> Scraped:
-        self._by_http = without_them.snapshots
         try:
             return self._read_in_browser(visit)
         except ScrapeError as error:
@@ -179,7 +177,6 @@ class Scrape:
         warnings = list(filter(None, [*scraped.warnings, *doubts]))
         return replace(
             filtered(recipe, replace(scraped, items=items)),
-            as_read_before=self._as_read_before(scraped),
             warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
             # A page that is in doubt is read each time, so that every run repeats the doubt.
             validator=None if warnings else scraped.validator,
@@ -188,15 +185,6 @@ class Scrape:
     def _as_stored(self, item: Item) -> Item:
         cleaned: Item = clean(item, depth=1)
         return self._resolver.mask_value(cleaned) if self._resolver.spellings else cleaned
-
-    def _as_read_before(self, scraped: Scraped) -> list[Item] | None:
-        """The items as the release that took the baseline would have given them."""
-        if self._job.baseline is None or self._job.baseline.reader == READER:
-            return None
-        from scrapline.extract.earlier_reader import as_read_before
-
-        pages, deadline = self._by_http or scraped.snapshots, self._job.deadline
-        return as_read_before(self.spec.recipe, pages, self._resolver, deadline) or None
 
     def _failed(self, error: ScrapeError) -> Scraped:
         seen = (self._visit.last_page, self._visit.screenshot) if self._visit else ()

@@ -1,7 +1,5 @@
 """Snapshots by plain HTTP."""
 
-from dataclasses import replace
-
 from scrapline.domain.snapshots import Snapshot
 from scrapline.fetch.net.address import Target
 from scrapline.fetch.net.http import Response
@@ -21,7 +19,6 @@ class HttpSource:
         visit, first = self._visit, request.target
         assert first  # a scrap that clicks is always read in the browser
         method, body = visit.recipe.http_method, visit.outbound.body(request.param)
-        refreshed: list[Snapshot] = []
 
         def hop(target: Target) -> Response:
             nonlocal method, body
@@ -46,14 +43,13 @@ class HttpSource:
             if link := refresh_link(snapshot := _snapshot(target, response)):
                 # A challenge page often refreshes, and is not to be evaded.
                 visit.check(snapshot, first)
-                refreshed.append(snapshot)
                 method, body = "GET", None
             return link
 
         final, response = follow(first, hop, refresh)
         if response.status == 304 and self._validator.conditions(final.url):
             raise NotModified
-        snapshot = replace(_snapshot(final, response), as_read_before=next(iter(refreshed), None))
+        snapshot = _snapshot(final, response)
         visit.check(snapshot, first)
         if self._validator.vouches_for(snapshot):
             raise NotModified

@@ -39,7 +39,7 @@ def masked(snapshot: Snapshot, resolver: Resolver, deadline: Deadline) -> Snapsh
         if name in snapshot.headers
     }
     url = clean(resolver.mask(snapshot.url))
-    return replace(snapshot, url=url, headers=headers, as_read_before=None)
+    return replace(snapshot, url=url, headers=headers)
 
 
 def _still_json(text: str) -> str:

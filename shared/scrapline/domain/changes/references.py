@@ -20,7 +20,7 @@ from scrapline.domain.changes.edit import Edit, are_the_same
 from scrapline.domain.changes.moved_links import with_links_moved
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.changes.translation import CrossReadings, Translation
-from scrapline.domain.items import Item, comparable
+from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe
 
 
@@ -43,19 +43,6 @@ def silent(recipe: Recipe, memory: Memory, items: list[Item]) -> Reference:
         if match.before:
             remembered |= dict.fromkeys(match.after, memory.known[match.before[0]])
     return Reference([Before(item, remembered.get(i)) for i, item in enumerate(items)], None)
-
-
-def reread(memory: Memory, coverage: Coverage, recipe: Recipe, scraped: Scraped) -> Reference:
-    """After an upgrade that reads pages better: only what the older reader sees move has moved."""
-    stored, old_reading = [one.item for one in memory.known], scraped.as_read_before
-    if old_reading is None:
-        return unedited(memory, coverage)
-    items = _updated(stored, recipe, old_reading, scraped.items)
-    before = [Before(*pair) for pair in zip(items, memory.known, strict=True)]
-    if len(old_reading) < len(scraped.items):
-        matches = Comparison(recipe).matches([*stored, *old_reading], scraped.items)
-        before += [Before(scraped.items[m.after[0]], None) for m in matches if not m.before]
-    return Reference(before, coverage)
 
 
 def repaired(memory: Memory, coverage: Coverage, edit: Edit, items: list[Item]) -> Reference | None:
@@ -101,25 +88,6 @@ def _has_any_of(recipe: Recipe, memory: Memory, items: list[Item]) -> bool:
     """Another header or step may lead to another listing altogether."""
     matches = Comparison(recipe).matches([one.item for one in memory.known], items)
     return not (memory.known and items) or any(match.before and match.after for match in matches)
-
-
-def _updated(
-    stored: list[Item], recipe: Recipe, old_reading: list[Item], new_reading: list[Item]
-) -> list[Item]:
-    """The stored items, with the new reading of each value that the old one finds unchanged."""
-    updated = list(stored)
-    if len(old_reading) != len(new_reading):
-        return updated
-    for match in Comparison(recipe).matches(stored, old_reading):
-        for position in match.before if match.after else ():
-            old, new, was = (
-                old_reading[match.after[0]],
-                new_reading[match.after[0]],
-                stored[position],
-            )
-            moved = [name for name in was if comparable(was[name]) != comparable(old.get(name))]
-            updated[position] = new | {name: was[name] for name in moved}
-    return updated
 
 
 def _still_seen(before: Sequence[Before], recipe: Recipe, items: list[Item]) -> list[Before]:

@@ -36,7 +36,6 @@ class Scraped:
     left_out: frozenset[int] = frozenset()  # the positions of the items that fail `where`
     variant: str | None = None  # marks the one of a product that later runs are to stay with
     not_modified: bool = False  # the page is the baseline's, and so was not read
-    as_read_before: list[Item] | None = None  # the same items by the baseline's older reader
     fetched_with: Literal["http", "browser"] | None = None
     needs_browser: bool = False
     validator: dict[str, str] | None = None  # by which the next run may know this page

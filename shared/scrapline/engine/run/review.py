@@ -151,9 +151,7 @@ class Reviewer:
     def _reference(self, memory: Memory | None, scraped: Scraped) -> Reference:
         known, recipe = self._scrap.baseline, self._spec.recipe
         if known and memory and known.shape == self._spec.shape:
-            if known.reader == READER:
-                return references.unedited(memory, known.coverage)
-            return references.reread(memory, known.coverage, recipe, scraped)
+            return references.unedited(memory, known.coverage)
         if not (known and memory and memory.spec_json):
             return references.silent(recipe, memory or Memory(), scraped.items)
         edit = Edit(old=Spec.from_json(memory.spec_json).recipe, new=recipe)

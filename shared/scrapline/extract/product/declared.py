@@ -52,7 +52,6 @@ class Offer:
     is_range: bool = False  # the price is its lowest
     highest: Money | None = None
     is_conditional: bool = False  # for members, in bulk, second-hand, or by weight
-    is_namesakes: bool = False  # of a second product of the same name
 
     def spans(self, amount: Decimal) -> bool:
         assert self.price
@@ -114,7 +113,7 @@ def _main(page: HtmlDocument, products: list[Thing]) -> Declared:
     main = next((one for one in candidates if one.is_priced), candidates[0])
     # Some shops declare each variant as a product.
     namesakes = [one for one in candidates if one is not main and one.name == main.name]
-    more = [replace(o, is_namesakes=True) for one in namesakes for o in one.offers if o.price]
+    more = [offer for one in namesakes for offer in one.offers if offer.price]
     return replace(main, offers=main.offers + more)
 
 

@@ -238,7 +238,7 @@ class BrowserSource:
         )
         if (whole := flattened(self._tab.main_frame)) is None:
             return own
-        return replace(own, body=whole.encode(errors="replace"), as_read_before=own)
+        return replace(own, body=whole.encode(errors="replace"))
 
     def _before_scripts(self) -> Snapshot | None:
         document = self._traffic.document
