@@ -75,11 +75,11 @@ $(SAM): tests/deploy/requirements.txt | $(BIN)/scrapline
 DEPLOY = $(PYTHON) scripts/deploy.py $(if $(STACK),--stack "$(STACK)") \
 	$(if $(ARCHITECTURE),--architecture "$(ARCHITECTURE)")
 
-deploy-guided: ## Build, ask for the stack's settings, and deploy; STACK=name is for a second one
+deploy-guided: ## Build, ask for the stack's settings, and deploy
 	@$(CHECK_PYTHON)
 	@$(DEPLOY) --guided
 
-deploy: ## Build, and deploy with the settings that you gave before
+deploy: ## Build, and deploy with the settings that you gave before; STACK=name is for a second stack
 	@$(CHECK_PYTHON)
 	@$(DEPLOY)
 

@@ -5,11 +5,14 @@ It uses only the standard library, so deploying needs no virtual environment.
 """
 
 import argparse
+import os
 import re
+import select
 import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,21 +47,28 @@ class Answers:
         return str(named[-1]) if named else ARCHITECTURES[0]
 
 
-def settings_of(stack: str | None) -> Path:
+def settings_of(stack: str) -> Path:
     """The first stack's answers are in one file, and each other's in a file of its name."""
-    if not stack or not FIRST_SETTINGS.exists() or Answers.saved_in(FIRST_SETTINGS).stack == stack:
+    if not FIRST_SETTINGS.exists() or Answers.saved_in(FIRST_SETTINGS).stack == stack:
         return FIRST_SETTINGS
     return Path(f"samconfig.{stack}.local.toml")
 
 
-def new_settings(stack: str | None) -> str:
-    """A named stack gets its own SecretPath, and so never another stack's database."""
+def new_settings(stack: str) -> str:
+    """A second stack gets its own SecretPath, and so never the first one's database."""
     text = re.sub(r"(?m)^#.*\n", "", Path("samconfig.toml").read_text())
-    if stack:
-        text = re.sub(r"(?m)^stack_name = .*", f'stack_name = "{stack}"', text)
-        section = "[default.deploy.parameters]\n"
-        text = text.replace(section, f'{section}parameter_overrides = "SecretPath=/{stack}"\n')
-    return text
+    text = re.sub(r"(?m)^stack_name = .*", f'stack_name = "{stack}"', text)
+    section = "[default.deploy.parameters]\n"
+    own_path = f'parameter_overrides = "SecretPath=/{stack}"\n' if FIRST_SETTINGS.exists() else ""
+    return text.replace(section, section + own_path)
+
+
+def ask_for_the_stack(usual: str) -> str:
+    """Before SAM asks, since which answers it is to offer depends on the stack."""
+    print(f"Stack Name [{usual}]: ", end="", flush=True)
+    # Unbuffered, so that answers which were typed ahead are left for SAM.
+    with open(0, "rb", buffering=0, closefd=False) as keyboard:
+        return keyboard.readline().decode().strip() or usual
 
 
 def build(architecture: str) -> None:
@@ -77,43 +87,52 @@ def build(architecture: str) -> None:
     write_whole(BUILT_TEMPLATE, pinned)
 
 
-def deploy(settings: Path, architecture: str, *options: str) -> int:
+def deploy(settings: Path, architecture: str, guided_for: str | None = None) -> int:
     # Overrides on the command line replace all the saved ones, so those are given again.
     overrides = f"{Answers.saved_in(settings).parameters} Architecture={architecture}"
     config = str(settings.resolve())
-    options += ("--no-fail-on-empty-changeset", "--parameter-overrides", overrides)
-    return sam("deploy", "--config-file", config, *options)
+    options = ["--no-fail-on-empty-changeset", "--parameter-overrides", overrides]
+    options += ["--guided"] if guided_for else []
+    return sam("deploy", "--config-file", config, *options, first_answer=guided_for)
 
 
-def deploy_guided(settings: Path, stack: str | None, architecture: str | None) -> int:
-    """SAM asks, and saves into a copy, so that no answer is lost if it is stopped as it writes."""
+def deploy_guided(settings: Path, stack: str, architecture: str | None) -> int:
+    """SAM saves the answers into a copy, so that none is lost if it is stopped as it writes."""
     draft = Path("samconfig._answers.local.toml")
     offered = settings.read_text(encoding="utf-8-sig") if settings.exists() else new_settings(stack)
     write_whole(draft, offered)
-    before = Answers.saved_in(draft)
     try:
-        build(built := architecture or before.architecture)
-        status = deploy(draft, built, "--guided")
+        build(built := architecture or Answers.saved_in(draft).architecture)
+        status = deploy(draft, built, guided_for=stack)
     finally:
-        if has_answers := draft.read_text() != offered:
-            # An answer of another name is a second stack, and the first keeps its own answers.
-            settings = settings_of(Answers.saved_in(draft).stack)
+        if has_answers := draft.read_text() not in (offered, ""):
+            Answers.saved_in(draft)  # which exits if it was cut short
             draft.replace(settings)
         draft.unlink(missing_ok=True)
     if not has_answers:
         return status
-    after = Answers.saved_in(settings)
-    which = "" if settings == FIRST_SETTINGS else f" STACK={after.stack}"
+    which = "" if settings == FIRST_SETTINGS else f" STACK={stack}"
     print(f"Your answers are in {settings}. To deploy them again: make deploy{which}", flush=True)
-    if after.architecture == built:
+    if (chosen := Answers.saved_in(settings).architecture) == built:
         return status
     print(f"The image was built for {built}, and was refused. Building it again.", flush=True)
-    build(after.architecture)
-    return deploy(settings, after.architecture)
+    build(chosen)
+    return deploy(settings, chosen)
 
 
-def sam(*arguments: str) -> int:
-    return subprocess.run(["sam", *arguments], check=False).returncode
+def sam(*arguments: str, first_answer: str | None = None) -> int:
+    if first_answer is None:
+        return subprocess.run(["sam", *arguments], check=False).returncode
+    with subprocess.Popen(["sam", *arguments], stdin=subprocess.PIPE, bufsize=0) as process:
+        assert process.stdin
+        typed = f"{first_answer}\n".encode()
+        with suppress(BrokenPipeError), process.stdin:
+            while typed and process.poll() is None:
+                process.stdin.write(typed)
+                while process.poll() is None and not select.select([0], [], [], 0.2)[0]:
+                    pass
+                typed = os.read(0, 4096) if process.poll() is None else b""
+    return process.returncode
 
 
 def write_whole(path: Path, text: str) -> None:
@@ -134,11 +153,15 @@ def main() -> None:
     given = parser.parse_args()
     if not shutil.which("sam"):
         sys.exit("The SAM CLI is not on PATH. Install version 1.170 or newer.")
-    if given.stack and not re.fullmatch("[A-Za-z][A-Za-z0-9-]*", given.stack):
-        sys.exit("STACK must be letters, digits and hyphens, and start with a letter.")
-    settings = settings_of(given.stack)
+    usual = Answers.saved_in(
+        FIRST_SETTINGS if FIRST_SETTINGS.exists() else Path("samconfig.toml")
+    ).stack
+    stack = given.stack or (ask_for_the_stack(usual) if given.guided else usual)
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9-]*", stack):
+        sys.exit("A stack's name must be letters, digits and hyphens, and start with a letter.")
+    settings = settings_of(stack)
     if given.guided:
-        sys.exit(deploy_guided(settings, given.stack, given.architecture))
+        sys.exit(deploy_guided(settings, stack, given.architecture))
     if not settings.exists():
         which = f" STACK={given.stack}" if given.stack else ""
         sys.exit(f"There are no settings yet. Run: make deploy-guided{which}")

@@ -42,7 +42,14 @@ class Checkout:
             while chunk := make.stdout.read(65536):
                 said += chunk.decode(errors="replace")
                 if (prompt := said.rpartition("\n")[2]).endswith("]: "):
-                    name = next((name for name in answers if f"{name} [" in prompt), None)
+                    if (
+                        prompt.startswith("\t")
+                        and prompt.count("]: ") == 1
+                        and "Stack Name" in prompt
+                    ):
+                        continue  # SAM's own prompt for it, which the script answers
+                    last = prompt.rpartition("\t")[2]
+                    name = next((name for name in answers if f"{name} [" in last), None)
                     make.stdin.write(f"{answers.pop(name, '')}\n".encode())
                     said, prompts = said + "\n", prompts + 1
                     assert prompts < _MOST_PROMPTS, said[-3000:]

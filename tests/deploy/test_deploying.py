@@ -39,7 +39,7 @@ def test_every_answer_is_kept_for_its_own_stack_and_the_image_is_of_its_architec
     hosted = project.make("deploy-guided", answers={"Dashboard": "true"})
     assert hosted.parameters == first.parameters | {"Dashboard": "true"}
 
-    second = project.make("deploy-guided", "STACK=second")
+    second = project.make("deploy-guided", answers={"Stack Name": "second"})
     assert (second.stack, second.parameters["SecretPath"]) == ("second", "/second")
     assert (second.platform, second.parameters["AlarmEmail"]) == ("linux/amd64", "")
 

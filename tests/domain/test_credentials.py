@@ -28,6 +28,11 @@ def keys_of(given):
         ("?key=" + RANDOM, RANDOM),
         ("?access_code=p%41q", "pAq"),
         ("?anything=" + JWT, JWT),
+        ("?feed_token=xyz-AbCdEfGhIjKlMnOp", "xyz-AbCdEfGhIjKlMnOp"),
+        ("?key=dGhp%2BcyBp/cyBhIHNlY3JldA", "dGhp+cyBp/cyBhIHNlY3JldA"),
+        (f"ical/me/private-{'0a' * 16}/basic.ics", f"private-{'0a' * 16}"),
+        ({"headers": {"X-Token": "hunter2hunter2"}}, "hunter2hunter2"),
+        ({"body": {"query": 'mutation { login(user: "a", password: "hunter2") }'}}, "hunter2"),
         ("a;jsessionid=ABC", "ABC"),
         (f"feed/{JWT}/rss", JWT),
         ({"url": f"https://{RANDOM}@a.example/"}, RANDOM),
@@ -57,6 +62,9 @@ def test_it_is_a_credential(given, value):
         f"?id={RANDOM}&pageToken={RANDOM}&sort_key=name&keyword=password",
         "?token=${secret:A}&q=basic+income",
         f"commit/{RANDOM}",
+        "?session_id=2027&license_code=MIT&show_password=0&authentication=none&token=ETH",
+        "?product_code=SM-G991BZADEUB-128GB-GREY2",
+        {"headers": {"Cookie": "author=tolkien; session-language=english"}},
         {"url": "https://me:${secret:A}@a.example/"},
         {"url": "https://${secret:A}@a.example/"},
         {"headers": {"Cookie": "currency=EUR; logged_in=no; store=1042; tz=Europe/Paris"}},
@@ -106,3 +114,12 @@ def test_a_secret_that_comes_back_as_a_number_is_masked(scrape, site, monkeypatc
     found = scrape("url: SITE/?a=${secret:ACCOUNT}\nitems: $[*]")
     assert found.items == [{"account": "***", "balance": 1234}]
     assert b"123456789012" not in found.snapshots[0].body
+
+
+def test_a_stored_one_that_is_an_ordinary_word_is_hidden_only_by_its_name(world, site):
+    keys = {"url": f"{site.url}/?password=summer", "retry": {"attempts": 1}}
+    apply(world.db, {"s": Spec.from_keys(keys)})
+    site["/"] = "The summer sale"
+    world.run()
+    site["/"] = Reply("", 500)
+    assert (world.items(), "summer" in world.run().error) == ([{"text": "The summer sale"}], False)

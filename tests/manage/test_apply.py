@@ -129,9 +129,9 @@ def test_a_file_that_is_moved_out_prunes_nothing_that_it_left_behind(client):
     for name in "abc":
         save(f"all/{name}.yaml")
     client.apply("all")
-    Path("own").mkdir()
-    Path("all/a.yaml").rename("own/a.yaml")
-    assert removed_by(client, "own") == []
+    Path("own/all").mkdir(parents=True)
+    Path("all/a.yaml").rename("own/all/a.yaml")
+    assert removed_by(client, "own/all") == []
     assert removed_by(client, "all") == []
 
 
@@ -141,3 +141,20 @@ def test_another_repository_with_the_same_layout_is_no_clone(client):
         for command in ("init", "add .", f"commit --no-gpg-sign -m {repository}"):
             git("-C", repository, *command.split())
         assert removed_by(client, f"{repository}/scraps") == []
+
+
+@pytest.mark.parametrize("how", ["renamed", "amended"])
+def test_a_folder_is_still_their_source_once_it_is(client, how):
+    for name in "abc":
+        save(f"old/{name}.yaml")
+    for command in ("init", "add .", "commit --no-gpg-sign -m one") if how == "amended" else ():
+        git("-C", "old", *command.split())
+    client.apply(folder := "old")
+    if how == "amended":
+        git("-C", "old", "commit", "--amend", "--no-gpg-sign", "-m", "two")
+    else:
+        client.apply(Path("old").rename(folder := "new"))
+    save(f"{folder}/a.yaml", page="moved")
+    for name in "bc":
+        Path(f"{folder}/{name}.yaml").unlink()
+    assert removed_by(client, folder) == ["b", "c"]

@@ -1,7 +1,9 @@
 """Making the stored scraps match a set of specs."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 from scrapline.domain.errors import BadInputError
@@ -68,6 +70,7 @@ def apply(
     if not dry_run:
         if secrets:
             make_key_if_needed(secrets, specs.values())
+        _note_moves(db, {n: file for n, file in ownership.moved.items() if n not in specs})
         for batch in batches(list(wanted.items())):
             _write(db, dict(batch), stored, now, plan)
         for scrap in unwanted.values():
@@ -99,6 +102,14 @@ def planned(
     if stored.mode == "deleted":
         return transitions.restored(stored, spec, now, origin)
     return transitions.edited(stored, spec, now, origin)
+
+
+def _note_moves(db: Database, files: Mapping[str, Location]) -> None:
+    """So that a later `--prune` of the new path finds the scraps that it no longer holds."""
+    for name, scrap in stored_by_name(db, list(files)).items():
+        if isinstance(scrap, Scrap) and scrap.applied:
+            moved = replace(scrap.applied, file=files[name])
+            scraps.change(db, scrap, partial(transitions.applied_from, applied=moved))
 
 
 def _write(

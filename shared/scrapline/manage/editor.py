@@ -91,7 +91,8 @@ def origins(db: Database, scrap: Scrap) -> list[Origin]:
 
 def channels_in_use(db: Database) -> list[Channel]:
     """Some of those that scraps have, each once."""
-    found = (channel for spec in scraps.specs_with(db, "notify") for channel in spec.channels)
+    specs = (spec for spec in scraps.specs_with(db, "notify") if not spec.credentials)
+    found = (channel for spec in specs for channel in spec.channels)
     return list({json.dumps(channel): channel for channel in found}.values())
 
 

@@ -35,28 +35,30 @@ class Ownership:
             and not self._files[name].holds(scrap.applied.file)
         }
         before = scraps.files(db) if elsewhere else {}
+        # By name: where each scrap of a folder that was copied or renamed now belongs.
+        self.moved: dict[str, Location] = {}
         for given in paths if elsewhere else ():
             for original in copies_of(given, self._files, before, elsewhere & before.keys()):
-                # Its files go on under the original's path, where those that it dropped still are.
-                self._paths.append(original)
-                self._files |= {
-                    name: Location(path=original.path + file.path.removeprefix(given.path))
-                    for name, file in self._files.items()
-                    if given.holds(file)
+                self.moved |= {
+                    name: Location(path=given.path + file.path.removeprefix(original.path))
+                    for name, file in before.items()
+                    if original.holds(file)
                 }
 
     def applied(self, name: str, stored: Scrap | Damaged | None) -> AppliedFrom:
         file = self._files[name]
-        if isinstance(stored, Scrap) and stored.applied and file.holds(stored.applied.file):
-            # Another clone of the same file is no reason to write.
-            file = stored.applied.file if stored.applied.file.repository else file
-        return AppliedFrom(file=file, digest=_digest(self._specs[name].json))
+        before = stored.applied.file if isinstance(stored, Scrap) and stored.applied else file
+        # Another clone of the same file is no reason to write.
+        is_the_same = file.is_of_a_clone(before) and file.holds(before)
+        return AppliedFrom(
+            file=before if is_the_same else file, digest=_digest(self._specs[name].json)
+        )
 
     def dropped(self) -> list[str]:
         """The scraps that came from the paths, and are no longer in them."""
         return [
             name
-            for name, file in scraps.files(self._db).items()
+            for name, file in (scraps.files(self._db) | self.moved).items()
             if name not in self._specs and any(path.holds(file) for path in self._paths)
         ]
 
@@ -77,7 +79,7 @@ class Ownership:
                 + "".join(_both(stored.written, spec))
                 + "Copy what you want to keep into the file, and add --force."
             )
-        other = stored.applied.file if stored.applied else file
+        other = self.moved.get(stored.name, stored.applied.file if stored.applied else file)
         if other.path and file.path and not file.holds(other) and spec.url != stored.written.url:
             raise ConflictError(
                 f"The name {stored.name!r} is taken by {other.path}, which watches "

@@ -123,16 +123,20 @@ def due_lanes(db: Database, channel: str, now: datetime) -> list[str]:
 
 
 @translated
-def head(db: Database, lane: str, *, skip: int = 0) -> Pending | None:
+def head(db: Database, lane: str) -> Pending | None:
     order = [("fence", 1), ("position", 1)]
-    found = db.outbox.find_one({"lane": lane, **PENDING}, sort=order, skip=skip, hint="order")
+    found = db.outbox.find_one({"lane": lane, **PENDING}, sort=order, hint="order")
     return _pending(found) if found else None
 
 
 @translated
-def backlog(db: Database, channel: str) -> list[Pending]:
-    """What is ready for a channel in any of its lanes, due or not, oldest first."""
-    ready = {"channel_id": channel, **_NOT_A_PART, **PENDING}
+def backlog(db: Database, channel: str, lane: str | None = None) -> list[Pending]:
+    """What is ready for a channel in one lane or in any, due or not, oldest first."""
+    ready = {
+        "channel_id": channel,
+        **PENDING,
+        "lane": lane or {"$not": {"$regex": "^(parts|aside):"}},
+    }
     found = db.outbox.find(ready, {"at": 1, "position": 1}, hint="lanes")
     oldest = sorted(found, key=itemgetter("at", "position"))[:_MOST_AS_ONE]
     ids = [document["_id"] for document in oldest]
@@ -185,9 +189,10 @@ def go_on(db: Database, delivery: Delivery, now: datetime, *, room: int, sent: i
 
 
 @translated
-def step_aside(db: Database, delivery: Delivery, lane: str) -> None:
-    """It goes on being tried, and no longer holds up its lane."""
-    db.outbox.update_one(_taken(delivery), {"$set": {"lane": f"{lane}:{delivery.id}"}})
+def step_aside(db: Database, group: Sequence[Pending], now: datetime) -> None:
+    """Each goes on being tried by itself, and holds up no other."""
+    alone = [{"$set": {"lane": {"$concat": ["aside:", "$_id"]}, "due_at": now}}]
+    db.outbox.update_many({"_id": {"$in": [one.delivery.id for one in group]}, **PENDING}, alone)
 
 
 @translated

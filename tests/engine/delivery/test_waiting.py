@@ -53,15 +53,27 @@ def test_it_is_given_up_when(world, site, how):
     assert world.deliver()["failed"] == 1
 
 
-def test_one_message_that_is_refused_for_a_day_lets_the_others_pass(world, site):
-    changes(world, "abcd")
-    site["/hook"] = lambda request: Reply("", 422 if b'"old":"a"' in request.body else 200)
+@pytest.mark.parametrize(("is_a_chat", "refusal"), [(False, 422), (False, 403), (True, 400)])
+def test_messages_that_are_refused_for_a_day_let_the_others_pass(world, site, is_a_chat, refusal):
+    taken = []
+
+    def receive(request):
+        if b"spam" in request.body:
+            return Reply("", refusal)
+        taken.append(request.body.decode())
+        return ""
+
+    site["/hook"] = receive
+    changes(world, ["start", "spam", "good1", "good2", "good3"], chat(site) if is_a_chat else HOOK)
     assert world.deliver()["sent"] == 0
-    world.pass_time(hours=25)
-    assert world.deliver() == {"sent": 2, "retrying": 1, "failed": 0}
+    world.pass_time(hours=24)
+    for _ in range(3):
+        world.pass_time(hours=1)
+        world.deliver()
+    assert (len(taken), status(world.db).deliveries_pending) == (2, 2)
     site["/hook"] = ""
     world.pass_time(hours=1)
-    assert news(world.webhooks()) == ["b"]
+    assert world.deliver()["sent"] == 2
 
 
 def test_a_corrected_webhook_gets_what_waited_at_once_with_the_same_ids(world, site):

@@ -14,11 +14,16 @@ class Location:
     inside: str = ""  # its path in its git repository, with a slash before it
     repository: tuple[str, ...] = ()  # digests of that one's first commit and of its origin
 
+    def is_of_a_clone(self, other: "Location") -> bool:
+        return not set(self.repository).isdisjoint(other.repository)
+
     def holds(self, other: "Location") -> bool:
         """Whether the other is this one, or is in this folder, in whichever clone."""
-        if self.repository and other.repository:
-            is_a_clone = not set(self.repository).isdisjoint(other.repository)
-            return is_a_clone and PurePosixPath(other.inside).is_relative_to(self.inside)
+        if self.is_of_a_clone(other):
+            return PurePosixPath(other.inside).is_relative_to(self.inside)
+        # Two origins are two repositories, even at one path. Without one, history can be rewritten.
+        if len(self.repository) == len(other.repository) == 2:
+            return False
         if not (self.path and other.path):
             return self.path == other.path
         return PurePosixPath(other.path).is_relative_to(self.path)
@@ -36,8 +41,8 @@ def copies_of(
     """Other paths that the given one is a copy of, where git cannot say.
 
     `files` and `stored` give each scrap's file now and before, and `same` names those whose
-    address has stayed. A copy has mostly the same scraps in the same files. If it has another
-    name, it must also have half of the original's, or it is one file that was moved out.
+    address has stayed. A copy has mostly the same scraps in the same files. It must also have
+    half of the original's, or it is only some files that were moved out.
     """
     own = {name: file for name, file in files.items() if given.path and given.holds(file)}
     roots: Counter[str] = Counter()
@@ -48,8 +53,7 @@ def copies_of(
     copies = []
     for root, shared in roots.items():
         original = Location(path=root)
-        has_its_name = PurePosixPath(root).name == PurePosixPath(given.path).name
         has_half = 2 * shared >= sum(map(original.holds, stored.values()))
-        if root and root != given.path and 2 * shared > len(own) and (has_its_name or has_half):
+        if root and root != given.path and 2 * shared > len(own) and has_half:
             copies.append(original)
     return copies

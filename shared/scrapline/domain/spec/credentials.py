@@ -17,13 +17,17 @@ MASK = "***"
 # Each is tried on a name's words in lower case, joined by "_": X-ApiKey is x_api_key.
 _ALWAYS = re.compile(
     r"passw(or)?d|passphrase|passcode|secret(_?key)?$|api_?key|authorization$|authentication$"
-    r"|(access|private|auth|license|licence|subscription|consumer|app)_?(key|code)$"
+    r"|(access|private|auth|license|licence|subscription|consumer|app)_?key$|(access|auth)_?code$"
     r"|(access|auth|private|api|bearer|refresh|session|secret|security|oauth|user|bot)_?token"
-    r"|(^|_)(jwt|pwd|credentials?)$|^(token|pass|user_pass)$|sess(ion)?_?id$"
+    r"|(^|_)(jwt|pwd|credentials?)$|^(pass|user_pass)$|^(j|php)sess(ion)?id$"
 )
 # These are settings too, as in key=price, session=2027 or token=ETH. The value decides.
-_PERHAPS = re.compile(r"(token|signature|session|appid)$|(^|_)(key|sig|auth|pass|pw|pin|sid|code)$")
-_OF_A_LOGIN = re.compile(r"sess|auth|token|login|remember|(^|_)sid$")  # of a cookie
+_LIKELY = re.compile(r"token$|sess(ion)?_?id$")
+_PERHAPS = re.compile(r"(signature|session|appid)$|(^|_)(key|sig|auth|pass|pw|pin|sid)$|^code$")
+_OF_A_LOGIN = re.compile(
+    r"(session|sess|token|login)$|(^|_)(auth|remember|sid)(_|$)"
+)  # of a cookie
+_SWITCHES = {*"true false yes no on off 0 1 null none include omit same-origin".split()}
 _PUBLIC = re.compile(r"page_?token|next_?token|continuation|cursor|(sort|public)_?key")
 _AN_ID = re.compile(r"(id|ids|sku|hash|sha|commit|ref|etag|slug)$|^(q|v|query|user_agent|utm_.*)$")
 
@@ -31,13 +35,14 @@ _AN_ID = re.compile(r"(id|ids|sku|hash|sha|commit|ref|etag|slug)$|^(q|v|query|us
 _ISSUED = re.compile(
     r"(?<![A-Za-z0-9])(?:eyJ[\w-]{8,}\.[\w-]{4,}\.[\w-]*|(?:gh[pousr]|github_pat|shp(?:at|ss))_\w{20,}"
     r"|glpat-[\w-]{16,}|xox[abprs]-[\w-]{10,}|[sr]k_(?:live|test)_\w{10,}|AKIA[A-Z0-9]{16}"
-    r"|AIza[\w-]{35})"
+    r"|AIza[\w-]{35}|private-[0-9a-f]{32})"
     r"|(?<=/bot)\d{6,}:[\w-]{30,}|(?<=hooks\.slack\.com/services/)[\w/]+"
     r"|(?:(?<=discord\.com/api/webhooks/)|(?<=discordapp\.com/api/webhooks/))[\w/-]+",
     re.ASCII,
 )
+_ARGUMENT = re.compile(r'(\b(\w+)\s*:\s*\\?")([^"\\]+)')  # in GraphQL, which a body holds as text
 _SCHEME = re.compile(r"(?:bearer|basic|token) +([\w.~+/=-]+)", re.I | re.ASCII)
-_RANDOM = re.compile(r"[A-Za-z0-9]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\w-]{24,}")
+_RANDOM = re.compile(r"[A-Za-z0-9]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\w+/-]{20,}")
 
 _USER = re.compile(r"^(\w+://)?([^/?]+)@")
 _PARAMETER = re.compile(r"(^|[?&#;])([^=&#?;]+)=([^&#]+)")
@@ -167,6 +172,9 @@ class _Finder:
             return self._replace(Credential(path, name, str(value), f"{what} {name}"))
         if not isinstance(value, str):
             return value
+        value = _ARGUMENT.sub(
+            lambda one: one[1] + self._named(path, "the argument", one[2], one[3]), value
+        )
         return (
             self.address(path, value) if re.match("https?://", value) else self._issued(path, value)
         )
@@ -213,14 +221,18 @@ class _Finder:
         if PLACEHOLDER.search(value) or _PUBLIC.search(words):
             return False
         scheme = _SCHEME.fullmatch(value)
-        if _ISSUED.fullmatch(value) or (scheme and _is_no_word(scheme[1])):
+        if _ISSUED.fullmatch(value) or (scheme and is_unlike_a_setting(scheme[1])):
             return True
         if _ALWAYS.search(words):
-            return value.lower() not in ("true", "false", "null", "include", "omit", "same-origin")
+            return value.lower() not in _SWITCHES
+        if _LIKELY.search(words):
+            return len(value) >= 12 or is_unlike_a_setting(value)
         if self._is_eager:
             is_named = _PERHAPS.search(words) or re.search("cookie|token|secret|session", words)
             is_opaque = re.fullmatch(r"[\w+/=-]{24,}", value) and not _AN_ID.search(words)
-            return bool(is_named or (is_opaque and _is_random(value)))
+            return bool(
+                (is_named and is_unlike_a_setting(value)) or (is_opaque and _is_random(value))
+            )
         return bool(_PERHAPS.search(words)) and _is_random(value)
 
 
@@ -230,13 +242,15 @@ def _words(name: str) -> str:
 
 
 def _is_random(value: str) -> bool:
-    """Whether it has a long run in which letters and digits keep taking turns."""
-    runs = _RANDOM.findall(value)
-    return any(len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]{2}", run)) >= 3 for run in runs)
+    """Whether it has a long run in which digits, capitals and small letters keep taking turns."""
+    turns = r"(?=\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[a-z][A-Z][a-z][A-Z])"
+    return any(len(re.findall(turns, run)) >= 3 for run in _RANDOM.findall(value))
 
 
-def _is_no_word(value: str) -> bool:
-    return len(value) >= 6 and not (value.isalpha() and value[1:].islower()) and not value.isdigit()
+def is_unlike_a_setting(value: str) -> bool:
+    """Not a word, as in `price` or `Basic`, and not a short number, as in `2027`."""
+    is_word = value.isalpha() and (value[1:].islower() or value.isupper()) and len(value) < 16
+    return len(value) >= (7 if value.isdigit() else 6) and not is_word
 
 
 def _could_be_one(value: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapline.domain.money import Money
 from scrapline.domain.ports import Secrets
-from scrapline.domain.spec.credentials import MASK, Credential
+from scrapline.domain.spec.credentials import MASK, Credential, is_unlike_a_setting
 from scrapline.domain.spec.placeholders import substitute
 from scrapline.domain.spec.spellings import SHORT_NUMBER, escaped_anyhow, usual_spellings
 
@@ -58,8 +58,10 @@ class Resolver:
     def hide_all(self, credentials: Iterable[Credential]) -> None:
         """Of a stored scrap. They go where they always went, so that it still runs."""
         for credential in credentials:
+            # A word or a short number may be on the page by chance, so it is hidden only by name.
             for value in {credential.value, credential.value.rpartition(" ")[2]}:
-                self.hide(value, confined=False)
+                named = f"{credential.name}={value}"
+                self.hide(value if is_unlike_a_setting(value) else named, confined=False)
 
     def reveals_secret(self, text: str) -> bool:
         return any(_is_in(text, value) for value in self._hidden)

@@ -37,7 +37,7 @@ _LEASE = timedelta(seconds=2 * SEND_SECONDS)
 _ONE_SEND = timedelta(seconds=SEND_SECONDS + 10)
 _FIRST_WAIT, _LONGEST_WAIT = timedelta(seconds=5), timedelta(hours=1)
 _MOST_UNENDED_TRIES = 100
-_ITS_CONTENT = (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+_NOT_ITS_CONTENT = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
 _OVERLOADED = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 _GONE = (
     "The receiver answered 410 Gone, so its alerts wait. "
@@ -72,7 +72,7 @@ class Sender:
         self._held_until: datetime | None = None
         self._rest_until: datetime | None = None
         self._gone: int | None = None
-        self._has_tried = False
+        self._has_tried = self._is_probing = False
 
     def drain(self) -> Counter[Fate]:
         fates: Counter[Fate] = Counter()
@@ -126,7 +126,7 @@ class Sender:
         """A person gets a burst or a backlog as one message. A program gets each event."""
         if head.content and apprise_url(json.loads(head.delivery.channel)):
             waiting = [one for one in outbox.backlog(self._db, self._channel_id) if one.content]
-            if go_as_one(waiting):
+            if head in waiting and go_as_one(waiting):
                 return waiting
         return [head]
 
@@ -176,8 +176,8 @@ class Sender:
         if waiting := [one for one in group if one.delivery.id not in lost_ids]:
             self._retry(lane, waiting, error, now)
             fates += [_logged(one, "retrying", error) for one in waiting]
-            if len(group) == 1 and error.status in _ITS_CONTENT and _is_overdue(first, now):
-                fates += self._try_the_next(lane, first)
+            if _may_be_its_content(first, error) and _is_overdue(first, now):
+                fates += self._try_another(lane, waiting)
         return fates
 
     def _retry(
@@ -190,18 +190,24 @@ class Sender:
         if error.retry_after is not None or error.status in _OVERLOADED:
             self._rest_until = again_at
 
-    def _try_the_next(self, lane: str, refused: Pending) -> list[Fate]:
-        """A receiver that takes the next message refuses only this one, which must not block it."""
-        now, head = self._clock.now(), outbox.head(self._db, lane)
-        after = (
-            outbox.head(self._db, lane, skip=1)
-            if head and head.delivery.id == refused.delivery.id
-            else None
-        )
-        if not (after and self._may_send() and outbox.take(self._db, [after], now, now + _LEASE)):
+    def _try_another(self, lane: str, refused: Sequence[Pending]) -> list[Fate]:
+        """A channel that takes one message alone refuses only some, which must not block it."""
+        if self._is_probing or not self._may_send():
             return []
-        if (fates := self._deliver(lane, [after])) == ["sent"]:
-            outbox.step_aside(self._db, refused.delivery, lane)
+        now, is_merged = self._clock.now(), len(refused) > 1
+        waiting = outbox.backlog(self._db, self._channel_id, None if is_merged else lane)
+        if not (others := waiting[::-1] if is_merged else waiting[1:]):
+            return []
+        probe = min(others, key=lambda one: one.delivery.tries)
+        if not outbox.take(self._db, [probe], now, now + _LEASE):
+            return []
+        self._is_probing = True
+        fates = self._deliver(lane, [probe])
+        self._is_probing = False
+        if fates == ["sent"]:
+            outbox.step_aside(
+                self._db, waiting if is_merged else waiting[: waiting.index(probe)], now
+            )
         return fates
 
     def _no_longer_kept(self, group: Sequence[Pending], now: datetime) -> list[Pending]:
@@ -268,6 +274,12 @@ def _less_room(pending: Pending, refused: str | None, error: ScrapeError) -> int
     size = len(refused.encode())
     room = min(size, pending.room or size) // 2
     return room if room >= SMALLEST_ROOM else None
+
+
+def _may_be_its_content(pending: Pending, error: ScrapeError) -> bool:
+    if error.status is None:  # a mail server's refusal has no HTTP status
+        return bool(apprise_url(json.loads(pending.delivery.channel)))
+    return 400 <= error.status < 500 and error.status not in _NOT_ITS_CONTENT
 
 
 def _is_overdue(pending: Pending, now: datetime) -> bool:
