@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from scrapline.domain.changes.baseline import READER, Baseline
+from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.hashes import fingerprint, new_id
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Scrap
@@ -73,7 +73,7 @@ def insert(collection: Any, documents: Iterable[Document]) -> None:
 def seed_due(db: Database, count: int, url: str = "http://127.0.0.1/") -> None:
     """Scraps that are due now, each with an empty baseline, so that an empty run is unchanged."""
     spec, now = Spec.from_keys({"url": url, "every": "weekly"}), meta.read(db).now
-    baseline = Baseline(shape=spec.shape, digest=fingerprint("[]"), count=0, reader=READER)
+    baseline = Baseline(shape=spec.shape, digest=fingerprint("[]"), count=0)
 
     def scrap(number: int) -> Scrap:
         fresh = transitions.created(new_id(), f"s{number}", spec, now - timedelta(days=7))

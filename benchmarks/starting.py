@@ -1,6 +1,5 @@
-"""The scrape function's cold start, beside that of the first release."""
+"""The scrape function's cold start."""
 
-import compileall
 import json
 import logging
 import os
@@ -10,7 +9,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 import boto3
 from moto.server import ThreadedMotoServer
@@ -18,9 +16,8 @@ from moto.server import ThreadedMotoServer
 from benchmarks.pages import listing
 from benchmarks.rig import Rig, Row, medians
 
-_FIRST_RELEASE = "58945e9"
 _SCRAP = "url: URL\nitems: article.card\nfields: {name: h2, price: {from: .price, type: money}}\n"
-# In the release's own package, whose `tick` command would also run the claim.
+# The `tick` command would also run the claim.
 _CLAIM = """
 import json, os, types
 from scrapline.engine.tick import tick
@@ -31,29 +28,17 @@ tick(db, types.SimpleNamespace(scrape=lambda claims: print(json.dumps(claims[0].
 
 
 def scrape_start(rig: Rig) -> Iterator[Row]:
-    (old := rig.folder / "first-release").mkdir()
-    archive = subprocess.check_output(["git", "archive", _FIRST_RELEASE, "shared", "functions"])
-    subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
-    compileall.compile_dir(old, quiet=1)
     page = listing()
     # Never the same twice, so that each run has to read it.
     rig.site["/static"] = lambda _: f"{page}<!-- {time.time()} -->"
     (file := rig.folder / "page.yaml").write_text(_SCRAP.replace("URL", f"{rig.site.url}/static"))
     with _aws() as aws:
-        roots = {"new": Path.cwd(), "old": old}
-        envs = {
-            name: _environment(name, root, f"{rig.uri}-{name}", aws) for name, root in roots.items()
-        }
-        for env in envs.values():
-            _python(env, "-m", "scrapline", "apply", file)
-        starts = [partial(_cold_run, roots[name], envs[name]) for name in roots]
-        medians(1, *starts)  # the baselines
-        mine, theirs = medians(11, *starts)
+        env = _environment(f"{rig.uri}-cold", aws)
+        _python(env, "-m", "scrapline", "apply", file)
+        _cold_run(env)  # the baseline
+        (took,) = medians(11, partial(_cold_run, env))
     yield Row(
-        "The scrape function's cold start, to the end of a static run",
-        f"{mine * 1000:.0f} ms",
-        f"the first release {theirs * 1000:.0f} ms",
-        theirs / mine,
+        "The scrape function's cold start, to the end of a static run", f"{took * 1000:.0f} ms"
     )
 
 
@@ -71,26 +56,25 @@ def _aws() -> Iterator[str]:
         server.stop()
 
 
-def _environment(name: str, root: Path, uri: str, aws: str) -> dict[str, str]:
+def _environment(uri: str, aws: str) -> dict[str, str]:
     boto3.client("ssm", endpoint_url=aws).put_parameter(
-        Name=f"/{name}/mongodb-uri", Value=uri, Type="SecureString"
+        Name="/cold/mongodb-uri", Value=uri, Type="SecureString"
     )
     return os.environ | {
-        "PYTHONPATH": str(root / "shared"),
         "AWS_ENDPOINT_URL": aws,
         "SCRAPLINE_MONGODB_URI": uri,
-        "SCRAPLINE_SECRET_PATH": f"/{name}",
+        "SCRAPLINE_SECRET_PATH": "/cold",
         "SCRAPLINE_ARTIFACT_BUCKET": "artifacts",
     }
 
 
-def _cold_run(root: Path, env: dict[str, str]) -> float:
+def _cold_run(env: dict[str, str]) -> float:
     _python(env, "-m", "scrapline", "run", "page", "--queue")
     event = _python(env, "-c", _CLAIM)
     # As on Lambda, the URI is read from SSM, and the process is still alive when it has answered.
     began = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, "-P", "-u", "tests/support/handler.py", root / "functions/scrape"],
+        [sys.executable, "-P", "-u", "tests/support/handler.py", "functions/scrape"],
         env=env | {"SCRAPLINE_MONGODB_URI": ""},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,

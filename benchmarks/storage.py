@@ -7,11 +7,12 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from benchmarks.rig import Rig, Row, insert, medians, seconds
+from scrapline.domain.alerts.assessment import assess
 from scrapline.domain.changes import references
-from scrapline.domain.changes.baseline import Memory
 from scrapline.domain.changes.comparison import key_digest
 from scrapline.domain.changes.coverage import Coverage
-from scrapline.domain.changes.review import review
+from scrapline.domain.changes.formers import Former, Reference
+from scrapline.domain.changes.memory import Memory
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.hashes import new_id
 from scrapline.domain.items import Item
@@ -49,10 +50,17 @@ def comparing(_rig: Rig) -> Iterator[Row]:
         before, after, now = items(count, 0), items(count, 1), datetime.now(UTC)
         random.Random(1).shuffle(after)
         nothing = references.silent(spec.recipe, Memory(), before)
-        memory = review(spec, Memory(), nothing, Scraped(items=before), run_id="a", at=now).memory
+        memory = assess(
+            spec, Memory(), nothing, Scraped.of(before), lambda _: {}, run_id="a", at=now
+        ).memory
         assert memory
-        reference, scraped = references.unedited(memory, Coverage()), Scraped(items=after)
-        return seconds(lambda: review(spec, memory, reference, scraped, run_id="b", at=now))
+        reference, scraped = (
+            Reference([Former(one.item, one) for one in memory.remembered], Coverage()),
+            Scraped.of(after),
+        )
+        return seconds(
+            lambda: assess(spec, memory, reference, scraped, lambda _: {}, run_id="b", at=now)
+        )
 
     small, large = medians(7, partial(compare, 1000), partial(compare, 10_000))
     yield Row(

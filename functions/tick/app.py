@@ -1,6 +1,5 @@
 """The tick function. EventBridge invokes it every minute."""
 
-import os
 from dataclasses import asdict
 from typing import Any
 
@@ -23,7 +22,7 @@ def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
     invoker = LambdaInvoker(
         setting("SCRAPLINE_SCRAPE_FUNCTION"),
         setting("SCRAPLINE_NOTIFY_FUNCTION"),
-        os.environ.get("SCRAPLINE_LIGHT_FUNCTION"),
+        setting("SCRAPLINE_LIGHT_FUNCTION"),
     )
     if test := read_self_test(event):
         return self_test.answer("tick", test, lambda: [self_test.check_relay(invoker, test)])

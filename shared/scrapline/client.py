@@ -91,7 +91,7 @@ class Client:
             raise BadInputError(
                 f"That is {len(others) + 1} scraps, and `scrape` takes one. Give one at a time."
             )
-        return self._runtime.dry_run(first.name, first.spec, remote=remote)
+        return self._runtime.dry_run(first.name, first.spec, where="stack" if remote else "here")
 
     def discover(
         self,
@@ -104,7 +104,9 @@ class Client:
         """Choose a scrap for an address, as `try URL` does. Its keys are the result's `spec`."""
         (loaded,) = _read([{"url": url}], for_storing=False)
         hints = Hints.checked(kind, want or {})
-        return self._runtime.dry_run(loaded.spec.host, loaded.spec, hints=hints, remote=remote)
+        return self._runtime.dry_run(
+            loaded.spec.host, loaded.spec, hints=hints, where="stack" if remote else "here"
+        )
 
     def apply(
         self,
@@ -142,14 +144,14 @@ class Client:
 
     def run(self, name: str, *, remote: bool = False) -> RunInfo:
         """Run a stored scrap now. Its alerts are sent by the next tick."""
-        return self._runtime.run_now(name, remote=remote)
+        return self._runtime.run_now(name, "stack" if remote else "here")
 
     def run_all(
         self, name: str | None = None, *, tag: str | None = None, remote: bool = False
     ) -> Iterator[RunInfo]:
         """Run each scrap that a glob or a tag selects, as many at once as the caps allow."""
         db = self._runtime.db
-        run = partial(self._runtime.run_now, remote=remote, in_a_worker=True)
+        run = partial(self._runtime.run_now, where="stack" if remote else "pool")
         return run_all(db, find_scraps(db, name, tag), run)
 
     def tick(self) -> int:

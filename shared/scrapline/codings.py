@@ -1,4 +1,7 @@
-"""Undoing a response's Content-Encoding, within the size limit."""
+"""Undoing a response's Content-Encoding, within the size limit.
+
+urllib3 is not used, since it returns half of a truncated gzip body in silence.
+"""
 
 import zlib
 

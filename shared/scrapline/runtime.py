@@ -3,22 +3,20 @@
 Each part is made, and its libraries imported, only when it is first asked for.
 """
 
+from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.hints import Hints
-from scrapline.domain.limits import TIMEOUT_SECONDS
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
 from scrapline.domain.spec.spec import Spec
 from scrapline.local.artifacts import FolderArtifacts
 from scrapline.local.pool import WorkerPool, seconds_for
 from scrapline.local.secrets import LocalSecrets
-from scrapline.manage.events import Examination
 from scrapline.results import RepairInfo, RunInfo, ScrapeResult
 from scrapline.results.as_json import from_json
-from scrapline.results.builders import run_info
 from scrapline.settings import Settings
 
 if TYPE_CHECKING:
@@ -26,6 +24,9 @@ if TYPE_CHECKING:
     from scrapline.aws.stack import Stack
     from scrapline.engine.run.worker import Worker
     from scrapline.store.connection import Database
+
+# "here" is this machine, in this process if it may be; "pool" is always a worker of this machine.
+Where = Literal["here", "pool", "stack"]
 
 
 class Runtime:
@@ -67,10 +68,8 @@ class Runtime:
         from scrapline.store import migrations, schema
 
         # Upgrading a stack's database would stop its functions, until they too are upgraded.
-        if self.stack:
+        if self.stack or not migrations.prepare(self.connection):
             schema.prepare(self.connection)
-        else:
-            migrations.prepare(self.connection)
         return self.connection
 
     @cached_property
@@ -112,50 +111,44 @@ class Runtime:
 
         return Worker(self.db, self.secrets, self.artifacts)
 
+    def call(self, request: dict[str, Any], where: Where, timeout: timedelta) -> dict[str, Any]:
+        """Have the scrape function's body answer a request. `timeout` is its scrap's."""
+        if where == "stack":
+            return self.functions.call_scrape(request)
+        if where == "pool" or not self._owns_process:
+            return self.pool.call("scrape", request, seconds_for(timeout))
+        from scrapline.files import read_spec
+        from scrapline.manage.dispatch import handle_scrape
+
+        seconds = seconds_for(timeout)
+        return handle_scrape(
+            request, seconds, worker=self.worker, secrets=self.secrets, read_spec=read_spec
+        )
+
+    def where_runs(self, spec: Spec) -> Where:
+        """Ask about a scrap there, since a site may show a stack another page than us."""
+        return "stack" if self.stack and not spec.place else "here"
+
+    def ask(self, request: dict[str, Any], spec: Spec) -> dict[str, Any]:
+        return self.call(request, self.where_runs(spec), spec.timeout)
+
     def dry_run(
-        self,
-        name: str,
-        spec: Spec,
-        *,
-        hints: Hints | None = None,
-        headed: bool = False,
-        remote: bool = False,
+        self, name: str, spec: Spec, *, hints: Hints | None = None, where: Where = "here"
     ) -> ScrapeResult:
-        if self._owns_process and not remote:
-            from scrapline.manage.dry_run import dry_run
+        request = {"spec": {"name": name, **spec.keys}} | (hints.event if hints else {})
+        return from_json(ScrapeResult, self.call(request, where, spec.timeout))
 
-            return dry_run(name, spec, self.secrets, TIMEOUT_SECONDS, hints=hints, headed=headed)
-        event = {"spec": {"name": name, **spec.keys}} | (hints.event if hints else {})
-        if remote:
-            return from_json(ScrapeResult, self.functions.call_scrape(event))
-        return from_json(ScrapeResult, self.pool.call("scrape", event, seconds_for(spec.timeout)))
-
-    def run_now(self, name: str, *, remote: bool = False, in_a_worker: bool = False) -> RunInfo:
-        if remote:
-            return from_json(RunInfo, self.functions.call_scrape({"scrap": name}))
+    def run_now(self, name: str, where: Where = "here") -> RunInfo:
+        if where == "stack":  # whose database this machine may be unable to reach
+            return from_json(RunInfo, self.call({"scrap": name}, where, timedelta()))
         from scrapline.manage.lookup import find_scrap
 
-        if self._owns_process and not in_a_worker:
-            return run_info(
-                self.worker().run_now(find_scrap(self.db, name).id, 2 * TIMEOUT_SECONDS)
-            )
-        seconds = seconds_for(find_scrap(self.db, name).spec.timeout)
-        answer = self.pool.call("scrape", {"scrap": name}, seconds)
+        answer = self.call({"scrap": name}, where, find_scrap(self.db, name).spec.timeout)
         return from_json(RunInfo, answer | {"items": None})
 
     def examine(self, scrap: Scrap, like: dict[str, Any] | None) -> RepairInfo:
-        if self._owns_process and (scrap.spec.place or not self.stack):
-            from scrapline.manage.dispatch import examined
-
-            return examined(self.worker(), Examination(scrap.name, like), 2 * TIMEOUT_SECONDS)
-        event = {"repair": scrap.name} | ({"like": like} if like else {})
-        return from_json(RepairInfo, self.ask(event, scrap.spec))
-
-    def ask(self, event: dict[str, Any], spec: Spec) -> dict[str, Any]:
-        """Ask whatever makes the runs, since a site may show a stack another page than us."""
-        if self.stack and not spec.place:
-            return self.functions.call_scrape(event)
-        return self.pool.call("scrape", event, seconds_for(spec.timeout))
+        request = {"repair": scrap.name} | ({"like": like} if like else {})
+        return from_json(RepairInfo, self.ask(request, scrap.spec))
 
     def revive(self) -> None:
         """For a long-running command: start the embedded database again if it has stopped."""

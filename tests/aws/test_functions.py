@@ -154,7 +154,7 @@ def test_the_self_test_notices_events_that_never_arrive(aws, prod, db, monkeypat
 
 @pytest.mark.parametrize(
     ("kind", "cure"),
-    [("Runtime.InvalidEntrypoint", "same `Architecture`"), ("BadInputError", "older than")],
+    [("Runtime.InvalidEntrypoint", "same `Architecture`"), ("BadInputError", "No")],
 )
 def test_the_self_test_names_a_function_that_cannot_start_or_is_old(aws, prod, world, kind, cure):
     aws.functions["scrape"] = lambda _: {"errorType": kind, "errorMessage": "No"}

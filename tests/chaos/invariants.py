@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
-from scrapline.store import baselines
+from scrapline.store import memories
 from scrapline.store import runs as stored_runs
 from scrapline.store.history import read_entry
 from tests.support.site import most_at_once
@@ -316,7 +316,7 @@ def _history(evidence):
         if not any(entry.kind == "first" for entry in stored):
             yield f"14: the history of {runs[0].scrap} has no first sighting"
         lasting = [read_entry(d).item for d in entries[scrap_id] if "expire_at" not in d]
-        if lasting != baselines.memory(evidence.storm.db, scrap_id).items:
+        if lasting != memories.memory(evidence.storm.db, scrap_id).items:
             yield f"14: {runs[0].scrap} keeps {lasting} for good, and not its last value alone"
 
 

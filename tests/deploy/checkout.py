@@ -34,6 +34,7 @@ class Checkout:
 
     def make(self, *arguments, answers=None):
         """Presses Enter at each prompt, after any answer that is given for it."""
+        self.cloud.make_sams_own_stack()
         answers, said, prompts = dict(answers or {}), "", 0
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(

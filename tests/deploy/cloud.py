@@ -20,6 +20,7 @@ from tests.support.aws import Recorder, moto_aws
 from tests.support.site import Reply, Site
 
 _REFUSAL = "<ErrorResponse><Error><Code>ValidationError</Code><Message>{}</Message></Error></ErrorResponse>"  # noqa: E501
+_SAMS_OWN = "aws-sam-cli-managed-default"
 _DOCKER = """#!/bin/sh
 [ "$2" = build ] && echo "$@" >> "$(dirname "$0")/builds"
 exit 0
@@ -41,7 +42,6 @@ class Cloud(Recorder):
         self.deployments, self._folder = [], folder
         aws, docker = (running.enter_context(closing(Site())) for _ in range(2))
         aws.pages, docker.pages = self, _Engine(self)
-        self._make_sams_own_stack()
         (folder / "docker").write_text(_DOCKER)
         (folder / "docker").chmod(0o755)
         self.env = {"AWS_ENDPOINT_URL": aws.url, "DOCKER_HOST": docker.url.replace("http", "tcp")}
@@ -94,16 +94,22 @@ class Cloud(Recorder):
         del request.headers["Content-Length"]
         return super().forward(request)
 
-    def _make_sams_own_stack(self):
-        """moto drops the tags of a change set, by which SAM knows its stack."""
+    def make_sams_own_stack(self):
+        """moto drops the tags of a change set, by which SAM knows its stack.
+
+        Any other test that starts moto empties it, so this is asked for before each deployment.
+        """
+        stacks = boto3.client("cloudformation", endpoint_url=self.moto)
+        if any(one["StackName"] == _SAMS_OWN for one in stacks.describe_stacks()["Stacks"]):
+            return
         template = {
             "Resources": {
                 "Bucket": {"Type": "AWS::S3::Bucket", "Properties": {"BucketName": "sam"}}
             },
             "Outputs": {"SourceBucket": {"Value": "sam"}},
         }
-        boto3.client("cloudformation", endpoint_url=self.moto).create_stack(
-            StackName="aws-sam-cli-managed-default",
+        stacks.create_stack(
+            StackName=_SAMS_OWN,
             TemplateBody=json.dumps(template),
             Tags=[{"Key": "ManagedStackSource", "Value": "AwsSamCli"}],
         )

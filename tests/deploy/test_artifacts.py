@@ -134,7 +134,7 @@ def test_snapshots_are_replayed_and_expired_with_only_what_each_role_allows(stac
         site["/"] = page
         answer = stack.scrape.invoke({"scrap": "s"})
     assert [(change["old"], change["new"]) for change in answer["changes"]] == [("50", "45")]
-    world.pass_time(days=31)
+    world.pass_time(days=366)
     stack.tick()
     assert stored_files(stack) == {kept.file for kept in world.runs()[-1].snapshots}
     assert stack.forbidden_calls() == []

@@ -54,7 +54,7 @@ def test_it_serves_nothing_without_a_token_and_no_route_without_a_session(stack,
     for route in guarded:
         for method in route.methods - {"HEAD"}:
             assert browser.send(method, re.sub(r"{.*?}", "s", route.path)).status == 401, route
-    assert browser.get("/static/../../app.py").status == 404
+    assert browser.get("/static/../../app.py").status == 401
     assert world.scrap().rev == 1
     assert [browser.post("/login", token="x").status for _ in range(5)] == [401] * 5
     assert world.db.guesses.find_one()["_id"] == "203.0.113.7"

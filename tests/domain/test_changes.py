@@ -3,14 +3,15 @@ from datetime import UTC, datetime
 import pytest
 
 from scrapline.domain import limits
+from scrapline.domain.alerts.assessment import assess
 from scrapline.domain.alerts.messages import Message
 from scrapline.domain.alerts.rules import parse_rule
 from scrapline.domain.alerts.sentences import word_diff
 from scrapline.domain.changes import references
-from scrapline.domain.changes.baseline import Memory
 from scrapline.domain.changes.comparison import Change, Comparison
 from scrapline.domain.changes.coverage import Coverage
-from scrapline.domain.changes.review import review
+from scrapline.domain.changes.formers import Former, Reference
+from scrapline.domain.changes.memory import Memory
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.items import encode
 from scrapline.domain.spec.spec import Spec
@@ -31,9 +32,19 @@ def comparison(**keys):
 def reviewed(before, after, reach="whole", **keys):
     spec, at = listing(**keys), datetime.now(UTC)
     reference = references.silent(spec.recipe, Memory(), before)
-    memory = review(spec, Memory(), reference, Scraped(items=before), run_id="a", at=at).memory
-    scraped = Scraped(items=after, coverage=Coverage(reach=reach))
-    return review(spec, memory, references.unedited(memory, Coverage()), scraped, run_id="b", at=at)
+    memory = assess(
+        spec, Memory(), reference, Scraped.of(before), lambda _: {}, run_id="a", at=at
+    ).memory
+    scraped = Scraped.of(after, coverage=Coverage(reach=reach))
+    return assess(
+        spec,
+        memory,
+        Reference([Former(one.item, one) for one in memory.remembered], Coverage()),
+        scraped,
+        lambda _: {},
+        run_id="b",
+        at=at,
+    )
 
 
 def summary(before, after, **keys):

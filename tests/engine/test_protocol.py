@@ -14,7 +14,7 @@ from scrapline.manage import control
 from scrapline.manage.status import list_scraps, status
 from scrapline.manage.why import why
 from scrapline.results.builders import scrap_info
-from scrapline.store import baselines, leases, meta, schema
+from scrapline.store import leases, memories, meta, schema
 from tests.support.profile import operations
 from tests.support.site import Reply
 from tests.support.world import Claims
@@ -124,7 +124,7 @@ def test_a_timeout_that_the_function_cuts_short_is_reported(world):
     assert "ScrapeTimeout" in world.worker.run_now(world.scrap().id, 60).warnings[0]
 
 
-@pytest.mark.parametrize(("module", "step"), [(baselines, "advance"), (leases, "settle")])
+@pytest.mark.parametrize(("module", "step"), [(memories, "advance"), (leases, "settle")])
 def test_the_reaper_rolls_a_recorded_run_forward(world, monkeypatch, module, step):
     world.apply("every: weekly\nfields: {title: h1}")
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
@@ -139,10 +139,10 @@ def test_the_reaper_rolls_a_recorded_run_forward(world, monkeypatch, module, ste
 def test_an_older_run_cannot_move_the_baseline(world):
     world.apply("fields: {title: h1}")
     first = world.run()
-    its_memory = baselines.memory_document(baselines.memory(world.db, first.scrap_id))
+    its_memory = memories.memory_document(memories.memory(world.db, first.scrap_id))
     world.site["/"] = "<h1>Newer</h1>"
     world.run()
-    baselines.advance(world.db, first.scrap_id, first.fence, its_memory)
+    memories.advance(world.db, first.scrap_id, first.fence, its_memory)
     assert world.items() == [{"title": "Newer"}]
 
 
@@ -153,7 +153,7 @@ def test_what_is_done_during_a_run_survives_it(world, action):
             world.apply("cron: 0 0 1 1 *")
         else:
             getattr(control, action)(world.db, "s")
-        return Scraped(items=[{"text": "x"}])
+        return Scraped.of([{"text": "x"}])
 
     world.apply("every: 1m")
     world.worker = replace(world.worker, scrape=interfere)

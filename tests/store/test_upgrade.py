@@ -116,7 +116,8 @@ def test_an_edit_straight_afterwards_keeps_the_baseline(world, site, shown):
 def test_a_run_that_an_old_worker_finishes_meanwhile_is_not_lost(world, shown):
     in_use(world)
     world.claim()
-    assert world.db.meta.find_one()["upgrade"] == "finishing"
+    with pytest.raises(UnavailableError, match="waits for any run"):
+        schema.prepare(world.db)
     assert world.scrap("running").lease
     let_the_old_worker_finish(world)
     world.claim()

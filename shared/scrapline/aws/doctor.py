@@ -21,15 +21,13 @@ from scrapline.store.connection import Database
 # The functions drop an event that is older than a minute, and a cold start may follow that.
 ARRIVAL_SECONDS = 75
 _POLL_SECONDS = 0.25
-_OUTDATED = "It is older than this command, and has no self-test. Build and deploy again."
 
 
 def check_stack(stack: Stack, db: Database | None) -> Iterator[Check]:
     """Without `db`, which this machine may be unable to reach, the rest is still checked."""
     yield from _check_functions(stack, db)
     # It has the scrape function's image and role, which were just tried.
-    if stack.light_function:
-        yield checked("light function", partial(account.function_state, stack.light_function))
+    yield checked("light function", partial(account.function_state, stack.light_function))
     yield checked("schedule", lambda: account.schedule(stack))
     if db:
         yield checked("ticks", lambda: account.ticks_advance(stack, meta.read(db)))
@@ -48,17 +46,13 @@ def _check_functions(stack: Stack, db: Database | None) -> Iterator[Check]:
         try:
             # Even one that is inactive, since an invoke is what wakes it.
             checks = [state, *(Check(**check) for check in call(function, test.event)["checks"])]
-        except BadInputError:
-            # Scrape is asked first for this: an older tick or notify would just do its work.
-            yield Check(state.check, False, _OUTDATED)
-            return
-        except UnavailableError as error:
+        except (BadInputError, UnavailableError) as error:
             checks = [Check(state.check, False, str(error)) if state.ok else state]
         passed |= {check.check for check in checks if check.ok}
         yield from checks
     # A function that cannot reach the database could leave no mark, and has failed already.
     expected = {part for part in ("scrape", "notify") if f"{part} database" in passed}
-    if stack.light_function and "scrape" in expected:
+    if "scrape" in expected:
         expected.add("light")
     if db and expected and "tick invokes" in passed:
         yield checked("invokes arrive", lambda: _await_arrivals(db, test.probe, expected))

@@ -24,12 +24,10 @@ _log = logging.getLogger(__name__)
 
 
 class LambdaInvoker:
-    def __init__(
-        self, scrape_function: str, notify_function: str, light_function: str | None = None
-    ) -> None:
+    def __init__(self, scrape_function: str, notify_function: str, light_function: str) -> None:
         """The light function is the scrape function's image with less memory."""
         self._scrape, self._notify = scrape_function, notify_function
-        self._light = light_function or scrape_function
+        self._light = light_function
 
     def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
         def start(claim: Claim) -> bool:

@@ -8,6 +8,8 @@ from scrapline.aws.clients import client, explained
 from scrapline.domain.errors import BadInputError
 from scrapline.manage.cost import Sizing
 
+_LIGHT_MEMORY = 512  # the template's default
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Stack:
@@ -16,7 +18,7 @@ class Stack:
     bucket: str
     tick_function: str
     scrape_function: str
-    light_function: str | None  # an older stack has none
+    light_function: str
     notify_function: str
     scrape_timeout: int
     alarm_topic: str | None
@@ -37,14 +39,14 @@ class Stack:
                 bucket=outputs["ArtifactBucket"],
                 tick_function=outputs["TickFunction"],
                 scrape_function=outputs["ScrapeFunction"],
-                light_function=outputs.get("LightFunction"),
+                light_function=outputs["LightFunction"],
                 notify_function=outputs["NotifyFunction"],
                 scrape_timeout=int(outputs["ScrapeTimeout"]),
                 alarm_topic=outputs.get("AlarmTopic"),
                 has_dashboard="DashboardUrl" in outputs,
                 sizing=Sizing(
                     memory_mb=int(outputs["ScrapeMemory"]),
-                    light_memory_mb=int(given.get("LightMemory", outputs["ScrapeMemory"])),
+                    light_memory_mb=int(given.get("LightMemory", _LIGHT_MEMORY)),
                     architecture=given.get("Architecture", "x86_64"),
                     tick_every=timedelta(minutes=int(minutes[0]) if minutes else 1),
                     partitions=int(given.get("Partitions", 1)),
@@ -53,7 +55,8 @@ class Stack:
         except KeyError as missing:
             raise BadInputError(
                 f"The stack {name} ({stack['StackStatus']}) has no output {missing}. "
-                "Name a Scrapline stack that has finished deploying."
+                "Name a Scrapline stack that has finished deploying. "
+                "If it is older than this command, deploy first."
             ) from None
 
     @property

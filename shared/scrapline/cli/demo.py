@@ -147,7 +147,7 @@ class _Story:
                 )
             how = (
                 "script-rendered, so read in Chromium"
-                if scrap.baseline.needs_browser
+                if scrap.baseline.site.get("needs_browser")
                 else "read by HTTP"
             )
             say(f"\n{name} ({how}):")

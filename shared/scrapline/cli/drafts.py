@@ -18,6 +18,7 @@ from scrapline.domain.durations import relative, roughly
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.hints import Hints
 from scrapline.domain.items import Item
+from scrapline.domain.limits import TIMEOUT_SECONDS
 from scrapline.domain.plurals import count
 from scrapline.domain.spec.schedule import Schedule, parse_every, parse_time
 from scrapline.domain.spec.spec import Spec
@@ -77,16 +78,21 @@ def try_(
         scraps = [(save.stem if save else spec.host, spec)]
     else:
         scraps = _named_by(target, tag)
-    status = 0
+    status, its_hints = 0, hints if is_url else None
     for name, spec in scraps:
         with output.progress(f"Scraping {name}…") as reword:
             if repeat:
                 from scrapline.manage.repeats import repeated
 
                 result = repeated(name, spec, session.runtime().secrets, repeat, reword)
+            elif headed and not remote:  # a window needs this process's display
+                from scrapline.manage.dry_run import dry_run
+
+                secrets = session.runtime().secrets
+                result = dry_run(name, spec, secrets, TIMEOUT_SECONDS, hints=its_hints, headed=True)
             else:
                 result = session.runtime().dry_run(
-                    name, spec, hints=hints if is_url else None, headed=headed, remote=remote
+                    name, spec, hints=its_hints, where="stack" if remote else "here"
                 )
         _show(result, as_json=as_json)
         status = max(status, exit_status(result))

@@ -109,3 +109,15 @@ def is_link(value: Any) -> bool:
 def link_of(item: Item) -> str | None:
     candidates = (item.get("link"), item.get("url"), *item.values())
     return next(filter(is_link, candidates), None)
+
+
+NUMBER = r"-?(?:[0-9]{1,30}(?:\.[0-9]{1,30})?|\.[0-9]{1,30})"
+
+
+def numeric(value: Any) -> Any:
+    """Many APIs give a price as the text "20.00"."""
+    return float(value) if isinstance(value, str) and re.fullmatch(NUMBER, value) else value
+
+
+def number_of(value: Any) -> Decimal | None:
+    return as_number(numeric(value))

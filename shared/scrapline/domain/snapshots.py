@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from scrapline.domain.hashes import fingerprint
 
@@ -16,6 +17,7 @@ class Snapshot:
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)  # with their names in lower case
     offers_more: bool = False  # the button of `pages.click` can be pressed
+    parsed: list[Any] = field(default_factory=list, compare=False, repr=False)  # see `parsed`
 
     @property
     def content_type(self) -> str:

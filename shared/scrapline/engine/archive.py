@@ -32,11 +32,11 @@ class Archive:
     artifacts: Artifacts
 
     def keep(
-        self, scrap_id: str, snapshots: Sequence[Snapshot], sighting: files.Sighting, seconds: float
+        self, scrap_id: str, snapshots: Sequence[Snapshot], occasion: files.Occasion, seconds: float
     ) -> tuple[KeptSnapshot, ...]:
         """All of them, or it raises UnavailableError. It waits no longer than `seconds`."""
         digests = [fingerprint(snapshot.body) for snapshot in snapshots]
-        reserved = files.reserve(self.db, scrap_id, digests, sighting)
+        reserved = files.reserve(self.db, scrap_id, digests, occasion)
         unwritten = {
             reserved[digest].key: gzip.compress(snapshot.body, compresslevel=6, mtime=0)
             for digest, snapshot in dict(zip(digests, snapshots, strict=True)).items()

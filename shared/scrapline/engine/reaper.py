@@ -7,7 +7,7 @@ from datetime import datetime
 from scrapline.domain.scheduling.conclusion import crashed
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.engine.finish import finish
-from scrapline.store import leases, migrations, scraps
+from scrapline.store import leases, scraps
 from scrapline.store.connection import Database, Document
 from scrapline.store.documents import MALFORMED, describe, read_scrap
 
@@ -46,9 +46,6 @@ class Reaper:
         )
 
     def read(self, document: Document) -> Scrap | None:
-        if (current := migrations.upgraded(self._db, document)) is None:
-            return None
-        document = current
         scrap = read_scrap(document)
         if isinstance(scrap, Damaged):
             self.set_aside(document, scrap.reason)

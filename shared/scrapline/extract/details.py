@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
+from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Follow
 from scrapline.extract.onward import PageAddress
 from scrapline.extract.page import Page, extract
@@ -40,7 +41,7 @@ class Details(ExitStack):
         self.may_log_in = visit.may_log_in
         self.warnings: dict[str, str] = {}
 
-    def read(self, follow: Follow, address: str, sku: str | None = None) -> Item:
+    def read(self, follow: Follow, address: str, sku: str | None = None) -> tuple[Snapshot, Item]:
         """`sku` is the variant of a product that the page gave before."""
         visit = self._visit
         place = PageAddress(target_of(address, visit.outbound.home.url))
@@ -49,7 +50,7 @@ class Details(ExitStack):
         try:
             if (left := self._deadline.remaining()) < _LEAST_SECONDS:
                 raise OutOfTime
-            page = self._page(follow, place, Deadline(min(patience, left)), sku)
+            snapshot, page = self._page(follow, place, Deadline(min(patience, left)), sku)
         except ScrapeError as error:
             if error.code != ErrorCode.TIMEOUT:
                 raise
@@ -59,15 +60,16 @@ class Details(ExitStack):
             slow = f"It took over {patience:.3g} s, which is its share of `timeout`."
             raise error.reworded(slow) from None
         self.warnings = page.warnings | self.warnings
-        return page.items[0]
+        snapshot.parsed.clear()  # it is kept, but not looked at again
+        return snapshot, page.items[0]
 
     def _page(
         self, follow: Follow, place: PageAddress, deadline: Deadline, sku: str | None
-    ) -> Page:
+    ) -> tuple[Snapshot, Page]:
         visit, variant = self._visit, sku and mark_of(sku)
         recipe = self._recipe.for_page(fields=follow.fields, product=follow.product)
 
-        def read_from(source: Source) -> Page:
+        def read_from(source: Source) -> tuple[Snapshot, Page]:
             with visit.turned_to(recipe, deadline):
                 return read_page(
                     source,
@@ -75,13 +77,13 @@ class Details(ExitStack):
                     recipe,
                     deadline,
                     lambda d: extract(recipe, d, deadline, may_be_empty=True, variant=variant),
-                )[1]
+                )
 
         if recipe.in_browser is not True:
             try:
-                page = read_from(HttpSource(visit))
+                snapshot, page = read_from(HttpSource(visit))
                 if recipe.in_browser is False or not looks_unrendered(recipe, page):
-                    return page
+                    return snapshot, page
             except ScrapeError as error:
                 if recipe.in_browser is False or not scripts_might_mend(error, visit):
                     raise

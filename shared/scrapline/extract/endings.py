@@ -2,7 +2,7 @@
 
 import re
 
-from scrapline.domain.changes.coverage import Ending
+from scrapline.extract.site_notes import Ending
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.json import JsonDocument, find_json
 from scrapline.page.documents.selectors import parse_selector

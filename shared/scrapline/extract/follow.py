@@ -8,13 +8,15 @@ from itertools import zip_longest
 
 from scrapline.domain import limits
 from scrapline.domain.alerts.rules import filter_of
-from scrapline.domain.changes.baseline import Remembered, Trail
 from scrapline.domain.changes.comparison import Comparison
-from scrapline.domain.changes.scraped import Followed, Scraped
+from scrapline.domain.changes.memory import Remembered, Trail
+from scrapline.domain.changes.scraped import Scraped, Sighting
+from scrapline.domain.changes.states import State
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, as_text, digest_of_item, encode
 from scrapline.domain.plurals import count
+from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Follow
 from scrapline.domain.spec.spec import Spec
 from scrapline.extract.details import Details, OutOfTime
@@ -23,6 +25,8 @@ from scrapline.fetch.login_page import asks_for_a_login
 TRIES = 3  # runs for which an item waits on a broken page
 _WITNESSES = 2  # other pages that are asked whether all are broken
 _WARNINGS_SHOWN = 5
+_HELD_BYTES = 50 * limits.MB  # of followed pages; the ones past this are not kept
+_NEW = (State.NEW_AWAITING_DETAILS, State.NEW_AWAITING_CONFIRM)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -34,12 +38,14 @@ class _Work:
     trail: Trail
     unread: set[str]
     stored: Remembered | None
+    seen: Sighting  # where the listing shows it
+    details: dict[int, Snapshot] = field(default_factory=dict)  # that this run read, by step
     due: list[bool] = field(default_factory=list)  # for each page
     was_tried: bool = False
 
     @property
     def is_new(self) -> bool:
-        return self.stored is None or self.trail.news
+        return self.stored is None or self.stored.state in _NEW
 
     @property
     def last_read(self) -> int:
@@ -50,8 +56,8 @@ def _in_turn(works: list[_Work]) -> list[_Work]:
     """New items first and failing ones last. A catch-up alternates with the rest."""
     due = [work for work in works if any(work.due)]
     sound = [work for work in due if not (work.trail.failures or work.is_new)]
-    catching_up = [work for work in sound if work.trail.held]
-    known = sorted((work for work in sound if not work.trail.held), key=lambda w: w.last_read)
+    catching_up = [work for work in sound if not work.trail.has_details]
+    known = sorted((work for work in sound if work.trail.has_details), key=lambda w: w.last_read)
     return [
         *(work for work in due if work.is_new and not work.trail.failures),
         *(work for pair in zip_longest(known, catching_up) for work in pair if work),
@@ -78,12 +84,13 @@ class Follower:
         )
         self._now, self._as_stored = int(now.timestamp()), as_stored
         self._fetches: Counter[int] = Counter()  # by step
-        self._pages: dict[tuple[int, str], Item] = {}
+        self._pages: dict[tuple[int, str], tuple[Snapshot | None, Item]] = {}
+        self._held_bytes = 0
         self._errors: list[ScrapeError] = []
         self._has_new_failure = self._is_throttled = False
 
     def join(self, listing: Scraped, known: Sequence[Remembered]) -> Scraped:
-        works = self._plan(listing.items, known)
+        works = self._plan(listing.sightings, known)
         try:
             for work in _in_turn(works):
                 if self._is_throttled or any(
@@ -102,34 +109,44 @@ class Follower:
             raise limits.too_much_text()
         return replace(
             listing,
-            items=items,
-            followed=tuple(Followed(work.trail, tuple(sorted(work.unread))) for work in works),
+            sightings=[self._sighting(work) for work in works],
             warnings=(*listing.warnings, *self._warnings(works)),
         )
 
-    def _plan(self, items: list[Item], known: Sequence[Remembered]) -> list[_Work]:
+    def _sighting(self, work: _Work) -> Sighting:
+        steps = range(len(self._steps)) if work.details else ()
+        return replace(
+            work.seen,
+            item=work.item,
+            trail=work.trail,
+            unknown=tuple(sorted(work.unread)),
+            details=tuple(map(work.details.get, steps)),
+        )
+
+    def _plan(self, sightings: Sequence[Sighting], known: Sequence[Remembered]) -> list[_Work]:
         comparison = Comparison(self._recipe)
         unmatched: dict[str, list[Remembered]] = {}
         for one in known:
             unmatched.setdefault(comparison.history_key(one.item), []).append(one)
         works = []
-        for own in items:
-            masked = self._as_stored(own)
+        for seen in sightings:
+            masked = self._as_stored(seen.item)
             digest = fingerprint(digest_of_item(masked) + self._reading)[:12]
             candidates = unmatched.get(comparison.history_key(masked), [])
             same = (one for one in candidates if one.trail and one.trail.own == digest)
             stored = next(same, candidates[0] if candidates else None)
             if stored:
                 candidates.remove(stored)
-            works.append(self._work(own, digest, stored))
+            works.append(self._work(seen, digest, stored))
         # A new item that has left the listing before its turn came is still owed its alert.
         for one in (one for left in unmatched.values() for one in left):
-            if one.trail and one.trail.news:
-                own = {name: value for name, value in one.item.items() if name not in one.unread}
-                works.append(self._work(own, one.trail.own, one))
+            if one.trail and one.state is State.NEW_AWAITING_DETAILS:
+                own = {name: value for name, value in one.item.items() if name not in one.unknown}
+                works.append(self._work(Sighting(own), one.trail.own, one))
         return works
 
-    def _work(self, own: Item, digest: str, stored: Remembered | None) -> _Work:
+    def _work(self, seen: Sighting, digest: str, stored: Remembered | None) -> _Work:
+        own = seen.item
         names = [name for step in self._steps for name in step.field_types if name not in own]
         values, was = (stored.item, stored.trail) if stored else ({}, None)
         is_current = was is not None and was.own == digest
@@ -137,8 +154,7 @@ class Follower:
             own=digest,
             fetched_at=was.fetched_at if was and is_current else (0,) * len(self._steps),
             failures=was.failures if was else 0,
-            held=stored is None or stored.is_held,
-            news=bool(was and was.news),
+            has_details=was.has_details if was else stored is not None,
         )
         # If the listing alone shows that `where` leaves it out, its pages are not worth reading.
         is_wanted = self._where is None or self._where.may_hold_for(own, names)
@@ -146,8 +162,9 @@ class Follower:
             own=own,
             item=own | {name: values.get(name) for name in names},
             trail=trail,
-            unread={n for n in names if n not in values or (stored and n in stored.unread)},
+            unread={n for n in names if n not in values or (stored and n in stored.unknown)},
             stored=stored,
+            seen=seen,
             due=[
                 is_wanted and self._is_due(*pair)
                 for pair in zip(self._steps, trail.fetched_at, strict=True)
@@ -161,12 +178,12 @@ class Follower:
     def _complete(self, work: _Work) -> None:
         """It changes nothing if time runs out half way."""
         item, unread, times = dict(work.item), set(work.unread), list(work.trail.fetched_at)
-        failures = 0
+        failures, details = 0, dict[int, Snapshot]()
         for index, step in enumerate(self._steps):
             if not work.due[index] and item.get(step.source) == work.item.get(step.source):
                 continue
             try:
-                values = self._values(index, item)
+                page, values = self._values(index, item)
             except ScrapeError as error:
                 self._note_failure(error, item.get(step.source), work)
                 if error.permanent:  # so asking again is for `refresh`, or a change in the listing
@@ -176,20 +193,23 @@ class Follower:
                 break
             item |= {name: value for name, value in values.items() if name not in work.own}
             unread -= values.keys()
+            details |= {index: page} if page else {}
             times[index] = self._now
         work.was_tried, work.trail = True, replace(work.trail, failures=failures)
         if not 0 < failures < TRIES:
-            work.item, work.unread, work.due = item, unread, []
-            work.trail = replace(work.trail, fetched_at=tuple(times), held=False, news=False)
+            work.item, work.unread, work.due, work.details = item, unread, [], details
+            work.trail = replace(work.trail, fetched_at=tuple(times), has_details=True)
 
-    def _values(self, index: int, item: Item) -> Item:
+    def _values(self, index: int, item: Item) -> tuple[Snapshot | None, Item]:
         step = self._steps[index]
         if (address := item.get(step.source)) in (None, ""):
-            return dict.fromkeys(step.field_types)
+            return None, dict.fromkeys(step.field_types)
         if (page := (index, as_text(address))) not in self._pages:
             self._fetches[index] += 1
             sku = item.get("sku")
-            self._pages[page] = self._details.read(step, page[1], sku and as_text(sku))
+            snapshot, values = self._details.read(step, page[1], sku and as_text(sku))
+            self._held_bytes += len(snapshot.body)
+            self._pages[page] = snapshot if self._held_bytes <= _HELD_BYTES else None, values
         return self._pages[page]
 
     def _note_failure(self, error: ScrapeError, address: object, work: _Work) -> None:
@@ -226,7 +246,7 @@ class Follower:
         """An item is reported once, when it is whole. Until then it stays as it was."""
         stored = work.stored
         if any(work.due) and stored and stored.trail and stored.trail.own:
-            work.item = stored.item
+            work.item, work.seen = stored.item, Sighting(stored.item)
             work.trail = replace(stored.trail, failures=work.trail.failures)
 
     def _warnings(self, works: list[_Work]) -> list[str]:

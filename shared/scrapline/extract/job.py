@@ -1,10 +1,11 @@
 """One request to scrape."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
-from scrapline.domain.changes.baseline import Baseline, Remembered
+from scrapline.domain.changes.memory import Remembered
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.logins import Logins
 from scrapline.domain.ports import Secrets
@@ -17,10 +18,11 @@ class Job:
     secrets: Secrets
     fire_at: datetime
     deadline: Deadline
-    baseline: Baseline | None = None  # what earlier runs learned of the site, under this shape
+    site: Mapping[str, Any] = field(default_factory=dict)  # the last good run's `Scraped.site`
+    is_as_before: bool = False  # that run read the same address in the same way
+    may_skip: bool = False  # a page that is known to be that run's need not be read
     last_attempt: bool = True  # so a lost later page gives a partial result, not a failure
     accept: bool = False  # any ending of the listing is its real one
-    variant: str | None = None  # of a product, as the last good run gave it
-    known: Sequence[Remembered] = ()  # the stored items, for a scrap that follows links
+    remembered: Sequence[Remembered] = ()  # the stored items, for a scrap that follows links
     logins: Logins | None = None  # with none, it logs in and saves nothing
     headed: bool = False

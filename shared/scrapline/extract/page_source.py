@@ -9,10 +9,10 @@ from scrapline.domain.spec.recipe import Recipe
 from scrapline.extract.onward import PageAddress
 from scrapline.extract.page import Page
 from scrapline.extract.unrendered import MENDED_BY_SCRIPTS, holds_a_placeholder
+from scrapline.fetch.documents import parsed
 from scrapline.fetch.source import PageRequest, Progress, Source
 from scrapline.fetch.visit import Visit
 from scrapline.page.documents.document import Document
-from scrapline.page.documents.formats import read_document
 
 
 def read_page(
@@ -28,7 +28,7 @@ def read_page(
     def page_of(snapshot: Snapshot) -> Page:
         if snapshot.body not in last:
             last.clear()
-            last[snapshot.body] = extract(read_document(snapshot, deadline))
+            last[snapshot.body] = extract(parsed(snapshot, deadline))
         return last[snapshot.body]
 
     def progress(snapshot: Snapshot) -> Progress:
@@ -51,5 +51,5 @@ def read_page(
 def scripts_might_mend(error: ScrapeError, visit: Visit) -> bool:
     if error.code not in MENDED_BY_SCRIPTS or visit.last_page is None:
         return False
-    document = read_document(visit.last_page, visit.deadline)
+    document = parsed(visit.last_page, visit.deadline)
     return document.has_scripts or document.has_nested_pages

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from scrapline.domain import limits
-from scrapline.domain.changes.coverage import Coverage, Ending, Reach
-from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.changes.coverage import Coverage, Reach
+from scrapline.domain.changes.scraped import Scraped, Sighting
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item, encode
@@ -15,6 +15,7 @@ from scrapline.extract.endings import ending_of, has_empty_list
 from scrapline.extract.onward import Onward, PageAddress
 from scrapline.extract.page import Page, extract
 from scrapline.extract.page_source import read_page
+from scrapline.extract.site_notes import Ending, SiteNotes, usual_ending
 from scrapline.fetch.net.address import Target
 from scrapline.fetch.source import Source
 from scrapline.page.documents.document import Document, no_match
@@ -44,8 +45,8 @@ class Crawl:
         self._usual_ending, self._may_lose_pages = usual_ending, may_lose_pages
         self._visited: set[PageAddress] = set()  # before and after redirects
         self._contents: set[int] = set()
-        self._items: list[Item] = []
-        self._page_sizes: list[int] = []
+        self._sightings: list[Sighting] = []
+        self._count = 0  # of the pages read
         self._snapshots: list[Snapshot] = []
         self._result_bytes = self._snapshot_bytes = 0
         self._warnings: dict[str, str] = {}
@@ -67,23 +68,21 @@ class Crawl:
                     self._warnings["pages"] = _PARAM_IGNORED
                 break
             snapshot, page = following
-        if len(self._items) < (least := self._recipe.expect.min_items):
+        if len(self._sightings) < (least := self._recipe.expect.min_items):
             raise ScrapeError(
                 ErrorCode.EMPTY,
-                f"Only {len(self._items)} items were found, and `expect.min_items` is {least}.",
+                f"Only {len(self._sightings)} items were found, and `expect.min_items` is {least}.",
             )
+        ending = usual_ending(self._usual_ending, self._ending, is_partial=self._reach != "whole")
+        # An apology may be the site's usual ending or a fault. The next run will tell.
+        horizon = self._count if self._ending == "apology" else 0
         return Scraped(
-            items=self._items,
-            coverage=Coverage(reach=self._reach, pages=self._count, ending=self._ending),
-            page_sizes=tuple(self._page_sizes),
+            sightings=self._sightings,
+            coverage=Coverage(reach=self._reach, pages=self._count, horizon=horizon),
             warnings=tuple(self._warnings.values()),
             snapshots=tuple(self._snapshots),
-            variant=page.variant,
+            site=SiteNotes(variant=page.variant, ending=ending).stored(),
         )
-
-    @property
-    def _count(self) -> int:
-        return len(self._page_sizes)
 
     def _read(
         self, place: PageAddress | None, how: Callable[[Document], Page]
@@ -126,11 +125,17 @@ class Crawl:
         if self._recipe.pages and self._recipe.pages.click and last and items[: len(last)] == last:
             items = items[len(last) :]
             content = encode(items)
-        self._items += items
-        self._page_sizes.append(len(items))
+        rows = len(page.items)
+        self._sightings += [
+            Sighting(item, self._count, row, rows)
+            for row, item in enumerate(items, rows - len(items))
+        ]
+        if self._count:
+            snapshot.parsed.clear()  # only the first is looked at again, and a tree is large
+        self._count += 1
         self._result_bytes += len(content)
         self._warnings = page.warnings | self._warnings
-        if len(self._items) > limits.ITEMS:
+        if len(self._sightings) > limits.ITEMS:
             raise limits.too_many_items()
         if self._result_bytes > limits.RESULT_BYTES:
             raise limits.too_much_text()

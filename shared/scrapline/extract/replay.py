@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scrapline.domain.alerts.assessing import filtered
+from scrapline.domain.alerts.assessment import filtered
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item, clean
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Expect, Recipe
+from scrapline.extract.page import extract
 from scrapline.extract.pages import Crawl
+from scrapline.fetch.documents import parsed
 from scrapline.fetch.net.address import Target
 from scrapline.fetch.stored import StoredSource
 
@@ -19,7 +21,22 @@ def read_stored(recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadlin
     """As a run would that was given these pages. Raises ScrapeError."""
     crawl = Crawl(recipe, StoredSource(snapshots), deadline)
     scraped = crawl.read(Target.parse(snapshots[0].url))
-    return filtered(recipe, replace(scraped, items=clean(scraped.items)))
+    sightings = [replace(one, item=clean(one.item, depth=1)) for one in scraped.sightings]
+    return filtered(recipe, replace(scraped, sightings=sightings))
+
+
+def read_one(
+    recipe: Recipe, snapshot: Snapshot, deadline: Deadline, variant: str | None = None
+) -> list[Item]:
+    """The items of one page, or none if the recipe does not work on it."""
+    try:
+        page = extract(recipe, parsed(snapshot, deadline), deadline, variant=variant)
+    except ScrapeError as error:
+        if error.code == ErrorCode.TIMEOUT:
+            raise
+        return []
+    items: list[Item] = clean(page.items)
+    return items
 
 
 def replay(recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadline) -> list[Item] | None:

@@ -5,15 +5,16 @@ import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from scrapline.domain.alerts.assessing import filtered
+from scrapline.domain.alerts.assessment import filtered
 from scrapline.domain.alerts.faults import warning_of
 from scrapline.domain.alerts.rules import filter_of, rules_of
-from scrapline.domain.changes.baseline import READER
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, clean
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.resolver import Resolver
@@ -21,13 +22,14 @@ from scrapline.extract.job import Job
 from scrapline.extract.page import Page, extract
 from scrapline.extract.page_source import scripts_might_mend
 from scrapline.extract.pages import Crawl
+from scrapline.extract.site_notes import SiteNotes, reader_fingerprint
 from scrapline.extract.unrendered import hides_part_in_frames, looks_unrendered
+from scrapline.fetch.documents import parsed
 from scrapline.fetch.http import HttpSource
 from scrapline.fetch.masks import masked
 from scrapline.fetch.source import Source
 from scrapline.fetch.validators import NotModified, Validator
 from scrapline.fetch.visit import Visit
-from scrapline.page.documents.formats import read_document
 
 if TYPE_CHECKING:
     from scrapline.fetch.browser import BrowserSource
@@ -48,6 +50,7 @@ class Scrape:
         self._resolver = Resolver(job.secrets, job.fire_at.astimezone(job.spec.schedule.zone))
         self._resolver.hide_all(job.spec.credentials)
         self._visit: Visit | None = None
+        self._notes = SiteNotes.of(job.site)
         self.in_browser = False
 
     def result(self, how: Callable[[Visit], Scraped]) -> Scraped:
@@ -65,12 +68,22 @@ class Scrape:
             bug = f"Scrapline has a bug: {error!r}. Please report it."
             scraped = self._failed(ScrapeError(ErrorCode.INTERNAL, bug))
         time_to_look = self._job.deadline.with_grace(_GRACE_SECONDS)
-        kept = [masked(snapshot, self._resolver, time_to_look) for snapshot in scraped.snapshots]
+        mask = cache(lambda key: masked(pages[key], self._resolver, time_to_look))
+        followed = [page for one in scraped.sightings for page in one.details if page]
+        pages = {id(page): page for page in (*scraped.snapshots, *followed)}
+        kept = [mask(id(page)) for page in scraped.snapshots]
+        if followed:
+            sightings = [
+                replace(one, details=tuple(page and mask(id(page)) for page in one.details))
+                for one in scraped.sightings
+            ]
+            scraped = replace(scraped, sightings=sightings)
         return replace(
             scraped,
             fetched_with="browser" if self.in_browser else "http",
             crawl_delay=self._visit.robots.rest if self._visit else 0,
-            snapshots=tuple(filter(None, kept)),
+            # Items know their pages by position, so a good run keeps all of them or none.
+            snapshots=tuple(filter(None, kept)) if scraped.error or all(kept) else (),
         )
 
     def read(self, visit: Visit) -> Scraped:
@@ -89,14 +102,18 @@ class Scrape:
 
         with Details(visit, self.browser) as details:
             follower = Follower(self.spec, details, self._job.fire_at, self._as_stored)
-            return follower.join(listing, self._job.known)
+            return follower.join(listing, self._job.remembered)
 
     def _read_listing(self, visit: Visit) -> Scraped:
         job, auto = self._job, visit.recipe.in_browser is None
-        remembered = job.baseline is not None and job.baseline.needs_browser
+        remembered = job.is_as_before and self._notes.needs_browser
         if visit.recipe.in_browser or (auto and (remembered or job.headed)):
             return self._read_in_browser(visit)
-        crawl = self._crawl(visit, HttpSource(visit, self._usable_validator()))
+        reader = self._reader()
+        known = (
+            self._notes.validator if job.may_skip and job.is_as_before and not job.accept else None
+        )
+        crawl = self._crawl(visit, HttpSource(visit, Validator(reader, known) if known else None))
         try:
             scraped = crawl.read(visit.outbound.home)
         except NotModified:
@@ -110,18 +127,18 @@ class Scrape:
             return self._read_in_browser(visit)
         if auto and only_page and hides_part_in_frames(visit.recipe, only_page):
             return self._read_frames(visit, scraped)
-        return replace(scraped, validator=self._new_validator(visit))
+        return _noted(scraped, validator=self._new_validator(visit, reader))
 
     def _crawl(self, visit: Visit, source: Source) -> Crawl:
         job = self._job
-        ending = job.baseline.coverage.ending if job.baseline and not job.accept else None
+        ending = self._notes.ending if job.is_as_before and not job.accept else None
         return Crawl(
             visit.recipe,
             source,
             job.deadline,
             usual_ending=ending,
             may_lose_pages=job.last_attempt,
-            variant=job.variant,
+            variant=None if job.accept else self._notes.variant,
         )
 
     def browser(
@@ -151,21 +168,20 @@ class Scrape:
                 raise error.reworded(f"{error} The page may need one: {because}") from None
             raise
         needless = _reads_the_same(browser.as_served, crawl.first_page, visit)
-        return replace(scraped, needs_browser=not needless)
+        return _noted(scraped, needs_browser=not needless)
 
-    def _usable_validator(self) -> Validator | None:
-        known = self._job.baseline
-        if not (known and known.validator and known.reader == READER):
-            return None
-        lacks_snapshots = self.spec.keep.good_pages and not known.has_snapshots
-        return None if lacks_snapshots else Validator(self.spec.json, known.validator)
+    def _reader(self) -> str:
+        """All that can change what the same page gives: the spec, the code and the secrets."""
+        # Too short a hash to give a secret away, and long enough to tell that it is another.
+        secrets = fingerprint(repr(sorted(self._resolver.spellings)))[:4]
+        return f"{self.spec.json} {reader_fingerprint()} {secrets}"
 
-    def _new_validator(self, visit: Visit) -> dict[str, str] | None:
+    def _new_validator(self, visit: Visit, reader: str) -> dict[str, str] | None:
         recipe, page = visit.recipe, visit.last_page
         has_more_pages = recipe.pages or recipe.follow or recipe.login
         if recipe.http_method != "GET" or has_more_pages or "${fire" in self.spec.json or not page:
             return None
-        validator = Validator(self.spec.json).to_store(page)
+        validator = Validator(reader).to_store(page)
         return None if self._resolver.reveals_secret(str(validator)) else validator
 
     def _finished(self, scraped: Scraped) -> Scraped:
@@ -175,11 +191,14 @@ class Scrape:
             warning_of(rule, items) for rule in (*rules_of(recipe), filter_of(recipe)) if rule
         ]
         warnings = list(filter(None, [*scraped.warnings, *doubts]))
+        sightings = [replace(one, item=i) for one, i in zip(scraped.sightings, items, strict=True)]
+        if (
+            warnings
+        ):  # a page that is in doubt is read each time, so that every run repeats the doubt
+            scraped = _noted(scraped, validator=None)
         return replace(
-            filtered(recipe, replace(scraped, items=items)),
+            filtered(recipe, replace(scraped, sightings=sightings)),
             warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
-            # A page that is in doubt is read each time, so that every run repeats the doubt.
-            validator=None if warnings else scraped.validator,
         )
 
     def _as_stored(self, item: Item) -> Item:
@@ -194,12 +213,16 @@ class Scrape:
         )
 
 
+def _noted(scraped: Scraped, **notes: Any) -> Scraped:
+    return replace(scraped, site=replace(SiteNotes.of(scraped.site), **notes).stored())
+
+
 def _reads_the_same(as_served: Snapshot | None, rendered: Page | None, visit: Visit) -> bool:
     """Whether a page gives the same items without its scripts, so that HTTP would have done."""
     if as_served is None or rendered is None:
         return False
     try:
-        document = read_document(as_served, visit.deadline)
+        document = parsed(as_served, visit.deadline)
         plain = extract(visit.recipe, document, visit.deadline, variant=rendered.variant)
     except ScrapeError:
         return False

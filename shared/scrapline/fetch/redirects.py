@@ -1,4 +1,4 @@
-"""Following redirects, for pages and for robots.txt alike."""
+"""Following redirects, for pages and for robots.txt alike. A library would not check each hop."""
 
 import re
 from collections.abc import Callable

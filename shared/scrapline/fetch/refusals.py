@@ -3,9 +3,11 @@
 import re
 from http import HTTPStatus
 
+from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.snapshots import Snapshot
 from scrapline.fetch.chromium import on_lambda
+from scrapline.fetch.documents import parsed
 from scrapline.fetch.net.http import retry_after
 from scrapline.page.documents.charsets import decode
 from scrapline.page.documents.html import HtmlDocument
@@ -28,11 +30,11 @@ _CHALLENGE_TEXT, _CHALLENGE_ELEMENTS = 800, 200
 _CURE = "Scrapline does not evade bot defences: run it less often, or ask the site for access."
 
 
-def check_response(page: Snapshot) -> None:
+def check_response(page: Snapshot, deadline: Deadline) -> None:
     """Raises ScrapeError unless this is a real page."""
     status = page.status
     wait = retry_after(page.headers.get("retry-after", ""), page.headers.get("date", ""))
-    if status not in (403, 429) and _is_challenge(page):
+    if status not in (403, 429) and _is_challenge(page, deadline):
         raise ScrapeError(
             ErrorCode.BLOCKED,
             f"A challenge page was served for {page.url}. {_cure()}",
@@ -53,7 +55,7 @@ def check_response(page: Snapshot) -> None:
     raise ScrapeError(ErrorCode.HTTP_STATUS, f"{answered}. {cure}", retry_after=wait, status=status)
 
 
-def _is_challenge(page: Snapshot) -> bool:
+def _is_challenge(page: Snapshot, deadline: Deadline) -> bool:
     if page.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in page.headers:
         return True
     if page.body.count(b"</") > _CHALLENGE_ELEMENTS:
@@ -62,7 +64,8 @@ def _is_challenge(page: Snapshot) -> bool:
     start = markup[:1000].lstrip()[:1]
     if start in "{[" or (start != "<" and len(markup) > _CHALLENGE_TEXT):
         return False
-    document = HtmlDocument(page.url, markup)
+    is_html = "html" in page.content_type and start == "<"
+    document = parsed(page, deadline) if is_html else HtmlDocument(page.url, markup)
     if len(text := document.visible_text) > _CHALLENGE_TEXT:
         return False
     if _CHALLENGE_TITLE.fullmatch(document.title):

@@ -19,9 +19,9 @@ class NotModified(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Validator:
-    """It vouches for one page, at one address, as read by one spec."""
+    """It vouches for one page, at one address, as read by one reader."""
 
-    spec_json: str = ""
+    reader: str = ""
     stored: Mapping[str, str] = field(default_factory=dict)
 
     def conditions(self, url: str) -> dict[str, str]:
@@ -42,7 +42,7 @@ class Validator:
         return found | {"page": self._mark_of_page(page)}
 
     def _mark_of_address(self, url: str) -> str:
-        return fingerprint(f"{self.spec_json} {url}")
+        return fingerprint(f"{self.reader} {url}")
 
     def _mark_of_page(self, page: Snapshot) -> str:
         headers = [page.headers.get(name) for name in _BEAR_ON_READING]

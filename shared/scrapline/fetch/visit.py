@@ -47,7 +47,7 @@ class Visit:
     def check(self, snapshot: Snapshot, asked_for: Target) -> None:
         """Raises ScrapeError unless it is the page that was asked for."""
         self.last_page = snapshot
-        check_response(snapshot)
+        check_response(snapshot, self.deadline)
         if self.recipe.login and self._login_page:
             refuse_login_page(snapshot, self.recipe.login, self._login_page, asked_for)
 

@@ -25,7 +25,7 @@ def explore(job: Job, hints: Hints) -> tuple[Scraped, Discovery | None]:
         attempt.in_browser = explorer.in_browser
         page = found.best.page
         warnings = (*found.doubts, *found.best.notes, *page.warnings.values())
-        return Scraped(items=page.items, warnings=warnings)
+        return Scraped.of(page.items, warnings=warnings)
 
     return attempt.result(look), found
 

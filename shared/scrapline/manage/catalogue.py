@@ -9,7 +9,7 @@ from scrapline.domain.changes.history import Entry
 from scrapline.domain.items import Item
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.results import TagInfo
-from scrapline.store import baselines, history, reports, scraps
+from scrapline.store import history, memories, reports, scraps
 from scrapline.store.connection import Database
 
 MOST_REMOVED, MOST_ENTRIES = 5000, 5000
@@ -49,7 +49,10 @@ def past_of(
         entries=list(newest)[::-1],
         present=[item for item in present if key_of(item) == history_key],
     )
-    return past if past.entries or past.present else None
+    if past.entries or past.present:
+        return past
+    renamed = history.present_key(db, scrap.id, history_key)
+    return past_of(db, scrap, renamed, present) if renamed else None
 
 
 def tags(db: Database) -> list[TagInfo]:
@@ -63,5 +66,5 @@ def latest_of_tag(
     stored, total = scraps.with_tag(db, tag, skip, limit)
     found = [scrap for scrap in stored if isinstance(scrap, Scrap)]
     single = [scrap.id for scrap in found if "items" not in scrap.spec.keys]
-    latest = {key: memory.whole_items for key, memory in baselines.memories(db, single).items()}
+    latest = {key: memory.items for key, memory in memories.memories(db, single).items()}
     return [(scrap, next(iter(latest.get(scrap.id, ())), {})) for scrap in found], total

@@ -27,7 +27,7 @@ from scrapline.manage.lookup import find_scrap
 from scrapline.results import RepairInfo
 from scrapline.results.as_json import to_json
 from scrapline.results.builders import repair_info, run_info
-from scrapline.store import baselines, schema
+from scrapline.store import memories, schema
 from scrapline.store.connection import first_contact
 
 _ANSWER_BYTES = 2 * MB  # of items, and as much of changes: Lambda's whole answer may be 6 MB
@@ -59,7 +59,7 @@ def handle_scrape(
         return asdict(picture_of(_read(request.spec, read_spec)[1], secrets, seconds))
     ready = worker()
     if isinstance(request, Examination):
-        return fitted(to_json(examined(ready, request, seconds)))
+        return fitted(to_json(_examined(ready, request, seconds)))
     if isinstance(request, ReplayWanted):
         from scrapline.manage.replay import recent_alerts
 
@@ -72,12 +72,12 @@ def handle_scrape(
         )
     first_contact(ready.db, lambda: schema.prepare(ready.db))
     run = ready.run_now(find_scrap(ready.db, request.scrap).id, time_left)
-    memory = baselines.memory(ready.db, run.scrap_id) if run.outcome == "ok" else None
-    items = memory.whole_items[: run.item_count] if memory else []
+    memory = memories.memory(ready.db, run.scrap_id) if run.outcome == "ok" else None
+    items = memory.items[: run.item_count] if memory else []
     return dict(to_json(replace(run_info(run), items=items)))
 
 
-def examined(worker: Worker, request: Examination, time_left: float) -> RepairInfo:
+def _examined(worker: Worker, request: Examination, time_left: float) -> RepairInfo:
     from scrapline.manage.repair_search import examine
 
     scrap = find_scrap(worker.db, request.scrap)

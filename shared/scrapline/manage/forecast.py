@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from scrapline.domain.changes.baseline import Memory
 from scrapline.domain.changes.edit import Edit
+from scrapline.domain.changes.memory import Memory
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScraplineError
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.store import baselines
+from scrapline.store import memories
 from scrapline.store.connection import Database
 from scrapline.store.documents import MALFORMED
 
@@ -25,17 +25,17 @@ def baseline_after(
     if spec.shape == scrap.baseline.shape:
         return "kept"
     try:
-        memory = baselines.memory(db, scrap.id)
+        memory = memories.memory(db, scrap.id)
     except MALFORMED:
         return "new"
     if not (memory and memory.spec_json):
         return "new"
     edit = Edit(old=Spec.from_json(memory.spec_json).recipe, new=spec.recipe)
     if edit.moves:
-        return "new"
+        return "kept_if_same" if scrap.last and scrap.last.error else "new"
     if edit.rereads and archive and _reads_its_snapshots(archive, edit, memory):
         return "kept"
-    kept_fields = edit.kept_fields(memory.items, memory.items)
+    kept_fields = edit.kept_fields(memory.in_sight, memory.in_sight)
     return "new" if edit.identifying(kept_fields) is None else "kept_if_same"
 
 

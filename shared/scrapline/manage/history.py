@@ -11,7 +11,7 @@ from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.results import ChangeInfo, HistoryRow, ItemRow
 from scrapline.results.builders import change_infos
-from scrapline.store import baselines, history, runs
+from scrapline.store import history, memories, runs
 from scrapline.store import scraps as stored_scraps
 from scrapline.store.connection import Database
 from scrapline.store.documents import MALFORMED
@@ -19,12 +19,12 @@ from scrapline.store.documents import MALFORMED
 
 def items(db: Database, scrap: Scrap) -> list[Item]:
     try:
-        memory = baselines.memory(db, scrap.id)
+        memory = memories.memory(db, scrap.id)
     except MALFORMED:
         raise UnavailableError(
             f"The stored items of {scrap.name!r} are damaged. Its next change replaces them."
         ) from None
-    return memory.whole_items if memory else []
+    return memory.items if memory else []
 
 
 def recent_runs(

@@ -3,28 +3,34 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import pairwise
 
-from scrapline.domain.alerts.assessing import assess, filtered
-from scrapline.domain.changes import references
-from scrapline.domain.changes.baseline import Baseline, Memory
+from scrapline.domain.alerts.assessment import assess, filtered
+from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.changes.comparison import Change, Comparison
+from scrapline.domain.changes.edit import Edit
+from scrapline.domain.changes.formers import Former, Reference
 from scrapline.domain.changes.health import refuse_collapse
+from scrapline.domain.changes.memory import Memory
+from scrapline.domain.changes.references import silent
 from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.changes.translation import repaired
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError, UnavailableError
 from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.snapshots import SCREENSHOT, Snapshot
-from scrapline.domain.spec.repairs import after_edit
+from scrapline.domain.spec.repairs import after_edit, with_selectors
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.engine.run.repair import MENDABLE, stored_memory
+from scrapline.engine.run.past import Past
+from scrapline.engine.run.repair import REPAIRABLE
 from scrapline.extract.replay import read_stored
 from scrapline.results import Replayed
 from scrapline.results.builders import change_infos
-from scrapline.store import runs
+from scrapline.store import revisions, runs
 
 _RECENT_CHANGES = 30
 
@@ -33,18 +39,19 @@ def replayed(
     archive: Archive, scrap: Scrap, spec: Spec, since: datetime | None = None
 ) -> Iterator[Replayed]:
     """One for each run whose snapshots are still kept, oldest first."""
-    as_written, spec = spec, after_edit(scrap.spec, scrap.repairs, spec)[0]
-    past = _Past(spec, stored_memory(archive, scrap) if spec.recipe.follow else Memory())
+    spec = after_edit(scrap.spec, scrap.repairs, spec)[0]
+    earlier = _before_each_repair(archive, scrap, spec)
+    past = _Rerun(spec, Past(archive, scrap).memory if spec.recipe.follow else Memory())
     for run in runs.find(archive.db, scrap.id, since=since, oldest_first=True):
         kept = [one for one in run.snapshots if one.headers.get("content-type") != SCREENSHOT]
-        if not (run.outcome == "ok" or run.error_code in MENDABLE):
+        if not (run.outcome == "ok" or run.error_code in REPAIRABLE):
             continue
         if not kept:
             # It saw the same page again, which is what confirms a change.
             if (
                 run.outcome == "ok"
                 and (again := past.in_doubt)
-                and any(result := past.take(again, run))
+                and any(result := past.take(again[0], again[1], run))
             ):
                 yield _replayed(scrap, run, *result, None)
             continue
@@ -54,7 +61,9 @@ def replayed(
             continue
         deadline = Deadline(spec.timeout.total_seconds())
         try:
-            changes, met = past.take(_read(spec, as_written, snapshots, deadline), run)
+            ended_at = run.started_at + timedelta(milliseconds=run.duration_ms + 1)
+            its_specs = [*(then for until, then in earlier if ended_at < until), spec]
+            changes, met = past.take(*_read(its_specs, snapshots, deadline), run)
         except ScrapeError as error:
             yield _replayed(scrap, run, (), (), error)
         else:
@@ -70,46 +79,49 @@ def recent_alerts(archive: Archive, scrap: Scrap, spec: Spec) -> list[Replayed]:
     return [replace(one, changes=[]) for one in (found[1:] if since else found)]
 
 
-def _read(
-    repaired: Spec, as_written: Spec, snapshots: list[Snapshot], deadline: Deadline
-) -> Scraped:
-    """With any repair that `apply` would keep; or, for a page from before it, as it is written."""
-    if repaired.json != as_written.json:
+def _before_each_repair(archive: Archive, scrap: Scrap, spec: Spec) -> list[tuple[datetime, Spec]]:
+    """When each repair was made, oldest first, and `spec` with the selectors that it replaced."""
+    found: list[tuple[datetime, Spec]] = []
+    for (_, old), (revision, new) in reversed(
+        list(pairwise(revisions.of_scrap(archive.db, scrap)))
+    ):
+        if revision.origin == "repair" and revision.at:
+            spec = with_selectors(spec, Spec.from_json(new), Spec.from_json(old)) or spec
+            found.insert(0, (revision.at, spec))
+    return found
+
+
+def _read(specs: list[Spec], snapshots: list[Snapshot], deadline: Deadline) -> tuple[Spec, Scraped]:
+    """With the selectors of its time; or, for a page that broke them, with their repair."""
+    for spec in specs[:-1]:
         with suppress(ScrapeError):
-            return read_stored(repaired.recipe, snapshots, deadline)
-    return read_stored(as_written.recipe, snapshots, deadline)
+            return spec, read_stored(spec.recipe, snapshots, deadline)
+    return specs[-1], read_stored(specs[-1].recipe, snapshots, deadline)
 
 
-class _Past:
+class _Rerun:
     """The baseline as it would have gone, had the scrap always been as it is now."""
 
     def __init__(self, spec: Spec, followed: Memory) -> None:
         self._spec, self._comparison = spec, Comparison(spec.recipe)
         self._memory = Memory()
         self._history: dict[str, list[Item]] = {}
-        self.in_doubt: Scraped | None = None  # the last result, if it has yet to be confirmed
+        self.in_doubt: tuple[Spec, Scraped] | None = None  # the last result, if it awaits `confirm`
         self._baseline: Baseline | None = None
-        # The pages that it follows are not kept, so their values are today's throughout.
-        self._followed = {self._comparison.history_key(item): item for item in followed.items}
+        # Only an item's latest own pages are known, so their values are today's throughout.
+        self._followed = {self._comparison.history_key(item): item for item in followed.in_sight}
 
-    def take(self, scraped: Scraped, run: Run) -> tuple[tuple[Change, ...], tuple[Change, ...]]:
+    def take(
+        self, spec: Spec, scraped: Scraped, run: Run
+    ) -> tuple[tuple[Change, ...], tuple[Change, ...]]:
         """Its changes, and the thresholds that were met already. Raises ScrapeError."""
-        recipe = self._spec.recipe
-        names = [name for follow in recipe.follow for name in follow.field_types]
-        stored = (self._followed.get(self._comparison.history_key(i), {}) for i in scraped.items)
-        joined = [
-            i | {n: its.get(n) for n in names if n not in i}
-            for i, its in zip(scraped.items, stored, strict=True)
-        ]
-        scraped = filtered(recipe, replace(scraped, items=joined))
-        if self._baseline is None:
-            reference = references.silent(recipe, self._memory, scraped.items)
-        else:
-            reference = references.unedited(self._memory, self._baseline.coverage)
-            if not run.accepted:
-                refuse_collapse(recipe, self._memory.items, self._baseline.coverage, scraped)
+        sightings = [replace(one, item=self._joined(one.item)) for one in scraped.sightings]
+        scraped = filtered(spec.recipe, replace(scraped, sightings=sightings))
+        reference = self._reference(spec, scraped)
+        if reference.coverage and not run.accepted:
+            refuse_collapse(spec.recipe, reference.in_sight, reference.coverage, scraped)
         found = assess(
-            self._spec,
+            spec,
             self._memory,
             reference,
             scraped,
@@ -119,11 +131,25 @@ class _Past:
             accept=run.accepted,
         )
         assert found.memory
-        self._memory, self._baseline = found.memory, found.baseline
-        self.in_doubt = scraped if found.memory.doubted else None
+        self._spec, self._memory, self._baseline = spec, found.memory, found.baseline
+        self.in_doubt = (spec, scraped) if found.baseline.has_doubts else None
         for entry in found.entries:
             self._history.setdefault(entry.history_key, []).append(entry.item)
         return found.changes, found.met
+
+    def _joined(self, item: Item) -> Item:
+        names = [name for follow in self._spec.recipe.follow for name in follow.field_types]
+        stored = self._followed.get(self._comparison.history_key(item), {}) if names else {}
+        return item | {name: stored.get(name) for name in names if name not in item}
+
+    def _reference(self, spec: Spec, scraped: Scraped) -> Reference:
+        formers: list[Former] | None = [Former(one.item, one) for one in self._memory.remembered]
+        if spec.json != self._spec.json:
+            edit = Edit(old=self._spec.recipe, new=spec.recipe)
+            formers = repaired(edit, self._memory, scraped.items)
+        if self._baseline is None or formers is None:
+            return silent(spec.recipe, self._memory, scraped.items)
+        return Reference(formers, self._baseline.coverage)
 
 
 def _replayed(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 from scrapline.domain.errors import BadInputError, BusyError
 from scrapline.domain.ports import Artifacts, Secrets
@@ -17,7 +17,7 @@ from scrapline.domain.scheduling.conclusion import contents_of, due_at_of
 from scrapline.domain.scheduling.scrap import Damaged, Quota, Scrap
 from scrapline.engine.run.logins import make_key_if_needed
 from scrapline.manage.control import remove_stored
-from scrapline.store import dump_file, meta, outbox, runs, scraps
+from scrapline.store import dump_file, meta, migrations, outbox, runs, scraps
 from scrapline.store.belongings import Arrival
 from scrapline.store.connection import Database, Document
 from scrapline.store.documents import read_scrap
@@ -64,6 +64,8 @@ def restore(
             if action in ("restored", "replaced"):
                 make_key_if_needed(secrets, [scrap.spec])
                 arrival = _put_belongings(db, artifacts, scrap, own)
+                document, arrival.memory = migrations.of_dump(db, (document, arrival.memory))
+                scrap = cast(Scrap, read_scrap(document))
                 _queue_pending(db, scrap, arrival.runs_with_pending)
                 if not _put_in_place(db, scrap, arrival, replace=replace):
                     action = "taken"  # by an `apply` since the look

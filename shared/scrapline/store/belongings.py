@@ -41,7 +41,7 @@ class Arrival:
         self._db, self._scrap_id = db, scrap_id
         self.fence = 0  # the highest among them, which a run may have raised during the dump
         self._ids: dict[str, set[str]] = {collection: set() for collection in _COLLECTIONS}
-        self._memory: Document | None = None
+        self.memory: Document | None = None
         self._lasting: list[str] = []  # the history entries that hold an item's last value
         self._pinned: list[str] = []
         self.runs_with_pending: list[str] = []
@@ -60,12 +60,12 @@ class Arrival:
             if any(d.get("state", "pending") == "pending" for d in one.get("deliveries", ())):
                 self.runs_with_pending.append(one["_id"])
         if collection == "latest":
-            (self._memory,) = documents
+            (self.memory,) = documents
         _add(self._db, collection, documents)
 
     def finish(self) -> None:
         """Take away what is here and not in the dump, so that two pasts are not mixed."""
-        _finish(self._db, self._scrap_id, self._ids, self._memory, self._lasting)
+        _finish(self._db, self._scrap_id, self._ids, self.memory, self._lasting)
         _pin(self._db, self._scrap_id, self._pinned, self.fence)
 
 

@@ -37,10 +37,10 @@ from scrapline.domain.spec.revisions import Revision
 from scrapline.domain.spec.spec import Spec
 from scrapline.store.connection import Document
 
-FORMAT = 2
+FORMAT = 3
 
 # What reading a damaged document can raise.
-MALFORMED = (ValueError, TypeError, KeyError, AttributeError, OverflowError, zlib.error)
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, zlib.error)
 # The values that are stored as documents of their own, by the field that holds them.
 _NESTED: dict[str, type] = {
     "fire": Fire,

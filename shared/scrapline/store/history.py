@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from typing import Any
+
+from pymongo import UpdateMany
 
 from scrapline.domain import limits
 from scrapline.domain.changes.history import Entry, comparable_values
 from scrapline.domain.items import Item
+from scrapline.domain.scheduling.run import Run
 from scrapline.store.connection import Database, Document, batches, streamed, time_for
 from scrapline.store.documents import pack, readable, unpack
 from scrapline.store.inserts import insert_missing
@@ -32,7 +36,7 @@ def read_entry(document: Document) -> Entry:
         id=document["_id"],
         at=document["at"],
         kind=document["kind"],
-        key=key,
+        key=unpack(document["new_key"]) if "new_key" in document else key,
         history_key=document["key"],
         item=item,
         old=old,
@@ -49,6 +53,33 @@ def expire(db: Database, entry_ids: Sequence[str], ended_at: datetime, at: datet
     for batch in batches(entry_ids):
         with time_for(len(batch)):
             db.history.update_many({"_id": {"$in": list(batch)}}, times)
+
+
+def rename(db: Database, scrap_id: str, keys: Sequence[Sequence[Any]], run: Run) -> None:
+    """An item's earlier entries go with it to its new key.
+
+    Each of `keys` is the old history key, the new one, and the new key itself, packed.
+    """
+    # The fence makes this safe to repeat, even where one item takes the old key of another.
+    earlier = {"at": {"$lt": run.started_at}, "renamed_by": {"$not": {"$gte": run.fence}}}
+    first_key = {"first_key": {"$ifNull": ["$first_key", "$key"]}}
+    for batch in batches(keys):
+        updates = [
+            UpdateMany(
+                {"scrap_id": scrap_id, "key": old, **earlier},
+                [{"$set": {**first_key, "key": new, "new_key": packed, "renamed_by": run.fence}}],
+                hint="of_item",
+            )
+            for old, new, packed in batch
+        ]
+        with time_for(len(batch)):
+            db.history.bulk_write(updates, ordered=False)
+
+
+def present_key(db: Database, scrap_id: str, history_key: str) -> str | None:
+    """Of the item that once had this one. A link from an old change still names that."""
+    found = db.history.find_one({"scrap_id": scrap_id, "first_key": history_key}, hint="of_scrap")
+    return found["key"] if found else None
 
 
 def values_of(db: Database, scrap_id: str, history_keys: Sequence[str]) -> dict[str, list[Item]]:
@@ -95,6 +126,7 @@ def find(
 
 
 def removals(db: Database, scrap_id: str, limit: int) -> Iterator[Entry]:
-    """Newest first."""
-    found = db.history.find({"scrap_id": scrap_id, **GONE}, hint="gone").sort("at", -1)
+    """Those that were reported, newest first."""
+    query = {"scrap_id": scrap_id, "reported": True, **GONE}
+    found = db.history.find(query, hint="gone").sort("at", -1)
     return readable(read_entry, streamed(db, found.limit(limit)), "history entry")

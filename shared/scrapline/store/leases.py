@@ -119,7 +119,7 @@ def start(db: Database, scrap_id: str, run_id: str, owner: str, time_left: float
     """Take ownership of a claim. None means that the event is a duplicate, or came too late."""
     allowed_ms = {"$min": ["$timeout_ms", round(time_left * 1000)]}
     grace_ms = LEASE_GRACE // timedelta(milliseconds=1)
-    # During a deployment, the older release's tick may invoke this release's worker.
+    # A scrap that has yet to be upgraded is not started, or its memory would be taken for damaged.
     claimed: Document = {"_id": scrap_id, "format": FORMAT}
     document = db.scraps.find_one_and_update(
         # "No owner" lets only the first copy of an event that is delivered twice go on to fetch.

@@ -10,8 +10,9 @@ from datetime import datetime, timedelta
 import bson
 
 from scrapline.domain.scheduling.run import Record, Run
-from scrapline.store import baselines, history, outbox, parts, snapshots
+from scrapline.store import history, memories, outbox, parts, snapshots
 from scrapline.store.connection import Database, Document, translated
+from scrapline.store.documents import pack
 
 # A laptop may sleep between recording a run and projecting it.
 _PARTS_OUTLIVE_RUN = timedelta(days=30)
@@ -29,10 +30,11 @@ def projection_of(record: Record) -> bytes | None:
             for entry in record.entries
         ],
         "superseded": record.superseded,
+        "renamed": [[old, new, pack(key)] for old, (new, key) in record.renamed.items()],
         "history_until": until,
         "outbox": list(outbox.documents(run, record.contents, record.due_at)),
-        "memory": baselines.memory_document(memory) if memory else None,
-        "snapshots": [kept.file for kept in memory.snapshots] if memory else [],
+        "memory": memories.memory_document(memory) if memory else None,
+        "snapshots": memory.pinned_files if memory else [],
         "expire_at": record.expire_at,
     }
     return zlib.compress(bson.encode(writes), 1)
@@ -47,12 +49,13 @@ def project(db: Database, run: Run, stored: parts.Stored) -> None:
     if (projection := parts.get(db, stored)) is None:
         return  # somebody else has just finished this
     writes = bson.decode(zlib.decompress(projection))
+    history.rename(db, run.scrap_id, writes["renamed"], run)
     history.add(db, writes["history"])
     history.expire(db, writes["superseded"], run.started_at, writes["history_until"])
     outbox.add(db, writes["outbox"])
     if writes["memory"]:
         snapshots.pin(db, run.scrap_id, run.fence, writes["snapshots"])
-        baselines.advance(db, run.scrap_id, run.fence, writes["memory"])
+        memories.advance(db, run.scrap_id, run.fence, writes["memory"])
     # Only now can the run expire.
     done = {"$unset": {"projection": ""}, "$set": {"expire_at": writes["expire_at"]}}
     db.runs.update_one({"_id": run.id}, done)

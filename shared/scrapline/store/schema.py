@@ -93,9 +93,10 @@ def prepare(db: Database) -> None:
     """For whoever must not upgrade the database. Others call `migrations.prepare`."""
     meta = stored_meta(db)
     check_format(db, meta)
-    if meta.get("upgrade") == "converting":
+    if "upgrade" in meta:
         raise UnavailableError(
-            f"The database ({db.label}) is being upgraded by its ticks. Try again in a minute."
+            f"The database ({db.label}) is being upgraded, which waits for any run that an older "
+            "Scrapline began. Try again in a minute."
         )
     make_indexes(db)
 

@@ -24,7 +24,7 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class Occasion:
     """When a run saw some pages, and so how long they stay."""
 
     at: datetime
@@ -33,7 +33,7 @@ class Sighting:
 
 
 @translated
-def reserve(db: Database, scrap_id: str, digests: Sequence[str], seen: Sighting) -> dict[str, File]:
+def reserve(db: Database, scrap_id: str, digests: Sequence[str], seen: Occasion) -> dict[str, File]:
     """A file for each digest. It is listed before it is written, so none is orphaned."""
     # The time is kept too, so that an edit of `keep` can work the expiry out again.
     times = {"failed_at" if seen.is_evidence else "seen_at": seen.at}

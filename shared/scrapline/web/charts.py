@@ -7,9 +7,8 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from scrapline.domain.alerts.conditions import number_of
 from scrapline.domain.changes.history import Entry, comparable_values
-from scrapline.domain.items import currency_of
+from scrapline.domain.items import currency_of, number_of
 from scrapline.domain.spec.recipe import Recipe
 
 _MOST_CHARTS, _MOST_MARKS = 8, 120

@@ -12,9 +12,10 @@ from starlette.responses import HTMLResponse
 
 from scrapline.domain import items, links
 from scrapline.domain.alerts import sentences
-from scrapline.domain.alerts.conditions import number_of, percent_moved
+from scrapline.domain.alerts.conditions import percent_moved
 from scrapline.domain.changes.comparison import Change, key_digest
 from scrapline.domain.durations import relative
+from scrapline.domain.items import number_of
 from scrapline.domain.plurals import count
 from scrapline.web import charts, notices
 from scrapline.web.services import runtime

@@ -6,9 +6,8 @@ from typing import Any
 
 from starlette.requests import Request
 
-from scrapline.domain.alerts.conditions import number_of
 from scrapline.domain.errors import BadInputError, quoted
-from scrapline.domain.items import Item, currency_of, show
+from scrapline.domain.items import Item, currency_of, number_of, show
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.web.services import page_number, search_text
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from scrapline.demo.files import pdf
-from scrapline.domain.changes.baseline import Remembered
+from scrapline.domain.changes.memory import Remembered
 from scrapline.domain.errors import BadInputError
 from tests.support.site import Reply, redirect
 from tests.support.watching import HOOK, told
@@ -178,12 +178,12 @@ def test_adding_follow_or_a_field_to_it_raises_no_alert(world, site):
 def test_a_page_is_read_again_after_refresh(scrape, site):
     board, start = Board(site, 2), datetime.now(UTC)
     first = scrape(TENDERS + "    refresh: 1d", fire_at=start)
-    known = [
-        Remembered(i, "", trail=f.trail) for i, f in zip(first.items, first.followed, strict=True)
-    ]
+    known = [Remembered(one.item, trail=one.trail) for one in first.sightings]
     board.fetched()
     for hours, fetched in ((23, []), (24, ["t0", "t1"])):
-        scrape(TENDERS + "    refresh: 1d", fire_at=start + timedelta(hours=hours), known=known)
+        scrape(
+            TENDERS + "    refresh: 1d", fire_at=start + timedelta(hours=hours), remembered=known
+        )
         assert board.fetched() == fetched
 
 

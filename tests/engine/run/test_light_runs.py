@@ -3,7 +3,7 @@
 import pytest
 
 from scrapline.demo.files import pdf
-from scrapline.extract import page_source
+from scrapline.extract import pages
 from scrapline.manage import control
 from scrapline.manage.cost import Sizing, estimate
 from scrapline.store import leases
@@ -14,14 +14,14 @@ PRICE = "fields: {price: {from: b, type: money}}\n"
 
 @pytest.fixture
 def readings(monkeypatch):
-    """The bodies that were parsed."""
-    bodies, read = [], page_source.read_document
+    """The fetched pages whose items were read."""
+    bodies, read = [], pages.extract
 
-    def noted(snapshot, deadline):
-        bodies.append(snapshot.body)
-        return read(snapshot, deadline)
+    def noted(recipe, document, *others, **options):
+        bodies.append(document.text)
+        return read(recipe, document, *others, **options)
 
-    monkeypatch.setattr(page_source, "read_document", noted)
+    monkeypatch.setattr(pages, "extract", noted)
     return bodies
 
 

@@ -2,29 +2,43 @@
 
 import operator
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
 from scrapline.domain import patterns
 from scrapline.domain.changes.comparison import Change
-from scrapline.domain.items import Item, as_number, currency_of, percent_change, show
+from scrapline.domain.changes.memory import Amounts
+from scrapline.domain.items import (
+    NUMBER,
+    Item,
+    as_number,
+    currency_of,
+    number_of,
+    numeric,
+    percent_change,
+    show,
+)
 from scrapline.domain.sameness import essence
 
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 STATES = {*COMPARE, "matches", "contains"}
 NUMERIC = {*COMPARE, "drops", "rises", "lowest", "highest"}
 BOOLS = {"true": True, "yes": True, "false": False, "no": False}
-NUMBER = r"-?(?:[0-9]{1,30}(?:\.[0-9]{1,30})?|\.[0-9]{1,30})"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Past:
     """What is remembered of one item, for one rule."""
 
-    history: Sequence[Item] = ()  # oldest first, and without this change
+    amounts: Amounts = field(default_factory=dict)  # up to the one that this change replaces
+    was_seen: bool = False
     at_last_alert: Mapping[str, Any] = field(default_factory=dict)
+
+    def alike(self, name: str, new: Any) -> list[Any]:
+        """A field's earlier amounts in the currency of its new one, oldest first."""
+        return [one for one in self.amounts.get(name, ()) if currency_of(one) == currency_of(new)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,10 +53,6 @@ class Condition:
     @property
     def is_state(self) -> bool:
         return self.verb in STATES
-
-    @property
-    def needs_history(self) -> bool:
-        return self.since_alert or self.verb in ("new", "lowest", "highest")
 
     @property
     def kind(self) -> str:
@@ -71,7 +81,7 @@ class Condition:
 
     def _happened(self, change: Change, past: Past) -> bool:
         if not self.field:
-            return change.kind == self.kind and not (self.verb == "new" and past.history)
+            return change.kind == self.kind and not (self.verb == "new" and past.was_seen)
         if self.field not in change.old:
             return False
         old, new = change.old[self.field], change.item.get(self.field)
@@ -79,10 +89,7 @@ class Condition:
             return True
         if self.verb == "becomes":
             return self._is_operand(new) and not self._is_operand(old)
-        known = (*(item.get(self.field) for item in past.history), old)
-        alike = [
-            v for v in known if number_of(v) is not None and currency_of(v) == currency_of(new)
-        ]
+        alike = past.alike(self.field, new)
         if self.verb in ("lowest", "highest"):
             passes = COMPARE["<" if self.verb == "lowest" else ">"]
             number = number_of(new)
@@ -95,6 +102,8 @@ class Condition:
             last = past.at_last_alert.get(self.field)
             is_usable = last is not None and currency_of(last) == currency_of(new)
             old = last if is_usable else next(iter(alike), None)
+        elif alike:
+            old = alike[-1]  # so 100, sold out, 50 is a drop
         percent = percent_moved(old, new) or Decimal(0)
         moved = -percent if self.verb == "drops" else percent
         return moved > 0 and moved >= Decimal(self.operand or 0)
@@ -110,21 +119,12 @@ class Condition:
         return show(value).casefold() == wanted
 
 
-def number_of(value: Any) -> Decimal | None:
-    return as_number(_numeric(value))
-
-
 def percent_moved(old: Any, new: Any) -> Decimal | None:
-    return percent_change(_numeric(old), _numeric(new))
+    return percent_change(numeric(old), numeric(new))
 
 
 def in_two_currencies(one: Any, two: Any) -> bool:
     return len({currency_of(one), currency_of(two)} - {None}) > 1
-
-
-def _numeric(value: Any) -> Any:
-    """Many APIs give a price as the text "20.00"."""
-    return float(value) if isinstance(value, str) and re.fullmatch(NUMBER, value) else value
 
 
 def _folded(text: str) -> str:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from scrapline.domain.alerts.conditions import BOOLS, NUMBER, NUMERIC, Condition, number_of
+from scrapline.domain.alerts.conditions import BOOLS, NUMERIC, Condition
 from scrapline.domain.alerts.rules import Rule
 from scrapline.domain.errors import BadInputError, quoted, suggest
-from scrapline.domain.items import Item, show
+from scrapline.domain.items import NUMBER, Item, number_of, show
 from scrapline.domain.spec.recipe import Recipe
 
 _GIVE_A_TYPE = "Give the field `type: number` or `type: money`."

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from scrapline.domain import patterns
-from scrapline.domain.alerts.conditions import NUMBER, Condition
+from scrapline.domain.alerts.conditions import Condition
 from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.items import NUMBER
 
 Clause = tuple[Condition, ...]
 

@@ -34,7 +34,7 @@ class Rule:
         return any(state.verb in COMPARE for clause in self.of_states for state in clause)
 
     def fires(self, change: Change, past: Past = _NO_PAST) -> bool:
-        return self.fires_by_an_event(change, past) or self._becomes_true(change)
+        return self.fires_by_an_event(change, past) or self._becomes_true(change, past)
 
     def fires_by_an_event(self, change: Change, past: Past) -> bool:
         return any(
@@ -62,12 +62,14 @@ class Rule:
 
         return any(all(map(is_possible, clause)) for clause in (*self.with_events, *self.of_states))
 
-    def _becomes_true(self, change: Change) -> bool:
+    def _becomes_true(self, change: Change, past: Past) -> bool:
         if change.kind == "removed" or not self.holds_for(change.item):
             return False
         was, new = change.item | change.old, change.item
+        compared = [one.field for one in self.conditions if one.verb in COMPARE]
+        for name in change.old.keys() & compared:
+            was[name] = [was[name], *past.alike(name, new.get(name))][-1]
         # 599 SEK becoming 54 EUR crosses no threshold.
-        compared = (one.field for one in self.conditions if one.verb in COMPARE)
         is_converted = any(in_two_currencies(was.get(name), new.get(name)) for name in compared)
         return change.kind == "added" or not (self.holds_for(was) or is_converted)
 

@@ -48,6 +48,8 @@ class Comparison:
     def __init__(self, recipe: Recipe) -> None:
         self._key, self._watch = recipe.item_key, recipe.watch
         self._listing = recipe.items is not None
+        types = recipe.own_field_types or {}
+        self._links = [name for name, kind in types.items() if kind == "url"]
 
     def key(self, item: Item) -> Any:
         values = [item.get(name) for name in self._key]
@@ -60,6 +62,13 @@ class Comparison:
         return key_digest(show(self.key(item)))
 
     def matches(self, before: Sequence[Item], after: Sequence[Item]) -> Iterator[Match]:
+        found = self._matches(before, after)
+        if self._key or not self._listing or not self._links:
+            return found
+        # Without a key, an item whose values moved is known by a link that is its alone.
+        return rejoined(list(found), before, after, self._links[:1])
+
+    def _matches(self, before: Sequence[Item], after: Sequence[Item]) -> Iterator[Match]:
         old, new = self._by_identity(before), self._by_identity(after)
         for identity, positions in new.items():
             yield from self._within(before, old.pop(identity, []), after, positions)
@@ -122,6 +131,27 @@ class Comparison:
             return
         yield from (Match([], positions) for positions in come.values())
         yield from (Match(positions, []) for positions in gone.values())
+
+
+def rejoined(
+    matches: list[Match], before: Sequence[Item], after: Sequence[Item], names: Sequence[str]
+) -> Iterator[Match]:
+    """With each gone item and each new one joined, if they alone have their values in `names`."""
+
+    def mark(item: Item) -> Hashable:
+        values = [item.get(name) for name in names]
+        return comparable(values) if any(value is not None for value in values) else None
+
+    gone = {mark(before[m.before[0]]): m for m in matches if not m.after}
+    come = {mark(after[m.after[0]]): m for m in matches if not m.before}
+    joined = (gone.keys() & come.keys()) - {None}
+    if joined:
+        times = Counter(mark(before[m.before[0]]) for m in matches if m.before)
+        times.update(mark(after[m.after[0]]) for m in matches if m.after)
+        joined = {one for one in joined if times[one] == 2}
+    partners = {id(come[one]): gone[one].before for one in joined}
+    taken = {id(gone[one]) for one in joined}
+    return (Match(partners.get(id(m), m.before), m.after) for m in matches if id(m) not in taken)
 
 
 def key_digest(shown_key: str) -> str:

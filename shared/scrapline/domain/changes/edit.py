@@ -3,9 +3,11 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from scrapline.domain.items import Item, comparable
+from scrapline.domain.items import Item, comparable, name_of
 from scrapline.domain.spec.keys import Trait
 from scrapline.domain.spec.recipe import Recipe
+
+_SAME_WORDS = 0.7
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,7 +43,7 @@ class Edit:
             for recipe in (self.old, self.new)
         )
         if any(name in follow.field_types for follow in self.new.follow):
-            return True  # its pages are not kept, so its stored value is all that there is
+            return True  # it is not on the listing's pages, and `references` reads its own again
         return old == new and (name in self.new.fields or self.old.items == self.new.items)
 
     def identifying(self, kept: list[str]) -> list[str] | None:
@@ -70,6 +72,19 @@ def are_the_same(edit: Edit, stored: Sequence[Item], items: Sequence[Item]) -> b
     else:
         old, new = ({_identity(item, names) for item in side} for side in (stored, items))
     return 2 * len(old & new) >= min(len(old), len(new))
+
+
+def is_the_same_page(edit: Edit, stored: Sequence[Item], items: Sequence[Item]) -> bool:
+    """For a page at a new address. Sharing a price or a few words is not enough."""
+    if not (stored and items):
+        return False
+    if edit.new.text_watch and edit.old.text_watch:
+        old, new = (set(side[0]["text"].split()) for side in (stored, items))
+        return len(old & new) >= _SAME_WORDS * max(len(old), len(new))
+    if edit.new.items or edit.old.items:
+        return are_the_same(edit, stored, items)
+    names = [name_of(stored[0]), name_of(items[0])]
+    return bool(names[0]) and comparable(names[0]) == comparable(names[1])
 
 
 def align(

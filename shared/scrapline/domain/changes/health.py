@@ -14,7 +14,8 @@ def refuse_collapse(
     recipe: Recipe, before: list[Item], earlier: Coverage, scraped: Scraped
 ) -> None:
     after, coverage = scraped.items, scraped.coverage
-    if coverage.reach == "broken" or (coverage.partial and coverage.pages < earlier.pages):
+    had_more = coverage.pages < earlier.pages or earlier.reach == "broken"
+    if coverage.reach == "broken" or (coverage.partial and had_more):
         before = before[: len(after)]  # only what was seen can be judged
     _refuse_shrinking(recipe, before, after)
     # An optional field that vanishes from every item at once is a renamed class, not news.

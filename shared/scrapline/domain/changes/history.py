@@ -7,8 +7,10 @@ from typing import Any, Literal
 
 from scrapline.domain.items import Item, comparable
 
-# `first` is an item that was there when watching began, or was never in sight before.
+# `first` is an item that came into `items` without being news, as when watching began.
+# One that leaves them without being news, as past `pages.max`, has an unreported `removed`.
 EntryKind = Literal["first", "added", "changed", "removed"]
+NewKey = tuple[str, Any]  # of an item that is now known by another: its history key, and the key
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,7 +22,7 @@ class Entry:
     history_key: str
     item: Item
     old: Item = field(default_factory=dict)  # the former value of each field that changed
-    run_id: str | None = None  # that reported it as a change; None for one that an edit made
+    run_id: str | None = None  # that reported it as a change; None if it was no news
 
 
 def entry_id(run_id: str, position: int) -> str:
@@ -31,13 +33,15 @@ def entry_id(run_id: str, position: int) -> str:
 def comparable_values(entries: Sequence[Entry]) -> list[Item]:
     """One item's values, oldest first, less those that cannot be compared with today's.
 
-    A value that moved without being reported was moved by an edit, as to another address.
+    A value that moved without being reported was moved by an edit or by a better reading.
     """
     values: list[Item] = []
     for entry in entries:
-        if values and entry.run_id is None:
-            last = values[-1]
-            moved = {n for n in last if comparable(last[n]) != comparable(entry.item.get(n))}
+        if values and entry.kind != "added":
+            last, reported = values[-1], entry.old if entry.run_id else {}
+            before = entry.item | reported
+            compared = reported or (() if entry.run_id else last)
+            moved = {n for n in compared if comparable(last.get(n)) != comparable(before.get(n))}
             values = [{n: v for n, v in item.items() if n not in moved} for item in values]
         values.append(entry.item)
     return values

@@ -1,10 +1,11 @@
 """What scraping gives, before it is compared with anything."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
-from scrapline.domain.changes.baseline import Trail
 from scrapline.domain.changes.coverage import Coverage
+from scrapline.domain.changes.memory import Trail
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
 from scrapline.domain.snapshots import Snapshot
@@ -19,27 +20,46 @@ _OWN_OUTCOMES: dict[ErrorCode, Outcome] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Followed:
-    trail: Trail
-    unread: tuple[str, ...] = ()  # the item's fields that are null only for want of their page
+class Sighting:
+    """One item, as one run saw it."""
+
+    item: Item
+    page: int | None = None  # which snapshot shows it so; None if it stands as it was remembered
+    row: int = 0
+    rows: int = 0  # how many items that page gave
+    is_left_out: bool = False  # by `where`
+    trail: Trail | None = None  # if the scrap follows
+    unknown: tuple[str, ...] = ()  # the fields that are null only for want of their page
+    details: tuple[Snapshot | None, ...] = ()  # the pages that this run followed, by step
+
+    @property
+    def has_details(self) -> bool:
+        return self.trail is None or self.trail.has_details
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scraped:
-    items: list[Item] = field(default_factory=list)
+    sightings: Sequence[Sighting] = ()
     error: ScrapeError | None = None
     warnings: tuple[str, ...] = ()
     coverage: Coverage = field(default_factory=Coverage)
-    page_sizes: tuple[int, ...] = ()  # how many of the items each page gave
     snapshots: tuple[Snapshot, ...] = ()  # the pages read; after an error, what was seen last
-    followed: tuple[Followed, ...] = ()  # one for each item, if the scrap follows
-    left_out: frozenset[int] = frozenset()  # the positions of the items that fail `where`
-    variant: str | None = None  # marks the one of a product that later runs are to stay with
     not_modified: bool = False  # the page is the baseline's, and so was not read
     fetched_with: Literal["http", "browser"] | None = None
-    needs_browser: bool = False
-    validator: dict[str, str] | None = None  # by which the next run may know this page
+    site: dict[str, Any] = field(default_factory=dict)  # the reader's notes for its next run
     crawl_delay: float = 0  # the seconds that the host should rest before its next run
+
+    @classmethod
+    def of(cls, items: Iterable[Item], **others: Any) -> "Scraped":
+        return cls(sightings=[Sighting(item) for item in items], **others)
+
+    @property
+    def items(self) -> list[Item]:
+        return [one.item for one in self.sightings]
+
+    def count_on_pages(self, pages: int) -> int:
+        """How many items its first so many pages gave."""
+        return sum((one.page or 0) < pages for one in self.sightings)
 
     @property
     def outcome(self) -> Outcome:
@@ -47,14 +67,12 @@ class Scraped:
 
     @property
     def pages(self) -> int:
-        return self.coverage.pages if self.items or not self.error else 0
+        return self.coverage.pages if self.sightings or not self.error else 0
 
     @property
     def whole_items(self) -> list[Item]:
         """Without those that `where` leaves out, or that are waiting for their own pages."""
-        held = {position for position, one in enumerate(self.followed) if one.trail.held}
-        held |= self.left_out
-        return [item for position, item in enumerate(self.items) if position not in held]
+        return [one.item for one in self.sightings if one.has_details and not one.is_left_out]
 
     def warned(self, warning: str) -> "Scraped":
         return replace(self, warnings=(*self.warnings, warning))

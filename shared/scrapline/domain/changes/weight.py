@@ -18,6 +18,6 @@ def is_light(recipe: Recipe, scraped: Scraped) -> bool:
     pages = scraped.snapshots
     return (
         0 < sum(len(page.body) for page in pages) <= _MOST_BYTES
-        and len(scraped.items) <= _MOST_ITEMS
+        and len(scraped.sightings) <= _MOST_ITEMS
         and all(_TEXT.search(page.content_type) for page in pages)
     )

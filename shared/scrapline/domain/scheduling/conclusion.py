@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from scrapline.domain.alerts.bundles import digest_due_at, gathering_of
@@ -24,15 +24,24 @@ from scrapline.domain.spec.spec import Spec
 _LONGEST_ERROR = 1000
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Findings:
+    """What was made of a result."""
+
+    review: Review | None = None  # of a good result that was compared
+    snapshots: tuple[KeptSnapshot, ...] = ()  # that the run keeps
+    held_back: str | None = None  # what a result that was not believed would have changed
+    proposal: Repair | None = None  # for a failed run
+
+
+_NO_FINDINGS = Findings()
+
+
 def conclude(
-    scrap: Scrap,
-    scraped: Scraped,
-    now: datetime,
-    review: Review | None = None,
-    snapshots: tuple[KeptSnapshot, ...] = (),
+    scrap: Scrap, scraped: Scraped, now: datetime, findings: Findings = _NO_FINDINGS
 ) -> Record:
-    """`scrap` holds a started lease. `review` is given for a good result that was compared."""
-    run = _run(scrap, scraped, now, snapshots)
+    """`scrap` holds a started lease."""
+    run, review = _run(scrap, scraped, now, findings), findings.review
     if review:
         untold = scrap.repairs.untold
         run = replace(
@@ -57,15 +66,11 @@ def conclude(
         memory=review.memory if review else None,
         entries=review.entries if review else (),
         superseded=review.superseded if review else (),
+        renamed=review.renamed if review else {},
         history_until=now + keep.for_run(has_changes=True),
         contents=contents_of(run),
         due_at={d.id: due_at_of(scrap, run, d, now) for d in deliveries},
     )
-
-
-def with_proposal(failed: Record, spec: Spec, repair: Repair) -> Record:
-    run = replace(failed.run, repair=encode(repair.summary(spec)))
-    return replace(failed, run=run, contents=contents_of(run))
 
 
 def crashed(scrap: Scrap, now: datetime) -> Record:
@@ -90,7 +95,8 @@ def contents_of(run: Run) -> dict[str, str]:
     return contents
 
 
-def _run(scrap: Scrap, scraped: Scraped, now: datetime, snapshots: tuple[KeptSnapshot, ...]) -> Run:
+def _run(scrap: Scrap, scraped: Scraped, now: datetime, findings: Findings) -> Run:
+    snapshots, proposal = findings.snapshots, findings.proposal
     lease, fire, error, outcome = scrap.lease, scrap.fire, scraped.error, scraped.outcome
     if not (lease and lease.started_at and fire):
         raise ValueError("its lease has an owner, but no start or no fire")
@@ -125,6 +131,8 @@ def _run(scrap: Scrap, scraped: Scraped, now: datetime, snapshots: tuple[KeptSna
         partial=scraped.coverage.partial,
         warnings=scraped.warnings,
         snapshots=snapshots,
+        held_back=findings.held_back,
+        repair=encode(proposal.summary(scrap.spec)) if proposal else None,
         evidence=tuple(f"{lease.run_id}/{name}" for name in evidence_in(snapshots) if error),
     )
 

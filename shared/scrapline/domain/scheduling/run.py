@@ -7,9 +7,10 @@ from datetime import datetime
 
 from scrapline.domain.alerts.deliveries import Delivery, DeliveryType
 from scrapline.domain.alerts.messages import Message
-from scrapline.domain.changes.baseline import Baseline, Memory
+from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.changes.comparison import Change
-from scrapline.domain.changes.history import Entry
+from scrapline.domain.changes.history import Entry, NewKey
+from scrapline.domain.changes.memory import Memory
 from scrapline.domain.changes.scraped import Outcome
 from scrapline.domain.scheduling.scrap import Fire, Trigger, Verdict
 from scrapline.domain.snapshots import KeptSnapshot
@@ -90,5 +91,6 @@ class Record:
     entries: tuple[Entry, ...] = ()  # for history
     superseded: tuple[str, ...] = ()  # the entries that start to expire
     history_until: datetime | None = None  # when those do
+    renamed: Mapping[str, NewKey] = field(default_factory=dict)  # by old history key
     contents: Mapping[str, str] = field(default_factory=dict)  # for the outbox, by delivery
     due_at: Mapping[str, datetime] = field(default_factory=dict)  # likewise

@@ -15,7 +15,7 @@ from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Fire, LastRun, Lease, Request, Scrap, iso
 from scrapline.domain.spec.applied import AppliedFrom
 from scrapline.domain.spec.recipe import Keep
-from scrapline.domain.spec.repairs import MOST_REPAIRS, Repairs, after_edit
+from scrapline.domain.spec.repairs import MOST_REPAIRS, Repairs, after_edit, mark_of
 from scrapline.domain.spec.revisions import Origin, Revision
 from scrapline.domain.spec.spec import Spec
 
@@ -71,7 +71,8 @@ def repair_undone(scrap: Scrap, now: datetime, origin: Origin) -> Scrap:
     """`origin` is that of the spec as it was written."""
     spec = scrap.written
     revision = _revised(scrap, spec, now, origin)
-    return _next(scrap, spec=spec, revision=revision, repairs=Repairs(undone=True))
+    repairs = Repairs(undone=True, refused=mark_of(scrap.spec))
+    return _next(scrap, spec=spec, revision=revision, repairs=repairs)
 
 
 def paused(scrap: Scrap) -> Scrap:
@@ -121,7 +122,7 @@ def restored(removed: Scrap, spec: Spec, now: datetime, origin: Origin = "file")
 def moved(scrap: Scrap, fence: int, rev: int) -> Scrap:
     """Into another database, where no worker holds it."""
     # Its memory may be a run newer than this summary of it, so the next run has to read that.
-    baseline = scrap.baseline and replace(scrap.baseline, digest="", validator=None)
+    baseline = scrap.baseline and replace(scrap.baseline, digest="")
     return _next(replace(scrap, rev=rev), lease=None, fence=fence, baseline=baseline)
 
 

@@ -1,11 +1,15 @@
 """A repair is a revision that Scrapline found: new selectors for the same fields."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import reduce
+from operator import getitem
 from typing import Any, Literal
 
-from scrapline.domain.items import Item, abridged
+from scrapline.domain.hashes import fingerprint
+from scrapline.domain.items import Item, abridged, encode
 from scrapline.domain.spec.spec import Spec
 
 RepairVerdict = Literal["sure", "proposed", "none"]
@@ -42,13 +46,14 @@ class Repair:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Repairs:
-    """What a scrap remembers of its repairs. An edit of its selectors forgets it all."""
+    """What a scrap remembers of its repairs. An edit of a repaired selector forgets it all."""
 
     written: str | None = None  # the spec as its user gave it, while a repair is in effect
     mends: str | None = None  # the shape of the baseline that the repair carries on from
     untold: str | None = None  # the spec before an automatic repair, until a run has reported it
     times: tuple[datetime, ...] = ()  # of the last automatic ones
     undone: bool = False
+    refused: str | None = None  # the `mark_of` the repair that was undone
 
     def why_not_automatic(self, now: datetime) -> str | None:
         if self.undone:
@@ -71,10 +76,30 @@ def after_edit(stored: Spec, repairs: Repairs, given: Spec) -> tuple[Spec, Repai
     written = Spec.from_json(repairs.written) if repairs.written else stored
     if given.url == written.url and selectors_of(given) == selectors_of(stored):
         return given, replace(repairs, written=None)
-    if given.url != written.url or selectors_of(given) != selectors_of(written):
+    kept = with_selectors(given, written, stored) if given.url == written.url else None
+    if kept is None or not repairs.written:
         return given, Repairs()
-    kept = Spec.from_keys({**given.keys, **selectors_of(stored)})
-    return kept, replace(repairs, written=given.json)
+    return kept, replace(repairs, written=given.json if kept.json != given.json else None)
+
+
+def with_selectors(spec: Spec, old: Spec, new: Spec) -> Spec | None:
+    """`spec`, changed as `old` was to give `new`. None if it has a third selector there."""
+    keys: Any = deepcopy(dict(spec.keys))
+    sides = old_and_new(old, new)
+    for (*parents, last), was, now in differences(sides["old"], sides["new"]):
+        try:
+            holder: Any = reduce(getitem, parents, keys)
+            own = holder[last] if parents else keys.get(str(last))
+        except (LookupError, TypeError):
+            continue  # that field is no longer wanted
+        if own not in (was, now):
+            return None
+        holder[last] = now
+    return Spec.from_keys({key: value for key, value in keys.items() if value is not None})
+
+
+def mark_of(spec: Spec) -> str:
+    return fingerprint(encode(selectors_of(spec)))[:16]
 
 
 def old_and_new(old: Spec, new: Spec) -> dict[str, Any]:

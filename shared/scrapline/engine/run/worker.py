@@ -1,4 +1,4 @@
-"""One run: start, charge, scrape, review, and finish."""
+"""One run: start, read, judge, repair if need be, and finish."""
 
 import logging
 import time
@@ -28,10 +28,11 @@ from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
 from scrapline.engine.archive import Archive
 from scrapline.engine.finish import finish
 from scrapline.engine.reaper import Reaped, Reaper
+from scrapline.engine.run.judge import judge
 from scrapline.engine.run.logins import SavedLogins
-from scrapline.engine.run.recall import recall
-from scrapline.engine.run.repair import Mender
-from scrapline.engine.run.review import Reviewer
+from scrapline.engine.run.pages import with_pages_kept
+from scrapline.engine.run.past import Past
+from scrapline.engine.run.repair import repair
 from scrapline.engine.run.watchdog import watchdog
 from scrapline.extract.job import Job
 from scrapline.extract.scrape import scrape
@@ -41,6 +42,7 @@ from scrapline.store.failures import NoAnswerError
 
 _FINISH_TRIES = 3
 _CLAIM_TRIES = 5
+_GRACE_SECONDS = 3  # past the timeout, of the seconds that are kept back to record a run in
 
 _log = logging.getLogger(__name__)
 
@@ -61,42 +63,33 @@ class Worker:
             _log.info("Run %s is already started or was released.", run_id, extra=facts)
             return None
 
-        def now() -> datetime:
-            return started_at + timedelta(seconds=time.monotonic() - began)
-
         timeout = scrap.spec.timeout.total_seconds()
         deadline = Deadline(min(timeout, ends - began - FINISH_SECONDS), since=began)
         with watchdog(deadline):
-            try:
-                result = self._attempt(scrap, deadline, started_at)
-            except KeyboardInterrupt:
-                stopped = ScrapeError(ErrorCode.INTERRUPTED, "The run was interrupted by hand.")
-                finish(self.db, scrap, conclude(scrap, Scraped(error=stopped), now()))
-                raise
-            if result.crawl_delay:
-                # Before the slot is freed, or a tick could claim the host's next scrap at once.
-                with suppress(UnavailableError):
-                    meta.rest(self.db, scrap.spec.host, timedelta(seconds=result.crawl_delay))
-            if deadline.seconds < timeout:
-                cut = (
-                    f"`timeout` is {timeout:g} s, but the function allowed only "
-                    f"{deadline.seconds:.0f} s. "
-                    "Raise the stack's ScrapeTimeout, or lower `timeout`."
-                )
-                result = result.warned(cut)
-            archive = Archive(self.db, self.artifacts)
-            reviewer = Reviewer(archive, scrap, deadline)
-            try:
-                record = reviewer.record(result, now())
-                if record.run.error:
-                    again = partial(self._attempt, deadline=deadline, started_at=started_at)
-                    mender = Mender(
-                        archive=archive, scrap=scrap, deadline=deadline, now=now, scrape=again
-                    )
-                    scrap, record = mender.mended(result, record)
-                return self._finish(scrap, record)
-            except ScrapeError as error:  # too large to store, or a rule's regex was too slow
-                return self._finish(scrap, reviewer.record(replace(result, error=error), now()))
+            return self._run(
+                scrap, deadline, lambda: started_at + timedelta(seconds=time.monotonic() - began)
+            )
+
+    def _run(self, scrap: Scrap, deadline: Deadline, now: Callable[[], datetime]) -> Run:
+        past = Past(Archive(self.db, self.artifacts), scrap)
+        read = partial(self._read, past=past, deadline=deadline)
+        with_grace, proposal = deadline.with_grace(_GRACE_SECONDS), None
+        try:
+            judgement = judge(scrap, read(scrap), past, with_grace)
+        except KeyboardInterrupt:
+            stopped = ScrapeError(ErrorCode.INTERRUPTED, "The run was interrupted by hand.")
+            finish(self.db, scrap, conclude(scrap, Scraped(error=stopped), now()))
+            raise
+        if judgement.seen.error:
+            scrap, judgement, proposal = repair(scrap, judgement, past, deadline, now(), read)
+        seen, findings = with_pages_kept(scrap, judgement, past, with_grace)
+        try:
+            return self._finish(
+                scrap, conclude(scrap, seen, now(), replace(findings, proposal=proposal))
+            )
+        except ScrapeError as error:  # it is too large to store
+            failed = replace(seen, error=error), now(), replace(findings, review=None)
+            return self._finish(scrap, conclude(scrap, *failed))
 
     def run_now(self, scrap_id: str, time_left: float) -> Run:
         """A manual run, under the same lease, caps and quota as any other."""
@@ -138,9 +131,22 @@ class Worker:
             return scrap, again
         return leases.owned(self.db, scrap_id, owner), began
 
-    def _attempt(self, scrap: Scrap, deadline: Deadline, started_at: datetime) -> Scraped:
-        assert scrap.fire and scrap.lease
-        fire, quota = scrap.fire, scrap.lease.quota
+    def _read(self, scrap: Scrap, past: Past, deadline: Deadline) -> Scraped:
+        seen = self._attempt(scrap, past, deadline)
+        if seen.crawl_delay:
+            # Before the slot is freed, or a tick could claim the host's next scrap at once.
+            with suppress(UnavailableError):
+                meta.rest(self.db, scrap.spec.host, timedelta(seconds=seen.crawl_delay))
+        if deadline.seconds < (timeout := scrap.spec.timeout.total_seconds()):
+            return seen.warned(
+                f"`timeout` is {timeout:g} s, but the function allowed only "
+                f"{deadline.seconds:.0f} s. Raise the stack's ScrapeTimeout, or lower `timeout`."
+            )
+        return seen
+
+    def _attempt(self, scrap: Scrap, past: Past, deadline: Deadline) -> Scraped:
+        assert scrap.fire and scrap.lease and scrap.lease.started_at
+        fire, quota, started_at = scrap.fire, scrap.lease.quota, scrap.lease.started_at
         try:
             if quota and not charges.charge(self.db, quota, fire.id, started_at):
                 raise ScrapeError(
@@ -150,16 +156,18 @@ class Worker:
                     "raise it with `scrapline quota`.",
                 )
             known = scrap.baseline
+            lacks_pages = scrap.spec.keep.good_pages and not (known and known.has_snapshots)
             job = Job(
                 spec=scrap.spec,
                 secrets=self.secrets,
                 fire_at=fire.at,
                 deadline=deadline,
-                baseline=known if known and known.shape == scrap.spec.shape else None,
+                site=known.site if known else {},
+                is_as_before=known is not None and known.shape == scrap.spec.shape,
+                may_skip=bool(known and known.digest and not (known.has_doubts or lacks_pages)),
                 last_attempt=fire.attempt >= scrap.spec.retry.attempts,
                 accept=scrap.accept,
-                variant=known.variant if known and not scrap.accept else None,
-                known=recall(self.db, scrap),
+                remembered=past.to_follow(scrap.spec),
                 logins=SavedLogins(self.db, self.secrets),
             )
             return self.scrape(job)

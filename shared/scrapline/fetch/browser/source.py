@@ -183,7 +183,8 @@ class BrowserSource:
                 raise too_many_redirects(target) from None
             if found := self._traffic.document:
                 check_response(
-                    Snapshot(url=found.url, body=b"", status=found.status, headers=found.headers)
+                    Snapshot(url=found.url, body=b"", status=found.status, headers=found.headers),
+                    self._visit.deadline,
                 )
             raise
         if self._visit.recipe.steps:

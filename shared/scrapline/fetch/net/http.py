@@ -1,5 +1,6 @@
 """One HTTP exchange, through the guard and within a deadline. Redirects are the caller's.
 
+No HTTP library checks each address as it connects, or holds a whole exchange to one deadline.
 Connections are kept between runs, for speed. Nothing else is: cookies belong to a session.
 """
 

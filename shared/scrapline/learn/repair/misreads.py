@@ -15,8 +15,8 @@ from scrapline.domain.money import Money
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.spec import Spec
+from scrapline.fetch.documents import parsed
 from scrapline.page.documents.document import Document
-from scrapline.page.documents.formats import read_document
 from scrapline.page.documents.html import HtmlDocument
 
 _LOST = 0.3  # of a field's old values; fewer are ordinary changes
@@ -27,7 +27,7 @@ _VALUES_SOUGHT = 30
 
 def refuse_misreading(
     spec: Spec,
-    before: list[Item],
+    before: list[Item],  # as today's reader gives them
     earlier: Coverage,
     scraped: Scraped,
     old_page: Callable[[], Snapshot | None],
@@ -41,12 +41,12 @@ def refuse_misreading(
         or len(scraped.snapshots[0].body) > limits.REPAIRED_BYTES
     ):
         return
-    page = read_document(scraped.snapshots[0], deadline)
+    page = parsed(scraped.snapshots[0], deadline)
     if earlier.pages > 1 == scraped.coverage.pages and _has_lost_its_next_link(recipe, page):
         problem = "The page leads on to more, which `pages.next` no longer finds."
         raise ScrapeError(ErrorCode.COLLAPSED, f"{problem} {CURE}")
     # The first page speaks for all, and what follows its links is not on it.
-    size = scraped.page_sizes[0] if recipe.pages and scraped.page_sizes else None
+    size = scraped.count_on_pages(1) if recipe.pages else None
     names = recipe.selected or recipe.own_field_types or {}
     before, after = (
         [{n: item.get(n) for n in names} for item in side[:size]]
@@ -55,7 +55,7 @@ def refuse_misreading(
     keys = {key: value for key, value in spec.keys.items() if key != "follow"}
 
     def old_document() -> Document | None:
-        return read_document(old, deadline) if (old := old_page()) else None
+        return parsed(old, deadline) if (old := old_page()) else None
 
     if name := misread_field(keys, before, after, page, old_document, deadline):
         problem = (

@@ -10,10 +10,10 @@ from scrapline.domain.items import Item, clean, comparable
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.repairs import Repair
 from scrapline.domain.spec.spec import Spec
+from scrapline.fetch.documents import parsed
 from scrapline.learn.candidate import tried
 from scrapline.learn.repair import LastGood, find_repair
 from scrapline.page.documents.document import Document
-from scrapline.page.documents.formats import read_document
 
 
 def repair_from(
@@ -31,12 +31,12 @@ def repair_from(
     if len(page.body) > limits.REPAIRED_BYTES:
         size = limits.REPAIRED_BYTES // limits.MB
         return Repair(verdict="none", reason=f"A page of over {size} MB is not repaired.")
-    document = read_document(page, deadline)
+    document = parsed(page, deadline)
     repair = _of_a_followed_page(spec, items, document, deadline)
     if repair is None:
         names = spec.recipe.own_field_types
         own = [{name: item.get(name) for name in names} for item in items] if names else items
-        old = read_document(old_pages[0], deadline) if old_pages else None
+        old = parsed(old_pages[0], deadline) if old_pages else None
         past = LastGood(items=own, document=old, pages=pages)
         keys = {key: value for key, value in spec.keys.items() if key != "follow"}
         repair = find_repair(keys, past, document, deadline)

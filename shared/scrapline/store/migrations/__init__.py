@@ -1,79 +1,126 @@
-"""Bringing a database up to this release's stored format.
+"""Bringing a database, or a scrap from a dump, up to this release's stored format.
 
-An upgrade can be killed at any point, and run twice at once. `upgrade` in the meta document says
-how far it is:
-
-converting: scraps are being converted, and nothing else may run.
-finishing:  only scraps that an older release's worker is still running are left.
+An upgrade can be killed at any point, and run twice at once. A scrap is converted only while no
+worker holds it, and is marked with its new `format` last; every write before that can be repeated.
+Nothing else runs while the meta document has `upgrade`.
 """
 
 import logging
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 
-from scrapline.store import meta, schema
+from scrapline.domain.scheduling.conclusion import crashed
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.store import leases, meta, runs, schema
 from scrapline.store.connection import Database, Document, translated
-from scrapline.store.documents import FORMAT
-from scrapline.store.migrations import format_1
+from scrapline.store.documents import FORMAT, MALFORMED, read_scrap
+from scrapline.store.migrations import to_format_2, to_format_3
 from scrapline.store.schema import META
 
-_OLD: Document = {"format": {"$exists": False}}
 _SCRAPS_AT_ONCE = 200
 _PROGRESS_SECONDS = 5
-_ONE_SCRAP_SECONDS = 10
 
 _log = logging.getLogger(__name__)
+
+Dumped = tuple[Document, Document | None]  # a scrap, and its memory
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    target: int
+    # Converts what belongs to a scrap. Gives what to set in the scrap, or None if time ran out.
+    convert: Callable[[Database, Document, float], Document | None]
+    # The same for a scrap from a dump, whose other documents are in the database already.
+    convert_dumped: Callable[[Database, Dumped], Dumped] | None = None
+    # Once every scrap is converted. False if time ran out.
+    finish: Callable[[Database, float], bool] | None = None
+
+
+# Steps are only ever added, and each writes the format that it names.
+STEPS = (
+    Step(2, to_format_2.convert, finish=to_format_2.finish),
+    Step(3, to_format_3.convert, to_format_3.convert_dumped),
+)
 
 
 @translated
 def prepare(db: Database, seconds: float = float("inf")) -> bool:
-    """Like `schema.prepare`, but it upgrades. False if that needs more than these seconds."""
+    """Like `schema.prepare`, but it upgrades.
+
+    False if that needs more than these seconds, or an older release is still running a scrap.
+    """
     stored = schema.stored_meta(db)
-    if stored.get("format") == 1:
+    if (old := stored.get("format")) in range(1, FORMAT):
         _log.info("Upgrading %s to stored format %s…", db.label, FORMAT)
         # From here on, the older release's ticks and commands refuse the database.
-        begun = {"$set": {"format": FORMAT, "upgrade": "converting"}}
-        db.meta.update_one({**META, "format": 1}, begun)
+        oldest = 1 if "upgrade" in stored else old
+        begun = {"$set": {"format": FORMAT, "upgrade": oldest}}
+        db.meta.update_one({**META, "format": old}, begun)
         stored = schema.stored_meta(db)
     schema.check_format(db, stored)
     schema.make_indexes(db)
-    return "upgrade" not in stored or _upgrade(db, time.monotonic() + seconds)
+    return "upgrade" not in stored or _upgrade(db, stored["upgrade"], time.monotonic() + seconds)
 
 
 @translated
-def upgraded(db: Database, document: Document) -> Document | None:
-    """A scrap's document in this format, or None while an older release's worker has it."""
-    if "format" in document:
-        return document
-    format_1.convert(db, document["_id"], time.monotonic() + _ONE_SCRAP_SECONDS)
-    return db.scraps.find_one({"_id": document["_id"], "format": FORMAT})
+def of_dump(db: Database, dumped: Dumped) -> Dumped:
+    for step in STEPS:
+        if step.convert_dumped and dumped[0]["format"] < step.target:
+            scrap, memory = step.convert_dumped(db, dumped)
+            dumped = scrap | {"format": step.target}, memory
+    return dumped
 
 
-def _upgrade(db: Database, stop_at: float) -> bool:
-    still_running: list[str] = []
+def _upgrade(db: Database, oldest: int, stop_at: float) -> bool:
+    left: list[str] = []
     done, report_at = 0, time.monotonic() + _PROGRESS_SECONDS
-    while batch := _unconverted(db, still_running):
+    while batch := _unconverted(db, left):
         for scrap_id in batch:
-            converted = format_1.convert(db, scrap_id, stop_at)
+            if not _convert(db, scrap_id, stop_at):
+                left.append(scrap_id)
             if time.monotonic() > stop_at:
                 return False
-            if converted:
-                done += 1
-            else:
-                still_running.append(scrap_id)
+            done += 1
             if time.monotonic() > report_at:
                 _log.info("Upgraded %s scraps so far.", f"{done:,}")
                 report_at = time.monotonic() + _PROGRESS_SECONDS
-    if not format_1.move_deliveries_of_removed(db, still_running, meta.read(db).now, stop_at):
+    endings = (step.finish for step in STEPS if step.finish and step.target > oldest)
+    if left or not all(finish(db, stop_at) for finish in endings):
         return False
-    if still_running:
-        # Only from "converting", so that a slower upgrade cannot reopen one that has ended.
-        db.meta.update_one({**META, "upgrade": "converting"}, {"$set": {"upgrade": "finishing"}})
-    else:
-        format_1.drop_indexes(db)
-        db.meta.update_one(META, {"$unset": {"upgrade": ""}})
+    db.meta.update_one(META, {"$unset": {"upgrade": ""}})
     return True
 
 
 def _unconverted(db: Database, but: list[str]) -> list[str]:
-    found = db.scraps.find({**_OLD, "_id": {"$nin": but}}, {"_id": 1}).limit(_SCRAPS_AT_ONCE)
-    return [document["_id"] for document in found]
+    found = db.scraps.find({"format": {"$ne": FORMAT}, "_id": {"$nin": but}}, {"_id": 1})
+    return [document["_id"] for document in found.limit(_SCRAPS_AT_ONCE)]
+
+
+def _convert(db: Database, scrap_id: str, stop_at: float) -> bool:
+    """False if a worker is still running it, or time ran out."""
+    while time.monotonic() < stop_at:
+        document = db.scraps.find_one({"_id": scrap_id})
+        if document is None or document.get("format") == FORMAT:
+            return True
+        if isinstance(scrap := read_scrap(document), Scrap) and scrap.lease:
+            if scrap.lease.owner is None:
+                leases.release(db, scrap, scrap.lease.run_id)  # or an old worker could yet start it
+                continue
+            if scrap.lease.expires_at > (now := meta.read(db).now):
+                return False
+            # With the crash recorded, an old worker that wakes later is too late.
+            with suppress(*MALFORMED):
+                runs.record(db, crashed(scrap, now))
+        stored = document.get("format", 1)
+        step = next((one for one in STEPS if one.target - 1 == stored), STEPS[-1])
+        if (changes := step.convert(db, document, stop_at)) is None:
+            return False
+        # Its rev shows that no old worker started or settled it since it was read. Moving the
+        # rev stops an old tick that read it earlier from claiming it.
+        rev = document.get("rev")
+        changes |= {"format": step.target, "rev": rev + 1 if isinstance(rev, int) else rev}
+        update = {"$set": changes, "$unset": {"converted_to": ""}}
+        db.scraps.update_one({"_id": scrap_id, "rev": {"$eq": rev}}, update)
+    return False

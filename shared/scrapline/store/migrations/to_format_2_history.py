@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from scrapline.domain.changes.baseline import Memory, Remembered
 from scrapline.domain.changes.comparison import Change, Comparison, key_digest
 from scrapline.domain.changes.history import Entry, entry_id
 from scrapline.domain.items import Item, show
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.store import baselines, history
+from scrapline.store import history
 from scrapline.store.connection import Database, Document, batches
-from scrapline.store.documents import MALFORMED, readable, unpack, unpack_changes
+from scrapline.store.documents import MALFORMED, pack, readable, unpack, unpack_changes
 from scrapline.store.schema import CHANGED
 
 _CHANGES_AT_ONCE = 2000
@@ -57,12 +56,12 @@ class PastRuns:
             return  # its next run says so, and takes a new baseline
         if in_sight is not None and not self._scrap.spec.recipe.item_key:
             items = items[:in_sight]
-        known: list[Remembered] = []
+        rows: list[list[object]] = []
         for batch in batches(items):
-            for item, entry in zip(batch, self._last_entries(batch, len(known)), strict=True):
-                current = in_sight is None or len(known) < in_sight
-                known.append(Remembered(item, entry, current, listed=in_sight is None))
-        memory = baselines.memory_document(Memory(known=tuple(known), spec_json=spec_json))
+            for item, entry in zip(batch, self._last_entries(batch, len(rows)), strict=True):
+                current = in_sight is None or len(rows) < in_sight
+                rows.append([item, entry, current, in_sight is None])
+        memory = {"known": pack(rows), "spec": spec_json, "snapshots": pack([]), "rules": None}
         # The fence shows that these are still the items that were read.
         unmoved = old_format | {"fence": document["fence"]}
         self._db.latest.update_one(unmoved, {"$set": memory, "$unset": {"items": ""}})

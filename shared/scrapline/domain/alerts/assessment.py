@@ -1,0 +1,82 @@
+"""From a healthy result to all that it means: its changes, their history, and the rules."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from scrapline.domain.alerts.firings import Firings
+from scrapline.domain.alerts.rules import filter_of
+from scrapline.domain.changes.amounts import with_amounts_of
+from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.changes.formers import Reference
+from scrapline.domain.changes.ledger import Filter, Ledger, Line
+from scrapline.domain.changes.memory import Memory
+from scrapline.domain.changes.review import Review, review
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.items import Item
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.spec import Spec
+
+Histories = Callable[[Sequence[str]], Mapping[str, Sequence[Item]]]  # by history key, oldest first
+
+
+def assess(
+    spec: Spec,
+    memory: Memory,
+    reference: Reference,
+    scraped: Scraped,
+    histories: Histories,
+    *,
+    run_id: str,
+    at: datetime,
+    accept: bool = False,  # the user has confirmed whatever it finds
+) -> Review:
+    recipe = spec.recipe
+    confirm = recipe.confirm if reference.coverage and not accept else 1
+    lines = list(Ledger(recipe, reference, scraped, _filter(recipe), confirm).lines())
+    lines, seen_before = _with_returns(recipe, lines, histories)
+    found = review(spec, memory, reference, scraped, lines, run_id=run_id, at=at)
+    assert found.memory
+    firings = Firings(spec, memory, found, lines, at)
+    changes = tuple(firings.of_changes(seen_before))
+    met = tuple(firings.already_met())
+    after = replace(found.memory, alerted=firings.worth_remembering(found.memory))
+    return replace(found, changes=changes, met=met, memory=after)
+
+
+def filtered(recipe: Recipe, scraped: Scraped) -> Scraped:
+    """With the items that `where` leaves out marked. They stay, so that health is judged on all."""
+    if recipe.where is None:
+        return scraped
+    is_wanted = _filter(recipe)
+    # An item that is waiting for its own pages cannot be judged by their fields yet.
+    sightings = [
+        replace(one, is_left_out=not is_wanted(one.item, () if one.has_details else one.unknown))
+        for one in scraped.sightings
+    ]
+    return replace(scraped, sightings=sightings)
+
+
+def _filter(recipe: Recipe) -> Filter:
+    where = filter_of(recipe)
+    return where.may_hold_for if where else lambda _item, _unknown: True
+
+
+def _with_returns(
+    recipe: Recipe, lines: list[Line], histories: Histories
+) -> tuple[list[Line], Collection[str]]:
+    """An item that comes back takes up its earlier amounts. Also gives the keys of such items."""
+    key = Comparison(recipe).history_key
+    added = {
+        position: key(line.next.item)
+        for position, line in enumerate(lines)
+        if line.change and line.change.kind == "added"
+    }
+    earlier = histories(list(added.values())) if added else {}
+    result = list(lines)
+    for position, its_key in added.items():
+        if (line := lines[position]).next.amounts or its_key not in earlier:
+            continue
+        amounts = with_amounts_of({}, earlier[its_key])
+        result[position] = replace(line, next=replace(line.next, amounts=amounts))
+    return result, earlier.keys()

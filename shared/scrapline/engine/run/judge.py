@@ -1,0 +1,125 @@
+"""Can this result be believed? And if so, what does it mean?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from scrapline.domain.alerts.assessment import assess
+from scrapline.domain.changes.formers import Cause, Reference
+from scrapline.domain.changes.health import refuse_collapse, size_of
+from scrapline.domain.changes.held_back import HeldBack
+from scrapline.domain.changes.references import reference_for, silent
+from scrapline.domain.changes.review import Review, unchanged
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ErrorCode, ScrapeError, UnavailableError
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.engine.run.past import Past, Rereader
+from scrapline.extract.replay import replay
+from scrapline.learn.repair.misreads import refuse_misreading
+from scrapline.store import history
+
+_OVERTAKEN = "Its page is older than the baseline's, so it was kept and compared with nothing."
+_OTHER_ITEMS = "Since the edit its items are not the ones that it had, so this is a new baseline."
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    seen: Scraped  # with an error, if it is not believed
+    review: Review | None = None
+    held_back: str | None = None  # what it would have changed, had it been believed
+
+
+@dataclass(frozen=True, slots=True)
+class _Case:
+    scrap: Scrap
+    seen: Scraped
+    reference: Reference
+    past: Past
+    deadline: Deadline
+
+
+def judge(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Judgement:
+    """`scrap` holds a started lease."""
+    if seen.error:
+        return Judgement(seen)
+    if scrap.fire and scrap.is_overtaken(scrap.fire):
+        return Judgement(seen.warned(_OVERTAKEN))
+    if same := unchanged(scrap.spec, scrap.baseline, seen):
+        return Judgement(seen, same)
+    try:
+        return _compared(scrap, seen, past, deadline)
+    except ScrapeError as error:
+        return Judgement(replace(seen, error=error))
+    except UnavailableError as error:
+        return Judgement(replace(seen, error=ScrapeError(ErrorCode.UNAVAILABLE, str(error))))
+
+
+def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Judgement:
+    assert scrap.lease and scrap.lease.started_at
+    spec, memory, edit = scrap.spec, past.memory, past.edit_to(scrap.spec)
+    if edit and past.baseline:
+        cause = _cause(scrap, past)
+        by_old = (
+            replay(edit.old, seen.snapshots, deadline) if edit.rereads and cause != "repair" else ()
+        )
+        pages = Rereader(past, spec.recipe, deadline)
+        reference = reference_for(
+            edit, memory, past.baseline.coverage, seen, pages, cause=cause, by_old=by_old or ()
+        )
+        if reference.coverage is None and not edit.moves:
+            seen = seen.warned(_OTHER_ITEMS)
+    else:
+        reference = silent(spec.recipe, memory, seen.items)
+    histories = partial(history.values_of, past.archive.db, scrap.id)
+    when = scrap.lease.started_at
+    assessed = partial(
+        assess, spec, memory, reference, seen, histories, run_id=scrap.lease.run_id, at=when
+    )
+    size = size_of(spec.recipe, seen.items)
+    is_accepted = scrap.accept and size >= scrap.accepted_size
+    try:
+        for signal in () if is_accepted else _SIGNALS:
+            signal(_Case(scrap, seen, reference, past, deadline))
+    except ScrapeError as error:
+        held_back = HeldBack.of(assessed(accept=True).changes, size).to_json()
+        return Judgement(replace(seen, error=error), held_back=held_back)
+    return Judgement(seen, assessed(accept=is_accepted))
+
+
+def _cause(scrap: Scrap, past: Past) -> Cause | None:
+    if past.baseline is None or past.baseline.shape == scrap.spec.shape:
+        return None
+    if scrap.repairs.mends == past.baseline.shape:
+        return "repair"
+    if scrap.repairs.undone:
+        return "undo"
+    led_there = any(page.url == scrap.spec.url for page in past.memory.snapshots[:1])
+    return "move" if led_there or (scrap.last and scrap.last.error) else "edit"
+
+
+def _collapse(case: _Case) -> None:
+    if earlier := case.reference.coverage:
+        refuse_collapse(case.scrap.spec.recipe, case.reference.in_sight, earlier, case.seen)
+
+
+def _misreading(case: _Case) -> None:
+    reference = case.reference
+    if reference.coverage is None or reference.cause:
+        return  # other values are just what an edit should give
+    try:
+        refuse_misreading(
+            case.scrap.spec,
+            reference.in_sight,
+            reference.coverage,
+            case.seen,
+            case.past.first_page,
+            case.deadline,
+        )
+    except ScrapeError as error:
+        if error.code == ErrorCode.COLLAPSED:  # and not merely out of time to look
+            raise
+
+
+# The ways to doubt a result that could be read. Each raises ScrapeError.
+_SIGNALS: tuple[Callable[[_Case], None], ...] = (_collapse, _misreading)
