@@ -35,7 +35,9 @@ test-deploy: setup $(SAM) ## Build the real artifacts and run them, without AWS
 bench: setup ## Measure against the peers; ONLY=name picks some rows
 	$(BIN)/python -m benchmarks $(ONLY)
 
-accuracy: $(BIN)/scrapline ## Score against public test sets in the folder DATA
+DATA ?= ../shared/data
+
+accuracy: $(BIN)/scrapline ## Score against the public test sets in DATA, and fail below a floor
 	$(BIN)/python -m benchmarks.accuracy $(DATA)
 
 screenshot: setup ## Remake the picture in the README

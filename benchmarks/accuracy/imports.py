@@ -3,11 +3,11 @@
 import json
 import re
 import tempfile
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 import scrapline
+from benchmarks.accuracy.floors import Measure, Measures, Scores, count, size
 from scrapline.domain.items import Item, as_number
 from scrapline.files.importers import changedetection, urlwatch
 from scrapline.files.importers.output import write_all
@@ -18,26 +18,31 @@ _SERVED_AT = "http://127.0.0.1:8701"
 _NEEDS_MORE = re.compile(r"`command`|OCR|jq|is a hook")  # than a web address and built-in filters
 
 
-def score(folder: Path, *, misses: bool) -> None:
+def score(folder: Path, misses: bool) -> Scores:
     with tempfile.TemporaryDirectory() as scratch:
-        _score_jobs(folder / "imports/urlwatch", Path(scratch), misses=misses)
-        _score_watches(folder / "imports/changedetection", Path(scratch) / "backup", misses=misses)
+        jobs = _score_jobs(folder / "urlwatch", Path(scratch), misses)
+        watches = _score_watches(folder / "changedetection", Path(scratch) / "backup", misses)
+    return {"imports.urlwatch": jobs, "imports.changedetection": watches}
 
 
-def _score_jobs(folder: Path, scratch: Path, *, misses: bool) -> None:
+def _score_jobs(folder: Path, scratch: Path, misses: bool) -> Measures:
     """Their addresses are real, so they are only read and never fetched."""
-    results: Counter[str] = Counter()
+    results = []
     for path in sorted(folder.glob("*.yaml")):
         for one in write_all(urlwatch.read_jobs(path, "hourly"), path, scratch / path.stem):
             is_out_of_scope = one.result == "skipped" and _NEEDS_MORE.search(one.notes[0])
-            results["needing a command or OCR" if is_out_of_scope else one.result] += 1
+            results.append("out of scope" if is_out_of_scope else one.result)
             if misses and one.result == "skipped" and not is_out_of_scope:
                 print(f"  {one.name}: {one.notes[0]}")
         read_sources([scratch / path.stem])
-    print("urlwatch jobs:", ", ".join(f"{n} {result}" for result, n in results.most_common()))
+    return {
+        "cases": size(results),
+        "exact": count(result == "exact" for result in results),
+        "imported": count(result in ("exact", "approximate") for result in results),
+    }
 
 
-def _score_watches(folder: Path, scratch: Path, *, misses: bool) -> None:
+def _score_watches(folder: Path, scratch: Path, misses: bool) -> Measures:
     list(write_all(changedetection.read_jobs(folder / "backup.zip"), folder, scratch))
     specs = {one.spec.url.removeprefix(_SERVED_AT): one.spec for one in read_sources([scratch])}
     stored = [one for one in json.loads((folder / "expected.json").read_text()) if one["last_text"]]
@@ -60,7 +65,7 @@ def _score_watches(folder: Path, scratch: Path, *, misses: bool) -> None:
             agreed += is_same
             if misses and not is_same:
                 print(f"  {path}: {found.error or found.items} and not {watch['last_text']!r}")
-    print(f"changedetection.io: {agreed} of {len(stored)} watches give the words that it stored")
+    return {"cases": size(stored), "same_words": Measure(agreed, len(stored))}
 
 
 def _as_stored(item: Item) -> str:

@@ -1,97 +1,92 @@
 """`product: true` on real pages: price, currency and stock."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-from benchmarks.accuracy.sets import cases, document, is_held_out
+from benchmarks.accuracy.floors import Measure, Measures, Scores, count, faults, size
+from benchmarks.accuracy.sets import (
+    ADDRESS,
+    Case,
+    cases,
+    document,
+    print_misses,
+    run_all,
+    scored_apart,
+    site_of,
+)
 from scrapline.domain.money import Money
-from scrapline.extract.product import find_product
-from scrapline.page.documents.document import Document
+from scrapline.extract.product import Product, find_product
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.values.currencies import currency_in
 
-
-@dataclass(frozen=True, kw_only=True)
-class Page:
-    name: str
-    document: Document
-    prices: list[str]  # any of them is right
-    currency: str | None  # a code, or a sign as the page writes it
-    in_stock: bool | None
+Marks = dict[str, bool | None]  # For each labelled value: right, wrong, or None for no answer.
 
 
-def score(folder: Path, *, misses: bool) -> None:
-    _score("product-pages", _labelled_at_zyte(folder / "product-pages"), misses=misses)
-    _score("pages, seen", _among_pages(folder / "pages", held_out=False), misses=misses)
-    _score("pages, held out", _among_pages(folder / "pages", held_out=True), misses=False)
+def score(folder: Path, misses: bool) -> Scores:
+    return scored("product-pages", labelled_at_zyte(folder), misses)
 
 
-def _labelled_at_zyte(folder: Path) -> Iterator[Page]:
-    for case in cases(folder):
-        given, expected = case["input"], case["expected"]
-        yield Page(
-            name=f"{case['id']} {given['url'][:50]}",
-            document=document(folder / given["page"], url=given["url"]),
-            prices=expected["price"],
-            currency=next(iter(expected["currency"]), None),
-            in_stock="InStock" in expected["availability"],
-        )
+def scored(name: str, among: list[Case], misses: bool) -> Scores:
+    results = run_all(_marks, among)
+    if misses:
+        print_misses(among, ("" if all(marks.values()) else marks for marks in results))
+    return scored_apart(name, among, results, _measures)
 
 
-def _among_pages(folder: Path, *, held_out: bool) -> Iterator[Page]:
-    for case in cases(folder):
-        if case["kind"] == "product" and is_held_out(case) == held_out:
-            expected = case["expected"]
-            yield Page(
-                name=case["id"],
-                document=document(folder / case["file"], case["content_type"]),
-                prices=expected["prices"],
-                currency=expected["currency"],
-                in_stock=expected["in_stock"],
-            )
+def labelled_at_zyte(folder: Path) -> list[Case]:
+    return [
+        {
+            "id": case["id"],
+            "site": site_of(case["input"]["url"]),
+            "url": case["input"]["url"],
+            "file": folder / case["input"]["page"],
+            "content_type": "text/html; charset=utf-8",
+            "prices": case["expected"]["price"],
+            "currency": next(iter(case["expected"]["currency"]), None),
+            "in_stock": "InStock" in case["expected"]["availability"],
+        }
+        for case in cases(folder)
+    ]
 
 
-def _score(label: str, pages: Iterator[Page], *, misses: bool) -> None:
-    # For each page that has a label or an answer: right, wrong, or None for no answer.
-    prices: list[bool | None] = []
-    currencies: list[bool | None] = []
-    stocks: list[bool | None] = []
-    for page in pages:
-        item = find_product(HtmlDocument.of(page.document), None).item
-        price, stock = Money.of(item["price"]), item["in_stock"]
-        marks = [price.amount in map(Decimal, page.prices) if price else None]
-        prices.append(marks[0])
-        if page.currency and price:
-            marks.append(_is_written(price.currency, page.currency) if price.currency else None)
-            currencies.append(marks[-1])
-        if page.in_stock is not None:
-            marks.append(None if stock is None else stock == page.in_stock)
-            stocks.append(marks[-1])
-        if misses and not all(marks):
-            print(
-                f"  {page.name}: {price}, {stock}; not {page.prices} {page.currency}, "
-                f"{page.in_stock}"
-            )
-    right = prices.count(True)
-    precision, recall = right / (right + prices.count(False)), right / len(prices)
-    print(
-        f"{label}: price F1 {2 * precision * recall / (precision + recall):.3f} on {len(prices)} "
-        "pages; "
-        f"currency {_tally(currencies)}; stock {_tally(stocks)}"
-    )
+def among_pages(folder: Path) -> list[Case]:
+    return [
+        case | case["expected"] | {"url": ADDRESS, "file": folder / case["file"]}
+        for case in cases(folder)
+        if case["kind"] == "product"
+    ]
+
+
+def product_of(case: Case) -> Product:
+    page = document(case["file"], case["content_type"], case["url"])
+    return find_product(HtmlDocument.of(page), None)
+
+
+def _marks(case: Case) -> Marks:
+    item = product_of(case).item
+    price, stock = Money.of(item["price"]), item["in_stock"]
+    marks = {"price": price.amount in map(Decimal, case["prices"]) if price else None}
+    if case["currency"] and price:
+        code = price.currency
+        marks["currency"] = _is_written(code, case["currency"]) if code else None
+    if case["in_stock"] is not None:
+        marks["stock"] = None if stock is None else stock == case["in_stock"]
+    return marks
+
+
+def _measures(results: list[Marks]) -> Measures:
+    prices = [marks["price"] for marks in results]
+    answered = len(prices) - prices.count(None)
+    f1 = round(2 * prices.count(True) / (answered + len(prices)), 3)
+    measures = {"cases": size(results), "price_f1": Measure(f1, len(prices))}
+    for name in ("currency", "stock"):
+        given = [marks[name] for marks in results if name in marks]
+        measures[f"{name}_right"] = count(given)
+        measures[f"{name}_wrong"] = faults(mark is False for mark in given)
+    return measures
 
 
 def _is_written(code: str, label: str) -> bool:
     """A label of $ fits any dollar or peso."""
-    return code in (
-        label,
-        currency_in(label, None),
-        currency_in(label, f"es-{code[:2]}"),
-        currency_in(label, f"en-{code[:2]}"),
-    )
-
-
-def _tally(marks: list[bool | None]) -> str:
-    return f"{marks.count(True)} right and {marks.count(False)} wrong of {len(marks)}"
+    locales = (None, f"es-{code[:2]}", f"en-{code[:2]}")
+    return code in (label, *(currency_in(label, locale) for locale in locales))

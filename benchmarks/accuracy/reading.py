@@ -14,9 +14,9 @@ from scrapline.page.documents.formats import read_document
 from scrapline.page.documents.html import HtmlDocument
 
 
-def score(folder: Path, *, misses: bool) -> None:
-    given = [case["input"] for case in cases(folder / "product-pages")]
-    files = [folder / "product-pages" / one["page"] for one in given]
+def compare(folder: Path) -> None:
+    given = [case["input"] for case in cases(folder)]
+    files = [folder / one["page"] for one in given]
     pages = [
         Snapshot(url=one["url"], body=gzip.decompress(file.read_bytes()))
         for one, file in zip(given, files, strict=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from webencodings.labels import LABELS
 
+from benchmarks.accuracy.floors import Scores, count, size
 from benchmarks.accuracy.sets import Case, cases
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.money import Money
@@ -52,11 +53,15 @@ def robots(given: Case, expected: Case) -> tuple[object, object]:
     return rules.can_fetch(given["url"], given["user_agent"]), expected["allowed"]
 
 
-def score(folder: Path, *, misses: bool) -> None:
-    readers = {"cron": cron, "prices": price, "html-encoding": encoding, "robots": robots}
-    for name, read in readers.items():
-        results = [(case, *read(case["input"], case["expected"])) for case in cases(folder / name)]
-        wrong = [result for result in results if result[1] != result[2]]
-        for case, found, expected in wrong if misses else ():
+READERS = {"cron": cron, "prices": price, "html-encoding": encoding, "robots": robots}
+
+
+def score(folder: Path, misses: bool) -> Scores:
+    """These sets name no sites, so none of their cases is held out."""
+    read = READERS[folder.name]
+    results = [(case, *read(case["input"], case["expected"])) for case in cases(folder)]
+    for case, found, expected in results if misses else ():
+        if found != expected:
             print(f"  {case['id']} {str(case['input'])[:100]}: {found}, not {expected}")
-        print(f"{name}: {len(results) - len(wrong):,} of {len(results):,}")
+    right = count(found == expected for _, found, expected in results)
+    return {folder.name: {"cases": size(results), "right": right}}

@@ -1,0 +1,128 @@
+"""`try URL` on the dev split of web-content-extraction-benchmark, in that repository's layout."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from selectolax.lexbor import LexborHTMLParser
+
+from benchmarks.accuracy.floors import Measure, Measures, Scores, count, faults, size
+from benchmarks.accuracy.sets import (
+    Case,
+    document,
+    parsed,
+    print_misses,
+    run_all,
+    scored_apart,
+    site_of,
+)
+from benchmarks.accuracy.watches import reported
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ScrapeError
+from scrapline.domain.spec.spec import Spec
+from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.discover.discovery import discover
+from scrapline.page.documents.document import Document
+
+_KINDS = dict.fromkeys(("article", "documentation", "service"), "text")
+_KINDS |= {"collection": "listing", "listing": "listing", "product": "product"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    is_right_kind: bool = False
+    is_sure: bool = False
+    text_f1: float = 0
+    # Each is None if the page has no snippet to edit, or is a product's.
+    sees_edit: bool | None = None
+    sees_boilerplate: bool | None = None
+
+    @property
+    def is_miss(self) -> bool:
+        return not self.is_right_kind or self.sees_edit is False or bool(self.sees_boilerplate)
+
+
+def score(folder: Path, misses: bool) -> Scores:
+    among = _cases(folder / "dev")
+    results = run_all(_tried, among)
+    if misses:
+        print_misses(among, (result if result.is_miss else "" for result in results))
+    return scored_apart("wcxb", among, results, _measures)
+
+
+def _cases(split: Path) -> list[Case]:
+    """Without the kinds of page that the rule does not cover, such as forums."""
+    found = []
+    for file in sorted(split.glob("ground-truth/*.json")):
+        labels = json.loads(file.read_text())
+        if kind := _KINDS.get(labels["_internal"]["page_type"]["primary"]):
+            url, page = labels["url"], split / f"html/{file.stem}.html.gz"
+            about = {"id": file.stem, "url": url, "site": site_of(url), "kind": kind, "file": page}
+            found.append(labels["ground_truth"] | about)
+    return found
+
+
+def _tried(case: Case) -> Result:
+    page = document(case["file"], url=case["url"])
+    try:
+        found = discover(page, Deadline(60))
+    except ScrapeError:
+        return Result()
+    # The best text is always among the alternatives, and is what `--as text` would take.
+    texts = (r.page.items[0]["text"] for r in (found.best, *found.alternatives) if r.kind == "text")
+    is_edited = case["kind"] != "product"
+    return Result(
+        is_right_kind=found.best.kind == case["kind"],
+        is_sure=not found.doubts,
+        text_f1=word_f1(next(texts, ""), case["main_content"] or ""),
+        sees_edit=_sees(found.best, page, case["with"]) if is_edited else None,
+        sees_boilerplate=_sees(found.best, page, case["without"]) if is_edited else None,
+    )
+
+
+def _sees(proposed: Reading, page: Document, snippets: list[str]) -> bool | None:
+    if (markup := edited(page.text, snippets)) is None:
+        return None
+    after = tried(proposed.keys, parsed(markup.encode(), url=page.url), Deadline(60))
+    recipe = Spec.from_keys({"url": page.url} | proposed.keys).recipe
+    return bool(after and reported(recipe, proposed.page.items, after.items))
+
+
+def edited(markup: str, snippets: list[str]) -> str | None:
+    """The page with a word put into the first snippet that stands once in the body's text."""
+    tree = LexborHTMLParser(markup)
+    nodes = [
+        node
+        for node in (tree.body.traverse(include_text=True) if tree.body else ())
+        if node.is_text_node and node.parent and node.parent.tag not in ("script", "style")
+    ]
+    texts = [" ".join((node.text_content or "").split()) for node in nodes]
+    whole = " ".join(filter(None, texts))
+    for snippet in (" ".join(snippet.split()) for snippet in snippets):
+        for node, text in zip(nodes, texts, strict=True) if whole.count(snippet) == 1 else ():
+            if snippet in text:
+                first, _, rest = snippet.partition(" ")
+                node.replace_with(f" {text.replace(snippet, f'{first} zebra {rest}')} ")
+                return tree.html
+    return None
+
+
+def word_f1(found: str, expected: str) -> float:
+    ours, theirs = (Counter(re.findall(r"\w+", text.lower())) for text in (found, expected))
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total()) if ours or theirs else 1
+
+
+def _measures(results: list[Result]) -> Measures:
+    text_f1 = round(fmean([r.text_f1 for r in results] or [0]), 3)
+    boilerplate = [r.sees_boilerplate for r in results if r.sees_boilerplate is not None]
+    return {
+        "cases": size(results),
+        "kind_right": count(r.is_right_kind for r in results),
+        "sure_and_wrong": faults(r.is_sure and not r.is_right_kind for r in results),
+        "text_f1": Measure(text_f1, len(results)),
+        "edit_seen": count(r.sees_edit for r in results if r.sees_edit is not None),
+        "boilerplate_seen": faults(boilerplate),
+    }
