@@ -1,6 +1,5 @@
 """Reading the fields of one item, each from the first of its selectors that gives a value."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,12 +10,10 @@ from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
 from scrapline.page.documents.document import Document, Node, no_match
 from scrapline.page.documents.selectors import Selector, parse_selector
-from scrapline.page.documents.visible import FORMER_CLASS
+from scrapline.page.prices.field import names_former_price, price_in_force, price_value
 from scrapline.page.values.convert import convert
 from scrapline.page.values.numbers import AmbiguousError, UnreadableError
 from scrapline.page.values.prices import current_prices
-
-_ASKS_FOR_FORMER = re.compile(rf"\b(del|s|strike|regular|list)\b|{FORMER_CLASS.pattern}", re.I)
 
 
 class FieldReader:
@@ -49,7 +46,10 @@ class FieldReader:
             return constant_of(field, self._locale)
         for selector, nodes in self._matches(name, scope):
             values = []
+            wants_current = field.type == "money" and not names_former_price(selector.text)
             for node in nodes:
+                if wants_current and not field.all:
+                    node = price_in_force(node, nodes)
                 try:
                     value = self._value(name, selector, node, scope)
                 except UnreadableError as error:
@@ -113,9 +113,7 @@ class FieldReader:
     def _value(self, name: str, selector: Selector, node: Node, scope: Node) -> Any:
         field = self._fields[name]
         kind = field.type or default_type(selector.text)
-        if kind == "money" and not (field.all or _ASKS_FOR_FORMER.search(selector.text)):
-            node = node.price_in_force()
-        value = node.value(price=kind == "money")
+        value = price_value(node) if kind == "money" else node.value()
         if node.is_data and kind and isinstance(value, str):
             value = node.text()
         attribute = selector.last.attribute

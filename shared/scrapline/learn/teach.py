@@ -11,7 +11,6 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.hints import Kind
 from scrapline.domain.money import Money
 from scrapline.domain.sameness import essence
-from scrapline.extract.product.shown import PRICE
 from scrapline.learn.candidate import Reading, tried
 from scrapline.learn.discover.columns import Column, Keys, field_of
 from scrapline.learn.discover.discovery import Discovery, described
@@ -21,13 +20,14 @@ from scrapline.learn.discover.html_columns import columns_of_page
 from scrapline.learn.discover.listings import by_part, keyed_reading, strength
 from scrapline.learn.discover.records import lists_in_data, values_in_data
 from scrapline.learn.discover.roles import date_field, link_columns, title_score
-from scrapline.learn.discover.row_prices import has_amount, is_amount, likelihood, price_columns
+from scrapline.learn.discover.row_prices import likelihood, price_columns
 from scrapline.learn.discover.rows import Rows, rows_of
 from scrapline.page.documents.document import Document
-from scrapline.page.outline import Element, Outline, outline_of, words_of
+from scrapline.page.outline import Element, Outline, outline_of
 from scrapline.page.values.convert import convert
 from scrapline.page.values.numbers import UnreadableError
-from scrapline.page.values.prices import is_bare
+from scrapline.page.values.prices import has_amount, is_amount, is_bare
+from scrapline.page.words import PRICE, words_of
 
 _PARTS_TRIED, _LISTS_TRIED, _ROWS_TRIED = 3, 3, 4
 _LONGEST_HOLDER = 400  # beyond the value's own length

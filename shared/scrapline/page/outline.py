@@ -1,20 +1,38 @@
-"""An HTML page as plain objects that know how much text they hold, and whose it is."""
+"""An HTML page as plain objects that know how much text they hold, and whose it is.
+
+A document has one outline. What only some readers need is worked out on first use.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from itertools import islice
+from typing import Generic, TypeVar, cast
 
 from selectolax.lexbor import LexborNode
 
 from scrapline.page.documents import visible
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.html import HtmlDocument, HtmlNode, PlainDocument
-from scrapline.page.words import words
+from scrapline.page.words import (
+    CONTROLS,
+    DISCUSSION_HEADING,
+    DISCUSSION_HINT,
+    NOT_SHOWN,
+    OTHER_STORIES_HINT,
+    OTHERS_HEADING,
+    OTHERS_HINT,
+    hint_of,
+    words,
+)
+
+T = TypeVar("T")
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
-_UNSEEN = frozenset("script style template noscript svg iframe datalist select textarea".split())
+_UNSEEN = ", ".join(NOT_SHOWN | CONTROLS)
+_IMAGES = ("img", "picture")
 _FURNITURE_TAGS = frozenset({"nav", "aside", "dialog"})
 _FURNITURE_ROLES = frozenset(
     "navigation banner contentinfo complementary menu menubar dialog alertdialog search".split()
@@ -26,58 +44,75 @@ _FURNITURE = words(
     "|(site|global|main) header|newsletter|pagination|pager"
 )
 _NEVER_CONTENT = words("footer|cookie[a-z]*|consent|modal|popup|drawer|newsletter|nav|menu")
-_BESIDE = words(
-    "related|recommend[a-z]*|similar|up ?sells?|cross ?sells?|also|recently|suggest[a-z]*|popular"
-    "|trending|comments?|commentlist|responses|replies|kommentare|commentaires|comentarios|disqus|reviews|testimonials?|faqs?|share|sharing|social"
-    "|sponsored|promo|outbrain|taboola|recirc[a-z]*|most (read|viewed)|(read|up) next"
-    "|more (stories|from|news|posts|articles)"
-)
-_OTHERS = re.compile(
-    r"\W*(\d+ )?((related|similar|recommended)\b|you (may|might)|(customers|people|others) .*also"
-    r"|recently viewed|more (from|stories|news|like)|read (next|more)|see also|most (read|popular)"
-    r"|(comments?|responses?|replies|reviews|kommentare|antworten|reacties|commenti|commentaires|comentarios|комментари\w+)\W*\d*\W*$"
-    r"|(responses|thoughts) (to|on)|leave a (reply|comment)|ähnliche|das könnte|à lire aussi"
-    r"|vous aimerez|articles similaires|te puede interesar|.*relacionad[oa]s$|похожие"
-    r"|читайте также)",
-    re.I,
-)
-# A class such as `has-sidebar` or `tag-reviews` says what a part has, and not what it is.
-_OF_SOMETHING_ELSE = re.compile(r"(^|[-_])(has|with|no|is|tag|category)[-_]|[\[:]")
-_NAMING_ATTRIBUTES = ("id", "itemprop", "data-testid", "data-test", "data-qa", "data-label")
+_BESIDE = words(OTHERS_HINT, OTHER_STORIES_HINT, DISCUSSION_HINT)
+_OTHERS = re.compile(rf"\W*(\d+ )?({OTHERS_HEADING}|{DISCUSSION_HEADING})", re.I)
 _RARE = 4  # uses of one class on a page
 _MOST_ELEMENTS, _SHAPE_SIZE = 400_000, 60
 
 
+class _Measured(Generic[T]):
+    """An attribute that takes a pass over the whole page, which its first use sets off."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, element: "Element", owner: type) -> T:
+        element.outline.measure()
+        return cast(T, vars(element)[self._name])
+
+
 class Element:
-    def __init__(self, node: LexborNode, parent: "Element | None", index: int) -> None:
-        self.node, self.parent, self.index = node, parent, index
-        self.tag = node.tag or ""
+    index = _Measured[int]()  # among the outline's elements
+    end = _Measured[int]()  # the index that follows its last descendant
+    children = _Measured[list["Element"]]()
+    # In characters that a reader sees: of its own text nodes, of all, and of those in links.
+    own_size, size, linked_size = _Measured[int](), _Measured[int](), _Measured[int]()
+    links, images = _Measured[int](), _Measured[int]()
+    hides = _Measured[bool]()  # by its own markup
+    is_hidden = _Measured[bool]()  # by its own markup or an ancestor's
+
+    def __init__(self, outline: "Outline", node: LexborNode, position: int) -> None:
+        self.outline, self.node, self.tag = outline, node, node.tag or ""
+        self.position = position  # how many of the outline's texts come before it
         self.attributes = {name: value or "" for name, value in node.attributes.items()}
-        self.children: list[Element] = []
-        self.end = index + 1  # the index that follows its last descendant
-        # In characters that a reader sees: of its own text nodes, of all, and of those in links.
-        self.own_size = self.size = self.linked_size = 0
-        self.links = int(self.tag == "a" and leads_away(self.attributes.get("href", "")))
-        self.images = int(self.tag in ("img", "picture"))
-        self.hides = visible.is_hidden(node) if self.attributes else False
-        self.is_hidden: bool = self.hides or (parent is not None and parent.is_hidden)
-        self.is_furniture = False  # in a menu, a footer or the like
-        self.is_beside = False  # in comments, teasers or the like
+        self.classes = self.attributes.get("class", "").split()
+
+    @cached_property
+    def parent(self) -> "Element | None":
+        return self.outline.element_of(self.node.parent)
+
+    @property
+    def is_furniture(self) -> bool:
+        """Whether it is in a menu, a footer or the like."""
+        return self in self.outline.furniture
+
+    @property
+    def is_beside(self) -> bool:
+        """Whether it is in comments, teasers or the like."""
+        return self in self.outline.beside
+
+    @cached_property
+    def is_concealed(self) -> bool:
+        """Whether its markup hides it, or a class that style sheets usually hide."""
+        return "hidden" in self.classes or "hide" in self.classes or visible.is_hidden(self.node)
+
+    @property
+    def is_link(self) -> bool:
+        return self.tag == "a" and leads_away(self.attributes.get("href", ""))
+
+    @property
+    def text_before(self) -> str:
+        """The page's last text before this element, where its label would stand."""
+        return self.outline.texts[self.position - 1] if self.position else ""
 
     @cached_property
     def text(self) -> str:
         return visible.element_text(self.node)
 
     @cached_property
-    def classes(self) -> list[str]:
-        return self.attributes.get("class", "").split()
-
-    @cached_property
     def hint(self) -> str:
         """The words in its class, id and the like."""
-        names = [name for name in self.classes if not _OF_SOMETHING_ELSE.search(name)]
-        names += [self.attributes[name] for name in _NAMING_ATTRIBUTES if name in self.attributes]
-        return words_of(" ".join([*names, self.tag] if "-" in self.tag else names))
+        return hint_of(self.attributes, self.tag)
 
     @cached_property
     def shape(self) -> frozenset[str]:
@@ -93,32 +128,71 @@ class Element:
     def holds(self, other: "Element") -> bool:
         return self.index <= other.index < self.end
 
-    def ancestors(self) -> Iterator["Element"]:
-        element = self.parent
+    def is_small(self, elements: int) -> bool:
+        return visible.is_small(self.node, elements)
+
+    def lineage(self) -> Iterator["Element"]:
+        element: Element | None = self
         while element:
             yield element
             element = element.parent
 
+    def ancestors(self) -> Iterator["Element"]:
+        return islice(self.lineage(), 1, None)
+
 
 class Outline:
+    """Get one with `Outline.of`, which builds it once for a document."""
+
     def __init__(self, page: HtmlDocument) -> None:
         self.page = page
-        self.elements: list[Element] = []  # in the page's order, from its body
-        self._read(page.tree.body or page.root.element)
-        self.body = self.elements[0]
-        self._by_node: dict[Hashable, Element] = {e.node.mem_id: e for e in self.elements}
-        self._add_up()
-        self._mark_what_is_not_content()
+        self.texts: list[str] = []  # in reading order
+        self.holders: list[LexborNode] = []  # the element of each text
+        self._top = page.tree.body or page.root.element
+        self._positions: dict[Hashable, int] = {}  # of each element that may be shown
+        self._made: dict[Hashable, Element] = {}
+        self._elements: list[Element] = []
+        self._read()
+
+    @classmethod
+    def of(cls, page: HtmlDocument) -> "Outline":
+        return page.derived(cls)
 
     def inside(self, element: Element) -> list[Element]:
         """Itself first."""
         return self.elements[element.index : element.end]
 
+    @property
+    def elements(self) -> list[Element]:
+        """All of them, in the page's order, from its body."""
+        self.measure()
+        return self._elements
+
+    @property
+    def body(self) -> Element:
+        return self.elements[0]
+
     def element_of(self, node: LexborNode | None) -> Element | None:
-        return self._by_node.get(node.mem_id) if node else None
+        """None if the node is never shown."""
+        if node is None or (identity := node.mem_id) not in self._positions:
+            return None
+        if identity not in self._made:
+            self._made[identity] = Element(self, node, self._positions[identity])
+        return self._made[identity]
 
     def element_at(self, identity: Hashable) -> Element | None:
-        return self._by_node.get(identity)
+        self.measure()
+        return self._made.get(identity)
+
+    def position_of(self, node: LexborNode) -> int | None:
+        """How many texts come before the node, without the cost of making its element."""
+        return self._positions.get(node.mem_id)
+
+    def holder_of(self, position: int) -> Element:
+        """The element that holds one of `texts`."""
+        element = self.element_of(self.holders[position])
+        assert element
+        return element
 
     def node_of(self, element: Element) -> HtmlNode:
         return HtmlNode(self.page, element.node)
@@ -145,25 +219,39 @@ class Outline:
             sums.append(sums[-1] + (element.own_size if counts else 0))
         return sums
 
-    def _read(self, body: LexborNode) -> None:
-        # A stack, not recursion: pages nest deeper than Python does.
-        stack: list[tuple[LexborNode, Element | None]] = [(body, None)]
-        while stack and len(self.elements) < _MOST_ELEMENTS:
-            node, parent = stack.pop()
-            element = Element(node, parent, len(self.elements))
-            self.elements.append(element)
-            if parent:
-                parent.children.append(element)
-            children = []
-            for child in node.iter(include_text=True):
-                if child.is_text_node:
-                    element.own_size += len(" ".join((child.text_content or "").split()))
-                elif child.is_element_node and child.tag not in _UNSEEN:
-                    children.append((child, element))
-            stack += reversed(children)
+    def _read(self) -> None:
+        unseen: set[int] = set()
+        for outer in self._top.css(_UNSEEN):
+            if outer.mem_id not in unseen:
+                unseen.update(node.mem_id for node in outer.traverse())
+        for node in self._top.traverse(include_text=True, skip_empty=True):
+            if node.is_text_node:
+                if (holder := node.parent) is None or holder.mem_id in unseen:
+                    continue
+                if text := visible.fold(node.text_content or ""):
+                    self.texts.append(text)
+                    self.holders.append(holder)
+            elif node.is_element_node and node.mem_id not in unseen:
+                self._positions[node.mem_id] = len(self.texts)
+                if len(self._positions) == _MOST_ELEMENTS:
+                    return
 
-    def _add_up(self) -> None:
-        for element in reversed(self.elements):
+    def measure(self) -> None:
+        """Makes every element, and adds up what each holds. Reading a product needs neither."""
+        if self._elements:
+            return
+        self._elements = list(filter(None, map(self.element_of, self._top.traverse())))
+        for index, element in enumerate(self._elements):
+            element.index, element.end, element.children = index, index + 1, []
+            element.own_size = element.size = element.linked_size = 0
+            element.links, element.images = int(element.is_link), int(element.tag in _IMAGES)
+            element.hides = bool(element.attributes) and visible.is_hidden(element.node)
+            element.is_hidden = element.hides or bool(element.parent and element.parent.is_hidden)
+            if element.parent:
+                element.parent.children.append(element)
+        for node, text in zip(self.holders, self.texts, strict=True):
+            self._made[node.mem_id].own_size += len(text)
+        for element in reversed(self._elements):
             element.size += element.own_size
             if element.tag == "a":
                 element.linked_size = element.size
@@ -175,45 +263,62 @@ class Outline:
                     parent.linked_size += element.linked_size
                     parent.links += element.links
 
-    def _mark_what_is_not_content(self) -> None:
-        # Whatever its classes say, what holds the page's main part is not furniture.
-        mains = [e for e in self.elements if e.tag == "main" or e.attributes.get("role") == "main"]
-        titles = [e for e in self.elements if e.tag == "h1" and e.size and not e.links]
-        around_main = {a for e in mains[:3] for a in (e, *e.ancestors())}
-        around_title = {a for e in titles[:1] for a in e.ancestors()}
+    @cached_property
+    def furniture(self) -> set[Element]:
+        found: set[Element] = set()
         unlinked = _unlinked(self.body)
         for element in self.elements[1:]:
-            assert element.parent
-            is_most = element in around_title and _unlinked(element) > 0.6 * unlinked
-            element.is_furniture = element.parent.is_furniture or (
-                _is_furniture_by_tag(element) and not (is_most or element in around_main)
-            )
+            if element not in found and _is_furniture_by_tag(element):
+                is_most = element in self._around_title and _unlinked(element) > 0.6 * unlinked
+                if not (is_most or element in self._around_main):
+                    found.update(self.inside(element))
         # A class is weaker evidence: it may name a layout, or a part of each card.
-        left = (e for e in self.elements if not (e.is_furniture or e.is_hidden or e.tag == "a"))
-        unlinked = min([sum(e.own_size for e in left), *map(_unlinked, mains[:1])])
+        left = (e for e in self.elements if not (e in found or e.is_hidden or e.tag == "a"))
+        unlinked = min([sum(e.own_size for e in left), *map(_unlinked, self._mains[:1])])
         uses = Counter(element.attributes.get("class") for element in self.elements)
-        for element in self.elements[1:]:
-            assert element.parent
-            element.is_furniture |= element.parent.is_furniture
-            element.is_beside |= element.parent.is_beside
-            if element.is_furniture or not element.size:
-                continue
-            if element in around_main or element in around_title:
-                continue
-            if element.attributes:
-                is_rare = not element.classes or uses[element.attributes["class"]] <= _RARE
-                if is_rare and _FURNITURE.search(element.hint):
-                    element.is_furniture = not _is_a_layout(element, unlinked)
-                element.is_beside |= bool(_BESIDE.search(element.hint))
+        for element in self._parts(without=found):
+            is_rare = not element.classes or uses[element.attributes["class"]] <= _RARE
+            if is_rare and _FURNITURE.search(element.hint) and not _is_a_layout(element, unlinked):
+                found.update(self.inside(element))
+        return found
+
+    @cached_property
+    def beside(self) -> set[Element]:
+        found: set[Element] = set()
+        for element in self._parts(without=self.furniture):
+            if element not in found and _BESIDE.search(element.hint):
+                found.update(self.inside(element))
             if element.tag in HEADINGS and element.tag != "h1" and _introduces_others(element):
-                _mark_section(element, around_title)
+                for part in _section(element, self._around_title):
+                    found.update(() if part in found else self.inside(part))
+        return found
+
+    def _parts(self, without: set[Element]) -> Iterator[Element]:
+        """Whatever its classes say, an element that holds the page's main part is content."""
+        for element in self.elements[1:]:
+            holds_the_main_part = element in self._around_main or element in self._around_title
+            if element.size and element not in without and not holds_the_main_part:
+                yield element
+
+    @cached_property
+    def _mains(self) -> list[Element]:
+        return [e for e in self.elements if e.tag == "main" or e.attributes.get("role") == "main"]
+
+    @cached_property
+    def _around_main(self) -> set[Element]:
+        return {outer for main in self._mains[:3] for outer in main.lineage()}
+
+    @cached_property
+    def _around_title(self) -> set[Element]:
+        titles = [e for e in self.elements if e.tag == "h1" and e.size and not e.links]
+        return {outer for title in titles[:1] for outer in title.ancestors()}
 
 
 def outline_of(document: Document) -> Outline | None:
     """None unless it is a page of HTML."""
     if isinstance(document, PlainDocument) or not isinstance(document, HtmlDocument):
         return None
-    return Outline(document)
+    return Outline.of(document)
 
 
 def _unlinked(element: Element) -> int:
@@ -233,8 +338,8 @@ def _introduces_others(heading: Element) -> bool:
     return heading.size < 50 and not heading.links and bool(_OTHERS.match(heading.text))
 
 
-def _mark_section(heading: Element, around_title: set[Element]) -> None:
-    """From its heading to the next one of that rank."""
+def _section(heading: Element, around_title: set[Element]) -> Iterator[Element]:
+    """The elements from a heading up to the next heading of its rank."""
     start = heading
     while start.parent and start.parent.size < heading.size + 25 and start.parent.parent:
         start = start.parent
@@ -243,12 +348,7 @@ def _mark_section(heading: Element, around_title: set[Element]) -> None:
         is_next = element is not start and element.tag in HEADINGS and element.tag <= heading.tag
         if is_next or element in around_title:
             break
-        element.is_beside = True
-
-
-def words_of(names: str) -> str:
-    spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", names).lower()
-    return " ".join(spaced.replace("price", " price ").split())
+        yield element
 
 
 def leads_away(href: str) -> bool:

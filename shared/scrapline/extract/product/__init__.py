@@ -4,17 +4,25 @@ What the page declares for machines is weighed against what it shows. No price i
 a wrong one.
 """
 
+import re
 from dataclasses import dataclass
 
 from scrapline.domain.items import Item
 from scrapline.domain.money import Money
-from scrapline.extract.product.availability import shown_stock
+from scrapline.extract.product.availability import ShownStock, shown_stock
 from scrapline.extract.product.declared import Declared, declarations, first_of
-from scrapline.extract.product.layout import Layout
 from scrapline.extract.product.price import weigh
-from scrapline.extract.product.shown import ShownPrices
 from scrapline.extract.product.variants import Choice, choose_offer
 from scrapline.page.documents.html import HtmlDocument
+from scrapline.page.outline import Outline
+from scrapline.page.prices.product import ShownPrices
+from scrapline.page.subject import Subject
+
+_SKU = re.compile(
+    r"\b(?:sku|item (?:no|number|code|#)|product (?:code|number)|réf(?:érence)?|артикул"
+    r"|art(?:icle|ikel)?[.-]* ?(?:no|nr|number|nummer))\.?\s*[:#]?\s*([\w./-]*\d[\w./-]*(?<![.]))",
+    re.I,
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,22 +30,24 @@ class Product:
     item: Item
     warning: str | None
     choice: Choice
-    layout: Layout
+    subject: Subject
     prices: ShownPrices
-    is_declared: bool  # its price
+    stock: ShownStock
+    is_declared: bool  # Its price is in the page's data for machines.
 
 
 def find_product(page: HtmlDocument, locale: str | None, followed: str | None = None) -> Product:
     """`followed` is `Choice.followed` of an earlier run, so that it stays with one variant."""
     sources = declarations(page)
     name = first_of(source.name for source in sources)
-    layout = Layout(page, name)
+    outline = Outline.of(page)
+    subject = Subject(outline, name)
     # By its heading alone, the page may be about another product than the one that it declares.
-    plain = layout if layout.heading and layout.heading.tag == "h1" else Layout(page, None)
+    plain = subject if subject.heading and subject.heading.tag == "h1" else Subject(outline, None)
     if name and plain.is_anothers_name(name):
-        sources, name, layout = [Declared() if s.name == name else s for s in sources], None, plain
-    stock = shown_stock(layout)
-    prices = ShownPrices(layout, locale, page.locale, sold_out_at=stock.sold_out_at)
+        sources, name, subject = [Declared() if s.name == name else s for s in sources], None, plain
+    stock = shown_stock(subject)
+    prices = ShownPrices(subject, locale, sold_out_at=stock.sold_out_at)
     main = next((source for source in sources if source.is_priced), sources[0])
     choice = choose_offer(page, main.offers, prices, followed)
     sources = [main, *(source for source in sources if source is not main)]
@@ -50,19 +60,27 @@ def find_product(page: HtmlDocument, locale: str | None, followed: str | None = 
     elif in_stock and stock.cannot_be_bought and choice.is_on_show:
         in_stock = False
     item = {
-        "name": name or layout.name,
+        "name": name or subject.name,
         "price": _with_currency(price, sources, prices).to_json() if price else None,
         "in_stock": in_stock,
-        "sku": choice.offer.sku or first_of(source.sku for source in sources) or layout.sku(),
+        "sku": choice.offer.sku
+        or first_of(source.sku for source in sources)
+        or _shown_sku(subject),
     }
     return Product(
         item=item,
         warning=warning,
         choice=choice,
-        layout=layout,
+        subject=subject,
         prices=prices,
+        stock=stock,
         is_declared=choice.offer.price is not None,
     )
+
+
+def _shown_sku(subject: Subject) -> str | None:
+    found = _SKU.search(" ".join(subject.texts_after_heading(150)))
+    return found[1] if found else None
 
 
 def _stock_of(source: Declared) -> bool | None:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborNode
-
-from scrapline.extract.product.layout import Layout, is_concealed
-from scrapline.page.documents.visible import element_text, lineage
+from scrapline.page.outline import Element
+from scrapline.page.subject import Subject
 from scrapline.page.values.stock import in_stock, invites_buying, says_sold_out
 from scrapline.page.words import words
 
@@ -32,7 +30,7 @@ class ShownStock:
     buttons: list[bool] = field(default_factory=list)  # whether each lets a visitor buy
     remarks: list[bool] = field(default_factory=list)  # anywhere else
     has_dead_button: bool = False  # which may only be waiting for a size to be chosen
-    sold_out_at: int | None = None  # where the page first says so, among the layout's texts
+    sold_out_at: int | None = None  # where the page first says so, among the outline's texts
 
     def answer(self, *, priced: bool) -> bool | None:
         if self.notices or self.buttons:
@@ -50,80 +48,80 @@ class ShownStock:
         return bool(self.buttons or self.notices) or (is_said and self.has_dead_button)
 
 
-def shown_stock(layout: Layout) -> ShownStock:
-    found = ShownStock()
-    for index, text, own in _texts(layout):
+def shown_stock(subject: Subject) -> ShownStock:
+    found, texts = ShownStock(), list(_texts(subject))
+    for index, text, own in texts:
         answer = None if invites_buying(text) else in_stock(text)
         if answer is None or any(node.tag == "button" for node in own[:3]):
             continue
-        is_notice = any(_STOCK.search(layout.hint(node)) for node in own[:2])
+        is_notice = any(_STOCK.search(node.hint) for node in own[:2])
         if not says_sold_out(text) and _ANOTHER_SUBJECT.search(text) and not (is_notice and answer):
             continue
         (found.notices if is_notice else found.remarks).append(answer)
         if found.sold_out_at is None and (says_sold_out(text) or (is_notice and not answer)):
             found.sold_out_at = index
-    for index, control in _controls(layout):
-        label = element_text(control) or control.attrs.sget("aria-label")
+    for index, control in _controls(subject):
+        label = control.text or control.attributes.get("aria-label", "")
         if len(label) > _LONGEST:
             continue
-        names = f"{layout.hint(control)} {control.attrs.sget('name').replace('-', ' ')}"
+        names = f"{control.hint} {control.attributes.get('name', '').replace('-', ' ')}"
         is_for_buying = invites_buying(label) or bool(_BUYING.search(names))
         if not invites_buying(label) and in_stock(label) is False:
-            if is_for_buying or (control.tag != "a" and not _is_one_variant(layout, control)):
+            if is_for_buying or (control.tag != "a" and not _is_one_variant(subject, control)):
                 found.buttons.append(False)
                 found.sold_out_at = index if found.sold_out_at is None else found.sold_out_at
         elif _is_disabled(control):
-            is_worded = len(label) > 3 and not _is_one_variant(layout, control)
+            is_worded = len(label) > 3 and not _is_one_variant(subject, control)
             found.has_dead_button |= is_for_buying or is_worded
         elif is_for_buying:
             found.buttons.append(True)
     # Words with no button of their own, such as a link's.
     if not found.buttons and not found.has_dead_button:
-        found.buttons += [True for _, text, _ in _texts(layout) if invites_buying(text)][:1]
+        found.buttons += [True for _, text, _ in texts if invites_buying(text)][:1]
     found.buttons.sort(reverse=True)  # one way to buy is enough
     if any(found.buttons):
         found.sold_out_at = None if all(found.notices) else found.sold_out_at
     return found
 
 
-def _texts(layout: Layout) -> Iterator[tuple[int, str, list[LexborNode]]]:
-    if layout.start is None:
+def _texts(subject: Subject) -> Iterator[tuple[int, str, list[Element]]]:
+    if subject.start is None:
         return
-    after = range(layout.start, min(layout.start + _TEXTS_AFTER, layout.end))
-    for index in (*after, *range(max(0, layout.start - _TEXTS_BEFORE), layout.start)):
-        node, text = layout.texts[index]
+    after = range(subject.start, min(subject.start + _TEXTS_AFTER, subject.end))
+    for index in (*after, *range(max(0, subject.start - _TEXTS_BEFORE), subject.start)):
+        text = subject.texts[index]
         if len(text) <= _LONGEST and in_stock(text) is not None:
-            own = list(layout.own_lineage(node))
+            own = subject.own_lineage(subject.outline.holder_of(index))
             # A label is one size or colour.
-            if _is_its_own(layout, own) and not any(n.tag == "label" for n in own):
+            if _is_its_own(subject, own) and not any(n.tag == "label" for n in own):
                 yield index, text, own
 
 
-def _controls(layout: Layout) -> Iterator[tuple[int, LexborNode]]:
-    if layout.start is None:
+def _controls(subject: Subject) -> Iterator[tuple[int, Element]]:
+    if subject.start is None:
         return
-    last = min(layout.start + _CONTROLS_AFTER, layout.end)
-    for control in layout.page.tree.css(_CONTROLS):
-        index = layout.position(control)
-        if index is None or not layout.start <= index <= last or is_concealed(control):
+    outline, last = subject.outline, min(subject.start + _CONTROLS_AFTER, subject.end)
+    for node in outline.page.tree.css(_CONTROLS):
+        is_near = outline.position_of(node) in range(subject.start, last + 1)
+        if not (is_near and (control := outline.element_of(node))) or control.is_concealed:
             continue
         # A link that buys leads away, as a link to another product does.
-        if _is_its_own(layout, list(layout.own_lineage(control))[1:]):
-            yield index, control
+        if _is_its_own(subject, subject.own_lineage(control)[1:]):
+            yield control.position, control
 
 
-def _is_its_own(layout: Layout, own: list[LexborNode]) -> bool:
-    return not any(is_concealed(node) or layout.is_elsewhere(node) for node in own)
+def _is_its_own(subject: Subject, own: list[Element]) -> bool:
+    return not any(node.is_concealed or subject.is_elsewhere(node) for node in own)
 
 
-def _is_one_variant(layout: Layout, control: LexborNode) -> bool:
-    own = list(layout.own_lineage(control))[:2]
-    return any(_VARIANT.search(layout.hint(node)) for node in own)
+def _is_one_variant(subject: Subject, control: Element) -> bool:
+    own = subject.own_lineage(control)[:2]
+    return any(_VARIANT.search(node.hint) for node in own)
 
 
-def _is_disabled(control: LexborNode) -> bool:
-    return "disabled" in control.attrs.sget("class").split() or any(
-        "disabled" in node.attrs or node.attrs.get("aria-disabled") == "true"
-        for node in lineage(control)
+def _is_disabled(control: Element) -> bool:
+    return "disabled" in control.classes or any(
+        "disabled" in node.attributes or node.attributes.get("aria-disabled") == "true"
+        for node in control.lineage()
         if node.tag in ("button", "input", "a", "fieldset")
     )

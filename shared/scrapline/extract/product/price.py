@@ -3,8 +3,8 @@
 from decimal import Decimal
 
 from scrapline.domain.money import Money
-from scrapline.extract.product.shown import ShownPrices
 from scrapline.extract.product.variants import Choice
+from scrapline.page.prices.product import ShownPrices
 
 _TAX_RATES = (5, 7, 10, 15, 18, 19, 20, 21, 22, 23, 24, 25, 27)
 _WITHDRAWN = (

@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl, urlsplit
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.sameness import essence
 from scrapline.extract.product.declared import Offer
-from scrapline.extract.product.shown import ShownPrices
 from scrapline.page.documents.html import HtmlDocument
+from scrapline.page.prices.product import ShownPrices
 
 _OTHERS_REMEMBERED = 8
 _NOT_A_VARIANT = re.compile("qty|quantity|page|ref|pos(ition)?|lang", re.I)

@@ -11,6 +11,7 @@ from scrapline.domain.spec.selectors import default_type
 from scrapline.page.documents.document import Document, Node
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.outline import Element
+from scrapline.page.prices.field import price_value
 from scrapline.page.values.convert import convert
 from scrapline.page.values.numbers import UnreadableError
 
@@ -105,7 +106,7 @@ class Column:
 
     def read(self, cell: Value, kind: str | None, locale: str | None) -> Any:
         node = cell.node
-        raw = node.value(price=kind == "money") if node.is_data or kind == "money" else cell.text
+        raw = price_value(node) if kind == "money" else node.value() if node.is_data else cell.text
         if kind is None:
             return raw
         try:

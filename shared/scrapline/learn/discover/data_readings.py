@@ -17,7 +17,8 @@ from scrapline.learn.discover.roles import card_fields
 from scrapline.learn.discover.rows import Rows
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.xml import XmlDocument
-from scrapline.page.outline import Outline, words_of
+from scrapline.page.outline import Outline
+from scrapline.page.words import words_of
 
 _IDENTIFIER = re.compile(
     r"\b(id|[gu]?uid|uuid|sku|ref|reference|key|code|slug|url|link|isbn|ean)\b"

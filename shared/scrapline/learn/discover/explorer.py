@@ -124,7 +124,7 @@ class Explorer:
             return None
         if not isinstance(document, HtmlDocument):
             return None
-        second = Outline(document)
+        second = Outline.of(document)
         first = self._learned_from_both(first, group, second)
         more = tried(first.keys, document, self._deadline)
         if more is None or not _continues(first, more.items, group.outline, second):

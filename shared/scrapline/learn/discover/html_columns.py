@@ -10,7 +10,8 @@ from scrapline.learn.inducer import by_label, label_before, selector_for_one
 from scrapline.learn.names import SelectorPart, bare_step, positional_step, steps_of
 from scrapline.page.documents.document import TextNode
 from scrapline.page.documents.visible import fold, is_struck_out
-from scrapline.page.outline import HEADINGS, Element, Outline, leads_away, words_of
+from scrapline.page.outline import HEADINGS, Element, Outline, leads_away
+from scrapline.page.words import words_of
 
 Row = tuple[Outline, Element]  # a listing's rows may come from several of its pages
 

@@ -12,7 +12,6 @@ from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.evidence import share, weighed
 from scrapline.learn.discover.groups import Group
 from scrapline.learn.discover.roles import card_fields, key_of, title_column
-from scrapline.learn.discover.row_prices import has_amount
 from scrapline.learn.discover.rows import Rows, rows_of
 from scrapline.learn.discover.table_fields import is_table, table_fields
 from scrapline.learn.discover.tables import headings_of
@@ -20,6 +19,7 @@ from scrapline.learn.names import steps_of
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.visible import parts_words
 from scrapline.page.outline import HEADINGS, Element, Outline
+from scrapline.page.values.prices import has_amount
 
 _RANKED, _READ, _TRIES_FOR_EACH = 150, 3, 2
 _UNLIKE = 0.3

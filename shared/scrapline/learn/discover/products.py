@@ -4,7 +4,6 @@ from scrapline.domain.deadline import Deadline
 from scrapline.domain.money import Money
 from scrapline.extract.page import Page
 from scrapline.extract.product import Product, find_product
-from scrapline.extract.product.availability import shown_stock
 from scrapline.learn.candidate import Reading, tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.evidence import weighed
@@ -39,9 +38,9 @@ def product(outline: Outline, listings: list[Reading]) -> Reading | None:
     found = find_product(outline.page, None)
     if found.item["price"] is None and found.item["in_stock"] is not False:
         return None
-    shown = outline.element_of(found.prices.element)
-    heading = outline.element_of(found.layout.heading)
-    price, stock = Money.of(found.item["price"]), shown_stock(found.layout)
+    shown = found.prices.element
+    heading = found.subject.heading
+    price, stock = Money.of(found.item["price"]), found.stock
     kind = outline.page.tree.css_first('meta[property="og:type"]')
     rows = [row for one in listings for row in _priced_rows(one)]
     is_shown = price is not None and found.prices.prominence(price.amount) > 0

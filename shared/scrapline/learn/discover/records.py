@@ -21,7 +21,7 @@ from scrapline.page.documents.json import JsonDocument, JsonNode
 from scrapline.page.documents.literals import first_literal
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.documents.xml import XmlDocument
-from scrapline.page.outline import words_of
+from scrapline.page.words import words_of
 
 _DEEPEST_LIST, _DEEPEST_VALUE = 10, 4
 _MOST_LISTS, _MOST_COLUMNS, _MOST_VALUES = 12, 150, 5000

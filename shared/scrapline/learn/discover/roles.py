@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 from scrapline.domain.sameness import essence
 from scrapline.learn.discover.columns import Column, Keys, covering, field_of
 from scrapline.learn.discover.evidence import share, weighed
-from scrapline.learn.discover.row_prices import is_amount, price_columns
+from scrapline.learn.discover.row_prices import price_columns
 from scrapline.page.outline import HEADINGS, Element
+from scrapline.page.values.prices import is_amount
 from scrapline.page.words import words
 
 _TITLE = words("title|name|heading|headline|subject|label|summary")

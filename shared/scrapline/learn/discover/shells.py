@@ -2,12 +2,11 @@
 
 import re
 
-from scrapline.extract.product.shown import PRICE
 from scrapline.learn.discover.discovery import Discovery
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.outline import Element, Outline
-from scrapline.page.words import words
+from scrapline.page.words import PRICE, words
 
 _MOUNT = words("app|root|next|nuxt|main|content|results?|products?|list(ing)?s?|grid|catalog[ue]*")
 _WAITING = words("skeleton|spinner|loading|loader|shimmer")
@@ -22,7 +21,7 @@ def awaits_scripts(document: Document, found: Discovery | None = None) -> bool:
     """`found` is what was made of it as it is, which may be good enough."""
     if not (isinstance(document, HtmlDocument) and document.has_scripts):
         return False
-    outline = Outline(document)
+    outline = Outline.of(document)
     content = [e for e in outline.elements if not (e.is_furniture or e.is_hidden)]
     prices = [e for e in content if e.attributes and PRICE.search(e.hint) and not e.is_beside]
     if prices and not any(element.size or "content" in element.attributes for element in prices):

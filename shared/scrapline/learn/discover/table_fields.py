@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from scrapline.extract.product.shown import PRICE
 from scrapline.learn.discover.columns import Column, Keys, field_of
 from scrapline.learn.discover.evidence import share
 from scrapline.learn.discover.groups import Group
@@ -14,8 +13,9 @@ from scrapline.learn.discover.roles import (
     moves_by_itself,
     title_column,
 )
-from scrapline.learn.discover.row_prices import is_amount
 from scrapline.learn.discover.tables import headings_of
+from scrapline.page.values.prices import is_amount
+from scrapline.page.words import PRICE
 
 _MOST_COLUMNS, _MOST_LINKS = 20, 4
 _SIMPLE_CELL = 8  # elements; a cell with more is a card that is laid out by a table

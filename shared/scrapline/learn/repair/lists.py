@@ -26,7 +26,7 @@ from scrapline.learn.repair.profiles import (
 from scrapline.learn.repair.shapes import Shape
 from scrapline.learn.repair.verdicts import judge_listing, returned
 from scrapline.learn.repair.walls import is_merely_empty
-from scrapline.page.outline import words_of
+from scrapline.page.words import words_of
 
 _GROUPS_READ, _VERIFIED, _ROWS_COMPARED = 8, 4, 12
 _LEAST_ROLE = 0.3  # of a field, where none of its old values is left

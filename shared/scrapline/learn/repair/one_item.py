@@ -182,7 +182,7 @@ def _main_price(case: Case) -> Element | None:
     """As `product: true` would find it."""
     if (outline := case.outline) is None:
         return None
-    return outline.element_of(find_product(outline.page, case.recipe.locale).prices.element)
+    return find_product(outline.page, case.recipe.locale).prices.element
 
 
 def _own_matches(case: Case, profile: Profile) -> set[str]:

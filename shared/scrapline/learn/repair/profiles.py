@@ -19,9 +19,11 @@ from scrapline.learn.repair.case import Case, matches
 from scrapline.learn.repair.shapes import Shape
 from scrapline.page.documents.document import TextNode
 from scrapline.page.documents.selectors import parse_selector
-from scrapline.page.documents.visible import is_former_price
-from scrapline.page.outline import Element, words_of
-from scrapline.page.words import words
+from scrapline.page.outline import Element
+from scrapline.page.prices.field import is_former_price
+from scrapline.page.prices.markup import signals_of_hint
+from scrapline.page.weights import Scope, Verdict
+from scrapline.page.words import words_of
 
 # Words of selectors and of layout, which say nothing of what a value is.
 _EMPTY_WORDS = frozenset(
@@ -31,9 +33,6 @@ _EMPTY_WORDS = frozenset(
 )
 _SAME_MEANING = {"name": "title", "heading": "title", "headline": "title", "cost": "price"}
 _SAME_MEANING |= {"amount": "price", "byline": "author", "by": "author", "url": "link"}
-_OF_THE_PAST = words(
-    "old|older|was|prev|previous|former|yesterday|rrp|msrp|(list|compare at) price"
-)
 _BULLET = re.compile(r"^[\W_]{1,3}\s")
 _OLD_ROWS_LOOKED_AT = 5
 _AS_LIKELY = 0.1
@@ -76,7 +75,7 @@ class Profile:
         self._name = telling_words(words_of(name))
         old_words = words_of(" ".join([*field.sources, *(hint for _, hint in self.old_cells)]))
         self._words = telling_words(old_words)
-        self._is_of_the_past = bool(_OF_THE_PAST.search(f"{words_of(name)} {old_words}")) or any(
+        self._is_of_the_past = _names_the_past(f"{words_of(name)} {old_words}") or any(
             is_former_price(cell.element.node) for cell, _ in self.old_cells if cell.element
         )
         # A user may watch a list price or a fee on purpose.
@@ -145,7 +144,7 @@ class Profile:
         """Where a page keeps former values, the old ones are sure to be found."""
         around = [outer for e in column.elements[:1] for outer in [e, *e.ancestors()][:2]]
         is_struck = any(is_former_price(element.node) for element in around)
-        return (is_struck or bool(_OF_THE_PAST.search(column.hint))) and not self._is_of_the_past
+        return (is_struck or _names_the_past(column.hint)) and not self._is_of_the_past
 
     def _named(self, hint: str) -> float:
         own = telling_words(hint)
@@ -196,6 +195,10 @@ def words_around(element: Element) -> set[str]:
             hints += [words_of(title.text) for title in titles]
             break
     return telling_words(" ".join(hints))
+
+
+def _names_the_past(hint: str) -> bool:
+    return Verdict.of(Scope.FIELD, signals_of_hint(hint)).is_former or "list price" in hint
 
 
 def _members(value: Any, field: Field) -> list[Any]:

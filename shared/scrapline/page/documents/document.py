@@ -3,9 +3,9 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar, cast
 from urllib.parse import quote, urljoin
 
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
@@ -14,6 +14,8 @@ from scrapline.domain.snapshots import SERVED_AS
 from scrapline.page.documents.charsets import codec_of
 from scrapline.page.documents.selectors import Selector
 from scrapline.page.documents.visible import fold
+
+T = TypeVar("T")
 
 _JSON_GUARD = re.compile(
     r"\s*(\)]}'?,?|while ?\((1|true)\);?|for ?\(; ?;\);?|{} ?&&|throw [^;\n]{1,60};)\s*(?=[\[{])"
@@ -45,15 +47,15 @@ class Node(ABC):
         """Its text as it was written, which may be a document in its own right."""
 
     @abstractmethod
-    def text(self, *, price: bool = False) -> str:
-        """On one line. As a price, without one that is struck out."""
+    def text(self) -> str:
+        """On one line."""
 
     @abstractmethod
     def lines(self, without: set[Hashable]) -> Iterator[str]:
         """For a text watch, leaving out the nodes that have those identities."""
 
-    def value(self, *, price: bool = False) -> Any:
-        return self.text(price=price)
+    def value(self) -> Any:
+        return self.text()
 
     @property
     def identity(self) -> Hashable:
@@ -76,10 +78,6 @@ class Node(ABC):
     def is_switched_off(self) -> bool:
         """Whether a style sheet hides just this, as it does a notice that does not apply."""
         return False
-
-    def price_in_force(self) -> "Node":
-        """Itself, unless it is a former price and the present one stands beside it."""
-        return self
 
     def pointer(self) -> str | None:
         """The link or cursor that it stands for."""
@@ -114,7 +112,7 @@ class TextNode(Node):
             f"{quoted(selector.text)} has only text to look in. Let `items` pick elements.",
         )
 
-    def text(self, *, price: bool = False) -> str:
+    def text(self) -> str:
         return fold(str(self._value))
 
     def lines(self, without: set[Hashable]) -> Iterator[str]:
@@ -132,6 +130,13 @@ class Document(ABC):
     def __init__(self, url: str, text: str, headers: Mapping[str, str] | None = None) -> None:
         self.url, self.text, self.headers = url, text, headers or {}
         self.encoding = "utf-8"  # that it came in, and so that of its links' queries
+        self._derived: dict[object, Any] = {}
+
+    def derived(self, build: Callable[[Self], T]) -> T:
+        """What `build` makes of this document. It is built on the first call, and then kept."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        return cast(T, self._derived[build])
 
     @property
     @abstractmethod

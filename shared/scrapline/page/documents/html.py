@@ -29,18 +29,15 @@ _NESTS = ("<iframe", "<frame", "shadowrootmode", "attachshadow")
 _STAND_IN = re.compile(
     r"^\s*(data:|about:|#?$)|(blank|spacer|pixel|placeholder|lazy|loading|1x1)[^/]*$", re.I
 )
-_AMOUNT = re.compile(
-    r"(?i)(now|sale( price)?)?:? ?[^\w+%-]{0,2}[A-Z]{0,3}\W? ?\d[\d.,'’ ]*[^\d%/]{0,4}"
-)
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "srcset")
 _NESTED_PAGES = 'iframe:not([width="0"], [width="1"]), frame, template[shadowrootmode]'
 
 
 class HtmlNode(Node):
-    __slots__ = ("_document", "element")
+    __slots__ = ("document", "element")
 
     def __init__(self, document: "HtmlDocument", element: LexborNode) -> None:
-        self._document, self.element = document, element
+        self.document, self.element = document, element
 
     def source(self) -> str:
         if self.element.tag in ("template", "noscript"):  # whose content is markup already
@@ -58,22 +55,19 @@ class HtmlNode(Node):
             return JsonNode(self._json_ld())._select(selector)
         if selector.kind == "xpath":
             return [
-                HtmlNode(self._document, found)
-                if isinstance(found, LexborNode)
-                else TextNode(found)
-                for found in self._document.mirror.select(self.element, selector.query)
+                HtmlNode(self.document, found) if isinstance(found, LexborNode) else TextNode(found)
+                for found in self.document.mirror.select(self.element, selector.query)
             ]
         scope = self if selector.column is None else self._cell(selector.column)
         elements = self._own_first(scope._select_css(selector.query)) if scope else []
         if selector.attribute is None:
-            return [HtmlNode(self._document, element) for element in elements]
+            return [HtmlNode(self.document, element) for element in elements]
         name = selector.attribute.lower()
-        values = (self._document.attribute(element, name) for element in elements)
+        values = (self.document.attribute(element, name) for element in elements)
         return [TextNode(v, for_machines=name == "content") for v in values if v is not None]
 
-    def text(self, *, price: bool = False) -> str:
-        read = self._document.price_text if price else visible.text_of
-        return visible.element_text(self.element, read)
+    def text(self) -> str:
+        return visible.element_text(self.element)
 
     def lines(self, without: set[Hashable]) -> Iterator[str]:
         if self.identity not in without:
@@ -89,7 +83,7 @@ class HtmlNode(Node):
 
     @property
     def has_nested_pages(self) -> bool:
-        return "attachShadow(" in self._document.text or any(
+        return "attachShadow(" in self.document.text or any(
             not any(
                 node.tag == "noscript" or visible.is_hidden(node) for node in visible.lineage(e)
             )
@@ -108,10 +102,6 @@ class HtmlNode(Node):
         hidden = next((node for node in around if visible.STYLED_AWAY in node.attrs), None)
         return hidden is not None and visible.text_of(hidden) == self.text()
 
-    def price_in_force(self) -> Node:
-        present = self._document.price_beside(self.element)
-        return HtmlNode(self._document, present) if present else self
-
     def pointer(self) -> str | None:
         # The selector may pick the link, an icon inside it, or the box around it.
         around = (node for node in visible.lineage(self.element) if "href" in node.attrs)
@@ -119,7 +109,7 @@ class HtmlNode(Node):
         return link.attrs.sget("href").strip() if link else self.element.attrs.get("value")
 
     def nearest(self, selector: Selector) -> str:
-        within = self._document.tree.body if self._is_root else self.element
+        within = self.document.tree.body if self._is_root else self.element
         if selector.then and (outer := self._select(selector)):
             from scrapline.page.documents.embedded import embedded
 
@@ -130,26 +120,26 @@ class HtmlNode(Node):
 
     @property
     def _is_root(self) -> bool:
-        return self is self._document.root
+        return self is self.document.root
 
     def _data(self, selector: Selector) -> Any:
         try:
-            return self._document.data
+            return self.document.data
         except ScrapeError as error:
             from scrapline.page.documents.embedded import where_json_is
 
-            if advice := where_json_is(self._document, selector):
+            if advice := where_json_is(self.document, selector):
                 raise error.reworded(f"The response is HTML, not JSON. {advice}") from None
             raise
 
     def _cell(self, column: int) -> "HtmlNode | None":
-        cells = self._document.grids.cells_of(self.element)
+        cells = self.document.grids.cells_of(self.element)
         cell = cells[column - 1] if column <= len(cells) else None
-        return HtmlNode(self._document, cell) if cell else None
+        return HtmlNode(self.document, cell) if cell else None
 
     def _own_first(self, elements: list[LexborNode]) -> list[LexborNode]:
         """A frame, which may be an advertisement, counts only if its page has no match."""
-        if len(elements) < 2 or not self._document.has_frame_content:
+        if len(elements) < 2 or not self.document.has_frame_content:
             return elements
         depths = [sum(node.tag == FRAME for node in visible.lineage(e)) for e in elements]
         least = min(depths)
@@ -157,7 +147,7 @@ class HtmlNode(Node):
 
     def _json_ld(self) -> list[Any]:
         # In an item, the page's data would give every item the first one's value.
-        return self._document.json_ld if self._is_root else structured.json_ld(self.element)
+        return self.document.json_ld if self._is_root else structured.json_ld(self.element)
 
     def _select_css(self, query: str) -> list[LexborNode]:
         node = self.element
@@ -165,7 +155,7 @@ class HtmlNode(Node):
             return [node]
         css = for_lexbor(query)
         for attribute, wanted in contained_texts(query).items():
-            self._document.text_index.mark(attribute, wanted)
+            self.document.text_index.mark(attribute, wanted)
         if SCOPE in css:
             node.attrs[SCOPE] = ""
             found = [match for within in _within_reach(node, css) for match in within.css(css)]
@@ -215,21 +205,6 @@ class HtmlDocument(Document):
 
     def content(self) -> list[Node]:
         return [HtmlNode(self, self.tree.body) if self.tree.body else self.root]
-
-    def price_text(self, element: LexborNode) -> str:
-        return visible.amount_text_of(element)
-
-    def price_beside(self, element: LexborNode) -> LexborNode | None:
-        former = next(filter(visible.is_former_price, islice(visible.lineage(element), 2)), None)
-        siblings = list(islice(former.parent.iter(), 20)) if former and former.parent else []
-        if former is None or former not in siblings:
-            return None
-        position = siblings.index(former)
-        for other in (*siblings[position + 1 : position + 2], *siblings[position - 1 : position]):
-            is_shown = not (visible.is_hidden(other) or visible.is_former_price(other))
-            if is_shown and _AMOUNT.fullmatch(visible.text_of(other)):
-                return other
-        return None
 
     def attribute(self, element: LexborNode, name: str) -> str | None:
         written = element.attrs.sget(name) if name in element.attrs else None

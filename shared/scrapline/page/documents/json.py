@@ -48,7 +48,7 @@ class JsonNode(Node):
             return [JsonNode(value[name])] if isinstance(value, dict) and name in value else []
         return [JsonNode(node.value) for node in find_json(selector.query, self._value)]
 
-    def text(self, *, price: bool = False) -> str:
+    def text(self) -> str:
         return fold(as_text(self._value))
 
     def lines(self, without: set[Hashable]) -> Iterator[str]:
@@ -57,7 +57,7 @@ class JsonNode(Node):
         else:
             yield json.dumps(self._value, indent=0, sort_keys=True, ensure_ascii=False)
 
-    def value(self, *, price: bool = False) -> Any:
+    def value(self) -> Any:
         return self._value
 
     @property

@@ -8,8 +8,9 @@ from itertools import islice, pairwise
 
 from selectolax.lexbor import LexborNode
 
+from scrapline.page.words import NOT_SHOWN
+
 STYLED_AWAY = "data-scrapline-hidden"  # marks what a style sheet hid, in the browser's snapshots
-_UNSEEN = frozenset("script style template noscript head title svg iframe datalist".split())
 _BLOCKS = frozenset(
     "address article aside blockquote br caption dd details dialog div dl dt fieldset figcaption "
     "figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section "
@@ -18,11 +19,6 @@ _BLOCKS = frozenset(
 _CELLS = frozenset({"td", "th", "button", "select"})
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _FOR_SCREEN_READERS = re.compile("screen-?reader|sr-only|visually-?hidden", re.I)
-FORMER_CLASS = re.compile(
-    r"(?<![a-z])(line-?through|strike\w*|struck|crossed|old|was|compare|rrp|msrp)(?![a-z])"
-    r"|(old|was|compare\w*|previous|original)[-_]?price",
-    re.I,
-)
 _ZERO_WIDTH = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _BREAK = "\x00"  # the parser never leaves one in text
 
@@ -57,18 +53,15 @@ def lines_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None)
 
 def price_text_of(node: LexborNode, is_former: Callable[[LexborNode], bool] | None = None) -> str:
     """Without any struck-out price beside the current one, and with raised cents as decimals."""
-    for skip in (is_former or _is_struck_price, None):
+    for skip in (is_former or is_struck_price, None):
         text = fold(_gather(node, skip, cents=True).replace(_BREAK, " "))
         if re.search(r"\d", text):
             break
     return text
 
 
-def amount_text_of(node: LexborNode) -> str:
-    """Also keeps cents that are an element of their own from running into the units."""
-    text = price_text_of(node, is_former_price)
-    if node.first_child == node.last_child and node.child and node.child.is_text_node:
-        return text
+def with_cents_apart(node: LexborNode, text: str) -> str:
+    """Keeps cents that are an element of their own from running into the units in its `text`."""
     if len(text) < 40 and text.endswith(("Free", "FREE")) and node.css_first("del, s"):
         return "Free"
     pieces = (n.text_content or "" for n in node.traverse(include_text=True) if n.is_text_node)
@@ -88,8 +81,20 @@ def is_hidden(node: LexborNode) -> bool:
     )
 
 
+def text_before(node: LexborNode) -> str:
+    """The text of the nearest sibling before it that has any, where its label would stand."""
+    sibling = node.prev
+    while sibling is not None and not (text := fold(sibling.text() or "")):
+        sibling = sibling.prev
+    return "" if sibling is None else text
+
+
+def is_small(node: LexborNode, elements: int) -> bool:
+    return next(islice(node.traverse(), elements, None), None) is None
+
+
 def is_unseen(node: LexborNode) -> bool:
-    return node.tag in _UNSEEN or is_hidden(node)
+    return node.tag in NOT_SHOWN or is_hidden(node)
 
 
 def parts_words(node: LexborNode) -> bool:
@@ -106,12 +111,7 @@ def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
         node = node.parent
 
 
-def is_former_price(node: LexborNode) -> bool:
-    """Struck out, or of a class that a style sheet would strike out."""
-    return _is_struck_price(node) or bool(FORMER_CLASS.search(node.attrs.sget("class")))
-
-
-def _is_struck_price(node: LexborNode) -> bool:
+def is_struck_price(node: LexborNode) -> bool:
     """Struck out, or a screen reader's words for a struck-out price beside it."""
     if is_struck_out(node):
         return True

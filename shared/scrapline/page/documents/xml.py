@@ -47,7 +47,7 @@ class XmlNode(Node):
         values = (dict(element.attrib).get(name) for element in elements)
         return [TextNode(v, for_machines=name == "content") for v in values if v is not None]
 
-    def text(self, *, price: bool = False) -> str:
+    def text(self) -> str:
         return _readable(" ".join(self._element.itertext()))
 
     def lines(self, without: set[Hashable]) -> Iterator[str]:

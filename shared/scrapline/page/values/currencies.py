@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from scrapline.page.values.locales import currencies_in_use, local_currency
 
@@ -86,7 +87,15 @@ _SIGN = re.compile(
 
 
 def has_currency(text: str) -> bool:
+    return _has_currency_cached(text) if len(text) < 100 else _has_currency(text)
+
+
+def _has_currency(text: str) -> bool:
     return bool(_SIGN.search(text)) or any(code in _CODES for code in _CODE.findall(text))
+
+
+# The pattern is slow, and a page asks about the same few signs again and again.
+_has_currency_cached = lru_cache(maxsize=4096)(_has_currency)
 
 
 def currency_in(text: str, locale: str | None) -> str | None:

@@ -83,8 +83,7 @@ def read_prices(text: str, locale: str | None, *, machine: bool = False) -> Iter
         text = f"{'$' if minor[2] == '¢' else '£'}0.{minor[1]:0>2}"
     text = re.sub(r"(?<=[£$€])([\d.]+)(?:(m)|T)\b", lambda m: m[1] + ("M" if m[2] else "tn"), text)
     text = _SCALED_RANGE.sub(_scale_both_ends, text)
-    if text.count("€") == 1:
-        text = _EURO_AS_MARK.sub(lambda m: f"{re.sub('[.,]', '', m[1])}.{m[2]} €", text)
+    text = with_euro_as_mark(text)
     figures = [figure for figure in _figures(text) if not figure.after.lstrip().startswith("%")]
     if len(figures) > 1:
         figures = [figure for figure in figures if figure.priced] or figures
@@ -96,6 +95,13 @@ def read_prices(text: str, locale: str | None, *, machine: bool = False) -> Iter
         yield Money(_value(figure, locale, machine), currency)
     if not figures and _FREE.fullmatch(text):
         yield Money(Decimal(0), None)
+
+
+def with_euro_as_mark(text: str) -> str:
+    """French shops write 24€50, which becomes 24.50 €."""
+    if text.count("€") != 1:
+        return text
+    return _EURO_AS_MARK.sub(lambda m: f"{re.sub('[.,]', '', m[1])}.{m[2]} €", text)
 
 
 def _scale_both_ends(found: re.Match[str]) -> str:

@@ -2,27 +2,38 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 from scrapline.domain.money import Money
 from scrapline.page.values.currencies import currency_beside, currency_in, has_currency
-from scrapline.page.values.numbers import AmbiguousError, UnreadableError, read_prices
+from scrapline.page.values.numbers import (
+    AmbiguousError,
+    UnreadableError,
+    read_prices,
+    with_euro_as_mark,
+)
+from scrapline.page.weights import Scope, Verdict
+from scrapline.page.words import (
+    FIGURE,
+    FORMER_PRICE,
+    LIST_PRICE,
+    REDUCED_TO,
+    SAVING,
+    SHIPPING,
+    as_label,
+)
 
+LONGEST_AMOUNT = 40
 _AMOUNT = r"[0-9]{1,9}(?:[.,][0-9]{2})?"
 _PLAIN = re.compile(f"[€£$] ?(?P<after_sign>{_AMOUNT})|(?P<before_sign>{_AMOUNT}) ?[€£$]")
 # Each of these is matched against the words just before an amount, or just after it.
-_FORMER = re.compile(
-    r"\b(was|were|previously|formerly|originally|rrp|mrp|msrp|uvp|statt|vorher|(alter"
-    r"|ursprünglicher) preis( war)?|ancien prix|prix initial|precio original|compare at|antes|avant"
-    r"|au lieu de|prima|invece di|anziché|adviesprijs|было|ord(inarie)?\.? pris|før|eski fiyat"
-    r"|(list|retail|old|normal|usual|original|previous|former) price( was)?|reg\.?"
-    r"|regular( price)?)\W*$|(原價|原价|定価|通常価格|정가)\W*$",
-    re.I,
-)
+_FORMER, _LISTED = as_label(FORMER_PRICE), as_label(LIST_PRICE)
 _EXTRA_BEFORE = re.compile(
-    r"(\b(sav(e|ings?)|shipping|delivery|postage|spar(en)?|versand|économisez|livraison|envío"
-    r"|ahorr[ao]s?|risparmi|spedizione|frete|экономия|доставка|zzgl|plus|deposit|(member"
-    r"|club)\w*( price| only)?)\b\W*|\+ ?\W?|\b(kg|g|l|ml|lb|oz) ?= ?)$",
+    rf"(\b({SAVING}|{SHIPPING}|zzgl|plus|deposit|(member|club)\w*( price| only)?)\b\W*"
+    r"|\+ ?\W?|\b(kg|g|l|ml|lb|oz) ?= ?)$",
     re.I,
 )
 _EXTRA_AFTER = re.compile(
@@ -32,13 +43,8 @@ _EXTRA_AFTER = re.compile(
     r"|ml))\b",
     re.I,
 )
-_REDUCED = re.compile(
-    r"\b(now|now only|por|jetzt|jetzt nur|voor|ahora|maintenant|ora|nu|nå|teraz|стало)\W*$", re.I
-)
-_REDUCED_WORDS = re.compile(
-    r"\b(sale|special|our|only|jetzt|nur|preis|prix|precio|por|ora|nu)\b", re.I
-)
-_FIGURE = re.compile(r"\d(?:[\d.,'’]|[ ](?=\d{3}(?!\d))|(?<=[.,]) (?=\d\d(?![\d.,])))*(?<=\d)")
+_REDUCED = re.compile(rf"\b({REDUCED_TO})( only)?\W*$", re.I)
+_REDUCED_WORDS = re.compile(rf"\b({REDUCED_TO}|sale|special|our|only|preis|prix|precio)\b", re.I)
 _MARK_APART = re.compile(r"(?<=\d) ([.,]) ?(?=\d\d(?![\d.,])|\d{3}(?!\d))")
 _CENTS_APART = re.compile(r"(\D*?)(\d{1,3}(?:[.,' ]\d{3})+|\d+) (\d\d)(?![\d.,])(\D*)")
 _NO_UNITS = re.compile(r"(?<![\w.,]),\d\d(?!\d)|^\W*[.,] \d\d\W*$")
@@ -51,6 +57,15 @@ _IN_THOUSANDTHS = re.compile(
     r"\b(KWD|BHD|OMR|JOD|TND)\b.*\.\d{3}\b|\.\d{3} ?(KWD|BHD|OMR|JOD|TND)\b"
 )
 _PER_PIECE = re.compile(r"(\b(each|ea|per \w+|from|ab|dès|desde|price|now)\b|/ ?\w+|\W)+", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """One amount of a text that holds several, with its own words: "Was €80" in "Was €80 €50"."""
+
+    text: str
+    figure: re.Match[str]
+    verdict: Verdict
 
 
 def price_in(text: str, locale: str | None, *, machine: bool = False) -> Money:
@@ -71,7 +86,7 @@ def current_prices(text: str, locale: str | None, *, machine: bool = False) -> I
 
 def _by_every_rule(text: str, locale: str | None, *, machine: bool) -> Iterator[Money]:
     text = _without_other_amounts(joined(text))
-    figures = list(_FIGURE.finditer(text))
+    figures = list(FIGURE.finditer(text))
     if not has_currency(text) and len(figures) == 1 and _COUNTS.match(text, figures[0].end()):
         return
     if _IN_THOUSANDTHS.search(text):
@@ -84,19 +99,49 @@ def _by_every_rule(text: str, locale: str | None, *, machine: bool) -> Iterator[
         yield Money(price.amount, currency_beside(before, after, locale) or price.currency)
 
 
-def is_side_amount(before: str, after: str) -> bool:
-    """Whether the words around an amount make it anything but today's price."""
-    return is_former_amount(before) or is_extra_amount(before, after)
+def size_in(text: str) -> Decimal | None:
+    """The amount that the text asks for. None if it is unreadable, a saving or a fee."""
+    with suppress(UnreadableError):
+        parts = FIGURE.split(text)
+        if len(parts) != 2 or not signals_of_label(*parts)["side_label"]:
+            return price_in(text, None).amount
+    return None
 
 
-def is_former_amount(before: str) -> bool:
-    return _FORMER.search(_without_sign(before[-40:])[0]) is not None
+def undercuts(size: Decimal, former: Decimal) -> bool:
+    """Whether an amount could be a reduction of another. Under a tenth of it, it is a fee."""
+    return former / 10 < size < former
 
 
-def is_extra_amount(before: str, after: str) -> bool:
-    """A saving, a fee or a unit price."""
+def signals_of_label(before: str, after: str) -> dict[str, bool]:
+    """What the words on either side of a figure say of it."""
     before, after = _without_sign(before[-40:], after[:30])
-    return bool(_EXTRA_BEFORE.search(before) or _EXTRA_AFTER.match(after))
+    return {
+        "called_former": bool(_FORMER.search(before)),
+        "called_list_price": bool(_LISTED.search(before)),
+        "side_label": bool(_EXTRA_BEFORE.search(before) or _EXTRA_AFTER.match(after)),
+    }
+
+
+@lru_cache(maxsize=4096)
+def is_amount(text: str) -> bool:
+    """Whether it is short, and has a figure with a currency beside it."""
+    return len(text) <= LONGEST_AMOUNT and has_amount(text)
+
+
+def has_amount(text: str) -> bool:
+    return any(
+        has_currency(f"{text[: m.start()][-5:]} {text[m.end() :][:7]}")
+        for m in FIGURE.finditer(text)
+    )
+
+
+@lru_cache(maxsize=4096)
+def whole(text: str) -> str:
+    """The text with the parts of its amount joined, where that is beyond doubt."""
+    with suppress(UnreadableError):
+        text = joined(text)
+    return with_euro_as_mark(text)
 
 
 def is_bare(text: str) -> bool:
@@ -128,27 +173,39 @@ def joined(text: str) -> str:
     return text
 
 
-def _without_other_amounts(text: str) -> str:
-    figures = list(_FIGURE.finditer(text))
-    if len(figures) < 2:
-        return text
+def phrases_of(text: str) -> list[Phrase]:
+    """Each amount of the text, judged by the words around it."""
+    figures = list(FIGURE.finditer(text))
     ends = [0, *(figure.end() for figure in figures)]
     starts = [*(figure.start() for figure in figures[1:]), len(text)]
     amounts = [
-        (figure, text[end : figure.start()], text[figure.end() : start])
+        (figure, text[end : figure.start()])
         for figure, end, start in zip(figures, ends, starts, strict=False)
         if has_currency(text[end : figure.start()][-6:] + " " + text[figure.end() : start][:6])
         or not has_currency(text)
     ]
-    reduced = [one for one, before, _ in amounts[1:] if _REDUCED.search(_without_sign(before)[0])]
-    others = [
-        figure
-        for figure, before, _ in amounts
-        if (figure not in reduced if reduced else is_side_amount(before, text[figure.end() :]))
-    ]
-    if len(others) == len(amounts):
+    reduced = [one for one, before in amounts[1:] if _REDUCED.search(_without_sign(before)[0])]
+    phrases, start = [], 0
+    for figure, before in amounts:
+        after = text[figure.end() :]
+        signals = signals_of_label(before, after)
+        if reduced:
+            signals = {} if figure in reduced else signals | {"called_former": True}
+        # A phrase ends after its sign, if that follows the figure, and after words such as "off".
+        rest = after if has_currency(text[start : figure.start()]) else _without_sign("", after)[1]
+        end = len(text) - len(rest) + (said.end() if (said := _EXTRA_AFTER.match(rest)) else 0)
+        end = len(text) if figure is amounts[-1][0] else end
+        phrases.append(Phrase(text[start:end].strip(), figure, Verdict.of(Scope.FIELD, signals)))
+        start = end
+    return phrases
+
+
+def _without_other_amounts(text: str) -> str:
+    if len(FIGURE.findall(text)) < 2:
         return text
-    for figure in reversed(others):
+    phrases = phrases_of(text)
+    best = max((phrase.verdict.score for phrase in phrases), default=0)
+    for figure in reversed([phrase.figure for phrase in phrases if phrase.verdict.score < best]):
         text = f"{text[: figure.start()]} {text[figure.end() :]}"
     return text
 

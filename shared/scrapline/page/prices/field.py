@@ -1,0 +1,127 @@
+"""The field scope: the price to pay, in or beside what a money field's selector matched.
+
+It works on the parser's nodes, so that a listing of thousands needs no outline.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from scrapline.page.documents import visible
+from scrapline.page.documents.document import Node
+from scrapline.page.documents.html import HtmlNode
+from scrapline.page.prices.markup import signals_of_hint, signals_of_markup
+from scrapline.page.values.prices import is_bare, signals_of_label, size_in, undercuts
+from scrapline.page.weights import Scope, Verdict
+from scrapline.page.words import FIGURE, words_of
+
+_RIVALS, _LEVELS, _BOX = 3, 3, 200  # other matches, ancestors, and characters around them both
+
+
+def price_value(node: Node) -> Any:
+    """What a money field converts."""
+    if isinstance(node, HtmlNode):
+        return visible.element_text(node.element, amount_text)
+    return node.value()
+
+
+def amount_text(node: LexborNode) -> str:
+    """Its text, without the elements in it that hold a former price."""
+    if node.first_child == node.last_child and node.child and node.child.is_text_node:
+        return visible.text_of(node)
+    listed = []
+
+    def is_left_out(inner: LexborNode) -> bool:
+        signals = signals_of_markup(inner)
+        if not (any(signals.values()) and FIGURE.search(inner.text())):
+            return False
+        if Verdict.of(Scope.FIELD, signals).is_former:
+            return True
+        listed.append(inner)
+        return False
+
+    text = visible.price_text_of(node, is_left_out)
+    if listed:
+        rest = visible.price_text_of(node, lambda inner: is_left_out(inner) or inner in listed)
+        text = rest if _is_lower(rest, visible.price_text_of(listed[0])) else text
+    return visible.with_cents_apart(node, text)
+
+
+@lru_cache(maxsize=256)
+def names_former_price(selector: str) -> bool:
+    """Whether the user asks for a former price on purpose, as with `del` or `.price-old`."""
+    return any(
+        name in ("del", "s") or any(signals_of_hint(words_of(name)).values())
+        for name in re.findall(r"[\w-]+", re.sub(r":not\([^)]*\)|[\w-]*\bno-[\w-]+", "", selector))
+    )
+
+
+def price_in_force(node: Node, matches: Sequence[Node]) -> Node:
+    """The node itself, unless it holds a former price and the present one stands near it."""
+    if not isinstance(node, HtmlNode):
+        return node
+    own = node.element
+    present = _present_sibling(own)
+    if present is None and len(matches) > 1 and _verdict(own).score < 0:
+        rivals = (m.element for m in matches[: _RIVALS + 1] if isinstance(m, HtmlNode))
+        present = next((rival for rival in rivals if _replaces(rival, own)), None)
+    return HtmlNode(node.document, present) if present else node
+
+
+def is_former_price(node: LexborNode) -> bool:
+    signals = signals_of_markup(node)
+    return any(signals.values()) and Verdict.of(Scope.FIELD, signals).is_former
+
+
+def _present_sibling(node: LexborNode) -> LexborNode | None:
+    former = next(filter(is_former_price, islice(visible.lineage(node), 2)), None)
+    siblings = list(islice(former.parent.iter(), 20)) if former and former.parent else []
+    if former is None or former not in siblings:
+        return None
+    position = siblings.index(former)
+    for other in (*siblings[position + 1 : position + 2], *siblings[position - 1 : position]):
+        text = visible.text_of(other)
+        is_an_amount = len(FIGURE.findall(text)) == 1 and is_bare(text) and not set(text) & {*"%+-"}
+        if is_an_amount and not (visible.is_hidden(other) or is_former_price(other)):
+            return other
+    return None
+
+
+def _verdict(node: LexborNode) -> Verdict:
+    """By its own markup, that of a parent around it alone, and the words that touch its amount."""
+    outer = [n for n in islice(visible.lineage(node), 2) if _figures(n) == _figures(node)]
+    sentence = amount_text(outer[-1])
+    if len(FIGURE.findall(sentence)) != 1:
+        return Verdict.of(Scope.FIELD, {})
+    before, after = FIGURE.split(sentence)
+    if is_bare(sentence) and not FIGURE.search(label := visible.text_before(outer[-1])):
+        before = f"{label} {before}"
+    found = (signals_of_label(before, after), *map(signals_of_markup, outer))
+    return Verdict.of(Scope.FIELD, {name: True for one in found for name in one if one[name]})
+
+
+def _replaces(rival: LexborNode, former: LexborNode) -> bool:
+    """The two must share a small box, or the rival could be another product's price."""
+    boxes = islice(visible.lineage(former), 1, _LEVELS + 1)
+    box = next((box for box in boxes if box in islice(visible.lineage(rival), _LEVELS + 1)), None)
+    if box is None or rival == former or _verdict(rival).score < 0:
+        return False
+    between = (n for n in visible.lineage(rival) if n not in visible.lineage(box))
+    if any(n.tag == "a" or n.css_first("a[href], img") for n in between):
+        return False
+    if rival.parent != former.parent and len(visible.text_of(box)) > _BOX:
+        return False
+    return _verdict(former).has("side_label") or _is_lower(amount_text(rival), amount_text(former))
+
+
+def _figures(node: LexborNode) -> list[str]:
+    return FIGURE.findall(visible.text_of(node))
+
+
+def _is_lower(text: str, than: str) -> bool:
+    size, other = size_in(text), size_in(than)
+    return bool(size and other and undercuts(size, other))
