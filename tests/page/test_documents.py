@@ -164,6 +164,20 @@ def test_a_table_in_another_alphabet(read):
     assert first == {"Название": "Чай зелёный с жасмином", "Цена": "5"}
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding", "media"),
+    [
+        ("Café", "cp1252", "text/csv"),
+        ("緑茶とコーヒーです", "cp932", "text/csv"),
+        ("Żółta łódź", "cp1250", "text/csv; charset=windows-1250"),
+        ("Żółta łódź", "utf-8", "text/csv; charset=windows-1250"),
+    ],
+)
+def test_a_saved_files_encoding(read, name, encoding, media):
+    (item,) = read(f"name,n\n{name},5\n".encode(encoding), "items: $[*]", media).items
+    assert item["name"] == name
+
+
 def test_columns_without_a_name_of_their_own_are_kept(read):
     assert read("a,a,\n1,2,3\n", "items: $[*]", "text/csv").items == [
         {"a": "1", "a 2": "2", "column 3": "3"}
@@ -278,7 +292,7 @@ try: runpy.run_module("scrapline", run_name="__main__")
 except SystemExit: print(*sys.modules)"""
     printed = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "scrapline.extract.scrape" in printed
-    libraries = {"pypdfium2", "python_calamine", "publicsuffixlist", "charset_normalizer"}
+    libraries = {"pypdfium2", "python_calamine", "publicsuffixlist", "chardet", "icalendar"}
     assert libraries.isdisjoint(printed)
     assert "cryptography" not in printed
 

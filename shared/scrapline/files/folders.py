@@ -8,7 +8,8 @@ from pathlib import Path
 
 from scrapline.domain import limits
 from scrapline.domain.errors import InvalidScrapError, suggest
-from scrapline.files.tree import Line, decode
+from scrapline.files.tree import Line
+from scrapline.page.documents.charsets import decode_saved_file
 
 SUFFIXES = (".yaml", ".yml", ".json")
 DEFAULTS = ("defaults.yaml", "defaults.yml")
@@ -32,7 +33,7 @@ def read_file(path: Path) -> str:
         raise Line(str(path)).error(
             f"It is over the limit of {limits.FILE_BYTES // limits.MB} MB. Split it."
         )
-    text = decode(content)
+    text = decode_saved_file(content)
     if not text.strip("\ufeff\0\x1a \t\r\n"):
         raise Line(str(path)).error(
             "It is empty, so there is no scrap here. Restore what it held, or delete it."

@@ -30,7 +30,7 @@ def read_sheet(path: Path) -> list[Item]:
         if body.startswith(WORKBOOKS):
             rows = as_cells(workbook_rows(body, Deadline(limits.DOCUMENT_SECONDS)))
         else:
-            rows = rows_of_text(decode_saved_file(body, "text/csv"), "csv") or []
+            rows = rows_of_text(decode_saved_file(body), "csv") or []
     except ScrapeError as error:
         raise BadInputError(f"{path.name}: {error}") from None
     if not rows:

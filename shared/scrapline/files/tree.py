@@ -4,7 +4,6 @@ Every scalar stays text until a key asks for something else, so `NO`, `0123` and
 never turned into a bool, a number or a time.
 """
 
-import codecs
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -21,10 +20,6 @@ from scrapline.files.advice import advise
 
 KeyPath = tuple[str | int, ...]
 
-_BOMS = (
-    *((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF32_BE, "utf-32")),
-    *((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")),
-)
 _HOLDS_SELECTORS = keys_with(Trait.SELECTORS)
 
 
@@ -60,16 +55,6 @@ class Tree:
         return next(
             self.places[path[:n]] for n in range(len(path), -1, -1) if path[:n] in self.places
         )
-
-
-def decode(content: bytes) -> str:
-    encoding = next((name for mark, name in _BOMS if content.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and b"\0" in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError:
-        return content.removeprefix(codecs.BOM_UTF8).decode("windows-1252", "replace")
 
 
 def read_trees(text: str, file: str) -> list[Tree]:

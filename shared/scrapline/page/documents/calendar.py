@@ -1,62 +1,47 @@
-"""An iCalendar file as a list of rows, one for each event.
+"""An iCalendar file as a list of rows, one for each event."""
 
-The icalendar library is not used: it fails on time zones as WordPress writes them, and keeps
-one file's zones for the next.
-"""
+from datetime import date
+from typing import Any
 
-import re
-from contextlib import suppress
-from datetime import UTC, datetime
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+import icalendar
 
-from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item
 
 # DTSTAMP is left out: it is the time of the request.
-_TEXTS = {"UID": "uid", "SUMMARY": "title", "LOCATION": "location", "URL": "link"}
-_TEXTS |= {"STATUS": "status", "DESCRIPTION": "description", "RRULE": "repeats"}
-_TIMES = {"DTSTART": "start", "DTEND": "end", "RECURRENCE-ID": "occurrence"}
-_ORDER = "uid title start end location link status description repeats occurrence".split()
-_LINE = re.compile(r'([\w-]+)((?:;(?:[^":;]|"[^"]*")*+)*+):(.*)')
+_PROPERTIES = {"uid": "UID", "title": "SUMMARY", "start": "DTSTART", "end": "DTEND"}
+_PROPERTIES |= {"location": "LOCATION", "link": "URL", "status": "STATUS"}
+_PROPERTIES |= {"description": "DESCRIPTION", "repeats": "RRULE", "skips": "EXDATE"}
+_PROPERTIES |= {"occurrence": "RECURRENCE-ID"}
+_END = "END:VCALENDAR"
 
 
 def events_of(text: str) -> list[Item]:
-    events: list[Item] = []
-    inside: list[str] = []
-    for line in re.split(r"\r\n|[\r\n]", re.sub(r"(\r\n|[\r\n])[ \t]", "", text)):
-        if not (found := _LINE.fullmatch(line.strip())):
-            continue
-        name, parameters, value = found[1].upper(), found[2], found[3]
-        if name == "BEGIN":
-            inside.append(value.upper())
-            if inside[-1] == "VEVENT":
-                events.append(dict.fromkeys(_ORDER))
-        elif name == "END":
-            del inside[-1:]
-        elif inside[-1:] == ["VEVENT"] and name in _TIMES:
-            events[-1][_TIMES[name]] = _moment(value, parameters)
-        elif inside[-1:] == ["VEVENT"] and name in _TEXTS:
-            events[-1][_TEXTS[name]] = _unescaped(value) or None
-    if inside:
+    # Some servers add a notice after the end.
+    whole, end, rest = text.rpartition(_END)
+    if not end or "BEGIN:" in rest:
         raise ScrapeError(ErrorCode.BAD_RESPONSE, "The calendar is cut short: it has no end.")
-    return events
-
-
-def _unescaped(value: str) -> str:
-    return re.sub(r"\\(.)", lambda found: "\n" if found[1] in "nN" else found[1], value).strip()
-
-
-def _moment(value: str, parameters: str) -> str:
-    """As ISO 8601, with an offset if its zone has a standard name."""
+    # This also forgets the zones that an earlier file defined.
+    icalendar.use_zoneinfo()  # type: ignore[no-untyped-call]
     try:
-        moment = datetime.fromisoformat(value.removesuffix("Z"))
-    except ValueError:
-        return value
-    if "T" not in value:
-        return moment.date().isoformat()
-    if value.endswith("Z"):
-        moment = moment.replace(tzinfo=UTC)
-    elif zone := re.search(r'TZID="?([\w/+-]+)', parameters):
-        with suppress(ZoneInfoNotFoundError, ValueError, OSError):
-            moment = moment.replace(tzinfo=ZoneInfo(zone[1]))
-    return moment.isoformat()
+        calendars = icalendar.Calendar.from_ical((whole + end).encode(errors="replace"), True)
+        return [
+            {name: _written(event.get(key, "")) or None for name, key in _PROPERTIES.items()}
+            for calendar in calendars
+            for event in calendar.walk("VEVENT")
+        ]
+    except Exception as error:  # On a damaged file, icalendar raises errors of many types.
+        problem = f"The calendar is damaged: {quoted(str(error), 120)}."
+        raise ScrapeError(ErrorCode.BAD_RESPONSE, problem) from None
+
+
+def _written(value: Any) -> str:
+    """Times are in ISO 8601. The values of a property that has several are joined by commas."""
+    if isinstance(value, str):
+        return str(value).strip()
+    if isinstance(value, list | icalendar.vDDDLists):
+        return ", ".join(map(_written, value if isinstance(value, list) else value.dts))
+    if isinstance(moment := getattr(value, "dt", None), date):
+        return moment.isoformat()
+    written = value.to_ical()
+    return written.decode() if isinstance(written, bytes) else str(written)

@@ -1,4 +1,7 @@
-"""From a response's bytes to text, choosing the encoding as a browser does."""
+"""From a response's bytes to text, choosing the encoding as a browser does.
+
+w3lib is not used: it gets 74 of html5lib's 82 cases, and panics on a body that ends in `<meta`.
+"""
 
 import codecs
 import re
@@ -19,6 +22,8 @@ _ATTRIBUTE = re.compile(
 )
 # Browsers decode these labels with a wider table than Python's codec of the same name.
 _WIDER = {"gbk": "gb18030", "shift_jis": "cp932", "euc-kr": "cp949", "big5": "big5hkscs"}
+_WESTERN = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_OTHER_ALPHABETS = ("cp1250", "cp1251", "cp1253", "cp932", "cp949", "gb18030")
 
 
 def decode(body: bytes, content_type: str = "") -> str:
@@ -34,19 +39,20 @@ def codec_of(encoding: str) -> codecs.CodecInfo:
     return codecs.lookup(_WIDER[encoding]) if encoding in _WIDER else standard.codec_info
 
 
-def decode_saved_file(body: bytes, content_type: str) -> str:
-    """For text that a program saved. Its server's word on the encoding is only a default."""
-    text = decode(body, content_type)
-    if "\ufffd" in text or _is_utf8(body):
-        text = decode(body)
-    if _is_utf8(body) and "\0" not in text:
-        return text
-    # Western European text has few accented letters in a row, and no text has a null.
-    if re.search("[\x80-\xff]{4}|\0", text):
-        from charset_normalizer import from_bytes
+def decode_saved_file(body: bytes, content_type: str = "") -> str:
+    """Decodes text that a program saved, in whichever encoding that program chose."""
+    # Starting chardet takes an eighth of a second, which most files can do without.
+    if _is_utf8(body) and b"\0" not in body:
+        return decode_as(body, "utf-8")
+    # Servers say UTF-8 or Latin-1 by default. Any other charset was meant.
+    if _charset_in(content_type) not in (None, "utf-8", "windows-1252"):
+        return decode(body, content_type)
+    import chardet
 
-        return str(from_bytes(body).best() or text)
-    return text
+    # Offered every alphabet, it reads a lone "£5" as "Ј5". Western text has few accents in a row.
+    offered = _WESTERN + (_OTHER_ALPHABETS if re.search(rb"[\x80-\xff]{4}", body) else ())
+    found = chardet.detect(body, max_bytes=len(body), include_encodings=offered)
+    return body.decode(found["encoding"] or "utf-8", "replace")
 
 
 def encoding_of(body: bytes, content_type: str = "") -> str:

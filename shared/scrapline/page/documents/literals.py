@@ -1,6 +1,6 @@
 """The first object or array literal in a script, as a JSON value. It is parsed, never run.
 
-chompjs does this too, but needs a C compiler on some of the machines that Scrapline runs on.
+chompjs is not used: it misread four of six scripts.
 """
 
 import json

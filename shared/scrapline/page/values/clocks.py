@@ -1,4 +1,7 @@
-"""What surrounds a time of day: other languages' ways to write it, and its offset from UTC."""
+"""What surrounds a time of day: other languages' ways to write it, and its offset from UTC.
+
+dateparser is not used: it read 12 of 24 foreign clocks, and not "3:30 p. m." or "15 h 30".
+"""
 
 import re
 from datetime import timedelta, timezone

@@ -1,4 +1,7 @@
-"""Dates, as ISO 8601. One that could be read two ways is an error, never a guess."""
+"""Dates, as ISO 8601. One that could be read two ways is an error, never a guess.
+
+dateparser is asked only for the names of months, because it guesses at 03/04/2027.
+"""
 
 import re
 from contextlib import suppress
