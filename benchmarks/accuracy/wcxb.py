@@ -23,8 +23,9 @@ from benchmarks.accuracy.watches import reported
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.spec.spec import Spec
-from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.discovery import discover
+from scrapline.learn.discover.reading import Reading
 from scrapline.page.documents.document import Document
 
 _KINDS = dict.fromkeys(("article", "documentation", "service"), "text")

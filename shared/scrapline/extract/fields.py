@@ -9,7 +9,8 @@ from scrapline.domain.items import Item, as_text
 from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
 from scrapline.page.documents.document import Document, Node, no_match
-from scrapline.page.documents.selectors import Selector, parse_selector
+from scrapline.page.documents.queries import Selector
+from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.prices.field import names_former_price, price_in_force, price_value
 from scrapline.page.values.convert import convert
 from scrapline.page.values.numbers import AmbiguousError, UnreadableError

@@ -16,7 +16,7 @@ from scrapline.fetch.http import HttpSource
 from scrapline.fetch.net.address import Target
 from scrapline.fetch.source import PageRequest, Progress, Source
 from scrapline.fetch.visit import Visit
-from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.discovery import Discovery, discover
 from scrapline.learn.discover.groups import Group
@@ -29,6 +29,7 @@ from scrapline.learn.discover.pagination import (
     page_count,
     target_of,
 )
+from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.rows import rows_of
 from scrapline.learn.discover.shells import awaits_scripts
 from scrapline.learn.teach import teach

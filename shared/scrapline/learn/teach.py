@@ -11,13 +11,14 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.hints import Kind
 from scrapline.domain.money import Money
 from scrapline.domain.sameness import essence
-from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Column, Keys, field_of
 from scrapline.learn.discover.discovery import Discovery, described
 from scrapline.learn.discover.evidence import share, weighed
 from scrapline.learn.discover.groups import Group, groups_of
 from scrapline.learn.discover.html_columns import columns_of_page
 from scrapline.learn.discover.listings import by_part, keyed_reading, strength
+from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.records import lists_in_data, values_in_data
 from scrapline.learn.discover.roles import date_field, link_columns, title_score
 from scrapline.learn.discover.row_prices import likelihood, price_columns

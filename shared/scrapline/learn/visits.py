@@ -11,7 +11,7 @@ from scrapline.extract.scrape import Scrape
 from scrapline.fetch.source import PageRequest
 from scrapline.fetch.visit import Visit
 from scrapline.learn.discover.discovery import Discovery
-from scrapline.learn.discover.explorer import Explorer, progress_of_any_page
+from scrapline.learn.explorer import Explorer, progress_of_any_page
 
 
 def explore(job: Job, hints: Hints) -> tuple[Scraped, Discovery | None]:

@@ -18,7 +18,8 @@ from scrapline.fetch.net.address import Target
 from scrapline.fetch.redirects import target_of
 from scrapline.fetch.visit import Visit
 from scrapline.page.documents.html import HtmlDocument
-from scrapline.page.documents.selectors import for_playwright, parse_selector
+from scrapline.page.documents.queries import for_playwright
+from scrapline.page.documents.selectors import parse_selector
 
 _OPTIONAL_SECONDS = 2
 _REQUIRED_SECONDS = 15

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from scrapline.domain.deadline import Deadline
-from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.evidence import share, weighed
 from scrapline.learn.discover.groups import Group
+from scrapline.learn.discover.reading import Reading
 from scrapline.learn.inducer import selector_for_all, selector_for_one
 from scrapline.learn.names import steps_of
 from scrapline.page.documents import visible

@@ -8,10 +8,11 @@ from typing import Any
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.items import Item, comparable
-from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys, field_of
 from scrapline.learn.discover.evidence import weighed
 from scrapline.learn.discover.listings import keyed_reading
+from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.records import lists_in_data
 from scrapline.learn.discover.roles import card_fields
 from scrapline.learn.discover.rows import Rows

@@ -7,12 +7,13 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.hints import Kind
 from scrapline.domain.items import name_of, show
 from scrapline.domain.plurals import count
-from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.articles import article
 from scrapline.learn.discover.data_readings import data_listings, embedded_listings
 from scrapline.learn.discover.groups import groups_of
 from scrapline.learn.discover.listings import listings
 from scrapline.learn.discover.products import product, variants
+from scrapline.learn.discover.reading import Reading
 from scrapline.page.documents.document import Document
 from scrapline.page.outline import outline_of
 

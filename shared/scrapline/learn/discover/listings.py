@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.money import Money
-from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.evidence import share, weighed
 from scrapline.learn.discover.groups import Group
+from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.roles import card_fields, key_of, title_column
 from scrapline.learn.discover.rows import Rows, rows_of
 from scrapline.learn.discover.table_fields import is_table, table_fields

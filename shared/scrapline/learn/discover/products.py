@@ -4,9 +4,10 @@ from scrapline.domain.deadline import Deadline
 from scrapline.domain.money import Money
 from scrapline.extract.page import Page
 from scrapline.extract.product import Product, find_product
-from scrapline.learn.candidate import Reading, tried
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.evidence import weighed
+from scrapline.learn.discover.reading import Reading
 from scrapline.page.documents.structured import things
 from scrapline.page.outline import Element, Outline
 

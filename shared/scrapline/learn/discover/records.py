@@ -15,10 +15,10 @@ from scrapline.domain.items import encode
 from scrapline.learn.discover.columns import Column, Value, spread
 from scrapline.learn.discover.rows import Rows
 from scrapline.page.documents.document import Document, Node
-from scrapline.page.documents.embedded import selector_of_script
 from scrapline.page.documents.html import HtmlDocument, PlainDocument
 from scrapline.page.documents.json import JsonDocument, JsonNode
 from scrapline.page.documents.literals import first_literal
+from scrapline.page.documents.scripts import selector_of_script
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.documents.xml import XmlDocument
 from scrapline.page.words import words_of

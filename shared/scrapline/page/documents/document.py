@@ -12,7 +12,7 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item
 from scrapline.domain.snapshots import SERVED_AS
 from scrapline.page.documents.charsets import codec_of
-from scrapline.page.documents.selectors import Selector
+from scrapline.page.documents.queries import Selector
 from scrapline.page.documents.visible import fold
 
 T = TypeVar("T")
@@ -33,10 +33,12 @@ class Node(ABC):
         found = self._select(selector)
         if (then := selector.then) is None:
             return found
-        from scrapline.page.documents.embedded import embedded  # which needs every subclass
-
-        roots = filter(None, (embedded(node, then) for node in found))
+        roots = filter(None, (node.opened(then) for node in found))
         return [match for root in roots for match in root.select(then)]
+
+    def opened(self, then: Selector) -> "Node | None":
+        """The root of its text, as the document in which B of `A >> B` selects."""
+        return then.parse(self.source()) if then.parse else None
 
     @abstractmethod
     def _select(self, selector: Selector) -> list["Node"]:

@@ -17,7 +17,7 @@ from scrapline.page.documents.document import Document, Node, TextNode
 from scrapline.page.documents.grids import Grids
 from scrapline.page.documents.json import JsonNode
 from scrapline.page.documents.nearest import nearest_elements
-from scrapline.page.documents.selectors import SCOPE, Selector, contained_texts, for_lexbor
+from scrapline.page.documents.queries import SCOPE, Selector, contained_texts, for_lexbor
 
 if TYPE_CHECKING:
     from scrapline.page.documents.xpath import Mirror
@@ -111,9 +111,7 @@ class HtmlNode(Node):
     def nearest(self, selector: Selector) -> str:
         within = self.document.tree.body if self._is_root else self.element
         if selector.then and (outer := self._select(selector)):
-            from scrapline.page.documents.embedded import embedded
-
-            if root := embedded(outer[0], selector.then):
+            if root := outer[0].opened(selector.then):
                 return root.nearest(selector.then)
             return " What stands before >> was found, but holds no JSON."
         return nearest_elements(within, selector) if within else ""
@@ -126,9 +124,9 @@ class HtmlNode(Node):
         try:
             return self.document.data
         except ScrapeError as error:
-            from scrapline.page.documents.embedded import where_json_is
+            from scrapline.page.documents.scripts import where_json_is
 
-            if advice := where_json_is(self.document, selector):
+            if advice := where_json_is(self.document.tree, selector):
                 raise error.reworded(f"The response is HTML, not JSON. {advice}") from None
             raise
 

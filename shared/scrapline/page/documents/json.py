@@ -12,7 +12,7 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, as_text
 from scrapline.page.documents import structured
 from scrapline.page.documents.document import Document, Node
-from scrapline.page.documents.selectors import Selector
+from scrapline.page.documents.queries import Selector
 from scrapline.page.documents.table import Cell, as_cells
 from scrapline.page.documents.visible import fold
 

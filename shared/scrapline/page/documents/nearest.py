@@ -8,7 +8,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from scrapline.domain.errors import quoted
-from scrapline.page.documents.selectors import Selector
+from scrapline.page.documents.queries import Selector
 from scrapline.page.documents.visible import text_of
 
 PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]{0,60}")

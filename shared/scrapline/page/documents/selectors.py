@@ -1,45 +1,21 @@
 """The four kinds of selector, told apart and checked. Nothing here touches a page."""
 
-import json
 import re
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
-from typing import Literal
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from scrapline.domain.errors import BadInputError, quoted
-from scrapline.domain.hashes import fingerprint
 from scrapline.domain.spec.selectors import links_of
+from scrapline.page.documents.queries import NOT_XML, Selector, for_lexbor
 
-SCOPE = "data-scrapline-scope"  # marks the item, since lexbor has no :scope
 _ATTRIBUTE = re.compile(r"(?:^|(?<=[^\\]))\s?@([^\s@\"'\]\[)(=]+)$")
 _COLUMN = re.compile(r":nth-col\(([1-9][0-9]{0,2})\)(\s+|$)")
 _SCRAPY = re.compile(r"::(?:text|attr\(['\"]?([^)'\"]+)['\"]?\))$")
-_OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
-_CONTAINS = re.compile(
-    r""":contains\(\s*(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()]+)"""
-    r"(?P<any_case> i)?\s*\)"
-)
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})|.)")
-NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LONGEST, _MOST_ARROWS = 2000, 10
-
-
-@dataclass(frozen=True, slots=True)
-class Selector:
-    text: str
-    kind: Literal["css", "xpath", "ld", "json"]
-    query: str  # empty for the item itself
-    attribute: str | None = None
-    column: int | None = None  # N of `:nth-col(N)`: the query looks in that cell of the row
-    then: "Selector | None" = None  # B of `A >> B`, which selects in the text of each match
-
-    @property
-    def last(self) -> "Selector":
-        """The one that picks the values."""
-        return self.then.last if self.then else self
 
 
 @lru_cache(maxsize=1024)
@@ -51,7 +27,11 @@ def parse_selector(text: str) -> Selector:
         return _parse_link(text)
     if not (first and all(rest)) or len(rest) > _MOST_ARROWS:
         raise _refusal(text, "Put a selector on each side of >>, as in script#data >> $.price.")
-    return replace(_parse_link(first), text=text, then=parse_selector(" >> ".join(rest)))
+    from scrapline.page.documents import embedded  # slow to import, and few selectors need it
+
+    then = parse_selector(" >> ".join(rest))
+    parse = embedded.as_data if then.kind in ("json", "ld") else embedded.as_markup
+    return replace(_parse_link(first), text=text, then=replace(then, parse=parse))
 
 
 def _parse_link(text: str) -> Selector:
@@ -90,42 +70,8 @@ def _parse_link(text: str) -> Selector:
     return Selector(text, "css", css, name, number)
 
 
-@lru_cache(maxsize=1024)
-def for_lexbor(css: str) -> str:
-    css = re.sub(r"^\s*(?=[>+~])", ":scope ", css)
-    css = _CONTAINS.sub(lambda found: f"[{_mark(found)}]", css)
-    return re.sub(rf":scope\b{_OUTSIDE_QUOTES}", f"[{SCOPE}]", css)
-
-
-@lru_cache(maxsize=1024)
-def contained_texts(css: str) -> dict[str, re.Pattern[str]]:
-    """For each `:contains()`, the attribute that `for_lexbor` puts in its place, and its text."""
-    return {
-        _mark(found): re.compile(
-            r"\s+".join(map(re.escape, _unquoted(found).split())), re.I if found["any_case"] else 0
-        )
-        for found in _CONTAINS.finditer(css)
-    }
-
-
-def for_playwright(css: str) -> str:
-    def has_text(found: re.Match[str]) -> str:
-        return f":has-text({json.dumps(_unquoted(found), ensure_ascii=False)})"
-
-    return _CONTAINS.sub(has_text, css)
-
-
 def _unescaped(escape: re.Match[str]) -> str:
     return chr(min(int(escape[1], 16), sys.maxunicode)) if escape[1] else escape[0]
-
-
-def _mark(found: re.Match[str]) -> str:
-    return f"data-scrapline-{fingerprint(found[0])}"
-
-
-def _unquoted(found: re.Match[str]) -> str:
-    text = found["text"]
-    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[0] in "'\"" else text
 
 
 def _css_advice(css: str) -> str:

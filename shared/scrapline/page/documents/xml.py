@@ -12,7 +12,7 @@ from scrapline.page.documents import xpath
 from scrapline.page.documents.document import Document, Node, TextNode
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.documents.json import JsonNode
-from scrapline.page.documents.selectors import NOT_XML, Selector
+from scrapline.page.documents.queries import NOT_XML, Selector
 from scrapline.page.documents.visible import fold, unescape
 from scrapline.page.documents.xpath import Element
 

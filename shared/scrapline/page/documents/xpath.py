@@ -8,7 +8,7 @@ from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
-from scrapline.page.documents.selectors import NOT_XML
+from scrapline.page.documents.queries import NOT_XML
 
 Element = etree._Element
 
