@@ -117,7 +117,9 @@ def test_a_class_that_names_the_former_price(read, name, shown):
 
 
 @in_every_scope
-@pytest.mark.parametrize("before", ["MRP: ", "Regular price ", "<u>Compare</u>", "<u>Previous</u>"])
+@pytest.mark.parametrize(
+    "before", ["MRP: ", "Regular price ", "<u>Compare</u>", "<u>Previous</u>", "<u>€80 RRP</u>"]
+)
 def test_words_before_the_only_price(read, before):
     assert read(f"<p>{before}<b class=price>€50.00</b></p>") == "50.00"
 
@@ -130,6 +132,10 @@ def test_a_field_reads_the_former_price_that_its_selector_names(selector):
 def test_a_field_does_not_go_on_to_another_products_price():
     other = "<div><a href=/jug>Small jug</a><b class=price>€20.00</b></div>"
     assert as_field(f"<p class=price>MRP: €80.00</p>{other}") == "80.00"
+
+
+def test_a_field_keeps_its_first_match_after_a_badge():
+    assert as_field("<p>Free delivery</p><b class=price>€50.00</b><b class=price>€9</b>") == "50.00"
 
 
 def test_a_former_price_alone_is_not_a_products_price():

@@ -6,7 +6,7 @@ It works on the parser's nodes, so that a listing of thousands needs no outline.
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -19,7 +19,7 @@ from scrapline.page.values.prices import is_bare, signals_of_label, size_in, und
 from scrapline.page.weights import Scope, Verdict
 from scrapline.page.words import FIGURE, words_of
 
-_RIVALS, _LEVELS, _BOX = 3, 3, 200  # other matches, ancestors, and characters around them both
+_RIVALS, _LEVELS = 3, 4  # the matches that are looked at, and the ancestors of each
 
 
 def price_value(node: Node) -> Any:
@@ -92,34 +92,22 @@ def _present_sibling(node: LexborNode) -> LexborNode | None:
 
 
 def _verdict(node: LexborNode) -> Verdict:
-    """By its own markup, that of a parent around it alone, and the words that touch its amount."""
-    outer = [n for n in islice(visible.lineage(node), 2) if _figures(n) == _figures(node)]
-    sentence = amount_text(outer[-1])
-    if len(FIGURE.findall(sentence)) != 1:
+    """Judges it by its own markup and its parent's, and by the words before its amount."""
+    if len(sides := FIGURE.split(amount_text(node))) != 2:
         return Verdict.of(Scope.FIELD, {})
-    before, after = FIGURE.split(sentence)
-    if is_bare(sentence) and not FIGURE.search(label := visible.text_before(outer[-1])):
-        before = f"{label} {before}"
-    found = (signals_of_label(before, after), *map(signals_of_markup, outer))
+    near = list(islice(visible.lineage(node), 2))
+    label = next(filter(None, map(visible.text_before, near)), "")
+    found = (signals_of_label(*sides, label), *map(signals_of_markup, near))
     return Verdict.of(Scope.FIELD, {name: True for one in found for name in one if one[name]})
 
 
 def _replaces(rival: LexborNode, former: LexborNode) -> bool:
-    """The two must share a small box, or the rival could be another product's price."""
-    boxes = islice(visible.lineage(former), 1, _LEVELS + 1)
-    box = next((box for box in boxes if box in islice(visible.lineage(rival), _LEVELS + 1)), None)
-    if box is None or rival == former or _verdict(rival).score < 0:
-        return False
-    between = (n for n in visible.lineage(rival) if n not in visible.lineage(box))
-    if any(n.tag == "a" or n.css_first("a[href], img") for n in between):
-        return False
-    if rival.parent != former.parent and len(visible.text_of(box)) > _BOX:
+    """The two must stand close with no link between, or the rival could be another product's."""
+    around = list(islice(visible.lineage(former), _LEVELS))
+    own = list(takewhile(lambda node: node not in around, visible.lineage(rival)))
+    if not 0 < len(own) < _LEVELS or own[-1].css_first("a[href], img") or _verdict(rival).score < 0:
         return False
     return _verdict(former).has("side_label") or _is_lower(amount_text(rival), amount_text(former))
-
-
-def _figures(node: LexborNode) -> list[str]:
-    return FIGURE.findall(visible.text_of(node))
 
 
 def _is_lower(text: str, than: str) -> bool:

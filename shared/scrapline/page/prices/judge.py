@@ -72,10 +72,8 @@ def judge(scope: Scope, text: str, around: Sequence[Element], hint: str = "") ->
     # A box holds the labels of all its amounts, so they say nothing of it.
     said = "" if is_box else sentence
     before, after = (*FIGURE.split(said), "")[:2]
-    called, labelled = _called(own_hints), signals_of_label(before, after)
-    label = own[0].text_before if own and not is_current and is_bare(text) else ""
-    if label and not (is_box or FIGURE.search(label) or any(labelled.values())):
-        labelled = signals_of_label(label, "") | {"side_label": False}
+    label = own[0].text_before if own and said and not is_current else ""
+    called, labelled = _called(own_hints), signals_of_label(before, after, label)
     signals = {
         "named_a_price": any(map(PRICE.search, hints)),
         "marked_up_as_price": any(e.attributes.get("itemprop") == "price" for e in around[:2]),

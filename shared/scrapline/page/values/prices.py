@@ -113,12 +113,15 @@ def undercuts(size: Decimal, former: Decimal) -> bool:
     return former / 10 < size < former
 
 
-def signals_of_label(before: str, after: str) -> dict[str, bool]:
-    """What the words on either side of a figure say of it."""
+@lru_cache(maxsize=4096)
+def signals_of_label(before: str, after: str, label: str = "") -> dict[str, bool]:
+    """What the words on either side of a figure say of it. `label` is the text before those."""
     before, after = _without_sign(before[-40:], after[:30])
+    # A text such as "Free delivery" often stands before a price, so a label cannot make it a fee.
+    called = before if re.search(r"\w", before) or FIGURE.search(label) else label[-40:]
     return {
-        "called_former": bool(_FORMER.search(before)),
-        "called_list_price": bool(_LISTED.search(before)),
+        "called_former": bool(_FORMER.search(called)),
+        "called_list_price": bool(_LISTED.search(called)),
         "side_label": bool(_EXTRA_BEFORE.search(before) or _EXTRA_AFTER.match(after)),
     }
 
