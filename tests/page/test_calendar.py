@@ -9,12 +9,6 @@ def calendar(*lines, before=()):
     return "\r\n".join(["BEGIN:VCALENDAR", *before, *event, "END:VCALENDAR", ""])
 
 
-def zone(name, offset):
-    rule = [f"TZOFFSETFROM:{offset}", f"TZOFFSETTO:{offset}", "DTSTART:20260101T000000"]
-    standard = ["BEGIN:STANDARD", *rule, "END:STANDARD"]
-    return ["BEGIN:VTIMEZONE", f"TZID:{name}", *standard, "END:VTIMEZONE"]
-
-
 @pytest.mark.parametrize(
     ("line", "name", "value"),
     [
@@ -37,12 +31,10 @@ def test_an_events_values(line, name, value):
     assert event[name] == value
 
 
-def test_each_file_has_its_own_zones():
-    files = (
-        calendar("DTSTART;TZID=Own:20270304T100000", before=zone("Own", o))
-        for o in ("+0200", "+0500")
-    )
-    assert [events_of(file)[0]["start"][-6:] for file in files] == ["+02:00", "+05:00"]
+def test_two_zones_in_one_definition():
+    zones = ["BEGIN:VTIMEZONE", "TZID:UTC", "TZID:America/Chicago", "END:VTIMEZONE"]
+    (event,) = events_of(calendar("DTSTART;TZID=America/Chicago:20270304T100000", before=zones))
+    assert event["start"] == "2027-03-04T10:00:00-06:00"
 
 
 def test_a_notice_after_the_end_is_left_out():

@@ -1,5 +1,6 @@
 """An iCalendar file as a list of rows, one for each event."""
 
+import re
 from datetime import date
 from typing import Any
 
@@ -14,6 +15,8 @@ _PROPERTIES |= {"location": "LOCATION", "link": "URL", "status": "STATUS"}
 _PROPERTIES |= {"description": "DESCRIPTION", "repeats": "RRULE", "skips": "EXDATE"}
 _PROPERTIES |= {"occurrence": "RECURRENCE-ID"}
 _END = "END:VCALENDAR"
+# Zones are known by their names. icalendar fails on their definitions as WordPress writes them.
+_ZONE = re.compile(r"^BEGIN:VTIMEZONE.*?(?:^END:VTIMEZONE|\Z)", re.M | re.S)
 
 
 def events_of(text: str) -> list[Item]:
@@ -21,10 +24,11 @@ def events_of(text: str) -> list[Item]:
     whole, end, rest = text.rpartition(_END)
     if not end or "BEGIN:" in rest:
         raise ScrapeError(ErrorCode.BAD_RESPONSE, "The calendar is cut short: it has no end.")
-    # This also forgets the zones that an earlier file defined.
     icalendar.use_zoneinfo()  # type: ignore[no-untyped-call]
     try:
-        calendars = icalendar.Calendar.from_ical((whole + end).encode(errors="replace"), True)
+        calendars = icalendar.Calendar.from_ical(
+            _ZONE.sub("", whole + end).encode(errors="replace"), True
+        )
         return [
             {name: _written(event.get(key, "")) or None for name, key in _PROPERTIES.items()}
             for calendar in calendars
