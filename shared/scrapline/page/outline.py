@@ -24,6 +24,7 @@ from scrapline.page.words import (
     OTHERS_HEADING,
     OTHERS_HINT,
     hint_of,
+    word_set,
     words,
 )
 
@@ -46,6 +47,8 @@ _FURNITURE = words(
 _NEVER_CONTENT = words("footer|cookie[a-z]*|consent|modal|popup|drawer|newsletter|nav|menu")
 _BESIDE = words(OTHERS_HINT, OTHER_STORIES_HINT, DISCUSSION_HINT)
 _OTHERS = re.compile(rf"\W*(\d+ )?({OTHERS_HEADING}|{DISCUSSION_HEADING})", re.I)
+_NAMES = 'h1, h2, h3, [itemprop=name], [class*="title" i], [class*="name" i], [id*="title" i]'
+_FITS = 0.4  # well enough to be the heading
 _RARE = 4  # uses of one class on a page
 _MOST_ELEMENTS, _SHAPE_SIZE = 400_000, 60
 
@@ -99,6 +102,10 @@ class Element:
     @property
     def is_link(self) -> bool:
         return self.tag == "a" and leads_away(self.attributes.get("href", ""))
+
+    @property
+    def leads_elsewhere(self) -> bool:
+        return self.is_link or self.tag in ("nav", "footer")
 
     @property
     def text_before(self) -> str:
@@ -197,11 +204,14 @@ class Outline:
     def node_of(self, element: Element) -> HtmlNode:
         return HtmlNode(self.page, element.node)
 
+    @property
+    def title(self) -> str:
+        tag = self.page.tree.css_first('meta[property="og:title"]')
+        return visible.element_text(tag) if tag else self.page.title
+
     @cached_property
     def heading(self) -> Element | None:
-        """The page's own, which a logo is not."""
-        found = [e for e in self.elements if e.tag == "h1" and e.size and not e.is_hidden]
-        return min(found, key=lambda e: (e.is_furniture, e.links > 0), default=None)
+        return heading_named(self, self.title)
 
     def content_between(self, start: int, end: int) -> int:
         """The characters, between two indexes, that are neither hidden nor furniture."""
@@ -319,6 +329,30 @@ def outline_of(document: Document) -> Outline | None:
     if isinstance(document, PlainDocument) or not isinstance(document, HtmlDocument):
         return None
     return Outline.of(document)
+
+
+def heading_named(outline: Outline, wanted: str) -> Element | None:
+    """The element that best fits a name or a title. An h1 needs to fit less, and a logo more."""
+    # A title is the page's name among the shop's name and slogans.
+    parts = [word_set(part) for part in (wanted, *re.split(r" [-–—|:] |\|", wanted)[:2])]
+    lone_h1 = len(outline.page.tree.css("h1")) <= 2
+
+    def fit(node: LexborNode) -> float:
+        own = word_set(text := visible.text_of(node))
+        if not own or len(text) > 250 or (node.tag != "h1" and own.isdisjoint(parts[0])):
+            return 0
+        alike = max(len(own & part) / len(own | part) for part in parts)
+        inside = len(own & parts[0]) / len(own)
+        rank = (0.7 if lone_h1 else 0.2) if node.tag == "h1" else 0.1 * (node.tag == "h2")
+        score = 0.7 * alike + 0.3 * inside + rank
+        if score < _FITS or (element := outline.element_of(node)) is None:
+            return 0
+        return score - 0.3 * any(e.is_concealed or e.leads_elsewhere for e in element.lineage())
+
+    named = (n for n in outline.page.tree.css(_NAMES) if outline.position_of(n) is not None)
+    small = (node for node in islice(named, 1500) if node.tag == "h1" or visible.is_small(node, 12))
+    best = max(small, key=fit, default=None)
+    return outline.element_of(best) if best and fit(best) >= _FITS else None
 
 
 def _unlinked(element: Element) -> int:

@@ -1,13 +1,11 @@
 """The one thing that a page is about: its heading, and which parts of the outline are its own."""
 
 import re
-from itertools import islice, takewhile
+from itertools import takewhile
 
-from selectolax.lexbor import LexborNode
-
-from scrapline.page.documents.visible import element_text, is_small, text_of
-from scrapline.page.outline import Element, Outline, leads_away
-from scrapline.page.words import OTHER_PRODUCTS_HINT, OTHERS_HEADING, OTHERS_HINT, words
+from scrapline.page.documents.visible import text_of
+from scrapline.page.outline import Element, Outline, heading_named, leads_away
+from scrapline.page.words import OTHER_PRODUCTS_HINT, OTHERS_HEADING, OTHERS_HINT, word_set, words
 
 _ELSEWHERE = words(OTHERS_HINT, OTHER_PRODUCTS_HINT, "mini ?cart|footer|navbar|megamenu")
 # These hold other products when they hold links, and otherwise may well hold the main one.
@@ -15,8 +13,6 @@ _SHOWCASE = words(
     "carousel|slider|swiper|slick|tile|card|bundle|nav|navigation|menu|modal|popup|reviews?"
 )
 _OTHERS_HEADING = re.compile(OTHERS_HEADING, re.I)
-_NAMES = 'h1, h2, h3, [itemprop=name], [class*="title" i], [class*="name" i], [id*="title" i]'
-_FITS = 0.4  # well enough to be the heading
 
 
 class Subject:
@@ -24,11 +20,8 @@ class Subject:
 
     def __init__(self, outline: Outline, declared_name: str | None) -> None:
         self.outline, self.texts = outline, outline.texts
-        tree = outline.page.tree
-        tag = tree.css_first('meta[property="og:title"]') or tree.css_first("title")
-        title = element_text(tag) if tag else ""
-        self.heading = heading = _heading_named(outline, declared_name or title)
-        self.name = (heading.text if heading else title) or None
+        heading = heading_named(outline, declared_name) if declared_name else outline.heading
+        self.heading, self.name = heading, (heading.text if heading else outline.title) or None
         self.start = heading.position if heading else None
         self.end = self._next_heading("h2, h3, h4", _OTHERS_HEADING)
         self.next_section = self._next_heading("h2, h3")
@@ -38,7 +31,7 @@ class Subject:
 
     def is_anothers_name(self, name: str) -> bool:
         """Whether the name is not the heading's, and stands among the other products."""
-        own, heading = _word_set(name), _word_set(self.name or "")
+        own, heading = word_set(name), word_set(self.name or "")
         return len(own & heading) * 2 <= len(own) and any(
             index >= self.end
             or any(map(self.is_elsewhere, self.outline.holder_of(index).lineage()))
@@ -58,7 +51,7 @@ class Subject:
         """Whether the element is a link, a menu or a box of other products."""
         if element not in self._elsewhere:
             self._elsewhere[element] = element not in self._around_heading and bool(
-                _leads_elsewhere(element)
+                element.leads_elsewhere
                 or _ELSEWHERE.search(element.hint)
                 or (_SHOWCASE.search(element.hint) and self.is_card(element))
             )
@@ -79,34 +72,3 @@ class Subject:
             if saying is None or (len(text) < 60 and saying.search(text)):
                 return position
         return len(self.texts)
-
-
-def _heading_named(outline: Outline, wanted: str) -> Element | None:
-    # A title is the product's name among the shop's name and slogans.
-    parts = [_word_set(part) for part in (wanted, *re.split(r" [-–—|:] |\|", wanted)[:2])]
-    lone_h1 = len(outline.page.tree.css("h1")) <= 2
-
-    def fit(node: LexborNode) -> float:
-        own = _word_set(text := text_of(node))
-        if not own or len(text) > 250 or (node.tag != "h1" and own.isdisjoint(parts[0])):
-            return 0
-        alike = max(len(own & part) / len(own | part) for part in parts)
-        inside = len(own & parts[0]) / len(own)
-        rank = (0.7 if lone_h1 else 0.2) if node.tag == "h1" else 0.1 * (node.tag == "h2")
-        score = 0.7 * alike + 0.3 * inside + rank
-        if score < _FITS or (element := outline.element_of(node)) is None:
-            return 0
-        return score - 0.3 * any(e.is_concealed or _leads_elsewhere(e) for e in element.lineage())
-
-    named = (n for n in outline.page.tree.css(_NAMES) if outline.position_of(n) is not None)
-    small = (node for node in islice(named, 1500) if node.tag == "h1" or is_small(node, 12))
-    best = max(small, key=fit, default=None)
-    return outline.element_of(best) if best and fit(best) >= _FITS else None
-
-
-def _leads_elsewhere(element: Element) -> bool:
-    return element.is_link or element.tag in ("nav", "footer")
-
-
-def _word_set(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))

@@ -106,6 +106,10 @@ def words_of(names: str) -> str:
     return " ".join(spaced.replace("price", " price ").split())
 
 
+def word_set(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
 def hint_of(attributes: Mapping[str, str | None], tag: str = "") -> str:
     """The words that say what an element is. A custom tag counts as a class."""
     names = [attributes[name] or "" for name in _NAMING_ATTRIBUTES if name in attributes]

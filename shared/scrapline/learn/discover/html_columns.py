@@ -50,7 +50,7 @@ def columns_of(rows: Sequence[Row]) -> list[Column]:
                 document=rows[0][0].page,
                 cells=own,
                 cost=spellings[0].cost,
-                hint=hint_of(first, *rows[first_row]),
+                hint=hint_in_row(first, *rows[first_row]),
                 find_source=_confirmed,
                 scopes=scopes,
                 attribute=attribute,
@@ -83,7 +83,7 @@ def columns_of_page(outline: Outline, longest: int) -> list[Column]:
     ]
 
 
-def hint_of(element: Element, outline: Outline, row: Element) -> str:
+def hint_in_row(element: Element, outline: Outline, row: Element) -> str:
     """Its own words, then those of the wrappers that hold nothing else, its label and heading."""
     words = [element.hint]
     holder = element
@@ -109,7 +109,7 @@ def hint_on_page(element: Element, outline: Outline) -> str:
     around = (
         f"{box.hint} {words_of(box.text.replace(element.text, ' '))}" if box and is_small else ""
     )
-    return f"{hint_of(element, outline, outline.body)} {around}"
+    return f"{hint_in_row(element, outline, outline.body)} {around}"
 
 
 class _Cells:

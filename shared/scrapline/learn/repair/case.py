@@ -32,11 +32,11 @@ class Case:
         self.keys, self.past, self.document, self.deadline = keys, past, document, deadline
         self.recipe = Spec.from_keys(keys).recipe
 
-    @cached_property
+    @property
     def outline(self) -> Outline | None:
         return outline_of(self.document)
 
-    @cached_property
+    @property
     def old_outline(self) -> Outline | None:
         return outline_of(self.past.document) if self.past.document else None
 

@@ -13,7 +13,7 @@ from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
 from scrapline.learn.discover.columns import Column, Keys, Value
 from scrapline.learn.discover.evidence import share
-from scrapline.learn.discover.html_columns import hint_of, hint_on_page
+from scrapline.learn.discover.html_columns import hint_in_row, hint_on_page
 from scrapline.learn.discover.row_prices import TO_PAY, likelihood
 from scrapline.learn.repair.case import Case, matches
 from scrapline.learn.repair.shapes import Shape
@@ -165,7 +165,11 @@ class Profile:
             if shown and (element := outline.element_at(shown[0].identity)):
                 row = outline.element_at(scope.identity) or outline.body
                 is_page = row is outline.body
-                hint = hint_on_page(element, outline) if is_page else hint_of(element, outline, row)
+                hint = (
+                    hint_on_page(element, outline)
+                    if is_page
+                    else hint_in_row(element, outline, row)
+                )
                 found.append((Value(shown[0], element.text, element), hint))
         return found
 
