@@ -18,7 +18,7 @@ from scrapline.aws.secrets import SsmSecrets
 from scrapline.aws.stack import Stack
 from scrapline.domain.errors import BadInputError, UnavailableError
 from tests.store import samples
-from tests.support.aws import describe_stack, moto_aws
+from tests.support.aws import OUTPUTS, describe_stack, moto_aws
 from tests.support.handler import invoke
 from tests.support.lambda_api import InvokeEndpoint
 from tests.support.site import Reply
@@ -29,6 +29,7 @@ SCRIPTED = "<script>document.write('<b>' + 6 * 7 + '</b>')</script>"
 @pytest.fixture
 def aws(db, monkeypatch):
     functions = {name: partial(invoke, name) for name in ("tick", "scrape", "notify")}
+    functions["light"] = functions["scrape"]
     with (
         moto_aws(os.environ["SCRAPLINE_MONGODB_URI"]) as url,
         closing(InvokeEndpoint(functions)) as endpoint,
@@ -40,6 +41,7 @@ def aws(db, monkeypatch):
             "SECRET_PATH": "/scrapline",
             "ARTIFACT_BUCKET": "artifacts",
             "SCRAPE_FUNCTION": "scrape",
+            "LIGHT_FUNCTION": "light",
             "NOTIFY_FUNCTION": "notify",
         }
         for name, value in settings.items():
@@ -84,7 +86,7 @@ def test_a_malformed_event_is_refused_by_name(monkeypatch, function, event, name
 
 def test_under_sam_local_a_tick_cannot_call_real_aws(world, monkeypatch):
     monkeypatch.setenv("AWS_SAM_LOCAL", "true")
-    for name in ("SCRAPE_FUNCTION", "NOTIFY_FUNCTION", "ARTIFACT_BUCKET"):
+    for name in ("SCRAPE_FUNCTION", "LIGHT_FUNCTION", "NOTIFY_FUNCTION", "ARTIFACT_BUCKET"):
         monkeypatch.setenv(f"SCRAPLINE_{name}", "local")
     # Were the guard to fail, the call would end at this test's own site.
     monkeypatch.setenv("HTTPS_PROXY", world.site.url)
@@ -99,7 +101,7 @@ def test_under_sam_local_a_tick_cannot_call_real_aws(world, monkeypatch):
 def prod(aws):
     """A stack's outputs and its topic, with no schedule, no alarms and no subscriber."""
     outputs = {"SecretPath": "/scrapline", "ArtifactBucket": "artifacts"}
-    outputs |= {"ScrapeTimeout": 120, "ScrapeMemory": 1024}
+    outputs |= {"ScrapeTimeout": 120, "ScrapeMemory": 1024, "LightFunction": "light"}
     outputs |= {f"{name.title()}Function": name for name in ("tick", "scrape", "notify")}
     outputs["AlarmTopic"] = boto3.client("sns").create_topic(Name="alarms")["TopicArn"]
     describe_stack("prod", outputs, os.environ["AWS_ENDPOINT_URL"])
@@ -149,14 +151,22 @@ def test_alarms_that_ring_or_are_muted_and_a_subscription_that_waits(prod, site,
 def test_the_self_test_notices_events_that_never_arrive(aws, prod, db, monkeypatch):
     monkeypatch.setattr(doctor, "ARRIVAL_SECONDS", 0)
     aws.copies = 0
-    assert "invoked notify and scrape, but nothing arrived" in failures(prod, db)["invokes arrive"]
+    assert (
+        "invoked light and notify and scrape, but nothing arrived"
+        in failures(prod, db)["invokes arrive"]
+    )
 
 
-@pytest.mark.parametrize(
-    ("kind", "cure"),
-    [("Runtime.InvalidEntrypoint", "same `Architecture`"), ("BadInputError", "No")],
-)
-def test_the_self_test_names_a_function_that_cannot_start_or_is_old(aws, prod, world, kind, cure):
+def test_an_older_stack_is_to_be_deployed_first(aws):
+    older = {name: value for name, value in OUTPUTS.items() if name != "LightFunction"}
+    describe_stack("older", older, os.environ["AWS_ENDPOINT_URL"])
+    client.cache_clear()
+    with pytest.raises(BadInputError, match="deploy first"):
+        Stack.describe("older")
+
+
+def test_the_self_test_names_a_function_that_cannot_start(aws, prod, world):
+    kind, cure = "Runtime.InvalidEntrypoint", "same `Architecture`"
     aws.functions["scrape"] = lambda _: {"errorType": kind, "errorMessage": "No"}
     world.apply("every: weekly")
     assert cure in failures(prod, world.db)["scrape function"]

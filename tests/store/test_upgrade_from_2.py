@@ -9,6 +9,7 @@ import json
 import os
 import signal
 import zlib
+from datetime import UTC, datetime
 
 import pytest
 
@@ -33,7 +34,7 @@ def shown(world, site):
 
 def load(world):
     samples.load(world.db, "2-in-use.jsonl", world.site)
-    long_over = world.now.replace(year=2020, day=1)
+    long_over = datetime(2020, 1, 1, tzinfo=UTC)
     world.db.scraps.update_one({"name": "died"}, {"$set": {"lease.expires_at": long_over}})
 
 

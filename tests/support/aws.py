@@ -10,7 +10,9 @@ from moto.server import ThreadedMotoServer
 from tests.support.site import Reply
 
 OUTPUTS = {"SecretPath": "/scrapline", "ArtifactBucket": "artifacts", "ScrapeTimeout": 120}
-OUTPUTS |= {f"{name}Function": name for name in ("Tick", "Scrape", "Notify")} | {"ScrapeMemory": 1}
+OUTPUTS |= {f"{name}Function": name for name in ("Tick", "Scrape", "Light", "Notify")} | {
+    "ScrapeMemory": 1
+}
 _DENIED = "<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
 
 

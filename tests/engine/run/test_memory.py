@@ -1,10 +1,14 @@
 """What is remembered of an item outlasts edits, repairs, upgrades and history's expiry."""
 
 import shutil
+import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 
+import scrapline
 from scrapline.domain.changes.comparison import key_digest
 from scrapline.engine.archive import Archive
 from scrapline.extract import scrape
@@ -271,3 +275,24 @@ def test_a_run_parses_each_page_once_and_reads_its_memory_once(world, monkeypatc
     page = product(90 if css == "old" else 100, css)
     assert change(world, page).outcome == "ok"
     assert sorted(calls) == sorted([b"memory", product(100, "old").encode(), page.encode()])
+
+
+def test_one_more_former_price_label_corrects_in_silence_and_hides_no_drop(world, site, tmp_path):
+    shown = "<h1>Kettle</h1><span class=price>Erstwhile €80.00 €%s</span><button>Buy now</button>"
+    for name in ("steady", "falling"):
+        site[f"/{name}"] = shown % "50.00"
+        world.apply(
+            f"name: {name}\nurl: SITE/{name}\nfields: {{price: {{from: .price, type: money}}}}"
+        )
+        world.run(name)
+    assert world.items("steady")[0]["price"]["amount"] == "80.00"
+    words = (
+        shutil.copytree(Path(scrapline.__file__).parent, tmp_path / "scrapline") / "page/words.py"
+    )
+    words.write_text(words.read_text().replace("FORMER_PRICE = (", 'FORMER_PRICE = ("erstwhile",'))
+    site["/falling"] = shown % "45.00"
+    for name in ("steady", "falling"):
+        subprocess.run([sys.executable, "-m", "scrapline", "run", name], cwd=tmp_path, check=True)
+    assert world.items("steady")[0]["price"]["amount"] == "50.00"
+    assert moves(world.runs("steady")[-1]) == []
+    assert moves(world.runs("falling")[-1]) == [("50.00", "45.00")]

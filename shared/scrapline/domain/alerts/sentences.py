@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Any, Literal
 
 from scrapline.domain.changes.comparison import Change
@@ -20,8 +20,8 @@ _CONTEXT_WORDS = 6
 # Thai, Lao, Khmer, Chinese and Japanese put no spaces between words, so each character is one.
 _UNSPACED = r"\u0e00-\u0eff\u1780-\u17ff\u3001-\u9fff\uf900-\ufaff\uff00-\uffef"
 _WORD = re.compile(rf" ?(?:[{_UNSPACED}]|[^ {_UNSPACED}]+)")
-# difflib is quadratic, so a rewrite larger than this is shown whole, not matched up.
-_MOST_COMPARISONS = 1_000_000
+# Matching takes one bit of memory for each pair of words, so a larger rewrite is shown whole.
+_MOST_PAIRS = 30_000**2
 
 
 def subject(change: Change, scrap: str) -> str:
@@ -132,17 +132,16 @@ def _line_diff(old: str, new: str) -> Iterator[str]:
 def _differing(
     old: list[str], new: list[str], *, keep_same: bool
 ) -> Iterator[tuple[list[str], list[str]]]:
-    shorter = min(len(old), len(new))
-    head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
-    tail = next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
-    a, b = old[head : len(old) - tail], new[head : len(new) - tail]
-    if len(a) * len(b) <= _MOST_COMPARISONS:
-        opcodes = SequenceMatcher(None, a, b).get_opcodes()
-        middle = [(a[i:j], b[k:m]) for _, i, j, k, m in opcodes]
-    else:
-        in_a, in_b = set(a), set(b)
-        middle = [([x for x in a if x not in in_b] or a, [x for x in b if x not in in_a] or b)]
-    ends = old[:head], old[len(old) - tail :]
-    for before, after in [(ends[0], ends[0]), *middle, (ends[1], ends[1])]:
-        if before != after or (keep_same and before):
-            yield before, after
+    from rapidfuzz.distance import Indel, Postfix, Prefix  # slow to import, and few runs need it
+
+    shared = Prefix.similarity(old, new) + Postfix.similarity(old, new)
+    if max(0, len(old) - shared) * max(0, len(new) - shared) > _MOST_PAIRS:
+        yield old, new
+        return
+    for is_same, group in groupby(Indel.opcodes(old, new), lambda one: one.tag == "equal"):
+        first, *_ = steps = list(group)
+        if keep_same or not is_same:
+            yield (
+                old[first.src_start : steps[-1].src_end],
+                new[first.dest_start : steps[-1].dest_end],
+            )
