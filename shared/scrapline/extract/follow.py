@@ -39,7 +39,7 @@ class _Work:
     unread: set[str]
     stored: Remembered | None
     seen: Sighting  # where the listing shows it
-    details: dict[int, Snapshot] = field(default_factory=dict)  # that this run read, by step
+    details: dict[int, Snapshot | None] = field(default_factory=dict)  # read in this run, by step
     due: list[bool] = field(default_factory=list)  # for each page
     was_tried: bool = False
 
@@ -178,7 +178,7 @@ class Follower:
     def _complete(self, work: _Work) -> None:
         """It changes nothing if time runs out half way."""
         item, unread, times = dict(work.item), set(work.unread), list(work.trail.fetched_at)
-        failures, details = 0, dict[int, Snapshot]()
+        failures, details = 0, dict[int, Snapshot | None]()
         for index, step in enumerate(self._steps):
             if not work.due[index] and item.get(step.source) == work.item.get(step.source):
                 continue
@@ -193,7 +193,7 @@ class Follower:
                 break
             item |= {name: value for name, value in values.items() if name not in work.own}
             unread -= values.keys()
-            details |= {index: page} if page else {}
+            details[index] = page
             times[index] = self._now
         work.was_tried, work.trail = True, replace(work.trail, failures=failures)
         if not 0 < failures < TRIES:

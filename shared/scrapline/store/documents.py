@@ -157,10 +157,6 @@ def read_location(document: Document) -> Location:
     return location
 
 
-def baseline_document(baseline: Baseline) -> Document:
-    return _document(baseline)
-
-
 def unpack_changes(blob: bytes) -> tuple[Change, ...]:
     return tuple(Change(kind, key, item, old, tuple(r)) for kind, key, item, old, r in unpack(blob))
 

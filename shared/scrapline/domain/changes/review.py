@@ -103,16 +103,17 @@ def with_pages(
     remembered = list(found.memory.remembered)
     for position, sighting in found.sightings.items():
         one = remembered[position]
+        if sighting.details:
+            # An earlier page that was not kept anew stands only if no value has moved since.
+            earlier = {} if one.outdated else dict(enumerate(one.details))
+            followed = (
+                details.get(id(page)) if page else earlier.get(step)
+                for step, page in enumerate(sighting.details)
+            )
+            one = replace(one, details=tuple(followed))
         if pages and sighting.page is not None and sighting.page < len(pages):
             origin = Origin((pages[sighting.page],), sighting.row, sighting.rows)
             one = replace(one, origin=origin, outdated=())
-        if sighting.details:
-            steps = zip(
-                sighting.details, (*one.details, *[None] * len(sighting.details)), strict=False
-            )
-            one = replace(
-                one, details=tuple(details.get(id(new)) if new else old for new, old in steps)
-            )
         remembered[position] = one
     snapshots = found.memory.snapshots if pages is None else pages
     return replace(
