@@ -4,15 +4,10 @@ That release wrote the samples: `1-in-use` while one of its workers was fetching
 when that worker finished, and `1-as-shown` is what it then printed and sent.
 """
 
-import itertools
 import json
-import multiprocessing
-import os
-import signal
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from pymongo import monitoring
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.files.reader import read_text
@@ -20,12 +15,9 @@ from scrapline.manage import history
 from scrapline.results.as_json import to_json
 from scrapline.results.builders import run_info
 from scrapline.store import migrations, schema
-from scrapline.store.connection import Database
 from tests.store import samples
+from tests.store.interruptions import assert_three_at_once_agree, stored, writes_killed_after
 from tests.support.clock import let_documents_expire
-
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__])
 
 
 @pytest.fixture
@@ -137,32 +129,6 @@ def test_a_run_that_an_old_worker_recorded_before_it_died_is_settled(world, show
     assert (world.scrap("running").lease, world.run("running").changes) == (None, ())
 
 
-class _Killer(monitoring.CommandListener):
-    def __init__(self, writes):
-        self.left = writes
-
-    def succeeded(self, event):
-        self.left -= event.command_name in ("insert", "update", "findAndModify", "delete")
-        if not self.left:
-            os.kill(os.getpid(), signal.SIGKILL)
-
-    started = failed = lambda self, event: None
-
-
-def _upgrade(uri, writes=-1, barrier=None):
-    monitoring.register(_Killer(writes))
-    if barrier:
-        barrier.wait()
-    migrations.prepare(Database(uri))
-
-
-def stored(db):
-    """But for the one time that depends on when the upgrade ran."""
-    names = ("meta", "scraps", "runs", "latest", "history", "outbox")
-    unstable = {"outbox": {"expire_at": 0}}
-    return {name: list(db.raw[name].find({}, unstable.get(name)).sort("_id")) for name in names}
-
-
 @pytest.fixture
 def uninterrupted(world):
     idle(world)
@@ -170,33 +136,13 @@ def uninterrupted(world):
     return stored(world.db)
 
 
-def test_it_can_be_killed_after_any_write(world, shown, uninterrupted):
-    for writes in itertools.count(1):
-        idle(world)
-        process = PROCESSES.Process(
-            target=_upgrade, args=(os.environ["SCRAPLINE_MONGODB_URI"], writes)
-        )
-        process.start()
-        process.join()
-        migrations.prepare(world.db)
-        assert stored(world.db) == uninterrupted, f"killed after write {writes}"
-        if process.exitcode != -signal.SIGKILL:
-            break
-    assert (process.exitcode, writes > 40) == (0, True)
+def test_it_can_be_killed_after_any_write(world, shown):
+    assert writes_killed_after(world.db, lambda: idle(world)) > 40
     assert_nothing_is_lost(world, shown)
 
 
-def test_it_can_run_three_times_at_once(world, uninterrupted):
-    for _ in range(5):
-        idle(world)
-        arguments = (os.environ["SCRAPLINE_MONGODB_URI"], -1, PROCESSES.Barrier(3))
-        processes = [PROCESSES.Process(target=_upgrade, args=arguments) for _ in range(3)]
-        for process in processes:
-            process.start()
-        for process in processes:
-            process.join()
-        assert [process.exitcode for process in processes] == [0, 0, 0]
-        assert stored(world.db) == uninterrupted
+def test_it_can_run_three_times_at_once(world):
+    assert_three_at_once_agree(world.db, lambda: idle(world))
 
 
 def test_one_that_runs_out_of_time_lets_nothing_run_until_it_is_done(world, uninterrupted):

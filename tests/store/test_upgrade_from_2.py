@@ -4,10 +4,7 @@ That release wrote the samples. The worker of `died` had recorded its run and go
 """
 
 import base64
-import itertools
 import json
-import os
-import signal
 import zlib
 from datetime import UTC, datetime
 
@@ -16,7 +13,7 @@ import pytest
 from scrapline.store import migrations
 from scrapline.store.migrations import to_format_3
 from tests.store import samples
-from tests.store.test_upgrade import PROCESSES, _upgrade, stored
+from tests.store.interruptions import assert_three_at_once_agree, writes_killed_after
 from tests.support.clock import let_documents_expire
 
 KEY = "k3yOfTheSampleShop77"
@@ -83,28 +80,12 @@ def test_a_typed_credential_leaves_its_runs_and_deliveries(world, shown):
     assert copies() == 0
 
 
-def test_it_can_be_killed_after_any_write_or_run_three_times_at_once(world, shown):
-    migrations.prepare(world.db)
-    uninterrupted, uri = stored(world.db), os.environ["SCRAPLINE_MONGODB_URI"]
-    for writes in itertools.count(1):
-        load(world)
-        process = PROCESSES.Process(target=_upgrade, args=(uri, writes))
-        process.start()
-        process.join()
-        migrations.prepare(world.db)
-        assert stored(world.db) == uninterrupted, f"killed after write {writes}"
-        if process.exitcode != -signal.SIGKILL:
-            break
-    assert writes > 20
-    load(world)
-    arguments = (uri, -1, PROCESSES.Barrier(3))
-    processes = [PROCESSES.Process(target=_upgrade, args=arguments) for _ in range(3)]
-    for process in processes:
-        process.start()
-    for process in processes:
-        process.join()
-    assert [process.exitcode for process in processes] == [0, 0, 0]
-    assert stored(world.db) == uninterrupted
+def test_it_can_be_killed_after_any_write(world, shown):
+    assert writes_killed_after(world.db, lambda: load(world)) > 20
+
+
+def test_it_can_run_three_times_at_once(world, shown):
+    assert_three_at_once_agree(world.db, lambda: load(world))
 
 
 def test_a_long_history_is_read_over_several_ticks(world, shown, monkeypatch):
