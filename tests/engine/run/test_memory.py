@@ -296,3 +296,82 @@ def test_one_more_former_price_label_corrects_in_silence_and_hides_no_drop(world
     assert world.items("steady")[0]["price"]["amount"] == "50.00"
     assert moves(world.runs("steady")[-1]) == []
     assert moves(world.runs("falling")[-1]) == [("50.00", "45.00")]
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"), [(30, [("changed", "50")]), (None, [("removed", "50")])]
+)
+def test_items_that_share_a_key_keep_their_own_former_values(world, second, expected):
+    world.apply(ROWS + "key: id")
+    change(world, rows(a=100, b=5) + rows("q", a=50))
+    run = change(world, rows(a=100, b=5) + (rows("q", a=second) if second else ""))
+    assert [(c.kind, (c.item | c.old)["price"]["amount"]) for c in run.changes] == expected
+
+
+def test_items_that_are_told_apart_do_not_get_each_others_history(world, site):
+    for key in ("id", "link"):
+        world.apply(ROWS + f"key: {key}")
+        change(world, rows(a=100) + rows("q", a=50))
+    story = history.rows(world.db, [world.scrap()], key=f"{site.url}/q/a")
+    assert [row["item"]["price"]["amount"] for row in story] == ["50"]
+
+
+def test_an_item_that_is_away_while_the_key_is_edited_is_remembered(world):
+    rules = "alerts: [new, price is lowest]\n"
+    world.apply(ROWS + rules + "key: id")
+    change(world, rows(a=10, b=1))
+    change(world, rows(b=1))
+    world.apply(ROWS + rules + "key: link")
+    runs = [change(world, rows(b=1, **a)) for a in ({}, {"a": 50}, {"a": 40})]
+    assert [run.rules_fired for run in runs] == [[]] * 3
+
+
+def test_another_product_is_a_new_baseline_though_its_first_run_fails(world, site):
+    world.apply(PRICE + "alerts: [price is lowest]")
+    fired(world, 10, 100)
+    world.apply(PRICE + "alerts: [price is lowest]\nurl: SITE/small")
+    runs = []
+    for page in (Reply(status=404), product(100), product(60)):
+        site["/small"] = page
+        runs.append(world.run())
+    assert runs[1].silent
+    assert runs[2].rules_fired == ["price is lowest"]
+
+
+@pytest.mark.parametrize("key", ["id", "link"])
+def test_a_listing_that_has_moved_takes_its_links_along(world, site, key):
+    site["/old/"] = rows("x", a=10, b=1).replace("href=/", "href=")
+    world.apply(ROWS + f"key: {key}\nurl: SITE/old/")
+    world.run()
+    site["/new/"], site["/old/"] = site.pages["/old/"].replace("€10", "€9"), Reply(status=404)
+    world.run()
+    world.apply(ROWS + f"key: {key}\nurl: SITE/new/")
+    assert [list(one.old) for one in world.run().changes] == [["price"]]
+
+
+def test_a_renamed_field_keeps_its_value_and_its_lowest(world):
+    world.apply(PRICE + "alerts: [price is lowest]")
+    fired(world, 10, 50)
+    change(world, product(50) + "<!-- so the kept page is stale -->")
+    world.apply((PRICE + "alerts: [price is lowest]").replace("price", "cost"))
+    run = change(world, product(45))
+    assert [one.old["cost"]["amount"] for one in run.changes] == ["50"]
+    assert run.rules_fired == []
+
+
+def test_a_link_needs_no_type_to_identify_its_item(world):
+    world.apply("items: $[*]")
+    for price in (10, 9):
+        run = change(world, [{"link": "https://shop.example/a", "price": price}])
+    assert [one.old for one in run.changes] == [{"price": 10}]
+
+
+@pytest.mark.parametrize("keep", ["", "keep: {pages: 0}"])
+def test_following_another_element_is_no_change_however_long_it_takes(world, site, keep):
+    site["/a"] = site["/b"] = "<s>€100</s><i>€80</i>"
+    follow = "key: id\nfollow: {from: link, max: 1, fields: {cost: {from: %s, type: money}}}\n"
+    for selector in ("s", "i"):
+        world.apply(ROWS + follow % selector + keep)
+        runs = [change(world, rows("..", a=1, b=2)) for _ in range(3)]
+        assert [run.changes for run in runs] == [()] * 3
+    assert [item["cost"]["amount"] for item in world.items()] == ["80", "80"]

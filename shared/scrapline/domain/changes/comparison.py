@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from scrapline.domain import limits
 from scrapline.domain.hashes import fingerprint
-from scrapline.domain.items import Item, comparable, digest_of_item, show
+from scrapline.domain.items import Item, comparable, digest_of_item, link_of, show
 from scrapline.domain.sameness import essence
 from scrapline.domain.spec.recipe import Recipe
 
@@ -63,10 +63,13 @@ class Comparison:
 
     def matches(self, before: Sequence[Item], after: Sequence[Item]) -> Iterator[Match]:
         found = self._matches(before, after)
-        if self._key or not self._listing or not self._links:
+        if self._key or not self._listing or not after:
             return found
+        links = self._links or [
+            name for name, v in after[0].items() if v and v == link_of(after[0])
+        ]
         # Without a key, an item whose values moved is known by a link that is its alone.
-        return rejoined(list(found), before, after, self._links[:1])
+        return rejoined(list(found), before, after, links[:1])
 
     def _matches(self, before: Sequence[Item], after: Sequence[Item]) -> Iterator[Match]:
         old, new = self._by_identity(before), self._by_identity(after)

@@ -31,6 +31,24 @@ class Edit:
         old, new = (r.pages and replace(r.pages, max=1) for r in (self.old, self.new))
         return old != new
 
+    @property
+    def renamed_fields(self) -> dict[str, str]:
+        """By its new name, the old name of each field that is otherwise as it was."""
+        old, new = self.old.fields, self.new.fields
+        gone = [name for name in old if name not in new]
+        return {
+            name: was for name in new if name not in old for was in gone if old[was] == new[name]
+        }
+
+    @property
+    def refollowed_fields(self) -> tuple[str, ...]:
+        """The fields of followed pages that kept their name, and are read in another way."""
+        old, new = (
+            {n: f for step in r.follow for n, f in step.fields.items()}
+            for r in (self.old, self.new)
+        )
+        return tuple(name for name in new if name in old and old[name] != new[name])
+
     def kept_fields(self, stored: Sequence[Item], items: Sequence[Item]) -> list[str]:
         """The fields that have the same name and type before and after."""
         old, new = _types(self.old, stored), _types(self.new, items)
@@ -70,7 +88,7 @@ def are_the_same(edit: Edit, stored: Sequence[Item], items: Sequence[Item]) -> b
     if edit.new.text_watch:
         old, new = ({w for item in side for w in item["text"].split()} for side in (stored, items))
     else:
-        old, new = ({_identity(item, names) for item in side} for side in (stored, items))
+        old, new = ({identity(item, names) for item in side} for side in (stored, items))
     return 2 * len(old & new) >= min(len(old), len(new))
 
 
@@ -93,12 +111,12 @@ def align(
     """For each of `items`, the position of the same item `among` the others."""
     positions: dict[Hashable, list[int]] = {}
     for position in reversed(range(len(among)) if names is not None else ()):
-        positions.setdefault(_identity(among[position], names or []), []).append(position)
-    same = (positions.get(_identity(item, names or [])) for item in items)
+        positions.setdefault(identity(among[position], names or []), []).append(position)
+    same = (positions.get(identity(item, names or [])) for item in items)
     return [left.pop() if left else None for left in same]
 
 
-def _identity(item: Item, names: list[str]) -> Hashable:
+def identity(item: Item, names: list[str]) -> Hashable:
     return comparable([item.get(name) for name in names])
 
 

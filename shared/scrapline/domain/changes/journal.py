@@ -1,5 +1,6 @@
 """Writing a run's history entries."""
 
+from collections import Counter
 from dataclasses import replace
 from datetime import datetime
 
@@ -25,6 +26,8 @@ class Journal:
         self._old = (
             Comparison(Spec.from_json(memory.spec_json or "").recipe) if is_edited else self._new
         )
+        distinct = {one.entry: one.item for one in memory.remembered if is_edited and one.entry}
+        self._sharing = Counter(map(self._old.history_key, distinct.values()))
         self.entries: list[Entry] = []
         self.renamed: dict[str, NewKey] = {}
 
@@ -33,14 +36,13 @@ class Journal:
         stored, one, change = line.stored, line.next, line.change
         was_shown, is_shown = stored and stored.entry, one.state is State.SHOWN
         is_same = stored and self._old is self._new and stored.item == one.item
-        if stored and not is_same:
-            self._note_key(stored.item, one.item)
+        is_split = bool(stored and not is_same and not self._follow_key(stored.item, one.item))
         entry = one.entry
         if change:
             entry = self._add(change.kind, change.item, change.old, self._run_id)
         elif stored and was_shown and not is_shown:
             self._add("removed", one.item)
-        elif is_shown and not was_shown:
+        elif is_shown and (is_split or not was_shown):
             entry = self._add("first", one.item)
         elif (
             stored
@@ -65,10 +67,14 @@ class Journal:
             if one.entry:
                 self._add("removed", one.item, comparison=self._old)
 
-    def _note_key(self, was: Item, now: Item) -> None:
+    def _follow_key(self, was: Item, now: Item) -> bool:
+        """False if its history cannot go with it, since other items had the same key."""
         old, new = self._old.history_key(was), self._new.history_key(now)
+        if old != new and self._sharing[old] > 1:
+            return False
         if old != new:
             self.renamed[old] = new, self._new.key(now)
+        return True
 
     def _add(
         self,

@@ -1,10 +1,10 @@
 """What today's reader finds in the snapshots that remembered items came from."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from scrapline.domain.changes.edit import align
+from scrapline.domain.changes.edit import identity
 from scrapline.domain.changes.memory import Origin, Remembered
 from scrapline.domain.items import Item
 from scrapline.domain.snapshots import KeptSnapshot
@@ -40,11 +40,28 @@ def reread(
     for group in by_page.values():
         if not (rows := pages.rows(group[0][1].pages)):
             continue
-        places = align(rows, [remembered[position].item for position, _ in group], identifying)
-        rows_then = group[0][1].rows
-        lines_up = len(rows) == rows_then or (identifying is None and len(rows) < rows_then)
-        if lines_up and None in places:
-            places = [origin.row if origin.row < len(rows) else None for _, origin in group]
-        for (position, _), place in zip(group, places, strict=True):
-            found[position] = Reread(is_passed_over=True) if place is None else Reread(rows[place])
+        items, origins = [remembered[p].item for p, _ in group], [origin for _, origin in group]
+        for (position, _), then in zip(
+            group, _among(rows, items, origins, identifying), strict=True
+        ):
+            found[position] = then
     return found
+
+
+def _among(
+    rows: list[Item], items: list[Item], origins: list[Origin], identifying: list[str] | None
+) -> Iterator[Reread]:
+    alike: dict[Hashable, list[int]] = {}
+    for place, row in enumerate(rows if identifying is not None else ()):
+        alike.setdefault(identity(row, identifying or []), []).append(place)
+    candidates = [alike.get(identity(item, identifying or []), []) for item in items]
+    is_as_long = len(rows) == origins[0].rows
+    is_shorter = identifying is None and len(rows) < origins[0].rows
+    by_row = (is_as_long or is_shorter) and not all(candidates)
+    for origin, places in zip(origins, candidates, strict=True):
+        if by_row:
+            places = [origin.row] if origin.row < len(rows) else []
+        elif is_as_long and origin.row in places:
+            places = [origin.row]
+        # Of several rows with its key, none can be told to be the item's.
+        yield Reread(rows[places[0]]) if len(places) == 1 else Reread(is_passed_over=not places)

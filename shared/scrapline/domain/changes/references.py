@@ -19,10 +19,12 @@ from scrapline.domain.changes.edit import Edit, is_the_same_page
 from scrapline.domain.changes.formers import Cause, Former, Reference, matched
 from scrapline.domain.changes.health import has_value
 from scrapline.domain.changes.memory import Memory, Remembered
+from scrapline.domain.changes.moved_links import with_links_moved
 from scrapline.domain.changes.old_pages import OldPages, reread
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.changes.translation import Translation, repaired
-from scrapline.domain.items import Item, comparable
+from scrapline.domain.items import Item, comparable, is_link
+from scrapline.domain.spec.credentials import MASK
 from scrapline.domain.spec.recipe import Recipe
 
 
@@ -31,7 +33,9 @@ def silent(recipe: Recipe, memory: Memory, items: list[Item]) -> Reference:
     stored: dict[int, Remembered] = {}
     for match in Comparison(recipe).matches([one.item for one in memory.remembered], items):
         if match.before:
-            stored |= dict.fromkeys(match.after, memory.remembered[match.before[0]])
+            # It may be another product, whose earlier prices say nothing of this one's.
+            afresh = replace(memory.remembered[match.before[0]], amounts={}, unrepaired=None)
+            stored |= dict.fromkeys(match.after, afresh)
     return Reference([Former(item, stored.get(i)) for i, item in enumerate(items)], None)
 
 
@@ -49,12 +53,20 @@ def reference_for(
     formers: Sequence[Former] | None = [Former(r.item, r, r.unknown) for r in memory.remembered]
     if cause == "repair" and (same := repaired(edit, memory, items)) is not None:
         return Reference(same, coverage, cause)
-    if edit.moves and not (cause == "move" and is_the_same_page(edit, memory.in_sight, items)):
+    if edit.moves and not (
+        cause == "move"
+        and is_the_same_page(edit, with_links_moved(recipe, memory.in_sight, items), items)
+    ):
         formers = None
     elif edit.rereads:
         formers = Translation(edit, memory, items, pages, by_old).formers()
     if formers is not None:
-        formers = _read_again(edit, memory, formers, scraped, pages)
+        # Selectors that had stopped working are replaced by ones that are meant to read the same.
+        unsure = edit.refollowed_fields if cause == "edit" else ()
+        formers = _read_again(edit, memory, formers, scraped, pages, unsure)
+    if formers is not None and edit.moves:
+        moved = with_links_moved(recipe, [one.item for one in formers], items)
+        formers = [replace(one, item=item) for one, item in zip(formers, moved, strict=True)]
     if formers is None or (cause and not edit.rereads and _are_others(recipe, formers, items)):
         return silent(recipe, memory, items)
     if cause == "undo":
@@ -68,7 +80,12 @@ def reference_for(
 
 
 def _read_again(
-    edit: Edit, memory: Memory, formers: Sequence[Former], scraped: Scraped, pages: OldPages
+    edit: Edit,
+    memory: Memory,
+    formers: Sequence[Former],
+    scraped: Scraped,
+    pages: OldPages,
+    unsure: tuple[str, ...],  # the followed fields that are unknown without their old page
 ) -> list[Former]:
     """The code may have changed, so an old page is read again wherever a value differs."""
     recipe, items, comparison = edit.new, scraped.items, Comparison(edit.new)
@@ -91,8 +108,13 @@ def _read_again(
             del result[position]
             continue
         values = {n: v for n, v in (then.item or {}).items() if edit.reads_alike(n)}
+        if stored.origin and MASK in stored.origin.pages[0].url:
+            # Its links would be resolved against an address that has lost its secret.
+            values = {name: value for name, value in values.items() if not is_link(value)}
         former = formers[position]
-        values |= _details_again(recipe, stored, former.item | values, now, pages)
+        details = _details_again(recipe, stored, former.item | values, now, pages)
+        values |= details
+        unknown = (*former.unknown, *(name for name in unsure if now and name not in details))
         usable = {
             name: value
             for name, value in values.items()
@@ -100,7 +122,7 @@ def _read_again(
             if comparable(former.item.get(name)) != comparable(now.get(name))
             if has_value(values, name) or not has_value(now, name)
         }
-        result[position] = replace(former, item=former.item | usable)
+        result[position] = Former(former.item | usable, stored, unknown)
     known = list(result.values())
     if has_new and not edit.rereads:
         known += _there_all_along(recipe, known, items, pages.rows(memory.snapshots))

@@ -40,6 +40,7 @@ class Translation:
         self._current, self._is_stale = memory.in_sight, pages.are_stale()
         self._kept = edit.kept_fields(self._stored, items)
         self._replayed = self._if_recognised(pages.rows(memory.snapshots))
+        self._renamed = edit.renamed_fields
         self._by_old, self._redesigned = by_old, not by_old
         self._names = list(dict.fromkeys(name for item in items for name in item))
 
@@ -93,6 +94,8 @@ class Translation:
         by_old: Item | None,
         present: Item | None,
     ) -> Any:
+        if (was := self._renamed.get(name, "")) in one.item and was not in one.unknown:
+            return one.item[was]
         is_kept = name in self._kept and name not in one.unknown
         stored = one.item.get(name) if is_kept else _UNKNOWN
         if is_kept and self._edit.reads_alike(name):

@@ -123,6 +123,11 @@ class Scrap:
         has_room = self.spec.retry.attempts > 1 and self.spec.timeout >= _LIGHT_TIMEOUT
         return was_light and is_first and has_room and not self.broken
 
+    @property
+    def failed_before_its_edit(self) -> bool:
+        last, edited_at = self.last, self.revision.at
+        return bool(last and last.error and edited_at and last.at <= edited_at)
+
     def is_overtaken(self, fire: Fire) -> bool:
         """Whether a fire asks for an older page than the baseline's, as a late redrive may."""
         newest = self.baseline_fire_at or (self.last_ok_at if fire.trigger == "redrive" else None)

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from scrapline.domain import limits
 from scrapline.domain.alerts.assessment import assess
+from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.formers import Cause, Reference
 from scrapline.domain.changes.health import refuse_collapse, size_of
 from scrapline.domain.changes.held_back import HeldBack
+from scrapline.domain.changes.history import NewKey
 from scrapline.domain.changes.references import reference_for, silent
 from scrapline.domain.changes.review import Review, unchanged
 from scrapline.domain.changes.scraped import Scraped
@@ -84,7 +87,20 @@ def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Ju
     except ScrapeError as error:
         held_back = HeldBack.of(assessed(accept=True).changes, size).to_json()
         return Judgement(replace(seen, error=error), held_back=held_back)
-    return Judgement(seen, assessed(accept=is_accepted))
+    review = assessed(accept=is_accepted)
+    if edit and edit.old.item_key != edit.new.item_key:
+        review = replace(review, renamed={**_new_keys_of_the_gone(scrap, past), **review.renamed})
+    return Judgement(seen, review)
+
+
+def _new_keys_of_the_gone(scrap: Scrap, past: Past) -> dict[str, NewKey]:
+    """So that an item that comes back after an edit of `key` finds its history."""
+    comparison, key = Comparison(scrap.spec.recipe), scrap.spec.recipe.item_key
+    return {
+        entry.history_key: (comparison.history_key(entry.item), comparison.key(entry.item))
+        for entry in history.removals(past.archive.db, scrap.id, limits.ITEMS)
+        if key and set(key) <= entry.item.keys()
+    }
 
 
 def _cause(scrap: Scrap, past: Past) -> Cause | None:
@@ -95,7 +111,7 @@ def _cause(scrap: Scrap, past: Past) -> Cause | None:
     if scrap.repairs.undone:
         return "undo"
     led_there = any(page.url == scrap.spec.url for page in past.memory.snapshots[:1])
-    return "move" if led_there or (scrap.last and scrap.last.error) else "edit"
+    return "move" if led_there or scrap.failed_before_its_edit else "edit"
 
 
 def _collapse(case: _Case) -> None:

@@ -70,11 +70,14 @@ class Past:
         if not edit.rereads:
             return self.memory.remembered
         kept = edit.kept_fields(self.memory.in_sight, self.memory.in_sight)
+        is_a_repair = self._scrap.failed_before_its_edit or spec.json != self._scrap.written.json
+        unsure = () if is_a_repair else edit.refollowed_fields
         # An empty digest says that its own fields were read in another way, and cannot stand in.
         return [
             replace(
                 one,
                 item={name: one.item.get(name) for name in kept},
+                unknown=one.unknown if any(one.details) else (*one.unknown, *unsure),
                 trail=one.trail and replace(one.trail, own=""),
             )
             for one in self.memory.remembered
