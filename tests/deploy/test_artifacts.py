@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
@@ -42,7 +43,9 @@ def test_the_sandbox_denies_what_lambda_does(image, built, tmp_path):
 def test_every_compiled_module_is_there_for_both_architectures(built):
     machines = {"x86_64": 62, "aarch64": 183}  # as an ELF header numbers them
     for folder in ("CoreLayer", "NotifyFunction", "DashboardFunction"):
-        modules = list((built / folder).rglob("*.so"))
+        # rapidfuzz has faster variants for some x86 processors, and a module that chooses one.
+        found = (built / folder).rglob("*.so")
+        modules = [one for one in found if not re.search("_x86_64_v|_feature_detector", one.name)]
         assert modules
         for module in modules:
             for machine, number in machines.items():

@@ -366,12 +366,14 @@ def test_a_link_needs_no_type_to_identify_its_item(world):
     assert [one.old for one in run.changes] == [{"price": 10}]
 
 
-@pytest.mark.parametrize("keep", ["", "keep: {pages: 0}"])
-def test_following_another_element_is_no_change_however_long_it_takes(world, site, keep):
+@pytest.mark.parametrize(("keep", "most"), [("", 1), ("keep: {pages: 0}", 1), ("", 2)])
+def test_following_another_element_is_no_change(world, site, home, keep, most):
     site["/a"] = site["/b"] = "<s>€100</s><i>€80</i>"
-    follow = "key: id\nfollow: {from: link, max: 1, fields: {cost: {from: %s, type: money}}}\n"
+    follow = "key: id\nfollow: {from: link, max: %d, fields: {cost: {from: %s, type: money}}}\n"
     for selector in ("s", "i"):
-        world.apply(ROWS + follow % selector + keep)
+        world.apply(ROWS + follow % (most, selector) + keep)
         runs = [change(world, rows("..", a=1, b=2)) for _ in range(3)]
         assert [run.changes for run in runs] == [()] * 3
+        if most == 2:  # as if they had expired
+            shutil.rmtree(next(home.rglob("snapshots")))
     assert [item["cost"]["amount"] for item in world.items()] == ["80", "80"]

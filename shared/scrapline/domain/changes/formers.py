@@ -11,8 +11,8 @@ from scrapline.domain.changes.states import State
 from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe
 
-# Why the spec is another one. A "move" is an edit of an address that had stopped working.
-Cause = Literal["edit", "move", "repair", "undo"]
+# Why the spec is another one. A "fix" is an edit of a scrap that had failed, or was redirected.
+Cause = Literal["edit", "fix", "repair", "undo"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,7 +54,7 @@ def reference_for(
     if cause == "repair" and (same := repaired(edit, memory, items)) is not None:
         return Reference(same, coverage, cause)
     if edit.moves and not (
-        cause == "move"
+        cause == "fix"
         and is_the_same_page(edit, with_links_moved(recipe, memory.in_sight, items), items)
     ):
         formers = None

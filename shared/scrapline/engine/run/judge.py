@@ -7,6 +7,7 @@ from functools import partial
 from scrapline.domain import limits
 from scrapline.domain.alerts.assessment import assess
 from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.changes.edit import Edit
 from scrapline.domain.changes.formers import Cause, Reference
 from scrapline.domain.changes.health import refuse_collapse, size_of
 from scrapline.domain.changes.held_back import HeldBack
@@ -62,7 +63,7 @@ def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Ju
     assert scrap.lease and scrap.lease.started_at
     spec, memory, edit = scrap.spec, past.memory, past.edit_to(scrap.spec)
     if edit and past.baseline:
-        cause = _cause(scrap, past)
+        cause = _cause(scrap, past, edit)
         by_old = (
             replay(edit.old, seen.snapshots, deadline) if edit.rereads and cause != "repair" else ()
         )
@@ -103,15 +104,15 @@ def _new_keys_of_the_gone(scrap: Scrap, past: Past) -> dict[str, NewKey]:
     }
 
 
-def _cause(scrap: Scrap, past: Past) -> Cause | None:
+def _cause(scrap: Scrap, past: Past, edit: Edit) -> Cause | None:
     if past.baseline is None or past.baseline.shape == scrap.spec.shape:
         return None
     if scrap.repairs.mends == past.baseline.shape:
         return "repair"
     if scrap.repairs.undone:
         return "undo"
-    led_there = any(page.url == scrap.spec.url for page in past.memory.snapshots[:1])
-    return "move" if led_there or scrap.failed_before_its_edit else "edit"
+    led_there = edit.moves and any(page.url == scrap.spec.url for page in past.memory.snapshots[:1])
+    return "fix" if led_there or scrap.failed_before_its_edit else "edit"
 
 
 def _collapse(case: _Case) -> None:
