@@ -127,7 +127,7 @@ def test_from_tick_to_webhook_with_only_what_each_role_allows(stack, world, site
     assert world.runs()[-1].evidence
     assert '"DeadFires":[1.0]' in stack.scrape.log
     assert "c2NyYXBsaW5l" not in stack.scrape.log
-    assert len({call[:2] for call in stack.calls()}) == 5
+    assert len({call[:2] for call in stack.calls()}) == 6
     assert stack.forbidden_calls() == []
 
 

@@ -40,7 +40,7 @@ def draft_in(answer):
 
 def test_it_serves_nothing_without_a_token_and_no_route_without_a_session(stack, world):
     world.apply()
-    browser = Browser(stack)
+    browser, untouched = Browser(stack), world.scrap()
     assert (browser.get("/login").status, browser.get("/static/style.css").status) == (503, 503)
     store_token(stack, "short")
     assert "will not start without a token" in browser.get("/").text
@@ -55,7 +55,7 @@ def test_it_serves_nothing_without_a_token_and_no_route_without_a_session(stack,
         for method in route.methods - {"HEAD"}:
             assert browser.send(method, re.sub(r"{.*?}", "s", route.path)).status == 401, route
     assert browser.get("/static/../../app.py").status == 401
-    assert world.scrap().rev == 1
+    assert world.scrap().rev == untouched.rev
     assert [browser.post("/login", token="x").status for _ in range(5)] == [401] * 5
     assert world.db.guesses.find_one()["_id"] == "203.0.113.7"
 
