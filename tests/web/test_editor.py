@@ -169,6 +169,7 @@ def test_two_peoples_edits_never_overwrite_each_other_in_silence(tab, world):
     world.apply(HOOK)
     tab.goto("scraps/s/edit")
     tab.get_by_label("Check the page").select_option("daily")
+    expect(tab.locator("#yaml")).to_have_value(re.compile("every: daily"))
     world.apply(f"{HOOK}priority: high")
     tab.reload()  # the draft comes back, and still knows what it was made from
     button(tab, "Save").click()
