@@ -5,7 +5,6 @@ import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from scrapline.domain.alerts.assessment import filtered
@@ -68,13 +67,13 @@ class Scrape:
             bug = f"Scrapline has a bug: {error!r}. Please report it."
             scraped = self._failed(ScrapeError(ErrorCode.INTERNAL, bug))
         time_to_look = self._job.deadline.with_grace(_GRACE_SECONDS)
-        mask = cache(lambda key: masked(pages[key], self._resolver, time_to_look))
         followed = [page for one in scraped.sightings for page in one.details if page]
         pages = {id(page): page for page in (*scraped.snapshots, *followed)}
-        kept = [mask(id(page)) for page in scraped.snapshots]
+        safe = {key: masked(page, self._resolver, time_to_look) for key, page in pages.items()}
+        kept = [safe[id(page)] for page in scraped.snapshots]
         if followed:
             sightings = [
-                replace(one, details=tuple(page and mask(id(page)) for page in one.details))
+                replace(one, details=tuple(page and safe[id(page)] for page in one.details))
                 for one in scraped.sightings
             ]
             scraped = replace(scraped, sightings=sightings)
@@ -192,9 +191,8 @@ class Scrape:
         ]
         warnings = list(filter(None, [*scraped.warnings, *doubts]))
         sightings = [replace(one, item=i) for one, i in zip(scraped.sightings, items, strict=True)]
-        if (
-            warnings
-        ):  # a page that is in doubt is read each time, so that every run repeats the doubt
+        # A page that is in doubt is read each time, so that every run repeats the doubt.
+        if warnings:
             scraped = _noted(scraped, validator=None)
         return replace(
             filtered(recipe, replace(scraped, sightings=sightings)),

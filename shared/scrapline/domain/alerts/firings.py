@@ -119,9 +119,8 @@ class Firings:
 
 def _added_since(memory: Memory, spec: Spec, thresholds: list[Rule]) -> list[Rule]:
     """The thresholds that are new to the scrap. One whose field was only renamed is not."""
-    if memory.spec_json in (None, spec.json):
+    if (old := memory.recipe_before(spec)) is None:
         return []
-    old = Spec.from_json(memory.spec_json or "").recipe
     fields = set(old.field_types or ()) & set(spec.recipe.field_types or ())
 
     def meaning(rule: Rule) -> list[object]:

@@ -1,5 +1,6 @@
 """The difference between two recipes, and how an item is recognised across it."""
 
+from collections import deque
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -109,11 +110,19 @@ def align(
     among: Sequence[Item], items: Sequence[Item], names: list[str] | None
 ) -> list[int | None]:
     """For each of `items`, the position of the same item `among` the others."""
-    positions: dict[Hashable, list[int]] = {}
-    for position in reversed(range(len(among)) if names is not None else ()):
-        positions.setdefault(identity(among[position], names or []), []).append(position)
+    positions = positions_by_identity(among, names)
     same = (positions.get(identity(item, names or [])) for item in items)
-    return [left.pop() if left else None for left in same]
+    return [left.popleft() if left else None for left in same]
+
+
+def positions_by_identity(
+    items: Sequence[Item], names: list[str] | None
+) -> dict[Hashable, deque[int]]:
+    """Empty if `names` is None, since such items cannot be told apart."""
+    positions: dict[Hashable, deque[int]] = {}
+    for position, item in enumerate(items if names is not None else ()):
+        positions.setdefault(identity(item, names or []), deque()).append(position)
+    return positions
 
 
 def identity(item: Item, names: list[str]) -> Hashable:

@@ -22,11 +22,9 @@ class Journal:
     ) -> None:
         self._memory, self._run_id, self._at, self._is_silent = memory, run_id, at, is_silent
         self._new = Comparison(spec.recipe)
-        is_edited = memory.spec_json not in (None, spec.json)
-        self._old = (
-            Comparison(Spec.from_json(memory.spec_json or "").recipe) if is_edited else self._new
-        )
-        distinct = {one.entry: one.item for one in memory.remembered if is_edited and one.entry}
+        earlier = memory.recipe_before(spec)
+        self._old = Comparison(earlier) if earlier else self._new
+        distinct = {one.entry: one.item for one in memory.remembered if earlier and one.entry}
         self._sharing = Counter(map(self._old.history_key, distinct.values()))
         self.entries: list[Entry] = []
         self.renamed: dict[str, NewKey] = {}

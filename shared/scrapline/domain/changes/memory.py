@@ -7,6 +7,8 @@ from typing import Any
 from scrapline.domain.changes.states import State
 from scrapline.domain.items import Item
 from scrapline.domain.snapshots import KeptSnapshot
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.spec import Spec
 
 # By item and rule: when it last alerted, in Unix time, and the values that it measures from.
 Alerted = Mapping[str, Mapping[str, tuple[float, Item]]]
@@ -57,6 +59,12 @@ class Memory:
     spec_json: str | None = None  # that they were read with
     snapshots: tuple[KeptSnapshot, ...] = ()  # the latest kept pages of a good run
     alerted: Alerted = field(default_factory=dict)
+
+    def recipe_before(self, spec: Spec) -> Recipe | None:
+        """The one that its items were read with, if `spec` is an edit of it."""
+        if self.spec_json is None or self.spec_json == spec.json:
+            return None
+        return Spec.from_json(self.spec_json).recipe
 
     @property
     def items(self) -> list[Item]:

@@ -1,10 +1,10 @@
 """What today's reader finds in the snapshots that remembered items came from."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from scrapline.domain.changes.edit import identity
+from scrapline.domain.changes.edit import identity, positions_by_identity
 from scrapline.domain.changes.memory import Origin, Remembered
 from scrapline.domain.items import Item
 from scrapline.domain.snapshots import KeptSnapshot
@@ -51,10 +51,10 @@ def reread(
 def _among(
     rows: list[Item], items: list[Item], origins: list[Origin], identifying: list[str] | None
 ) -> Iterator[Reread]:
-    alike: dict[Hashable, list[int]] = {}
-    for place, row in enumerate(rows if identifying is not None else ()):
-        alike.setdefault(identity(row, identifying or []), []).append(place)
-    candidates = [alike.get(identity(item, identifying or []), []) for item in items]
+    alike = positions_by_identity(rows, identifying)
+    candidates: list[Sequence[int]] = [
+        alike.get(identity(item, identifying or []), ()) for item in items
+    ]
     is_as_long = len(rows) == origins[0].rows
     is_shorter = identifying is None and len(rows) < origins[0].rows
     by_row = (is_as_long or is_shorter) and not all(candidates)

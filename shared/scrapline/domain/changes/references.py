@@ -12,6 +12,7 @@ If the items are not recognisably the same ones, the run is a silent baseline.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.coverage import Coverage
@@ -102,12 +103,12 @@ def _read_again(
                 suspects[position] = former.remembered, now
     identifying = edit.identifying(edit.kept_fields(memory.in_sight, items))
     found = reread([stored for stored, _ in suspects.values()], pages, identifying)
-    result = dict(enumerate(formers))
+    result, reads_alike = dict(enumerate(formers)), cache(edit.reads_alike)
     for (position, (stored, now)), then in zip(suspects.items(), found, strict=True):
         if then.is_passed_over and not now and not edit.rereads:
             del result[position]
             continue
-        values = {n: v for n, v in (then.item or {}).items() if edit.reads_alike(n)}
+        values = {n: v for n, v in (then.item or {}).items() if reads_alike(n)}
         if stored.origin and MASK in stored.origin.pages[0].url:
             # Its links would be resolved against an address that has lost its secret.
             values = {name: value for name, value in values.items() if not is_link(value)}

@@ -79,7 +79,7 @@ def review(
     remembered = _within_limits(*([side[i] for i in sorted(side)] for side in (seen, not_seen)))
     after = Memory(remembered=remembered, spec_json=spec.json, snapshots=memory.snapshots)
     still_needed = {"", *(one.entry for one in remembered)}
-    count = sum(one.state is State.SHOWN or "details" in one.state for one in remembered)
+    count = sum(one.state is State.SHOWN or one.state.awaits_details for one in remembered)
     baseline = _baseline(spec, scraped, reference.coverage, count)
     return Review(
         baseline=replace(baseline, has_doubts=after.has_doubts),

@@ -22,7 +22,11 @@ class State(StrEnum):
 
     @property
     def is_waiting(self) -> bool:
-        return "awaiting" in self
+        return self.awaits_details or self is State.NEW_AWAITING_CONFIRM
+
+    @property
+    def awaits_details(self) -> bool:
+        return self in (State.AWAITING_DETAILS, State.NEW_AWAITING_DETAILS)
 
 
 class Event(StrEnum):
