@@ -16,16 +16,15 @@ from scrapline.page.documents import visible
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.html import HtmlDocument, HtmlNode, PlainDocument
 from scrapline.page.words import (
+    BESIDE,
     CONTROLS,
-    DISCUSSION_HEADING,
-    DISCUSSION_HINT,
+    FURNITURE,
+    FURNITURE_ROLES,
+    INTRODUCES_OTHERS,
+    NEVER_CONTENT,
     NOT_SHOWN,
-    OTHER_STORIES_HINT,
-    OTHERS_HEADING,
-    OTHERS_HINT,
     hint_of,
     word_set,
-    words,
 )
 
 T = TypeVar("T")
@@ -35,18 +34,6 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _UNSEEN = ", ".join(NOT_SHOWN | CONTROLS)
 _IMAGES = ("img", "picture")
 _FURNITURE_TAGS = frozenset({"nav", "aside", "dialog"})
-_FURNITURE_ROLES = frozenset(
-    "navigation banner contentinfo complementary menu menubar dialog alertdialog search".split()
-)
-_FURNITURE = words(
-    "nav|navbar|navigation|(mega|main|sub)? ?menu|footer|side ?bar|breadcrumbs?|consent|dialog"
-    "|cookie[a-z]*|gdpr|modal|popup|drawer|mini ?cart|off ?canvas|dropdown|facets?|filters?"
-    "|refinements?|masthead"
-    "|(site|global|main) header|newsletter|pagination|pager"
-)
-_NEVER_CONTENT = words("footer|cookie[a-z]*|consent|modal|popup|drawer|newsletter|nav|menu")
-_BESIDE = words(OTHERS_HINT, OTHER_STORIES_HINT, DISCUSSION_HINT)
-_OTHERS = re.compile(rf"\W*(\d+ )?({OTHERS_HEADING}|{DISCUSSION_HEADING})", re.I)
 _NAMES = 'h1, h2, h3, [itemprop=name], [class*="title" i], [class*="name" i], [id*="title" i]'
 _FITS = 0.4  # well enough to be the heading
 _RARE = 4  # uses of one class on a page
@@ -255,7 +242,7 @@ class Outline:
             element.index, element.end, element.children = index, index + 1, []
             element.own_size = element.size = element.linked_size = 0
             element.links, element.images = int(element.is_link), int(element.tag in _IMAGES)
-            element.hides = bool(element.attributes) and visible.is_hidden(element.node)
+            element.hides = element.node.mem_id in self.page.prose.hidden
             element.is_hidden = element.hides or bool(element.parent and element.parent.is_hidden)
             if element.parent:
                 element.parent.children.append(element)
@@ -288,7 +275,7 @@ class Outline:
         uses = Counter(element.attributes.get("class") for element in self.elements)
         for element in self._parts(without=found):
             is_rare = not element.classes or uses[element.attributes["class"]] <= _RARE
-            if is_rare and _FURNITURE.search(element.hint) and not _is_a_layout(element, unlinked):
+            if is_rare and FURNITURE.search(element.hint) and not _is_a_layout(element, unlinked):
                 found.update(self.inside(element))
         return found
 
@@ -296,7 +283,7 @@ class Outline:
     def beside(self) -> set[Element]:
         found: set[Element] = set()
         for element in self._parts(without=self.furniture):
-            if element not in found and _BESIDE.search(element.hint):
+            if element not in found and BESIDE.search(element.hint):
                 found.update(self.inside(element))
             if element.tag in HEADINGS and element.tag != "h1" and _introduces_others(element):
                 for part in _section(element, self._around_title):
@@ -361,7 +348,7 @@ def _unlinked(element: Element) -> int:
 
 def _is_a_layout(element: Element, unlinked: int) -> bool:
     """Such as `with-filters`, around both the filters and the products that they filter."""
-    if _NEVER_CONTENT.search(element.hint):
+    if NEVER_CONTENT.search(element.hint):
         return _unlinked(element) > 0.9 * unlinked > 0
     return _unlinked(element) > 0.6 * unlinked or (
         element.images > 5 and bool(re.search("filter|facet|refine", element.hint))
@@ -369,7 +356,7 @@ def _is_a_layout(element: Element, unlinked: int) -> bool:
 
 
 def _introduces_others(heading: Element) -> bool:
-    return heading.size < 50 and not heading.links and bool(_OTHERS.match(heading.text))
+    return heading.size < 50 and not heading.links and bool(INTRODUCES_OTHERS.match(heading.text))
 
 
 def _section(heading: Element, around_title: set[Element]) -> Iterator[Element]:
@@ -390,7 +377,7 @@ def leads_away(href: str) -> bool:
 
 
 def _is_furniture_by_tag(element: Element) -> bool:
-    if element.tag in _FURNITURE_TAGS or element.attributes.get("role") in _FURNITURE_ROLES:
+    if element.tag in _FURNITURE_TAGS or element.attributes.get("role") in FURNITURE_ROLES:
         return True
     # An article or a card may have a header and a footer of its own.
     return (

@@ -70,7 +70,9 @@ OTHERS_HEADING = (
     r"(related|similar|recommended)\b|you (may|might)|(customers|people|others) .*also"  # English
     "|also (like|bought|viewed)|(frequently )?bought together|we recommend|recently viewed"
     "|more (from|stories|news|like)|read (next|more)|see also|most (read|popular)"
-    "|ähnliche|das könnte"  # German
+    r"|(results?|listings?|jobs|homes) (nearby|near you|outside|from nearby|matching fewer)"
+    "|nearby (results|listings|homes|jobs)"
+    "|ähnliche|das könnte|(weitere|mehr) (anzeigen|ergebnisse) (in der|aus der) um"  # German
     "|à lire aussi|vous aimerez|(articles|produits) similaires"  # French
     "|te puede interesar|.*relacionad[oa]s$"  # Spanish and Portuguese
     "|похожие|читайте также"  # Russian
@@ -98,6 +100,26 @@ _OF_SOMETHING_ELSE = re.compile(
 def words(*patterns: str) -> re.Pattern[str]:
     """A pattern that matches whole words in a hint."""
     return re.compile(rf"(?<![a-z])(?:{'|'.join(patterns)})(?![a-z])")
+
+
+# The parts of a page that are not its own content, by their role, their hint or their heading.
+FURNITURE_ROLES = frozenset(
+    "navigation banner contentinfo complementary menu menubar dialog alertdialog search".split()
+)
+FURNITURE = words(
+    "nav|navbar|navigation|(mega|main|sub)? ?menu|footer|side ?bar|breadcrumbs?|consent|dialog"
+    "|cookie[a-z]*|gdpr|modal|popup|drawer|mini ?cart|off ?canvas|dropdown|facets?|filters?"
+    "|refinements?|masthead|(site|global|main) header|newsletter|pagination|pager"
+)
+NEVER_CONTENT = words("footer|cookie[a-z]*|consent|modal|popup|drawer|newsletter|nav|menu")
+BESIDE = words(OTHERS_HINT, OTHER_STORIES_HINT, DISCUSSION_HINT)
+INTRODUCES_OTHERS = re.compile(rf"\W*(\d+ )?({OTHERS_HEADING}|{DISCUSSION_HEADING})", re.I)
+ADVERT = words("sponsored|promoted|ads?|advert[a-z]*|adsbygoogle|ad ?(slot|unit)|werbung|anzeige")
+ADVERT_LABEL = (
+    "sponsored(?: (?:link|post|result|product|listing|content))?|promoted|advertisement|ad"
+    "|gesponsert|werbung|sponsorisée?|publicité|patrocinado|publicidad|sponsorizzato|gesponsord"
+    "|реклама"
+)
 
 
 def words_of(names: str) -> str:

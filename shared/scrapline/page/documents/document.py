@@ -56,6 +56,10 @@ class Node(ABC):
     def lines(self, without: set[Hashable]) -> Iterator[str]:
         """For a text watch, leaving out the nodes that have those identities."""
 
+    def rest(self, without: set[Hashable]) -> Iterator[str]:
+        """For `rest`. In data each line is `name = value`, since a stamp is known by its name."""
+        return self.lines(without)
+
     def value(self) -> Any:
         return self.text()
 

@@ -58,7 +58,7 @@ def document_of(
     if media == WorkbookDocument.MEDIA:
         return WorkbookDocument(url, text, headers)
     start = text[:1000].lstrip().lower()
-    if start.startswith("<") and re.search("<html|<!doctype html", start):
+    if start.startswith("<") and re.search("<html|<!doctype html", _before_a_feed(start)):
         return HtmlDocument(url, text, headers)
     if start.startswith(("<?xml", "<rss", "<feed", "<urlset", "<sitemapindex")):
         return _xml(url, text, headers)
@@ -82,6 +82,11 @@ def document_of(
             permanent=True,
         )
     return PlainDocument(url, text, headers)
+
+
+def _before_a_feed(start: str) -> str:
+    """An entry of a feed may hold a whole page."""
+    return re.split(r"<(?:rss|feed|rdf:rdf|!\[cdata\[)", start, maxsplit=1)[0]
 
 
 def _xml(url: str, text: str, headers: Mapping[str, str] | None) -> Document:

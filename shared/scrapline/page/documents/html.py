@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from scrapline.page.documents.document import Document, Node, TextNode
 from scrapline.page.documents.grids import Grids
 from scrapline.page.documents.json import JsonNode
 from scrapline.page.documents.nearest import nearest_elements
+from scrapline.page.documents.prose import Prose
 from scrapline.page.documents.queries import SCOPE, Selector, contained_texts, for_lexbor
 
 if TYPE_CHECKING:
@@ -71,7 +73,10 @@ class HtmlNode(Node):
 
     def lines(self, without: set[Hashable]) -> Iterator[str]:
         if self.identity not in without:
-            yield from visible.lines_of(self.element, lambda node: node.mem_id in without)
+            prose, hidden = self.document.prose, self.document.prose.hidden
+            yield from prose.lines(
+                self.element, lambda n: (i := n.mem_id) in without or i in hidden
+            )
 
     @property
     def identity(self) -> Hashable:
@@ -183,6 +188,13 @@ def _within_reach(scope: LexborNode, css: str) -> list[LexborNode]:
     return following
 
 
+def _unveil(node: LexborNode) -> None:
+    """Cloudflare hides whatever looks like a mail address, `otter@2.1.0` too, under a new key."""
+    with suppress(ValueError):
+        key, *hidden = bytes.fromhex(node.attrs.sget("data-cfemail"))
+        node.replace_with(bytes(byte ^ key for byte in hidden).decode())
+
+
 class HtmlDocument(Document):
     @classmethod
     def of(cls, document: Document) -> "HtmlDocument":
@@ -194,7 +206,14 @@ class HtmlDocument(Document):
     @cached_property
     def tree(self) -> LexborHTMLParser:
         refuse_deep_nesting(self.text)
-        return LexborHTMLParser(self.text.encode(errors="replace"))
+        tree = LexborHTMLParser(self.text.encode(errors="replace"))
+        for veiled in tree.css("[data-cfemail]") if "data-cfemail" in self.text else ():
+            _unveil(veiled)
+        return tree
+
+    @cached_property
+    def prose(self) -> Prose:
+        return Prose(self.tree)
 
     @cached_property
     def root(self) -> HtmlNode:

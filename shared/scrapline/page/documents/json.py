@@ -8,6 +8,7 @@ from functools import cached_property, reduce
 from operator import getitem
 from typing import TYPE_CHECKING, Any
 
+from scrapline.domain import limits
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, as_text
 from scrapline.page.documents import structured
@@ -57,6 +58,9 @@ class JsonNode(Node):
         else:
             yield json.dumps(self._value, indent=0, sort_keys=True, ensure_ascii=False)
 
+    def rest(self, without: set[Hashable]) -> Iterator[str]:
+        return _named_values("", self._value, 0)
+
     def value(self) -> Any:
         return self._value
 
@@ -85,6 +89,19 @@ class JsonNode(Node):
             return ""
         keys = (quoted(key, 40) for key in list(self._value)[:_KEYS_SHOWN])
         return f" The keys here are: {', '.join(keys)}."
+
+
+def _named_values(path: str, value: Any, depth: int) -> Iterator[str]:
+    """A member of a list has no number in its path, or one new member would rename the others."""
+    if isinstance(value, dict) and depth < limits.NESTING:
+        for name in sorted(value):
+            own = re.sub(r"\s+", "_", name)
+            yield from _named_values(f"{path}.{own}" if path else own, value[name], depth + 1)
+    elif isinstance(value, list) and depth < limits.NESTING:
+        for member in value:
+            yield from _named_values(path, member, depth + 1)
+    elif value is not None:
+        yield f"{path or 'value'} = {fold(as_text(value))}"
 
 
 class JsonDocument(Document):

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from html.entities import html5
 from itertools import islice, pairwise
 
@@ -47,8 +47,12 @@ def element_text(node: LexborNode, read: Callable[[LexborNode], str] = text_of) 
     return read(node)
 
 
-def lines_of(node: LexborNode, skip: Callable[[LexborNode], bool] | None = None) -> list[str]:
-    return [line for line in map(fold, _gather(node, skip).split(_BREAK)) if line]
+def lines_of(
+    node: LexborNode, skip: Callable[[LexborNode], bool], additions: Mapping[int, str]
+) -> list[str]:
+    """`skip` alone says what is hidden. `additions` has words to follow an element's own."""
+    text = _gather(node, skip, additions=additions) + additions.get(node.mem_id, "")
+    return [line for line in map(fold, text.split(_BREAK)) if line]
 
 
 def price_text_of(node: LexborNode, is_former: Callable[[LexborNode], bool] | None = None) -> str:
@@ -122,7 +126,11 @@ def is_struck_price(node: LexborNode) -> bool:
 
 
 def _gather(
-    root: LexborNode, skip: Callable[[LexborNode], bool] | None, *, cents: bool = False
+    root: LexborNode,
+    skip: Callable[[LexborNode], bool] | None,
+    *,
+    cents: bool = False,
+    additions: Mapping[int, str] | None = None,
 ) -> str:
     only = root.first_child
     if only is not None and only.is_text_node and only.next is None and root.tag != "pre":
@@ -137,18 +145,25 @@ def _gather(
             continue
         if isinstance(node, str):
             preformatted -= node == "pre"
-            pieces.append(_BREAK if node in _BLOCKS else " ")
+            pieces.append(_BREAK if node in _BLOCKS else " " if node in _CELLS else node)
             continue
         stack.append(node.next)
         tag = node.tag or ""
         if tag == "-text":
             text = node.text_content or ""
             pieces.append(text.replace("\n", _BREAK) if preformatted else text)
-        elif node.is_element_node and not (is_unseen(node) or (skip and skip(node))):
-            if parts_words(node):
+        elif tag in NOT_SHOWN or tag[:1] == "-" or (additions is None and is_hidden(node)):
+            continue
+        elif skip and skip(node):
+            # What is left out still parts the words around it.
+            pieces.append(_BREAK if tag in _BLOCKS and additions is not None else "")
+        else:
+            if tag in _BLOCKS or tag in _CELLS:
                 preformatted += tag == "pre"
                 pieces.append(_BREAK if tag in _BLOCKS else " ")
                 stack.append(tag)
+            if additions and node.mem_id in additions:
+                stack.append(additions[node.mem_id])
             if cents and _is_cents(
                 node, before := "".join(pieces[-4:]).rstrip(" \t\n\xa0" + _BREAK)
             ):

@@ -18,6 +18,8 @@ from scrapline.page.documents.xpath import Element
 
 _PREFIX = re.compile(r"(?<![\w-])([\w-]+)(?:\\:|\|)([\w-]+)")
 _PREFIXED = "scrapline-prefix"
+_LAST_TAGS = ("</rss>", "</feed>", "</rdf:RDF>", "</urlset>", "</sitemapindex>")
+_STARTS_A_FEED = re.compile(r"(^|[?-]>)\s*<(rss|feed|rdf:RDF|urlset|sitemapindex)\b")
 _BARE_AMPERSAND = re.compile(r"(<!\[CDATA\[.*?(?:]]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.S)
 
 
@@ -54,6 +56,9 @@ class XmlNode(Node):
         if without.isdisjoint(self._element.iterancestors()):
             yield from _lines(self._element, without)
 
+    def rest(self, without: set[Hashable]) -> Iterator[str]:
+        return _named_values(self._element, "", without)
+
     @property
     def identity(self) -> Hashable:
         return self._element
@@ -88,7 +93,7 @@ class XmlDocument(Document):
     def tree(self) -> Element:
         parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, remove_comments=True)
         # Feeds often hold a bare & or an HTML entity. Other damage could hide items: an error.
-        mended = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", self.text)
+        mended = _BARE_AMPERSAND.sub(lambda found: found[1] or "&amp;", _to_its_end(self.text))
         try:
             root = etree.fromstring(NOT_XML.sub(" ", mended).strip().encode(), parser)
         except etree.XMLSyntaxError as error:
@@ -102,6 +107,12 @@ class XmlDocument(Document):
             for name in [str(name) for name in element.attrib if "}" in str(name)]:
                 element.set(name.rpartition("}")[2], element.attrib.pop(name))
         return root
+
+
+def _to_its_end(text: str) -> str:
+    """Without the notice that a server may add after a whole feed."""
+    ends = (text.rfind(tag) + len(tag) for tag in _LAST_TAGS if tag in text)
+    return text[: max(ends, default=len(text))] if _STARTS_A_FEED.search(text, 0, 2000) else text
 
 
 def _readable(text: str) -> str:
@@ -123,6 +134,18 @@ def _lines(element: Element, without: set[Hashable]) -> Iterator[str]:
         if isinstance(child.tag, str):
             yield from _lines(child, without)
         yield _readable(child.tail or "")
+
+
+def _named_values(element: Element, path: str, without: set[Hashable]) -> Iterator[str]:
+    if element in without:
+        return
+    for name, value in sorted(element.attrib.items()):
+        if name != _PREFIXED and path:
+            yield f"{path}.{name!s} = {fold(str(value))}"
+    if text := _readable(" ".join([element.text or "", *(child.tail or "" for child in element)])):
+        yield f"{path or element.tag!s} = {text}"
+    for child in element.iterchildren(etree.Element):
+        yield from _named_values(child, f"{path}.{child.tag!s}".lstrip("."), without)
 
 
 @lru_cache(maxsize=256)

@@ -1,0 +1,111 @@
+"""What a text watch reads in a page: all that a reader can see or open, a line for each block."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from scrapline.page.documents import visible
+from scrapline.page.words import hint_of, words
+
+_MAY_BE_HIDDEN = f'[hidden], [{visible.STYLED_AWAY}], [style*="none" i], [style*="hidden" i]'
+_OPENS = words(
+    "tabs?|tab ?(panel|pane|content)|pane|panels?|accordion|accordeon|collaps[a-z]*|faqs?|answers?"
+    "|toggle[a-z]*|expand[a-z]*|spoiler|disclosure|(read|show|see) ?more|details"
+)
+_IS_NO_CONTENT = words(
+    "nav[a-z]*|[a-z]*menu|dropdown|modal|dialog|popup|popover|tooltip|overlay|drawer|cookie[a-z]*"
+    "|consent|search|cart|login|error|success|loading|template|mobile|off ?canvas"
+)
+_CONTROLS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
+_FILES = ("pdf", "doc", "docx", "xls", "xlsx", "csv", "odt", "ods", "ppt", "pptx", "zip")
+_FILE = re.compile(rf"[^?#]*\.(?:{'|'.join(_FILES)})(?=$|[?#])", re.I)
+_LINKS_TO_FILES = ", ".join(
+    f'a[href*=".{name}" i]' for name in dict.fromkeys(f[:3] for f in _FILES)
+)
+_ICON = words(
+    "check(mark)?|tick|yes|no|cross|times|xmark|minus|dash|close|included|excluded|on|off"
+)
+
+
+class Prose:
+    """Of one tree. A few queries find its special elements, so the walk itself asks little."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+
+    def lines(self, node: LexborNode, skip: Callable[[LexborNode], bool]) -> list[str]:
+        return visible.lines_of(node, skip, self._additions)
+
+    @cached_property
+    def hidden(self) -> set[int]:
+        """The elements that are hidden, and are no closed tab or accordion."""
+        found = filter(visible.is_hidden, self._tree.css(_MAY_BE_HIDDEN))
+        return {node.mem_id for node in found if not self._can_be_opened(node)}
+
+    def _can_be_opened(self, node: LexborNode) -> bool:
+        attributes, parent = node.attributes, node.parent
+        if attributes.get("role") == "tabpanel" or attributes.get("hidden") == "until-found":
+            return True
+        hints = hint_of(attributes), hint_of(parent.attributes) if parent else ""
+        is_apart = node.tag in ("nav", "dialog", "form") or attributes.get("role") in (
+            "menu",
+            "dialog",
+            "listbox",
+            "tooltip",
+        )
+        if is_apart or any(map(_IS_NO_CONTENT.search, hints)):
+            return False
+        if (name := attributes.get("id")) and name in self._controlled:
+            return True
+        return visible.parts_words(node) and (
+            any(map(_OPENS.search, hints)) or _follows_its_switch(node)
+        )
+
+    @cached_property
+    def _controlled(self) -> set[str]:
+        """The ids that a button or a link on the page opens."""
+        query = ", ".join(f"[{name}]" for name in _CONTROLS[:-1]) + ', a[href^="#"]'
+        values = (n.attrs.sget(name) for n in self._tree.css(query) for name in _CONTROLS)
+        return {name.lstrip("#") for value in values for name in value.split()}
+
+    @cached_property
+    def _additions(self) -> dict[int, str]:
+        return {node.mem_id: f" ({said})" for node, said in (*self._files(), *self._icons())}
+
+    def _files(self) -> Iterator[tuple[LexborNode, str]]:
+        """A new edition often has the same label. A query is left out: it may be a signature."""
+        for link in self._tree.css(_LINKS_TO_FILES):
+            path = _FILE.match(link.attrs.sget("href").strip())
+            if (
+                path
+                and (name := unquote(re.sub(r"^(\w+:)?//[^/]*", "", path[0]))) not in link.text()
+            ):
+                yield link, name
+
+    def _icons(self) -> Iterator[tuple[LexborNode, str]]:
+        """A cell with no words may say yes or no with a picture."""
+        for cell in self._tree.css("td:has(img, i, svg, span:empty)"):
+            if cell.text(strip=True) or not visible.is_small(cell, 12):
+                continue
+            if said := next(filter(None, map(_meaning, cell.traverse())), None):
+                yield cell, said
+
+
+def _follows_its_switch(node: LexborNode) -> bool:
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    is_a_switch = before is not None and before.css_first("button, summary, [aria-expanded]")
+    return before is not None and (before.tag == "dt" or bool(is_a_switch))
+
+
+def _meaning(icon: LexborNode) -> str:
+    attributes = icon.attributes
+    label = next(filter(None, map(attributes.get, ("alt", "aria-label", "title"))), "")
+    source = attributes.get("src") or attributes.get("href") or ""
+    file = "" if source.startswith("data:") else re.split("[?#.]", source.rpartition("/")[2])[0]
+    named = _ICON.search(hint_of(attributes))
+    return visible.fold(label)[:80] or file[:80] or (named[0] if named else "")

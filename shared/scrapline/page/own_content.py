@@ -1,0 +1,167 @@
+"""A page's own content, less its menus, adverts and teasers: what `rest` watches.
+
+It runs in every scrape, so it asks little of each element. It goes by markup and not by
+proportions, so that a part does not move in and out of it as the page grows.
+"""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from scrapline.page.documents import visible
+from scrapline.page.documents.html import HtmlDocument
+from scrapline.page.words import (
+    ADVERT,
+    ADVERT_LABEL,
+    CONTROLS,
+    FURNITURE,
+    FURNITURE_ROLES,
+    INTRODUCES_OTHERS,
+    OTHER_STORIES_HINT,
+    OTHERS_HINT,
+    hint_of,
+    words,
+)
+
+_BOXES = frozenset("div section ul ol aside header footer form table span p center".split())
+_NEVER = frozenset({"nav", "dialog", *CONTROLS})
+_CHROME = words(
+    "cookie[a-z]* (banner|bar|notice|popup|consent|dialog|modal|law|wall|message|settings)|consent"
+    "|gdpr|onetrust|modal|popup|drawer|off ?canvas|mini ?cart|newsletter|breadcrumbs?|pagination"
+    "|pager|facets?|refinements?|skip|subscribe|sort(ing| by)?"
+)
+_OTHERS = words(OTHERS_HINT, OTHER_STORIES_HINT, "comments|commentlist|disqus")
+_MAY_BE_A_MENU = words(
+    "tool ?bar|side|bar|top|header|links|widgets?|tags|share|sharing|social|categories|left|right"
+)
+_ADVERT_LABEL = re.compile(rf">\s*(?:{ADVERT_LABEL})\s*<", re.I)
+_SHORT_LINK, _FEWEST_LINKS, _LONGEST_TEASER = 25, 3, 600
+
+
+class OwnContent:
+    def __init__(self, page: HtmlDocument, rows: Sequence[LexborNode] = ()) -> None:
+        """Whatever holds the `rows`, or the page's heading, is content."""
+        self._page = page
+        mains = page.tree.css("main, [role=main]")
+        anchors = [*rows[:1], *rows[-1:], *mains[:1]] or page.tree.css("h1")[:1]
+        self._around = {outer.mem_id for node in anchors for outer in visible.lineage(node)}
+        self._in_main = False
+        self.root = page.tree.body or page.root.element
+        if len(mains) == 1 and all(mains[0] in visible.lineage(row) for row in rows[:1]):
+            self.root, self._in_main = mains[0], True
+        self._others = {node.mem_id for node in (*self._sections_of_others(), *self._adverts())}
+
+    def lines(self, without: set[Hashable]) -> list[str]:
+        prose = self._page.prose
+        known = without | prose.hidden | self._others
+        return prose.lines(self.root, lambda node: node.mem_id in known or self.leaves_out(node))
+
+    def leaves_out(self, node: LexborNode) -> bool:
+        """Whether it is the top of a part that is not the page's own."""
+        tag, identity = node.tag or "", node.mem_id
+        if identity in self._around:
+            return False
+        if tag in _NEVER or identity in self._others:
+            return True
+        if tag not in _BOXES and "-" not in tag:
+            return False
+        attributes = node.attributes
+        role = attributes.get("role")
+        if role in FURNITURE_ROLES and role != "complementary":
+            return True
+        if tag in ("header", "footer") and not self._in_main and _is_of_the_site(node):
+            return True
+        kind = _kind_of(hint_of(attributes, tag)) if attributes else None
+        if kind == "chrome" and not _is_a_section(node):
+            return True
+        if kind in ("furniture", "others") or tag == "aside" or role == "complementary":
+            return not _holds_facts(node, is_beside=kind != "others")
+        is_suspect = kind == "menu" or (tag in ("ul", "div") and not self._in_main)
+        return is_suspect and _is_a_menu(node)
+
+    def _sections_of_others(self) -> Iterator[LexborNode]:
+        """From a heading such as "Similar results nearby" to the next of its rank."""
+        for heading in self.root.css("h2, h3, h4"):
+            text = heading.text(strip=True, separator=" ")
+            if len(text) > 50 or not INTRODUCES_OTHERS.match(text) or heading.css_first("a"):
+                continue
+            node: LexborNode | None = heading
+            while node and node.parent and node.parent.mem_id not in self._around:
+                if len(node.parent.text(strip=True)) > len(text) + 25:
+                    break
+                node = node.parent
+            start = node
+            while node and node.mem_id not in self._around:
+                is_a_heading = re.fullmatch("h[1-6]", node.tag or "")
+                if node is not start and is_a_heading and (node.tag or "") <= (heading.tag or ""):
+                    break
+                yield node
+                node = node.next
+
+    def _adverts(self) -> Iterator[LexborNode]:
+        """The cards that carry a label such as "Sponsored"."""
+        if not _ADVERT_LABEL.search(self._page.text):
+            return
+        for label in self.root.css("span, small, em, b, i, p, div, strong"):
+            first = label.first_child
+            if first and first.is_text_node and is_an_advert_label(first.text_content or ""):
+                card = label
+                while (outer := card.parent) and outer.mem_id not in self._around:
+                    if card.css_first("a[href]") or len(outer.text()) > _LONGEST_TEASER:
+                        break
+                    card = outer
+                yield card
+
+
+def is_an_advert_label(text: str) -> bool:
+    return _ADVERT_LABEL.fullmatch(f">{text}<") is not None
+
+
+@lru_cache(maxsize=4096)
+def _kind_of(hint: str) -> str | None:
+    if _CHROME.search(hint) or ADVERT.search(hint):
+        return "chrome"
+    if _OTHERS.search(hint):
+        return "others"
+    if FURNITURE.search(hint):
+        return "furniture"
+    return "menu" if _MAY_BE_A_MENU.search(hint) else None
+
+
+def _is_of_the_site(part: LexborNode) -> bool:
+    """An article or a card may have a header and a footer of its own, and a page its heading."""
+    is_inner = any(outer.tag in ("article", "section", "li") for outer in visible.lineage(part))
+    return not is_inner and (part.tag == "footer" or not part.css_first("h1") or _is_a_menu(part))
+
+
+def _is_a_section(node: LexborNode) -> bool:
+    """As `<section id="consent">` is in a policy: a heading and prose, with nothing to press."""
+    is_prose = node.css_first("h2, h3, h4") and node.css_first("p")
+    return bool(
+        is_prose and "id" in node.attrs and not node.css_first("button, input, img, iframe")
+    )
+
+
+def _holds_facts(node: LexborNode, *, is_beside: bool) -> bool:
+    """A side column with a table is content, and so is a restaurant's `menu`."""
+    if _is_a_section(node) and not node.css_first("a"):
+        return True
+    if not is_beside or "footer" in hint_of(node.attributes) or node.css_first("input, select"):
+        return False
+    return bool(node.css_first("td, dd")) or not node.css_first("a[href], button")
+
+
+def _is_a_menu(node: LexborNode) -> bool:
+    """Short links, with little else. A list of documents is no menu."""
+    links = node.css("a[href]")
+    if len(links) < _FEWEST_LINKS:
+        return False
+    size = len(node.text(strip=True))
+    if size > _SHORT_LINK * (len(links) + 1):
+        return False
+    labels = [link.text(strip=True) for link in links]
+    has_figures = sum(any(map(str.isdigit, label)) for label in labels) * 2 > len(labels)
+    is_linked = sum(map(len, labels)) >= 0.7 * size
+    return is_linked and not has_figures and not node.css_first('a[href*=".pdf" i]')
