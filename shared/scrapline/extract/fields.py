@@ -1,6 +1,8 @@
 """Reading the fields of one item, each from the first of its selectors that gives a value."""
 
+import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from scrapline.domain import limits, patterns
@@ -8,13 +10,37 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, as_text
 from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
+from scrapline.page.cards import stock_of
 from scrapline.page.documents.document import Document, Node, no_match
+from scrapline.page.documents.html import HtmlNode
 from scrapline.page.documents.queries import Selector
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.prices.field import names_former_price, price_in_force, price_value
 from scrapline.page.values.convert import convert
 from scrapline.page.values.numbers import AmbiguousError, UnreadableError
 from scrapline.page.values.prices import current_prices
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A match that gave a field its value."""
+
+    selector: str
+    node: Node
+    field: Field
+
+    @property
+    def left_over(self) -> str:
+        """Its words that the value does not hold, as "Sold out" is in a price of "€5 Sold out"."""
+        kind = self.field.kind
+        if self.node.identity is None or (kind in ("text", "url", "bool") and not self.field.regex):
+            return ""
+        text = self.node.text()
+        if self.field.regex:
+            return text.replace(patterns.search(self.field.regex, text) or "", " ", 1)
+        words = re.findall(r"(?<!\S)[^\s\d]*[^\W\d][^\s\d]*(?!\S)", text)
+        # A date has the names of a month and a day, and an amount that of its currency.
+        return " ".join(words) if len(words) > (2 if kind == "date" else 1) else ""
 
 
 class FieldReader:
@@ -29,10 +55,13 @@ class FieldReader:
             for name, field in fields.items()
         }
         self._size = 0
+        self.sources: list[Source] = []  # of the last item
+        self.garbled: set[str] = set()  # optional fields with a figure that could not be read
         self.warnings: dict[str, str] = {}  # at most one for a field
 
     def item(self, scope: Node, where: str = "") -> Item:
         """`where` says which item of a listing this is, for errors."""
+        self.sources = []
         return {name: self._field(name, scope, where) for name in self._fields}
 
     def count(self, value: Any) -> None:
@@ -57,6 +86,8 @@ class FieldReader:
                     problem = ScrapeError(ErrorCode.BAD_VALUE, f"Field {name!r}{where}: {error}.")
                     if isinstance(error, AmbiguousError) or (field.all and not field.optional):
                         raise problem from None
+                    if any(map(str.isdigit, node.text())):
+                        self.garbled.add(name)
                     # Going on to the next match could take another product's price.
                     if not field.all:
                         break
@@ -64,6 +95,8 @@ class FieldReader:
                 if value == "" and not field.all:  # from JSON; a later selector may do better
                     blank = True
                 elif value is not None:
+                    if not _is_a_card(name, field, node, scope):
+                        self.sources.append(Source(selector.text, node, field))
                     if not field.all:
                         return value
                     values.append(value)
@@ -114,6 +147,8 @@ class FieldReader:
     def _value(self, name: str, selector: Selector, node: Node, scope: Node) -> Any:
         field = self._fields[name]
         kind = field.type or default_type(selector.text)
+        if isinstance(node, HtmlNode) and _is_a_card(name, field, node, scope):
+            return stock_of(node.element) is not False
         value = price_value(node) if kind == "money" else node.value()
         if node.is_data and kind and isinstance(value, str):
             value = node.text()
@@ -153,6 +188,12 @@ class FieldReader:
                 f"Field {name!r}: {quoted(text, 200)} holds several prices, and the first "
                 "was taken. Narrow its selector, or add a `regex`.",
             )
+
+
+def _is_a_card(name: str, field: Field, node: Node, scope: Node) -> bool:
+    """`in_stock` of a whole row goes by its classes and buttons too, and is true unless denied."""
+    is_stock = name == "in_stock" and field.type == "bool" and not field.regex
+    return is_stock and node.identity is not None and node.identity == scope.identity
 
 
 def constant_of(field: Field, locale: str | None) -> Any:

@@ -1,16 +1,19 @@
 """One document's items: a text, a listing, a product, or a single set of fields."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from scrapline.domain import limits
 from scrapline.domain.changes.health import has_value
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
-from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.recipe import REST, Recipe
 from scrapline.extract.fields import FieldReader
-from scrapline.extract.text import watched_text
-from scrapline.page.documents.document import Document, no_match
+from scrapline.extract.rest import Rest
+from scrapline.extract.text import selected_by, watched_text
+from scrapline.page.documents.document import Document, Node, no_match
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.documents.selectors import parse_selector
 
@@ -21,6 +24,13 @@ class Page:
     items: list[Item]
     warnings: dict[str, str] = field(default_factory=dict)  # at most one for a field
     variant: str | None = None  # which variant of a product it gave
+    unreadable: tuple[str, ...] = ()  # optional fields that matched, and could be read in no item
+    find_rest: Callable[[], str] | None = None
+
+    @property
+    def rest(self) -> str | None:
+        """Of a listing with `rest`: the content outside its rows. Only a first page is asked."""
+        return self.find_rest() if self.find_rest else None
 
 
 def extract(
@@ -33,37 +43,59 @@ def extract(
 ) -> Page:
     """A listing with no items is not an error here: that depends on which page it is."""
     reader = FieldReader(recipe.fields, document, recipe.locale)
+    rest = Rest(recipe, recipe.rest, document) if recipe.rest else None
+    if recipe.items:
+        return _listing(recipe, recipe.items, document, reader, rest, deadline)
+    taken: list[Node] = []
     if watch := recipe.text_watch:
-        items = [{"text": watched_text(document, watch)}]
-    elif recipe.items:
-        items = _listing(recipe, recipe.items, document, reader, deadline)
+        page = Page(document, [{"text": watched_text(document, watch)}])
+        taken = selected_by(watch, document) if rest else []
     elif recipe.product:
-        return _product(recipe, document, reader, variant)
+        page = _product(recipe, document, reader, variant)
     else:
-        items = [reader.item(document.root)]
-        if not (may_be_empty or any(has_value(items[0], name) for name in recipe.selected)):
+        page = Page(document, [reader.item(document.root)], reader.warnings)
+        if not (may_be_empty or any(has_value(page.items[0], name) for name in recipe.selected)):
             first = parse_selector(next(iter(recipe.selected.values())).sources[0])
             raise no_match("Every field is empty", document.root, first)
-    return Page(document, items, reader.warnings)
+    if rest and recipe.has_rest_field:
+        page.items[0][REST] = rest.of_page(taken, reader.sources)
+    return page
 
 
 def _listing(
-    recipe: Recipe, selector: str, document: Document, reader: FieldReader, deadline: Deadline
-) -> list[Item]:
+    recipe: Recipe,
+    selector: str,
+    document: Document,
+    reader: FieldReader,
+    rest: Rest | None,
+    deadline: Deadline,
+) -> Page:
     scopes = document.root.select(parse_selector(selector))
     if len(scopes) == 1:
         scopes = scopes[0].members()
     if len(scopes) > limits.ITEMS:
         raise limits.too_many_items()
-    items = []
+    items, sources = [], []
     for number, scope in enumerate(scopes, 1):
         deadline.remaining()
         if recipe.fields:
             items.append(reader.item(scope, f" in item {number} of {len(scopes)}"))
+            sources.append(reader.sources)
         else:
             items.append(scope.as_item())
             reader.count(items[-1].get("text"))
-    return items
+    if rest and recipe.has_rest_field:
+        for item, text in zip(items, rest.of_rows(scopes, items, sources), strict=True):
+            reader.count(text)
+            item[REST] = text
+    garbled = (name for name in reader.garbled if not any(has_value(i, name) for i in items))
+    return Page(
+        document,
+        items,
+        reader.warnings,
+        unreadable=tuple(sorted(garbled)),
+        find_rest=partial(rest.of_page, scopes) if rest else None,
+    )
 
 
 def _product(recipe: Recipe, document: Document, reader: FieldReader, variant: str | None) -> Page:

@@ -78,6 +78,7 @@ class Crawl:
         horizon = self._count if self._ending == "apology" else 0
         return Scraped(
             sightings=self._sightings,
+            rest=self.first_page.rest,
             coverage=Coverage(reach=self._reach, pages=self._count, horizon=horizon),
             warnings=tuple(self._warnings.values()),
             snapshots=tuple(self._snapshots),
@@ -127,7 +128,7 @@ class Crawl:
             content = encode(items)
         rows = len(page.items)
         self._sightings += [
-            Sighting(item, self._count, row, rows)
+            Sighting(item, self._count, row, rows, unknown=page.unreadable)
             for row, item in enumerate(items, rows - len(items))
         ]
         if self._count:

@@ -22,7 +22,7 @@ def read_stored(recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadlin
     crawl = Crawl(recipe, StoredSource(snapshots), deadline)
     scraped = crawl.read(Target.parse(snapshots[0].url))
     sightings = [replace(one, item=clean(one.item, depth=1)) for one in scraped.sightings]
-    return filtered(recipe, replace(scraped, sightings=sightings))
+    return filtered(recipe, replace(scraped, sightings=sightings, rest=clean(scraped.rest)))
 
 
 def read_one(
@@ -37,6 +37,17 @@ def read_one(
         return []
     items: list[Item] = clean(page.items)
     return items
+
+
+def read_rest(recipe: Recipe, snapshot: Snapshot, deadline: Deadline) -> str | None:
+    """What lies outside the rows of one page. None if the recipe does not work on it."""
+    try:
+        page = extract(recipe, parsed(snapshot, deadline), deadline)
+        return clean(page.rest) if page.items else None
+    except ScrapeError as error:
+        if error.code == ErrorCode.TIMEOUT:
+            raise
+        return None
 
 
 def replay(recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadline) -> list[Item] | None:

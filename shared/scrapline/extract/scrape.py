@@ -16,6 +16,7 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, clean
 from scrapline.domain.snapshots import Snapshot
+from scrapline.domain.spec.recipe import REST
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.extract.job import Job
 from scrapline.extract.page import Page, extract
@@ -196,6 +197,7 @@ class Scrape:
             scraped = _noted(scraped, validator=None)
         return replace(
             filtered(recipe, replace(scraped, sightings=sightings)),
+            rest=scraped.rest and self._as_stored({REST: scraped.rest})[REST],
             warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
         )
 

@@ -1,5 +1,7 @@
 """The text of a text watch: a line for each block, less what the scrap leaves out."""
 
+from collections.abc import Hashable, Iterable
+
 from scrapline.domain import patterns
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.spec.recipe import TextWatch
@@ -10,27 +12,40 @@ from scrapline.page.documents.visible import fold
 
 
 def watched_text(document: Document, watch: TextWatch) -> str:
-    removals = [parse_selector(remove) for remove in watch.remove]
-    if paths := [
-        selector.query for selector in removals if selector.kind == "json" and not selector.then
-    ]:
+    removals = map(parse_selector, watch.remove)
+    if paths := [one.query for one in removals if one.kind == "json" and not one.then]:
         document = without_paths(document, paths)
-    unwanted = {
-        node.identity
-        for selector in removals
-        if selector.kind != "json"
-        for node in document.root.select(selector)
-    }
-    watched = "\n".join(
-        line for node in _selected(document, watch) for line in node.lines(unwanted)
-    )
-    for pattern in watch.ignore:
-        watched = patterns.erase(pattern, watched)
-    if not (lines := _lines(watched)):
+    unwanted, nodes = removed_by(watch, document), selected_by(watch, document)
+    if not (lines := _kept((line for node in nodes for line in node.lines(unwanted)), watch)):
         raise ScrapeError(
             ErrorCode.EMPTY, "The page has no text to watch. Check `text.select` and the address."
         )
     return "\n".join(_filtered(lines, watch))
+
+
+def filtered_text(lines: Iterable[str], watch: TextWatch) -> str:
+    return "\n".join(_filtered(_kept(lines, watch), watch))
+
+
+def removed_by(watch: TextWatch, document: Document) -> set[Hashable]:
+    selectors = (one for one in map(parse_selector, watch.remove) if one.kind != "json")
+    return {node.identity for selector in selectors for node in document.root.select(selector)}
+
+
+def selected_by(watch: TextWatch, document: Document) -> list[Node]:
+    if not watch.select:
+        return document.content()
+    selector = parse_selector(watch.select)
+    if nodes := document.root.select(selector):
+        return nodes
+    raise no_match("text.select", document.root, selector)
+
+
+def _kept(lines: Iterable[str], watch: TextWatch) -> list[str]:
+    text = "\n".join(lines)
+    for pattern in watch.ignore:
+        text = patterns.erase(pattern, text)
+    return _lines(text)
 
 
 def _filtered(lines: list[str], watch: TextWatch) -> list[str]:
@@ -53,12 +68,3 @@ def _filtered(lines: list[str], watch: TextWatch) -> list[str]:
 
 def _lines(text: str) -> list[str]:
     return list(filter(None, map(fold, text.splitlines())))
-
-
-def _selected(document: Document, watch: TextWatch) -> list[Node]:
-    if not watch.select:
-        return document.content()
-    selector = parse_selector(watch.select)
-    if nodes := document.root.select(selector):
-        return nodes
-    raise no_match("text.select", document.root, selector)

@@ -54,11 +54,12 @@ def disagreements(spec: Spec) -> Iterator[Finding]:
     yield from _unfollowable(recipe)
     yield from _unknown_fields(recipe)
     yield from _bad_constants(recipe)
-    for pattern, replacement in recipe.text.replace.items() if recipe.text else ():
-        try:
-            patterns.check_replacement(pattern, replacement)
-        except BadInputError as error:
-            yield ("text", "replace"), str(error)
+    for key, watch in (("text", recipe.text), ("rest", recipe.rest)):
+        for pattern, replacement in watch.replace.items() if watch else ():
+            try:
+                patterns.check_replacement(pattern, replacement)
+            except BadInputError as error:
+                yield (key, "replace"), str(error)
     if unfilled := PLACEHOLDER.search(" ".join(recipe.tags)):
         yield ("tags",), f"{quoted(unfilled[0])} stands for nothing. Write a key of `each`."
 

@@ -71,6 +71,8 @@ def clean_keys(keys: dict[str, Any]) -> dict[str, Any]:
         for name, field in group.get("fields", {}).items():
             if field.keys() == {"from"} and len(field["from"]) == 1:
                 group["fields"][name] = field["from"][0]
+    if cleaned.get("rest") == {}:
+        cleaned["rest"] = True
     # An item has to be recognised before its page is read, or every page would be read every time.
     if cleaned.get("follow") and "items" in cleaned and not cleaned.get("key"):
         cleaned["key"] = [cleaned["follow"][0]["from"]]

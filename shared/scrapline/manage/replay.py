@@ -22,6 +22,7 @@ from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.snapshots import SCREENSHOT, Snapshot
+from scrapline.domain.spec.recipe import REST
 from scrapline.domain.spec.repairs import after_edit, with_selectors
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
@@ -149,7 +150,8 @@ class _Rerun:
             formers = repaired(edit, self._memory, scraped.items)
         if self._baseline is None or formers is None:
             return silent(spec.recipe, self._memory, scraped.items)
-        return Reference(formers, self._baseline.coverage)
+        rest = self._memory.rest if spec.json == self._spec.json else None
+        return Reference(formers, self._baseline.coverage, rest=rest.item[REST] if rest else None)
 
 
 def _replayed(

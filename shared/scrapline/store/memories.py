@@ -36,6 +36,7 @@ def _read(document: Document) -> Memory:
         spec_json=document["spec"],
         snapshots=pages[: document["latest_pages"]],
         alerted=unpack(document["alerted"]),
+        rest=_remembered(unpack(document["rest"]), pages) if document.get("rest") else None,
     )
 
 
@@ -43,13 +44,15 @@ def memory_document(memory: Memory) -> Document:
     """Raises ScrapeError if MongoDB could not hold it."""
     pages = _Pages(memory.snapshots)
     remembered = pack([_row(one, pages) for one in memory.remembered])
-    if len(remembered) > limits.STORED_BYTES:
+    rest = pack(_row(memory.rest, pages)) if memory.rest else None
+    if len(remembered) + len(rest or b"") > limits.STORED_BYTES:
         raise limits.too_large(
             f"Even compressed, the result is over {limits.STORED_BYTES // limits.MB} MB",
             "Extract fewer or shorter fields",
         )
     return {
         "remembered": remembered,
+        "rest": rest,
         "spec": memory.spec_json,
         "pages": pack_snapshots(pages.listed),
         "latest_pages": len(memory.snapshots),

@@ -11,6 +11,7 @@ from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.formers import Reference
 from scrapline.domain.changes.ledger import Filter, Ledger, Line
 from scrapline.domain.changes.memory import Memory
+from scrapline.domain.changes.page_rest import compared_rest
 from scrapline.domain.changes.review import Review, review
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.items import Item
@@ -33,15 +34,25 @@ def assess(
 ) -> Review:
     recipe = spec.recipe
     confirm = recipe.confirm if reference.coverage and not accept else 1
-    lines = list(Ledger(recipe, reference, scraped, _filter(recipe), confirm).lines())
+    lines = list(Ledger(recipe, reference, scraped, _filter(recipe), confirm, at).lines())
     lines, seen_before = _with_returns(recipe, lines, histories)
     found = review(spec, memory, reference, scraped, lines, run_id=run_id, at=at)
     assert found.memory
     firings = Firings(spec, memory, found, lines, at)
     changes = tuple(firings.of_changes(seen_before))
     met = tuple(firings.already_met())
-    after = replace(found.memory, alerted=firings.worth_remembering(found.memory))
-    return replace(found, changes=changes, met=met, memory=after)
+    rest = compared_rest(recipe, memory, reference, scraped, confirm, at)
+    if rest.change:
+        changes += (firings.of_the_page(rest.change),)
+    after = replace(found.memory, alerted=firings.worth_remembering(found.memory), rest=rest.next)
+    return replace(
+        found,
+        baseline=replace(found.baseline, has_doubts=after.has_doubts),
+        changes=changes,
+        met=met,
+        memory=after,
+        has_moved=found.has_moved or rest.has_moved,
+    )
 
 
 def filtered(recipe: Recipe, scraped: Scraped) -> Scraped:

@@ -13,6 +13,7 @@ from scrapline.domain.changes.memory import Alerted, Memory
 from scrapline.domain.changes.review import Review
 from scrapline.domain.changes.states import State
 from scrapline.domain.items import Item, encode, link_of, name_of
+from scrapline.domain.spec.recipe import REST
 from scrapline.domain.spec.spec import Spec
 
 
@@ -54,6 +55,12 @@ class Firings:
                 fired = (rule for rule in self._rules if self._fires(rule, change, key, past))
                 rules = tuple(rule.text for rule in fired if self._alerts(rule, change.item, key))
                 yield replace(change, rules=rules)
+
+    def of_the_page(self, change: Change) -> Change:
+        """What lies outside the rows has no other field, so a rule about one says nothing of it."""
+        apt = (r for r in self._rules if all(one.field in ("", REST) for one in r.conditions))
+        fired = (rule for rule in apt if rule.fires(change) and self._alerts(rule, change.item, ""))
+        return replace(change, rules=tuple(rule.text for rule in fired))
 
     def already_met(self) -> Iterator[Change]:
         """For the items that did not change, but are first seen to be past a threshold."""

@@ -53,7 +53,7 @@ def is_prose(name: str, old: Any, new: Any) -> bool:
     """Whether a diff reads better than 'old → new'."""
     if not (isinstance(old, str) and isinstance(new, str)) or is_link(new):
         return False
-    return name == "text" or max(len(old), len(new)) > _LONG_TEXT
+    return name in ("text", "rest") or max(len(old), len(new)) > _LONG_TEXT
 
 
 def describe(change: Change, scrap: str, *, already: bool = False) -> list[str]:

@@ -3,13 +3,19 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
 from typing import Any, Literal
 
 from scrapline.domain import limits
+from scrapline.domain.changes.noise import Noise
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, comparable, digest_of_item, link_of, show
 from scrapline.domain.sameness import essence
 from scrapline.domain.spec.recipe import Recipe
+
+GUID = "guid"
+_MOST_TWINS = 50  # items with one key that are told apart in spite of their stamps
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +51,9 @@ class Match:
 class Comparison:
     """Tells items apart in the way that one recipe asks for."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, now: datetime | None = None) -> None:
+        """`now` is the time of the newer items, by which a clock among them is known."""
+        self._noise = Noise(recipe, now)
         self._key, self._watch = recipe.item_key, recipe.watch
         self._listing = recipe.items is not None
         types = recipe.own_field_types or {}
@@ -58,13 +66,17 @@ class Comparison:
     def history_key(self, item: Item) -> str:
         """Under which an item's entries are found again."""
         if self._listing and not self._key:
-            return digest_of_item(self._watched(item))
+            return digest_of_item(self._noise.without_rest(self._watched(item)))
         return key_digest(show(self.key(item)))
 
     def matches(self, before: Sequence[Item], after: Sequence[Item]) -> Iterator[Match]:
         found = self._matches(before, after)
-        if self._key or not self._listing or not after:
+        if not self._listing or not after:
             return found
+        if self._key:
+            # A feed's entry keeps its guid when its link moves, or its link when its guid does.
+            has_guid = GUID in after[0] and GUID not in self._key
+            return rejoined(list(found), before, after, [GUID]) if has_guid else found
         links = self._links or [
             name for name, v in after[0].items() if v and v == link_of(after[0])
         ]
@@ -79,11 +91,12 @@ class Comparison:
             yield from self._within(before, positions, after, [])
 
     def differences(self, old: Item, new: Item) -> Item:
-        """The former value of each watched field that differs."""
+        """The former value of each watched field that differs in more than its stamps."""
         return {
             name: old.get(name)
             for name in self._watch or {**new, **old}
             if comparable(old.get(name)) != comparable(new.get(name))
+            if not self._noise.explains(name, old, new)
         }
 
     def duplicate_warning(self, items: Sequence[Item]) -> str | None:
@@ -102,10 +115,13 @@ class Comparison:
     def _watched(self, item: Item) -> Item:
         return {name: item.get(name) for name in self._watch} if self._watch else item
 
+    def _steady(self, item: Item) -> Item:
+        return self._noise.steady_part(self._watched(item))
+
     def _identity(self, item: Item) -> Hashable:
         if not self._listing:
             return None
-        return comparable(self.key(item) if self._key else self._watched(item))
+        return comparable(self.key(item) if self._key else self._steady(item))
 
     def _by_identity(self, items: Sequence[Item]) -> dict[Hashable, list[int]]:
         groups: dict[Hashable, list[int]] = {}
@@ -129,6 +145,14 @@ class Comparison:
         gone, come = self._by_values(before, old), self._by_values(after, new)
         for values in [values for values in come if values in gone]:
             yield Match(gone.pop(values), come.pop(values))
+        for values, positions in list(come.items())[:_MOST_TWINS]:
+            alike = (
+                other
+                for other, its in islice(gone.items(), _MOST_TWINS)
+                if not self.differences(before[its[0]], after[positions[0]])
+            )
+            if (other := next(alike, None)) is not None:
+                yield Match(gone.pop(other), come.pop(values))
         if len(gone) == len(come) == 1:
             yield Match(*gone.values(), *come.values())
             return

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from scrapline.domain.items import Item, comparable, name_of
 from scrapline.domain.spec.keys import Trait
-from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.recipe import REST, Recipe
 
 _SAME_WORDS = 0.7
 
@@ -57,6 +57,8 @@ class Edit:
 
     def reads_alike(self, name: str) -> bool:
         """Whether a field is read from its item just as it was."""
+        if name == REST and self.new.has_rest_field:
+            return not self.rereads
         old, new = (
             (recipe.fields.get(name), recipe.text, recipe.product, recipe.locale)
             for recipe in (self.old, self.new)
@@ -76,7 +78,8 @@ class Edit:
                 return list(key)
         if self.new.item_key or self.old.item_key:
             return None
-        return [name for name in kept if name in self.new.watch or not self.new.watch]
+        watched = (name for name in kept if name in self.new.watch or not self.new.watch)
+        return [name for name in watched if name != REST or not self.new.has_rest_field]
 
 
 def are_the_same(edit: Edit, stored: Sequence[Item], items: Sequence[Item]) -> bool:

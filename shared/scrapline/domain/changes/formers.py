@@ -33,6 +33,7 @@ class Reference:
     formers: Sequence[Former]
     coverage: Coverage | None  # None for a silent baseline
     cause: Cause | None = None  # None if the scrap is read as it was
+    rest: str | None = None  # the content outside the rows; None if it is unknown
 
     @property
     def in_sight(self) -> list[Item]:

@@ -22,7 +22,8 @@ def refuse_collapse(
     for name in recipe.selected if after else ():
         had = sum(has_value(item, name) for item in before)
         common = had >= _COUNTS_FROM and had * 2 > len(before)
-        if common and not any(has_value(item, name) for item in after):
+        is_only_unread = name in scraped.sightings[0].unknown
+        if common and not (is_only_unread or any(has_value(item, name) for item in after)):
             problem = f"The field {name!r} was in {had} items and is now in none."
             raise ScrapeError(ErrorCode.COLLAPSED, f"{problem} {CURE}")
 

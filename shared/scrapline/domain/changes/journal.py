@@ -21,7 +21,7 @@ class Journal:
         self, spec: Spec, memory: Memory, run_id: str, at: datetime, *, is_silent: bool
     ) -> None:
         self._memory, self._run_id, self._at, self._is_silent = memory, run_id, at, is_silent
-        self._new = Comparison(spec.recipe)
+        self._new = Comparison(spec.recipe, at)
         earlier = memory.recipe_before(spec)
         self._old = Comparison(earlier) if earlier else self._new
         distinct = {one.entry: one.item for one in memory.remembered if earlier and one.entry}

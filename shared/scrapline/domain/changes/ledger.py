@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from scrapline.domain.changes.amounts import with_amounts_of
 from scrapline.domain.changes.comparison import Change, Comparison, Match
@@ -38,10 +39,11 @@ class Ledger:
         scraped: Scraped,
         is_wanted: Filter,
         confirm: int,
+        at: datetime,
     ) -> None:
         self._recipe, self._reference, self._scraped = recipe, reference, scraped
         self._is_wanted, self._confirm = is_wanted, confirm
-        self._comparison, self._is_silent = Comparison(recipe), reference.coverage is None
+        self._comparison, self._is_silent = Comparison(recipe, at), reference.coverage is None
 
     def lines(self) -> Iterator[Line]:
         formers, sightings = self._reference.formers, self._scraped.sightings

@@ -59,6 +59,7 @@ class Memory:
     spec_json: str | None = None  # that they were read with
     snapshots: tuple[KeptSnapshot, ...] = ()  # the latest kept pages of a good run
     alerted: Alerted = field(default_factory=dict)
+    rest: Remembered | None = None  # of a listing with `rest`: the content outside its rows
 
     def recipe_before(self, spec: Spec) -> Recipe | None:
         """The one that its items were read with, if `spec` is an edit of it."""
@@ -77,11 +78,12 @@ class Memory:
 
     @property
     def has_doubts(self) -> bool:
-        return any(one.doubts for one in self.remembered)
+        return any(one and one.doubts for one in (*self.remembered, self.rest))
 
     @property
     def pinned_files(self) -> list[str]:
         """The snapshots that do not expire: those that show the items in sight."""
-        origins = (one.origin for one in self.remembered if one.state.is_in_sight)
+        every = (*self.remembered, *filter(None, [self.rest]))
+        origins = (one.origin for one in every if one.state.is_in_sight)
         pages = (page for origin in origins if origin for page in origin.pages)
         return list({page.file: None for page in (*self.snapshots, *pages)})

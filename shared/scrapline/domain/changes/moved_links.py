@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from scrapline.domain.items import Item, comparable
-from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.recipe import REST, Recipe
 
 
 def moved_links(recipe: Recipe, before: Sequence[Item], after: Sequence[Item]) -> list[str]:
@@ -21,6 +21,7 @@ def with_links_moved(recipe: Recipe, before: Sequence[Item], after: Sequence[Ite
     """The old items, each with the new address of the one item that has the same texts."""
     moved = moved_links(recipe, before, after) if recipe.items else []
     texts = [name for name, kind in (recipe.own_field_types or {}).items() if kind == "text"]
+    texts = [name for name in texts if name != REST or not recipe.has_rest_field]
     if not (moved and texts):
         return list(before)
 

@@ -22,11 +22,12 @@ from scrapline.domain.changes.health import has_value
 from scrapline.domain.changes.memory import Memory, Remembered
 from scrapline.domain.changes.moved_links import with_links_moved
 from scrapline.domain.changes.old_pages import OldPages, reread
+from scrapline.domain.changes.page_rest import former_rest
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.changes.translation import Translation, repaired
 from scrapline.domain.items import Item, comparable, is_link
 from scrapline.domain.spec.credentials import MASK
-from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.recipe import REST, Recipe
 
 
 def silent(recipe: Recipe, memory: Memory, items: list[Item]) -> Reference:
@@ -53,7 +54,7 @@ def reference_for(
     items, recipe = scraped.items, edit.new
     formers: Sequence[Former] | None = [Former(r.item, r, r.unknown) for r in memory.remembered]
     if cause == "repair" and (same := repaired(edit, memory, items)) is not None:
-        return Reference(same, coverage, cause)
+        return Reference(_with_unknown_rest(recipe, same), coverage, cause)
     if edit.moves and not (
         cause == "fix"
         and is_the_same_page(edit, with_links_moved(recipe, memory.in_sight, items), items)
@@ -77,7 +78,19 @@ def reference_for(
         coverage = replace(coverage, horizon=1)
     elif edit.repages and scraped.coverage.pages == 1:
         formers = _still_reached(recipe, formers, items)
-    return Reference(formers, coverage, "edit" if cause == "repair" else cause)
+    if edit.rereads and cause != "edit":
+        return Reference(
+            _with_unknown_rest(recipe, formers), coverage, "edit" if cause == "repair" else cause
+        )
+    rest = former_rest(memory, scraped, pages, is_edited=edit.rereads)
+    return Reference(formers, coverage, "edit" if cause == "repair" else cause, rest)
+
+
+def _with_unknown_rest(recipe: Recipe, formers: Sequence[Former]) -> Sequence[Former]:
+    """A redesign rewords what lies around the fields, and that is no news of the items."""
+    if not recipe.has_rest_field:
+        return formers
+    return [replace(one, unknown=(*one.unknown, REST)) for one in formers]
 
 
 def _read_again(

@@ -82,7 +82,7 @@ def review(
     count = sum(one.state is State.SHOWN or one.state.awaits_details for one in remembered)
     baseline = _baseline(spec, scraped, reference.coverage, count)
     return Review(
-        baseline=replace(baseline, has_doubts=after.has_doubts),
+        baseline=baseline,
         memory=after,
         silent=reference.coverage is None,
         entries=tuple(journal.entries),
@@ -115,18 +115,20 @@ def with_pages(
             origin = Origin((pages[sighting.page],), sighting.row, sighting.rows)
             one = replace(one, origin=origin, outdated=())
         remembered[position] = one
-    snapshots = found.memory.snapshots if pages is None else pages
+    snapshots, rest = found.memory.snapshots if pages is None else pages, found.memory.rest
+    if rest and pages and not rest.doubts:
+        rest = replace(rest, origin=Origin(pages[:1], 0, 0))
     return replace(
         found,
         baseline=replace(found.baseline, has_snapshots=bool(snapshots)),
-        memory=replace(found.memory, remembered=tuple(remembered), snapshots=snapshots),
+        memory=replace(found.memory, remembered=tuple(remembered), snapshots=snapshots, rest=rest),
     )
 
 
 def _baseline(spec: Spec, scraped: Scraped, earlier: Coverage | None, count: int) -> Baseline:
     # The rules are in the digest, since a threshold that is added may be met already.
     trails = [(one.trail, one.unknown) for one in scraped.sightings if one.trail]
-    beside_the_items = repr((trails, spec.recipe.alerts, spec.recipe.where))
+    beside_the_items = repr((trails, spec.recipe.alerts, spec.recipe.where)) + (scraped.rest or "")
     text, figure = headline(spec.recipe, scraped.whole_items)
     return Baseline(
         shape=spec.shape,

@@ -29,7 +29,7 @@ class Sighting:
     rows: int = 0  # how many items that page gave
     is_left_out: bool = False  # by `where`
     trail: Trail | None = None  # if the scrap follows
-    unknown: tuple[str, ...] = ()  # the fields that are null only for want of their page
+    unknown: tuple[str, ...] = ()  # the fields that are null only because they are yet to be read
     details: tuple[Snapshot | None, ...] = ()  # the pages that this run followed, by step
 
     @property
@@ -40,6 +40,7 @@ class Sighting:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scraped:
     sightings: Sequence[Sighting] = ()
+    rest: str | None = None  # of a listing with `rest`: the content outside its rows
     error: ScrapeError | None = None
     warnings: tuple[str, ...] = ()
     coverage: Coverage = field(default_factory=Coverage)

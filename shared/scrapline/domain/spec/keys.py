@@ -131,8 +131,8 @@ def _read(hint: Any, value: Any) -> Any:
     for option in _options(hint):
         origin = get_origin(option)
         if isinstance(option, type) and is_dataclass(option):
-            if isinstance(value, dict):
-                return read_stored(option, value)
+            if isinstance(value, dict) or value is True:  # `rest: true` has every default
+                return read_stored(option, {} if value is True else value)
             if shorthand := getattr(option, "SHORTHAND", None):
                 return read_stored(option, {shorthand: value})
         elif origin is tuple:

@@ -26,6 +26,7 @@ Method = Literal["GET", "POST", "PUT", "PATCH"]
 Retention = Annotated[timedelta, Form.RETENTION]
 FieldType = Literal["text", "int", "number", "bool", "date", "url", "money"]
 
+REST = "rest"  # the field that holds what the others leave out
 PRODUCT_TYPES: dict[str, FieldType] = {
     "name": "text",
     "price": "money",
@@ -255,6 +256,11 @@ class Recipe:
     place: Annotated[str, Form.PLACE] | None = key(
         "Run only on a machine that serves this place, and never on Lambda."
     )
+    rest: TextWatch | None = key(
+        "Also watch what the fields leave out. It takes true, or the keys of `text`.",
+        Trait.EXTRACTION | Trait.SELECTORS,
+    )
+    exact: bool = key("Stamps, and how lines are wrapped, are changes too.", default=False)
 
     @property
     def http_method(self) -> str:
@@ -290,7 +296,14 @@ class Recipe:
         """Without those that `follow` adds."""
         if self.items and not self.fields and is_for_data(self.items):
             return None
-        return _types_of(self.fields, product=self.product) or {"text": "text"}
+        types = _types_of(self.fields, product=self.product) or {"text": "text"}
+        return types | {REST: "text"} if self.has_rest_field else types
+
+    @property
+    def has_rest_field(self) -> bool:
+        """Whole rows and a whole text leave nothing out, and a field may have taken the name."""
+        is_a_part = self.fields or self.product or (self.text and self.text.select)
+        return bool(self.rest and is_a_part and REST not in self.fields)
 
     @property
     def selected(self) -> dict[str, Field]:

@@ -15,7 +15,7 @@ from scrapline.domain.snapshots import KeptSnapshot, Snapshot, digest_of
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.extract.replay import read_one
+from scrapline.extract.replay import read_one, read_rest
 from scrapline.extract.site_notes import SiteNotes
 from scrapline.store import memories
 from scrapline.store.documents import MALFORMED
@@ -116,6 +116,10 @@ class Rereader:
         return next(
             iter(read_one(recipe, snapshot, self._deadline, variant) if snapshot else ()), {}
         )
+
+    def rest(self, page: KeptSnapshot) -> str | None:
+        snapshot = self._past.page(page)
+        return read_rest(self._recipe, snapshot, self._deadline) if snapshot else None
 
     def are_stale(self) -> bool:
         pages, baseline = map(self._past.page, self._past.memory.snapshots), self._past.baseline

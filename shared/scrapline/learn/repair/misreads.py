@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from scrapline.domain import limits
@@ -34,7 +35,7 @@ def refuse_misreading(
     deadline: Deadline,
 ) -> None:
     """Raises ScrapeError, as a collapse does."""
-    recipe = spec.recipe
+    recipe = replace(spec.recipe, rest=None)
     has_selectors = recipe.selected or recipe.items or (recipe.text and recipe.text.select)
     if (
         not (has_selectors and scraped.snapshots)
@@ -52,7 +53,7 @@ def refuse_misreading(
         [{n: item.get(n) for n in names} for item in side[:size]]
         for side in (before, scraped.items)
     )
-    keys = {key: value for key, value in spec.keys.items() if key != "follow"}
+    keys = {key: value for key, value in spec.keys.items() if key not in ("follow", "rest")}
 
     def old_document() -> Document | None:
         return parsed(old, deadline) if (old := old_page()) else None

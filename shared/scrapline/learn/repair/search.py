@@ -31,6 +31,8 @@ def repair_from(
     if len(page.body) > limits.REPAIRED_BYTES:
         size = limits.REPAIRED_BYTES // limits.MB
         return Repair(verdict="none", reason=f"A page of over {size} MB is not repaired.")
+    # `rest` has no selector to repair, and a redesign rewords it.
+    spec = Spec.from_keys({key: value for key, value in spec.keys.items() if key != "rest"})
     document = parsed(page, deadline)
     repair = _of_a_followed_page(spec, items, document, deadline)
     if repair is None:

@@ -1,0 +1,58 @@
+"""Which differences one recipe overlooks. What its user asked for is never a stamp."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from scrapline.domain.items import Item
+from scrapline.domain.sameness import essence
+from scrapline.domain.spec.recipe import REST, Recipe
+from scrapline.domain.stamps.data import are_alike_values, without_stamps
+from scrapline.domain.stamps.names import is_social
+from scrapline.domain.stamps.texts import are_alike, holds_little_else, template_of
+
+
+class Noise:
+    def __init__(self, recipe: Recipe, now: datetime | None) -> None:
+        self._now, self._is_exact = now, recipe.exact
+        types = recipe.own_field_types
+        self._texts = {"text", REST}.intersection(types or ()) - recipe.fields.keys()
+        self._has_whole_records = types is None
+        followed = (name for step in recipe.follow for name in step.field_types)
+        in_rules = re.findall(r"[\w-]+", " ".join([*recipe.alerts, recipe.where or ""]))
+        self._asked_for = {*recipe.watch, *recipe.item_key, *followed, *in_rules} - {"changed"}
+        watch = recipe.text_watch
+        self._is_narrowed = bool(watch and (watch.select or watch.keep or watch.extract))
+
+    def explains(self, name: str, old: Item, new: Item) -> bool:
+        """Whether stamps are all that differs in one field."""
+        was, has = old.get(name), new.get(name)
+        if name in self._texts:
+            is_wanted = self._is_narrowed and name == "text" and holds_little_else(str(has))
+            return self.explains_texts(was, has, has_stamps=not is_wanted)
+        if self._is_exact or not self._has_whole_records or name in self._asked_for:
+            return False
+        return are_alike_values(name, was, has, self._now, social=is_social(" ".join(new)))
+
+    def explains_texts(self, old: Any, new: Any, *, has_stamps: bool = True) -> bool:
+        if self._is_exact or not (isinstance(old, str) and isinstance(new, str)):
+            return False
+        old, new = essence(old), essence(new)
+        return are_alike(old, new, self._now) if has_stamps else old.split() == new.split()
+
+    def steady_part(self, item: Item) -> Item:
+        """What an item without a key is known by: neither its stamps nor its `rest`."""
+        if self._has_whole_records and not self._is_exact:
+            social = is_social(" ".join(item))
+            return {
+                name: value
+                if name in self._asked_for
+                else without_stamps(name, value, social=social)
+                for name, value in item.items()
+            }
+        if "text" in self._texts and "text" in item and not self._is_exact:
+            return item | {"text": template_of(item["text"])}
+        return self.without_rest(item)
+
+    def without_rest(self, item: Item) -> Item:
+        return {n: v for n, v in item.items() if n != REST} if REST in self._texts else item

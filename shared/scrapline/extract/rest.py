@@ -1,0 +1,141 @@
+"""`rest`: what the fields leave out of each row, and what the rows leave out of the page."""
+
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+from scrapline.domain.items import Item
+from scrapline.domain.spec.recipe import Recipe, TextWatch
+from scrapline.extract.fields import Source
+from scrapline.extract.text import filtered_text, removed_by, selected_by
+from scrapline.page.cards import is_marked_sold_out
+from scrapline.page.documents.document import Document, Node
+from scrapline.page.documents.html import HtmlDocument, HtmlNode, PlainDocument
+from scrapline.page.documents.json import JsonNode, find_json, without_paths
+from scrapline.page.documents.selectors import parse_selector
+from scrapline.page.own_content import OwnContent
+
+_POSITION = re.compile(r"(?:[^\n:]{0,12}: )?#?(\d{1,5})[.)]?(?:\s+|$)")
+_LONGEST_NOTICE = 40
+
+
+class Rest:
+    def __init__(self, recipe: Recipe, watch: TextWatch, document: Document) -> None:
+        self._recipe, self._watch, self._document = recipe, watch, document
+        self._removed = removed_by(watch, document)
+        self._headings: dict[int, list[str]] = {}  # of each table's columns
+
+    def of_rows(
+        self, rows: Sequence[Node], items: Sequence[Item], sources: Sequence[Sequence[Source]]
+    ) -> list[str]:
+        texts = [
+            filtered_text(self._row_lines(*row), self._watch)
+            for row in zip(rows, items, sources, strict=True)
+        ]
+        return texts if self._recipe.exact else _without_positions(texts)
+
+    def of_page(self, taken: Sequence[Node], sources: Iterable[Source] = ()) -> str:
+        """`taken` are the rows, or the watched text. `sources` gave a lone item's fields."""
+        document, sources = self._document, list(sources)
+        without = self._removed | {node.identity for node in (*taken, *(s.node for s in sources))}
+        if any(node.is_data for node in document.content()):
+            lines = self._other_values([source.selector for source in sources])
+        elif self._watch.select:
+            lines = [line for n in selected_by(self._watch, document) for line in n.rest(without)]
+        elif isinstance(document, PlainDocument):
+            lines = []  # a table's rows are all of it
+        elif isinstance(document, HtmlDocument):
+            rows = [node.element for node in taken if isinstance(node, HtmlNode)]
+            is_shown_twice = taken and not rows  # its rows are in a script, and on the page too
+            lines = [] if is_shown_twice else OwnContent(document, rows).lines(without)
+        else:
+            lines = list(document.root.rest(without))
+        return filtered_text([*lines, *filter(None, (s.left_over for s in sources))], self._watch)
+
+    def _other_values(self, fields: list[str]) -> list[str]:
+        recipe = self._recipe
+        # A cursor is new in every answer.
+        onward = (recipe.pages.cursor, recipe.pages.next) if recipe.pages else ()
+        paths = [recipe.items, recipe.text.select if recipe.text else None, *fields, *onward]
+        rest = without_paths(self._document, _json_paths([*paths, *self._watch.remove]))
+        return [line for node in selected_by(self._watch, rest) for line in node.rest(set())]
+
+    def _row_lines(self, row: Node, item: Item, sources: Sequence[Source]) -> list[str]:
+        if row.is_data:
+            paths = _json_paths([*(source.selector for source in sources), *self._watch.remove])
+            return list(JsonNode(_less(row.value(), paths)).rest(set()))
+        without = {source.node.identity for source in sources}
+        if self._removed:
+            without |= self._removed
+        lines = list(self._cells(row, without) or row.rest(without))
+        lines += filter(None, (source.left_over for source in sources))
+        held = {value for value in item.values() if isinstance(value, str)}
+        lines = [
+            line for line in lines if line not in held and line.partition(" = ")[2] not in held
+        ]
+        if isinstance(item.get("in_stock"), bool):
+            from scrapline.page.values.stock import in_stock  # slow to compile
+
+            return [one for one in lines if len(one) > _LONGEST_NOTICE or in_stock(one) is None]
+        is_gone = isinstance(row, HtmlNode) and is_marked_sold_out(row.element)
+        return [*lines, "(sold out)"] if is_gone else lines
+
+    def _cells(self, row: Node, without: set[Hashable]) -> list[str]:
+        """Of a table's row: each under its column's heading, by which a counter is known."""
+        if not (isinstance(row, HtmlNode) and row.element.tag == "tr"):
+            return []
+        cells, lines = row.document.grids.cells_of(row.element), []
+        headings = self._headings_over(row)
+        for number, cell in enumerate(cells):
+            if cell is None or cell.mem_id in without or (number and cell == cells[number - 1]):
+                continue
+            if text := " ".join(HtmlNode(row.document, cell).lines(without)):
+                heading = headings[number] if number < len(headings) else ""
+                lines.append(f"{heading}: {text}" if heading else text)
+        return lines or [""]
+
+    def _headings_over(self, row: HtmlNode) -> list[str]:
+        section = row.element.parent
+        table = section.parent if section else None
+        if table is None:
+            return []
+        if table.mem_id not in self._headings:
+            first = table.css_first("tr:has(> th):not(:has(> td))")
+            cells = row.document.grids.cells_of(first) if first else []
+            self._headings[table.mem_id] = [cell.text(strip=True) if cell else "" for cell in cells]
+        return self._headings[table.mem_id]
+
+
+def _json_paths(selectors: Iterable[str | None]) -> list[str]:
+    parsed = map(parse_selector, filter(None, selectors))
+    return [one.query for one in parsed if one.kind == "json" and not one.then]
+
+
+def _less(record: Any, paths: list[str]) -> Any:
+    """A copy of the record without what the paths find. A sub-record is copied only if need be."""
+    if not isinstance(record, dict):
+        return None if "$" in paths else record
+    plain = {path[2:] for path in paths if re.fullmatch(r"\$\.\w+", path)}
+    record = {name: value for name, value in record.items() if name not in plain}
+    for path in (path for path in paths if path[2:] not in plain):
+        for found in find_json(path, record):
+            record = _blanked(record, found.location)
+    return record
+
+
+def _blanked(value: Any, location: Sequence[str | int]) -> Any:
+    if not location:
+        return None
+    copy = value.copy()
+    copy[location[0]] = _blanked(value[location[0]], location[1:])
+    return copy
+
+
+def _without_positions(texts: list[str]) -> list[str]:
+    """If the rows are numbered 1, 2, 3, one new row would change every other."""
+    found = [_POSITION.match(text) for text in texts]
+    numbers = [int(one[1]) for one in found if one]
+    if len(numbers) < max(2, len(texts)) or any(b != a + 1 for a, b in pairwise(numbers)):
+        return texts
+    return [text[one.end() :] for text, one in zip(texts, found, strict=True) if one]
