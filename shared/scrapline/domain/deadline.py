@@ -21,6 +21,10 @@ class Deadline:
         """For work that follows a run's own, and may take a little of the time to record it."""
         return Deadline(self.seconds + seconds, since=self._end - self.seconds)
 
+    def share(self, part: float) -> "Deadline":
+        """For work that has to end once that part of the run's time has passed."""
+        return Deadline(self.seconds * part, since=self._end - self.seconds)
+
     def remaining(self) -> float:
         """The seconds left. Raises when there are none."""
         left = self._end - time.monotonic()

@@ -100,7 +100,7 @@ class Scrape:
         from scrapline.extract.details import Details
         from scrapline.extract.follow import Follower
 
-        with Details(visit, self.browser) as details:
+        with Details(visit, self.browser, self._reader()) as details:
             follower = Follower(self.spec, details, self._job.fire_at, self._as_stored)
             return follower.join(listing, self._job.remembered)
 

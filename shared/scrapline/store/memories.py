@@ -95,12 +95,16 @@ def _row(one: Remembered, pages: _Pages) -> Document:
 
 
 def _remembered(row: Document, pages: Sequence[KeptSnapshot]) -> Remembered:
-    values: Document = {name: tuple(v) if isinstance(v, list) else v for name, v in row.items()}
+    values = _with_tuples(row)
     values["state"] = State(row["state"])
     if origin := row.get("origin"):
         values["origin"] = Origin(tuple(pages[number] for number in origin[0]), *origin[1:])
     if trail := row.get("trail"):
-        values["trail"] = Trail(**trail | {"fetched_at": tuple(trail["fetched_at"])})
+        values["trail"] = Trail(**_with_tuples(trail))
     if details := row.get("details"):
         values["details"] = tuple(None if number is None else pages[number] for number in details)
     return Remembered(**values)
+
+
+def _with_tuples(row: Document) -> Document:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in row.items()}

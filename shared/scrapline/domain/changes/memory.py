@@ -26,6 +26,9 @@ class Trail:
     fetched_at: tuple[int, ...]  # for each page, in Unix time; 0 if it is due
     failures: int = 0  # runs in a row
     has_details: bool = True  # its pages have been read, or given up on, at least once
+    documents: tuple[int, ...] = ()  # the steps whose page was a file, such as a PDF
+    # For each page that is read in every run: by what the next one may know that it is the same.
+    validators: tuple[Mapping[str, str] | None, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
