@@ -163,7 +163,7 @@ def test_a_crawl_delay_that_cannot_be_kept_ends_the_listing(scrape, site):
         rows(1) + '<a href="/2">Next</a>',
     )
     result = scrape("items: li\npages: {next: a}")
-    assert (result.coverage.reach, site.hits("/2")) == ("broken", [])
+    assert (result.coverage.reach, site.hits("/2")) == ("window", [])
     assert "600 s between pages" in result.warnings[0]
 
 

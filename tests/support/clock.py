@@ -12,6 +12,7 @@ _TIMES = {
         "lease.expires_at",
         "lease.started_at",
         "purge_at",
+        "baseline.look_at",
     ),
     "places": ("served_at",),
     "channels": ("until",),

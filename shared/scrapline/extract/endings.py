@@ -15,6 +15,9 @@ _APOLOGY = re.compile(
 )
 _APOLOGY_LENGTH = 800  # a longer page may hold those words for any reason
 _FROM_EACH_MEMBER = re.compile(r"(\.\*|\[[*?]).*")
+_LAST_STEP = re.compile(r"(\.\*|\[\*]|\[\?[^\]]*(\[[^\]]*][^\]]*)*])$")
+_FEED = re.compile(r"\s*(?:<[?!][^>]*>\s*)*<(rss|feed|rdf:RDF)[\s>]", re.I)
+_ENTRY = re.compile(r"\b(item|entry)$")
 
 
 def ending_of(page: Document, previous: Document, items: str) -> Ending:
@@ -41,6 +44,27 @@ def has_empty_list(page: Document, items: str) -> bool:
     if isinstance(page.data, dict) and (page.data.get("error") or page.data.get("errors")):
         return False
     return bool(find_json(_FROM_EACH_MEMBER.sub("", selector.query), page.data))
+
+
+def is_rightly_empty(page: Document, items: str) -> bool:
+    """Whether a page without items is a feed, or JSON whose list is there and has none."""
+    selector = parse_selector(items)
+    if not isinstance(page, JsonDocument):
+        root = _FEED.match(page.text[:2000])
+        if not (root and _ENTRY.search(selector.query)):
+            return False
+        has_a_channel = root[1].lower() == "feed" or "<channel" in page.text
+        return has_a_channel and not re.search(r"<(\w+:)?(item|entry)[\s>]", page.text)
+    if selector.kind != "json" or selector.then or not has_empty_list(page, items):
+        return False
+    path = _LAST_STEP.sub("", selector.query)
+    while not (found := find_json(path, page.data)):
+        # `$.days[*].slots[*]` has no slots if there are no days, and lacks them if there are.
+        if not (outer := re.fullmatch(r"(.*)(\.\*|\[[*?]).*", path)):
+            return False
+        if around := find_json(path := outer[1], page.data):
+            return outer[2] == "[?" or all(node.value in ([], {}) for node in around)
+    return all(isinstance(node.value, list | dict) for node in found)
 
 
 def _words(page: Document) -> str:

@@ -21,8 +21,17 @@ class Job:
     site: Mapping[str, Any] = field(default_factory=dict)  # the last good run's `Scraped.site`
     is_as_before: bool = False  # that run read the same address in the same way
     may_skip: bool = False  # a page that is known to be that run's need not be read
+    look_at: datetime | None = None  # that run's `Scraped.look_at`
+    is_light: bool = False  # it may be in the light function, which has no room for a look
     last_attempt: bool = True  # so a lost later page gives a partial result, not a failure
     accept: bool = False  # any ending of the listing is its real one
     remembered: Sequence[Remembered] = ()  # the stored items, for a scrap that follows links
     logins: Logins | None = None  # with none, it logs in and saves nothing
     headed: bool = False
+
+    @property
+    def may_look(self) -> bool:
+        """Whether this is the run to check in the browser what a page's scripts do."""
+        if not self.is_as_before:
+            return True
+        return self.look_at <= self.fire_at if self.look_at else not self.is_light

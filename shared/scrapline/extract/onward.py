@@ -77,6 +77,28 @@ class Onward:
         return PageAddress(replace(place.target, path=f"{path}?{'&'.join([*others, own])}"), value)
 
 
+def number_of(address: str) -> int:
+    """Of the page that it leads to; 1 if it does not say."""
+    found = re.search(r"(?i)[?&/](?:paged?|p|pg)[=/-](\d{1,4})\b", address)
+    return max(1, int(found[1])) if found else 1
+
+
+def skipped_pages(address: str, pages: Pages | None = None) -> str | None:
+    """What to say if the address is not a listing's first page."""
+    name = pages.param if pages and not pages.cursor else None
+    written = parse_qs(urlsplit(address).query).get(name or "", [""])[0]
+    if re.fullmatch("[0-9]{1,9}", written):
+        number, place = int(written), f"starts at `{name}={written}`"
+    else:
+        # `/p/12` is a product, and `?p=123` a post.
+        is_an_id = re.search(r"(?i)/p[/-]\d|[?&]p=\d{3}", address)
+        number = 1 if is_an_id else number_of(address)
+        place = f"is of page {number}"
+    if number < 2:
+        return None
+    return f"The address {place}, so earlier pages are skipped. To read them, give the first's."
+
+
 def _next_in(link_header: str) -> str | None:
     for address, parameters in _LINK.findall(link_header):
         relation = _RELATION.search(parameters)

@@ -1,9 +1,13 @@
 """Getting one page from a source, and its items."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
 
+from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.items import Item
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.extract.onward import PageAddress
@@ -21,6 +25,7 @@ def read_page(
     recipe: Recipe,
     deadline: Deadline,
     extract: Callable[[Document], Page],
+    fetch_by: Deadline | None = None,  # if fetching it has less time than the run
 ) -> tuple[Snapshot, Page]:
     # The browser asks about each state of a page, and answers with the last one.
     last: dict[bytes, Page] = {}
@@ -44,8 +49,19 @@ def read_page(
         return Progress("placeholder" if holds_a_placeholder(recipe, page) else "ready", page.items)
 
     target, param = (place.target, place.param) if place else (None, None)
-    snapshot = source.fetch(PageRequest(target=target, progress=progress, param=param))
+    differ = partial(_differ, recipe)
+    snapshot = source.fetch(
+        PageRequest(target=target, progress=progress, param=param, differ=differ, deadline=fetch_by)
+    )
     return snapshot, page_of(snapshot)
+
+
+def _differ(recipe: Recipe, old: list[Item], new: list[Item]) -> bool:
+    comparison = Comparison(recipe, datetime.now(UTC))
+    return any(
+        not (m.before and m.after) or comparison.differences(old[m.before[0]], new[m.after[0]])
+        for m in comparison.matches(old, new)
+    )
 
 
 def scripts_might_mend(error: ScrapeError, visit: Visit) -> bool:

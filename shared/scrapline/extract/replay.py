@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scrapline.domain.alerts.assessment import filtered
-from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.changes.scraped import Glance, Scraped
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item, clean
@@ -50,6 +50,14 @@ def read_rest(recipe: Recipe, snapshot: Snapshot, deadline: Deadline) -> str | N
         return None
 
 
+def glance_at(
+    recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadline, variant: str | None
+) -> Glance:
+    """What each of some pages gives by itself."""
+    items = [item for page in snapshots for item in read_one(recipe, page, deadline, variant)]
+    return Glance(items, read_rest(recipe, snapshots[0], deadline) if recipe.rest else None)
+
+
 def replay(recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadline) -> list[Item] | None:
     """None if the recipe does not work on them, or not on every one that it would go on to."""
     if not snapshots:
@@ -59,7 +67,7 @@ def replay(recipe: Recipe, snapshots: Sequence[Snapshot], deadline: Deadline) ->
         scraped = read_stored(replace(recipe, expect=Expect()), snapshots, deadline)
     except ScrapeError:
         return None
-    wanted = min(len(snapshots), recipe.pages.max if recipe.pages else 1)
+    wanted = min(len(snapshots), (recipe.pages.max or len(snapshots)) if recipe.pages else 1)
     return scraped.items if scraped.coverage.pages >= wanted else None
 
 

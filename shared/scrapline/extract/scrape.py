@@ -5,13 +5,14 @@ import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from scrapline.domain.alerts.assessment import filtered
 from scrapline.domain.alerts.faults import warning_of
 from scrapline.domain.alerts.rules import filter_of, rules_of
 from scrapline.domain.changes.comparison import Comparison
-from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.changes.scraped import Glance, Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError, ScraplineError
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, clean
@@ -19,14 +20,23 @@ from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import REST
 from scrapline.domain.spec.resolver import Resolver
 from scrapline.extract.job import Job
+from scrapline.extract.looks import (
+    AFTER_A_FAILED_LOOK,
+    Look,
+    needs_its_scripts,
+    next_look,
+    unchecked,
+)
 from scrapline.extract.page import Page, extract
 from scrapline.extract.page_source import scripts_might_mend
 from scrapline.extract.pages import Crawl
+from scrapline.extract.replay import glance_at
 from scrapline.extract.site_notes import SiteNotes, reader_fingerprint
 from scrapline.extract.unrendered import hides_part_in_frames, looks_unrendered
 from scrapline.fetch.documents import parsed
 from scrapline.fetch.http import HttpSource
 from scrapline.fetch.masks import masked
+from scrapline.fetch.settling import Settling
 from scrapline.fetch.source import Source
 from scrapline.fetch.validators import NotModified, Validator
 from scrapline.fetch.visit import Visit
@@ -51,6 +61,7 @@ class Scrape:
         self._resolver.hide_all(job.spec.credentials)
         self._visit: Visit | None = None
         self._notes = SiteNotes.of(job.site)
+        self._is_checked = job.is_as_before and self._notes.is_checked
         self.in_browser = False
 
     def result(self, how: Callable[[Visit], Scraped]) -> Scraped:
@@ -106,28 +117,51 @@ class Scrape:
 
     def _read_listing(self, visit: Visit) -> Scraped:
         job, auto = self._job, visit.recipe.in_browser is None
-        remembered = job.is_as_before and self._notes.needs_browser
+        remembered = self._notes.scripts_matter or (job.is_as_before and self._notes.needs_browser)
         if visit.recipe.in_browser or (auto and (remembered or job.headed)):
             return self._read_in_browser(visit)
-        reader = self._reader()
-        known = (
-            self._notes.validator if job.may_skip and job.is_as_before and not job.accept else None
-        )
+        reader, is_look_due = self._reader(), job.look_at and job.may_look
+        may_skip = job.may_skip and job.is_as_before and not (job.accept or is_look_due)
+        known = self._notes.validator if may_skip else None
         crawl = self._crawl(visit, HttpSource(visit, Validator(reader, known) if known else None))
         try:
-            scraped = crawl.read(visit.outbound.home)
+            snapshot, first = crawl.open(visit.outbound.home)
+            is_shell = auto and looks_unrendered(visit.recipe, first)
+            has_frames = auto and hides_part_in_frames(visit.recipe, first)
+            has_scripts = auto and first.document.has_scripts and not (is_shell or has_frames)
+            look = self._look(visit, first) if has_scripts else Look(is_checked=not is_shell)
+            if look.rendered:
+                return look.rendered
+            scraped = crawl.read_on(snapshot, first)
         except NotModified:
             return Scraped(not_modified=True)
         except ScrapeError as error:
             if not (auto and scripts_might_mend(error, visit)):
                 raise
             return self._read_in_browser(visit, because=error)
-        only_page = crawl.first_page if scraped.coverage.pages == 1 else None
-        if auto and only_page and looks_unrendered(visit.recipe, only_page):
+        if is_shell and scraped.coverage.pages == 1:
             return self._read_in_browser(visit)
-        if auto and only_page and hides_part_in_frames(visit.recipe, only_page):
+        if has_frames:
             return self._read_frames(visit, scraped)
-        return _noted(scraped, validator=self._new_validator(visit, reader))
+        scraped = replace(scraped, look_at=look.next_at, warnings=scraped.warnings + look.warnings)
+        validator = self._new_validator(visit, reader, snapshot)
+        return _noted(scraped, validator=validator, is_checked=look.is_checked)
+
+    def _look(self, visit: Visit, served: Page) -> Look:
+        """For a page with scripts that reads well without them. It never fails the run."""
+        job, settling = self._job, Settling(is_learning=True)
+        if not job.may_look:
+            return Look(is_checked=self._is_checked, next_at=job.look_at or job.fire_at)
+        try:
+            recipe, now = visit.recipe, datetime.now(UTC)
+            if needs_its_scripts(recipe, visit, self.browser, settling, now, served.variant):
+                return Look(rendered=self._read_in_browser(visit, looked=settling))
+            look = Look(is_checked=True, next_at=next_look(self.spec, job.fire_at))
+        except ScrapeError as error:
+            again_at, warnings = job.fire_at + AFTER_A_FAILED_LOOK, (unchecked(error),)
+            look = Look(is_checked=self._is_checked, next_at=again_at, warnings=warnings)
+        self.in_browser = False
+        return look
 
     def _crawl(self, visit: Visit, source: Source) -> Crawl:
         job = self._job
@@ -142,12 +176,14 @@ class Scrape:
         )
 
     def browser(
-        self, visit: Visit, *, with_looks: bool = False
+        self, visit: Visit, *, with_looks: bool = False, settling: Settling | None = None
     ) -> "AbstractContextManager[BrowserSource]":
         from scrapline.fetch.browser import open_browser
 
         self.in_browser = True
-        return open_browser(visit, headed=self._job.headed, with_looks=with_looks)
+        return open_browser(
+            visit, headed=self._job.headed, with_looks=with_looks, settling=settling
+        )
 
     def _read_frames(self, visit: Visit, without_them: Scraped) -> Scraped:
         try:
@@ -158,9 +194,19 @@ class Scrape:
             self.in_browser = False
             return without_them.warned(f"Its frames and shadow roots were not read. {error}")
 
-    def _read_in_browser(self, visit: Visit, because: ScrapeError | None = None) -> Scraped:
+    def _read_in_browser(
+        self,
+        visit: Visit,
+        because: ScrapeError | None = None,
+        looked: Settling | None = None,  # by a look that has just found that its scripts matter
+    ) -> Scraped:
+        job, notes = self._job, self._notes
+        is_usual = visit.recipe.in_browser or notes.needs_browser
+        learns = job.may_look or not is_usual
+        settling = looked or Settling(seconds=notes.settles_in, is_learning=learns)
+        settling.keeps_stages = not self._is_checked
         try:
-            with self.browser(visit) as browser:
+            with self.browser(visit, settling=settling) as browser:
                 crawl = self._crawl(visit, browser)
                 scraped = crawl.read(visit.outbound.home)
         except ScrapeError as error:
@@ -168,7 +214,19 @@ class Scrape:
                 raise error.reworded(f"{error} The page may need one: {because}") from None
             raise
         needless = _reads_the_same(browser.as_served, crawl.first_page, visit)
-        return _noted(scraped, needs_browser=not needless)
+        stays = bool(looked) or (notes.scripts_matter and (job.is_as_before or not needless))
+        look_at = next_look(self.spec, job.fire_at) if learns else job.look_at
+        before = settling.served if looked else settling.early if settling.seconds else []
+        variant = SiteNotes.of(scraped.site).variant
+        time_to_read = job.deadline.with_grace(_GRACE_SECONDS)
+        glance = glance_at(visit.recipe, before, time_to_read, variant) if before else None
+        return _noted(
+            replace(scraped, look_at=look_at, glance=glance),
+            needs_browser=stays or not needless,
+            scripts_matter=stays,
+            is_checked=True,
+            settles_in=settling.seconds,
+        )
 
     def _reader(self) -> str:
         """All that can change what the same page gives: the spec, the code and the secrets."""
@@ -176,10 +234,10 @@ class Scrape:
         secrets = fingerprint(repr(sorted(self._resolver.spellings)))[:4]
         return f"{self.spec.json} {reader_fingerprint()} {secrets}"
 
-    def _new_validator(self, visit: Visit, reader: str) -> dict[str, str] | None:
-        recipe, page = visit.recipe, visit.last_page
+    def _new_validator(self, visit: Visit, reader: str, page: Snapshot) -> dict[str, str] | None:
+        recipe = visit.recipe
         has_more_pages = recipe.pages or recipe.follow or recipe.login
-        if recipe.http_method != "GET" or has_more_pages or "${fire" in self.spec.json or not page:
+        if recipe.http_method != "GET" or has_more_pages or "${fire" in self.spec.json:
             return None
         validator = Validator(reader).to_store(page)
         return None if self._resolver.reveals_secret(str(validator)) else validator
@@ -197,9 +255,14 @@ class Scrape:
             scraped = _noted(scraped, validator=None)
         return replace(
             filtered(recipe, replace(scraped, sightings=sightings)),
-            rest=scraped.rest and self._as_stored({REST: scraped.rest})[REST],
+            rest=self._rest_as_stored(scraped.rest),
+            glance=(glance := scraped.glance)
+            and Glance(list(map(self._as_stored, glance.items)), self._rest_as_stored(glance.rest)),
             warnings=tuple(clean(self._resolver.mask_message(text)) for text in warnings),
         )
+
+    def _rest_as_stored(self, rest: str | None) -> str | None:
+        return rest and self._as_stored({REST: rest})[REST]
 
     def _as_stored(self, item: Item) -> Item:
         cleaned: Item = clean(item, depth=1)

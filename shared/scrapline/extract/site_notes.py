@@ -19,6 +19,10 @@ class SiteNotes:
     variant: str | None = None  # marks the one of a product that later runs are to stay with
     validator: dict[str, str] | None = None  # by which the next run may know the same page
     needs_browser: bool = False
+    scripts_matter: bool = False  # they were seen to replace what is watched, so it stays there
+    # The baseline holds what the page's scripts make of it, however late, or it has none.
+    is_checked: bool = False
+    settles_in: float = 0  # seconds, from a rendered page's last request to its last change
     ending: Ending = "plain"
 
     @classmethod

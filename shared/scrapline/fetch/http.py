@@ -16,6 +16,10 @@ class HttpSource:
         self._visit, self._validator = visit, validator or Validator()
 
     def fetch(self, request: PageRequest) -> Snapshot:
+        with self._visit.until(request.deadline):
+            return self._fetch(request)
+
+    def _fetch(self, request: PageRequest) -> Snapshot:
         visit, first = self._visit, request.target
         assert first  # a scrap that clicks is always read in the browser
         method, body = visit.recipe.http_method, visit.outbound.body(request.param)

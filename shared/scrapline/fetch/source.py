@@ -1,9 +1,11 @@
 """The seam between fetching and reading: a source answers a request with a snapshot."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
 from scrapline.domain.items import Item
 from scrapline.domain.snapshots import Snapshot
@@ -24,6 +26,9 @@ class PageRequest:
     target: Target | None  # None presses the button of `pages.click`
     progress: Callable[[Snapshot], Progress]  # for a source that has to know how long to wait
     param: str | None = None  # the value of `pages.param`, for the body
+    # Whether a page's items have really changed while it was watched, and not only a stamp.
+    differ: Callable[[list[Item], list[Item]], bool] = operator.ne
+    deadline: Deadline | None = None  # if it has less time than the run
 
 
 class Source(Protocol):

@@ -44,6 +44,15 @@ class Visit:
         finally:
             self.recipe, self.outbound, self.deadline = before
 
+    @contextmanager
+    def until(self, deadline: Deadline | None) -> Iterator[None]:
+        """For a while, the sources have less time than the run."""
+        before, self.deadline = self.deadline, deadline or self.deadline
+        try:
+            yield
+        finally:
+            self.deadline = before
+
     def check(self, snapshot: Snapshot, asked_for: Target) -> None:
         """Raises ScrapeError unless it is the page that was asked for."""
         self.last_page = snapshot

@@ -38,7 +38,7 @@ def disagreements(spec: Spec) -> Iterator[Finding]:
         yield ("items",), "`items` picks elements. Move the @attribute to a field."
     if recipe.pages and not recipe.items:
         yield ("pages",), "`pages` is for a listing. Add `items`, the selector of each item."
-    if not recipe.items and recipe.expect.min_items > 1:
+    if not recipe.items and (recipe.expect.min_items or 0) > 1:
         yield ("expect", "min_items"), "Without `items` there is only ever one item."
     if recipe.in_browser and recipe.browser is False:
         yield ("browser",), "`steps` and `pages.click` need the browser. Remove `browser: false`."

@@ -35,6 +35,7 @@ _WITH_HISTORY = 1.5  # times the size of a run that changed, by the same measure
 # Assumed, where nothing was or can be measured.
 _UNMEASURED = {"runs": 1, "fires": 1, "changed": 0, "duration_ms": 2000}
 _SHORTEST_TICK_SECONDS = 0.15
+_LOOK_SECONDS = 4  # of the weekly run that checks a light page's scripts in the browser
 _SNAPSHOT_BYTES = 40_000
 _SHORTEST_SAMPLE = timedelta(days=1)  # of ticks: a burst in less is taken to come once a day
 _COLD_START_SECONDS, _STAYS_WARM = 3, timedelta(minutes=6)
@@ -103,9 +104,15 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
         seen = averages.get(scrap.id, _UNMEASURED)
         monthly = _fires(scrap, found.now) * seen["runs"] / max(seen["fires"], 1)
         if scrap.spec.place is None:
-            usage = light if scrap.is_light else full
-            usage.runs += monthly
-            usage.seconds += monthly * seen["duration_ms"] / 1000
+            usage, seconds = light if scrap.fits_light else full, seen["duration_ms"] / 1000
+            has_looks = usage is light and scrap.baseline and scrap.baseline.look_at
+            looks = min(monthly, _MONTH / timedelta(weeks=1)) if has_looks else 0
+            # The average holds the looks too, so their seconds are moved and not added.
+            looking = min(looks * _LOOK_SECONDS, monthly * seconds)
+            usage.runs += monthly - looks
+            usage.seconds += monthly * seconds - looking
+            full.runs += looks
+            full.seconds += looking
         share = seen["changed"] / seen["runs"]
         keep = scrap.spec.keep
         plain = (1 - share) * (keep.runs / _MONTH) * ((seen.get("bytes") or 700) + _INDEX_BYTES)

@@ -51,6 +51,9 @@ def why(db: Database, name: str, *, with_repairs: bool = True) -> list[str]:
         )
     elif not scrap.lease:
         lines.append("Its runs have all expired." if scrap.last else "It has never run.")
+    unfinished = scrap.baseline and scrap.baseline.coverage.why_unfinished
+    if unfinished and unfinished not in lines:
+        lines.append(unfinished)
     return [*lines, *_unsent(db, scrap, now)]
 
 

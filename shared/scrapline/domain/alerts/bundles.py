@@ -13,7 +13,7 @@ Gathering = Literal["digest", "outage"]
 REMEMBERED = timedelta(hours=12)  # of the messages that a channel was sent
 LONGEST_SETTLING = timedelta(minutes=3)
 
-_ALONE = ("scrap.changed", "scrap.test", "place.unserved", "database.filling")
+_ALONE = ("scrap.changed", "scrap.unfinished", "scrap.test", "place.unserved", "database.filling")
 _IN_A_DIGEST = ("scrap.changed", "scrap.repaired")
 # The least wait after the last notice of one type, by how many there were in the past hour.
 _CHANNEL_WAITS = (timedelta(0), timedelta(0), timedelta(minutes=30), timedelta(hours=1))

@@ -16,6 +16,7 @@ DeliveryType = Literal[
     "scrap.recovered",
     "scrap.repaired",
     "scrap.suspended",
+    "scrap.unfinished",
     "quota.exhausted",
     "place.unserved",
     "database.filling",

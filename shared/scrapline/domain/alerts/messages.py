@@ -18,6 +18,7 @@ NOTICES = {
     "scrap.recovered": ("has recovered", "It is giving good results again."),
     "scrap.repaired": ("has mended itself", "To take that back, use scrapline repair --undo."),
     "scrap.suspended": ("is suspended", "It keeps killing its worker. Mend it, then resume it."),
+    "scrap.unfinished": ("reads only part of its listing", "What lies beyond is not watched."),
     "quota.exhausted": ("is out of quota", "It will run again in the next period."),
     "place.unserved": ("is waiting for its place", "What is due runs once it is served."),
     "database.filling": ("is filling up", "Once it is full, this is the last that you hear."),
@@ -34,6 +35,7 @@ class Message:
     link: str | None = None
     error: str | None = None
     error_code: str | None = None
+    reason: str | None = None  # for a notice that is no failure
     repair: dict[str, Any] | None = None  # one that was made, or that is proposed
     changes: tuple[Change, ...] = ()
     met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen
@@ -55,6 +57,8 @@ class Message:
         data |= {"changes": [], "omitted": 0}
         if self.error:
             data["error"] = self.error
+        if self.reason:
+            data["reason"] = self.reason
         if self.repair:
             data |= self.repair if self.type == "scrap.repaired" else {"repair": self.repair}
         timestamp = self.at.isoformat(timespec="milliseconds")
@@ -93,12 +97,11 @@ def notice(body: dict[str, Any]) -> Note:
     data, (news, advice) = body["data"], NOTICES[body["type"]]
     repair = data if body["type"] == "scrap.repaired" else data.get("repair")
     who = "Scrapline's database" if body["type"] == "database.filling" else data["scrap"]
+    cause = data.get("error") or data.get("reason", "")
     return Note(
         title=inert(f"{who} {news}"),
         blocks=[
-            *map(
-                inert, [*data.get("error", "").splitlines(), *about_repair(repair, data["scrap"])]
-            ),
+            *map(inert, [*cause.splitlines(), *about_repair(repair, data["scrap"])]),
             advice,
         ],
         link=safe_link(data["url"]),

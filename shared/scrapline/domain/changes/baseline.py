@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from scrapline.domain.changes.coverage import Coverage
@@ -24,6 +25,7 @@ class Baseline:
     has_snapshots: bool = False
     pages_digest: str | None = None  # of its run's pages; if the kept ones differ, they are stale
     light: bool = False  # its run was small enough for the light function
+    look_at: datetime | None = None  # the first fire from then on is to have room for the browser
     site: dict[str, Any] = field(default_factory=dict)  # the reader's notes, opaque to the engine
     has_doubts: bool = False  # something awaits `confirm`, so the next run has to be counted
     headline: str | None = None

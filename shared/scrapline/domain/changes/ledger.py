@@ -49,6 +49,12 @@ class Ledger:
         formers, sightings = self._reference.formers, self._scraped.sightings
         matches = matched(self._recipe, formers, self._scraped.items)
         unexplored = self._unexplored(matches)
+        # How many of the remembered items lay on the pages that were read. A window that was cut
+        # short may be wider in the next run, so it takes in no more than it has surely reached.
+        found = (match.before[0] for match in matches if match.before and match.after)
+        coverage = self._scraped.coverage
+        reached = len(formers) if coverage.reach == "window" else len(sightings)
+        reached = max(found, default=0) if coverage.cut else reached
         for match in matches:
             if match.before and match.after:
                 former = formers[match.before[0]]
@@ -58,7 +64,7 @@ class Ledger:
                 state = State.UNEXPLORED if match.after[0] in unexplored else State.ABSENT
                 yield self._seen(match, Former(sighting.item, None), state, sighting)
             else:
-                yield self._not_seen(match, formers[match.before[0]])
+                yield self._not_seen(match, formers[match.before[0]], reached)
 
     def _state_of(self, former: Former) -> State:
         if self._is_silent:
@@ -109,13 +115,11 @@ class Ledger:
         is_new = state in (State.ABSENT, State.NEW_AWAITING_CONFIRM)
         return Event.SEEN_UNCONFIRMED if is_new and not tally.confirms("added") else event
 
-    def _not_seen(self, match: Match, former: Former) -> Line:
+    def _not_seen(self, match: Match, former: Former, reached: int) -> Line:
         stored, reach = former.remembered or _NOTHING, self._scraped.coverage.reach
         state, tally = self._state_of(former), Tally(self._confirm, stored.doubts)
         # Without a key, it may be what an item on the pages that were read has changed from.
-        is_superseded = not self._recipe.item_key and (
-            reach == "window" or match.before[0] < len(self._scraped.sightings)
-        )
+        is_superseded = not self._recipe.item_key and match.before[0] < reached
         news: News = None
         if reach == "whole":
             is_told = state in (State.SHOWN, State.LEFT_OUT) and not is_nameless(
@@ -172,16 +176,25 @@ class Ledger:
         If runs have only read a, b and c, then of `x a b c y z`, x is new, and y and z are not.
         """
         earlier, total = self._reference.coverage, len(self._scraped.sightings)
-        if earlier is None or not earlier.horizon:
+        if earlier is None:
+            return set()
+        # With no edit, only an upgrade widens a window: an earlier release stopped at 20 pages.
+        is_widened = earlier.reach == "window" and self._scraped.coverage.pages > earlier.pages
+        is_upgraded = is_widened and not (earlier.cut or self._reference.cause)
+        horizon = earlier.horizon or (earlier.pages if is_upgraded else 0)
+        if not horizon:
             return set()
         in_sight = [i for i, one in enumerate(self._reference.formers) if one.state.is_in_sight]
         known = [match for match in matches if match.before and match.after]
-        start = max((match.after[0] + 1 for match in known), default=0)
+        ends = sorted(match.after[0] + 1 for match in known) or [0]
+        # One known item that has moved far down says nothing of the pages in between.
+        start = min(ends[-1], max(self._scraped.count_on_pages(horizon), ends[len(ends) // 2]))
         if not any(match.before[-1:] == in_sight[-1:] for match in known):
             # Without c to mark where runs stopped, as many positions as they read are explored.
             start = max(start, len(in_sight))
         # The pages that were read before have room for more items only if the listing grew.
-        growth = range(len(in_sight), self._scraped.count_on_pages(earlier.horizon))
+        last_read = earlier.pages if earlier.reach == "window" else horizon
+        growth = range(len(in_sight), self._scraped.count_on_pages(last_read))
         return {position for position in range(start, total) if position not in growth}
 
 

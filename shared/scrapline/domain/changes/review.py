@@ -76,7 +76,11 @@ def review(
         if not line.match.after and one.state is not State.ABSENT:
             not_seen[line.match.before[0]] = one
     journal.close_the_rest(reference)
-    remembered = _within_limits(*([side[i] for i in sorted(side)] for side in (seen, not_seen)))
+    # A window that a run's time sets may be any size in the next run.
+    has_no_max = spec.recipe.pages and spec.recipe.pages.max is None
+    most_unseen = limits.ITEMS if has_no_max else limits.OUT_OF_SIGHT
+    in_order, left = ([side[i] for i in sorted(side)] for side in (seen, not_seen))
+    remembered = _within_limits(in_order, left, most_unseen)
     after = Memory(remembered=remembered, spec_json=spec.json, snapshots=memory.snapshots)
     still_needed = {"", *(one.entry for one in remembered)}
     count = sum(one.state is State.SHOWN or one.state.awaits_details for one in remembered)
@@ -138,19 +142,22 @@ def _baseline(spec: Spec, scraped: Scraped, earlier: Coverage | None, count: int
         pages_digest=digest_of(scraped.snapshots),
         light=is_light(spec.recipe, scraped),
         site=scraped.site,
-        headline=text,
+        look_at=scraped.look_at,
+        headline=f"{text}, a window" if scraped.coverage.cut else text,
         figure=figure,
     )
 
 
-def _within_limits(seen: list[Remembered], not_seen: list[Remembered]) -> tuple[Remembered, ...]:
+def _within_limits(
+    seen: list[Remembered], not_seen: list[Remembered], most_unseen: int
+) -> tuple[Remembered, ...]:
     """The longest unseen have drifted to the end, and are the first to be forgotten."""
     known, out_of_sight = list(seen), 0
     size = len(encode([one.item for one in seen])) if not_seen else 0
     for one in not_seen:
         size += len(encode(one.item))
         out_of_sight += not one.state.is_in_sight
-        too_many = len(known) >= limits.ITEMS or out_of_sight > limits.OUT_OF_SIGHT
+        too_many = len(known) >= limits.ITEMS or out_of_sight > most_unseen
         if too_many or size > limits.RESULT_BYTES:
             break
         known.append(one)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any, Literal
 
 from scrapline.domain.changes.coverage import Coverage
@@ -37,6 +38,14 @@ class Sighting:
         return self.trail is None or self.trail.has_details
 
 
+@dataclass(frozen=True, slots=True)
+class Glance:
+    """What a run's own responses gave before their scripts had ended, as earlier runs read them."""
+
+    items: list[Item]
+    rest: str | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scraped:
     sightings: Sequence[Sighting] = ()
@@ -48,6 +57,8 @@ class Scraped:
     not_modified: bool = False  # the page is the baseline's, and so was not read
     fetched_with: Literal["http", "browser"] | None = None
     site: dict[str, Any] = field(default_factory=dict)  # the reader's notes for its next run
+    look_at: datetime | None = None  # when the reader next wants room for the browser
+    glance: Glance | None = None  # if the baseline was taken without waiting for scripts
     crawl_delay: float = 0  # the seconds that the host should rest before its next run
 
     @classmethod

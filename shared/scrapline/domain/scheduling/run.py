@@ -39,6 +39,7 @@ class Run:
     pages: int = 0
     item_count: int = 0
     partial: bool = False
+    unfinished: str | None = None  # why its listing could not be read to its end
     warnings: tuple[str, ...] = ()
     snapshots: tuple[KeptSnapshot, ...] = ()
     evidence: tuple[str, ...] = ()  # the names of those that show why it failed
@@ -75,6 +76,7 @@ class Run:
             link=self.link,
             error=self.error,
             error_code=self.error_code,
+            reason=self.unfinished if kind == "scrap.unfinished" else None,
             repair=json.loads(self.repair) if self.repair and kind in _OF_A_REPAIR else None,
             changes=tuple(change for change in self.changes if change.rules and of_changes),
             met=self.met if of_changes else (),

@@ -96,6 +96,7 @@ class Scrap:
     failing: bool = False  # a fire has died since the last success
     untold: tuple[str, ...] = ()  # the channels whose notice of that was given up
     denied_period: str | None = None
+    told_of_window: bool = False  # that its listing cannot be read to its end
     dead_fire_at: datetime | None = None
     last: LastRun | None = None
     last_ok_at: datetime | None = None
@@ -117,11 +118,19 @@ class Scrap:
         """Whether the light function may make its next attempt.
 
         Only a fire's first: if the page has grown or now needs a browser, the retry has room.
+        Nor the fire that is to check the page's scripts in the browser.
         """
-        known, is_first = self.baseline, self.fire is None or self.fire.attempt == 0
+        fire, look_at = self.fire, self.baseline and self.baseline.look_at
+        is_a_look = fire and look_at and look_at <= fire.at
+        return self.fits_light and not (is_a_look or (fire and fire.attempt))
+
+    @property
+    def fits_light(self) -> bool:
+        """Whether the light function will do for its usual runs."""
+        known = self.baseline
         was_light = known is not None and known.light and known.shape == self.spec.shape
         has_room = self.spec.retry.attempts > 1 and self.spec.timeout >= _LIGHT_TIMEOUT
-        return was_light and is_first and has_room and not self.broken
+        return was_light and has_room and not self.broken
 
     @property
     def failed_before_its_edit(self) -> bool:

@@ -210,6 +210,8 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
             changes["baseline_fire_at"] = run.fire.at
         if run.repair and scrap.repairs.untold:
             changes["repairs"] = replace(scrap.repairs, untold=None)
+        if any(delivery.type == "scrap.unfinished" for delivery in run.deliveries):
+            changes["told_of_window"] = True
         if run.fire.at == scrap.dead_fire_at:
             changes["dead_fire_at"] = None
     elif run.outcome == "denied":

@@ -87,7 +87,7 @@ class Pages:
     param: Name | None = None
     cursor: Selector | None = None
     click: Element | None = None
-    max: Annotated[int, Between(1, limits.PAGES)] = 20
+    max: Annotated[int, Between(1, limits.PAGES)] | None = None  # None reads to the end
     step: Annotated[int, Between(1, limits.ITEMS)] | None = None  # makes `param` an offset
     header: Literal["link"] | None = None
 
@@ -125,7 +125,7 @@ class Retry:
 
 @dataclass(frozen=True, kw_only=True)
 class Expect:
-    min_items: Annotated[int, Between(0, limits.ITEMS)] = 1
+    min_items: Annotated[int, Between(0, limits.ITEMS)] | None = None  # 1, but 0 for a feed or JSON
     max_shrink: Annotated[str, Form.PERCENTAGE] = "50%"
     contains: Text | None = None
 

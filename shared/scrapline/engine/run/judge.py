@@ -8,6 +8,7 @@ from scrapline.domain import limits
 from scrapline.domain.alerts.assessment import assess
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.edit import Edit
+from scrapline.domain.changes.first_look import with_scripts
 from scrapline.domain.changes.formers import Cause, Reference
 from scrapline.domain.changes.health import refuse_collapse, size_of
 from scrapline.domain.changes.held_back import HeldBack
@@ -71,6 +72,7 @@ def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Ju
         reference = reference_for(
             edit, memory, past.baseline.coverage, seen, pages, cause=cause, by_old=by_old or ()
         )
+        reference = with_scripts(spec.recipe, reference, seen, scrap.lease.started_at)
         if reference.coverage is None and not edit.moves:
             seen = seen.warned(_OTHER_ITEMS)
     else:

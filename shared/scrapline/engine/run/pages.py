@@ -44,7 +44,7 @@ def with_pages_kept(
         # The kept pages still stand if only the order, or a field that is not watched, has changed.
         are_the_same = (
             known
-            and not review.has_moved
+            and not (review.has_moved or seen.glance)
             and all(review.memory.remembered[position].origin for position in review.sightings)
             and (known.shape, known.coverage.reach) == (scrap.spec.shape, seen.coverage.reach)
         )

@@ -165,6 +165,8 @@ class Worker:
                 site=known.site if known else {},
                 is_as_before=known is not None and known.shape == scrap.spec.shape,
                 may_skip=bool(known and known.digest and not (known.has_doubts or lacks_pages)),
+                look_at=known.look_at if known else None,
+                is_light=scrap.fits_light and fire.attempt <= 1,
                 last_attempt=fire.attempt >= scrap.spec.retry.attempts,
                 accept=scrap.accept,
                 remembered=past.to_follow(scrap.spec),

@@ -31,6 +31,7 @@ from scrapline.fetch.net.http import USER_AGENT
 from scrapline.fetch.net.proxy import FAILED_HEADER, GuardProxy
 from scrapline.fetch.redirects import refresh_link, too_many_redirects
 from scrapline.fetch.refusals import check_response
+from scrapline.fetch.settling import Settling
 from scrapline.fetch.source import PageRequest
 from scrapline.fetch.visit import Visit
 from scrapline.page.documents.charsets import encoding_of
@@ -44,7 +45,11 @@ _IS_CLICKABLE = """found => found.some(button =>
 
 @contextmanager
 def open_browser(
-    visit: Visit, *, headed: bool = False, with_looks: bool = False
+    visit: Visit,
+    *,
+    headed: bool = False,
+    with_looks: bool = False,
+    settling: Settling | None = None,
 ) -> Iterator["BrowserSource"]:
     """Images, fonts and video are fetched only for a person to see, or for steps to act on."""
     recipe = visit.recipe
@@ -68,7 +73,9 @@ def open_browser(
             )
             tab = context.new_page()
             traffic = Traffic(tab, visit, with_looks=with_looks)
-            source = BrowserSource(tab, traffic, visit, proxy, Path(downloads))
+            source = BrowserSource(
+                tab, traffic, visit, proxy, Path(downloads), settling or Settling()
+            )
             yield source
             if visit.shares_session:
                 _take_state(visit, context)
@@ -92,11 +99,17 @@ def _take_state(visit: Visit, context: BrowserContext) -> None:
 
 class BrowserSource:
     def __init__(
-        self, tab: Tab, traffic: Traffic, visit: Visit, proxy: GuardProxy, downloads: Path
+        self,
+        tab: Tab,
+        traffic: Traffic,
+        visit: Visit,
+        proxy: GuardProxy,
+        downloads: Path,
+        settling: Settling,
     ) -> None:
         self._downloads = Downloads(tab, downloads)
         self._tab, self._visit, self._proxy = tab, visit, proxy
-        self._traffic = traffic
+        self._traffic, self._settling = traffic, settling
         self._waiter = Waiter(tab, traffic, visit)
         self._steps: Steps | None = Steps(tab, visit, traffic, self._goto, self._waiter.settle)
         self._button = visit.recipe.pages.click if visit.recipe.pages else None
@@ -105,6 +118,10 @@ class BrowserSource:
         self.as_served: Snapshot | None = None  # the first page before its scripts ran
 
     def fetch(self, request: PageRequest) -> Snapshot:
+        with self._visit.until(request.deadline):
+            return self._fetch(request)
+
+    def _fetch(self, request: PageRequest) -> Snapshot:
         self._traffic.failed = None
         self._downloads.forget()
         before = None if request.target else self._last_items
@@ -114,14 +131,27 @@ class BrowserSource:
             else:
                 self._press_button()
             snapshot, progress = self._waiter.steady(self._unless_navigating, request, before)
-            if self._last_items is None and self._visit.recipe.in_browser is None:
-                self.as_served = self._before_scripts()
+            self._keep_stages(snapshot)
+            if SERVED_AS in snapshot.headers and b"<script" in snapshot.body:
+                snapshot, progress = self._waiter.settled(
+                    self._unless_navigating, request, (snapshot, progress), self._settling
+                )
             self._last_items = progress.items
             if self._traffic.failed and progress.items in ([], before):  # broken, not empty
                 raise ScrapeError(ErrorCode.HTTP_STATUS, self._traffic.failed)
             return replace(snapshot, offers_more=self._can_press_button())
         except Error as error:
             raise _as_failure(error, self._visit) from None
+
+    def _keep_stages(self, early: Snapshot) -> None:
+        is_first, settling = self._last_items is None, self._settling
+        is_wanted = self._visit.recipe.in_browser is None and (is_first or settling.keeps_stages)
+        served = self._before_scripts() if is_wanted else None
+        if is_first:
+            self.as_served = served
+        if settling.keeps_stages:
+            settling.served.append(served or early)
+            settling.early.append(early)
 
     def picture(self) -> Picture:
         """Of the page that was fetched last, once its images have had a moment to load."""
@@ -246,7 +276,11 @@ class BrowserSource:
         if document is None or self._traffic.navigations > 1:
             return None  # a script led here, which HTTP would not follow
         with suppress(Error):
-            return Snapshot(url=document.url, body=document.body(), headers=document.headers)
+            body, headers = document.body(), document.headers
+            # Chromium hands a text back as UTF-8, whatever it came in.
+            if not body.isascii() and body.decode(errors="ignore").encode() == body:
+                headers = headers | {"content-type": "text/html; charset=utf-8"}
+            return Snapshot(url=document.url, body=body, headers=headers)
         return None
 
     def _unless_navigating(self) -> Snapshot | None:

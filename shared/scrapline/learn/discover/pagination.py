@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
 from scrapline.domain.errors import ScrapeError
+from scrapline.extract.onward import number_of
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
 from scrapline.learn.inducer import selector_for_one
@@ -78,12 +79,6 @@ def leads(outline: Outline, number: int) -> list[Lead]:
         for url, ways in found.items()
         if urlsplit(url)[:2] == origin and url != outline.page.url
     ]
-
-
-def number_of(address: str) -> int:
-    """Of the page that it leads to; 1 if it does not say."""
-    found = re.search(r"(?i)[?&/](?:paged?|p|pg)[=/-](\d{1,4})\b", address)
-    return max(1, int(found[1])) if found else 1
 
 
 def target_of(outline: Outline, css: str) -> str | None:

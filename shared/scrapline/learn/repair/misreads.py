@@ -69,7 +69,8 @@ def refuse_misreading(
 def _has_lost_its_next_link(recipe: Recipe, page: Document) -> bool:
     if not (recipe.pages and recipe.pages.next):
         return False
-    from scrapline.learn.discover.pagination import button_for_more, leads, number_of, target_of
+    from scrapline.extract.onward import number_of
+    from scrapline.learn.discover.pagination import button_for_more, leads, target_of
     from scrapline.page.outline import outline_of
 
     outline = outline_of(page)

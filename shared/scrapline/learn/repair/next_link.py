@@ -1,7 +1,8 @@
 """Repairing the way to a listing's next page."""
 
+from scrapline.extract.onward import number_of
 from scrapline.learn.discover.columns import Keys
-from scrapline.learn.discover.pagination import leads, number_of, target_of
+from scrapline.learn.discover.pagination import leads, target_of
 from scrapline.learn.repair.case import Case
 
 

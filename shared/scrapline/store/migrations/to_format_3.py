@@ -100,7 +100,9 @@ def _baseline(old: Document) -> Document:
     site = {name: old[name] for name in _NOTES if old.get(name)}
     if (ending := coverage.pop("ending", "plain")) != "plain":
         site["ending"] = ending
-    kept = {name: v for name, v in old.items() if name not in (*_NOTES, "validator", "reader")}
+    # Its next run may read more pages, or check its scripts, so it is not known to be light.
+    dropped = (*_NOTES, "validator", "reader", "light")
+    kept = {name: v for name, v in old.items() if name not in dropped}
     return {"site": site} | kept | {"coverage": coverage}
 
 

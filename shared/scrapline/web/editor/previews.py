@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from scrapline.domain import limits
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode, ScrapeError, UnavailableError
 from scrapline.domain.hints import Hints
@@ -24,7 +25,7 @@ class Preview:
 
 def preview(runtime: Runtime, spec: Spec) -> Preview:
     keys, pages = _without_channels(spec), spec.recipe.pages
-    is_cut = pages is not None and pages.max > _PAGES
+    is_cut = pages is not None and (pages.max or limits.PAGES) > _PAGES
     if is_cut:
         expect = {key: value for key, value in keys.get("expect", {}).items() if key != "min_items"}
         keys |= {"pages": keys["pages"] | {"max": _PAGES}, "expect": expect}
@@ -34,7 +35,7 @@ def preview(runtime: Runtime, spec: Spec) -> Preview:
     stopped_early = is_cut and result.partial and result.pages == _PAGES
     return Preview(
         result=result,
-        pages_of_a_run=pages.max if pages and stopped_early else None,
+        pages_of_a_run=(pages.max or limits.PAGES) if pages and stopped_early else None,
         followed=_FOLLOWED if spec.recipe.follow else None,
     )
 
