@@ -1,5 +1,6 @@
 """Reading the page that an item links to: by HTTP, or in the browser if it needs its scripts."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
@@ -14,17 +15,19 @@ from scrapline.extract.onward import PageAddress
 from scrapline.extract.page import Page, extract
 from scrapline.extract.page_source import read_page, scripts_might_mend
 from scrapline.extract.product.variants import mark_of
-from scrapline.extract.rechecks import is_document
 from scrapline.extract.unrendered import looks_unrendered
 from scrapline.fetch.http import HttpSource
 from scrapline.fetch.redirects import target_of
 from scrapline.fetch.source import Source
 from scrapline.fetch.validators import Validator
 from scrapline.fetch.visit import Visit
+from scrapline.page.documents.formats import WORKBOOKS
 
 _LEAST_SECONDS = 0.5  # that are worth starting a page with
 _SHARE_OF_THE_RUN = 1 / 3  # that one page may take, so that one that hangs blocks no other
 _SHARE_FOR_RECHECKS = 0.8  # of the run; the rest is for comparing and recording
+_DOCUMENT_STARTS = (b"%PDF-", *WORKBOOKS)
+_OF_A_PAGE = re.compile(r"[/+](x?html|json|xml)\b", re.I)
 
 
 class OutOfTime(Exception):
@@ -93,7 +96,7 @@ class Details(ExitStack):
         # What scripts fetch can change under the same page, and a doubt is to be repeated.
         mark = None if page.document.is_rendered or page.warnings else validator.to_store(snapshot)
         is_safe = not visit.resolver.reveals_secret(str(mark))
-        return Detail(page.items[0], snapshot, is_document(snapshot), mark if is_safe else None)
+        return Detail(page.items[0], snapshot, _is_document(snapshot), mark if is_safe else None)
 
     def _page(
         self,
@@ -128,3 +131,11 @@ class Details(ExitStack):
             with visit.turned_to(recipe):
                 self._browser = self.enter_context(self._open_browser(visit))
         return read_from(self._browser)
+
+
+def _is_document(page: Snapshot) -> bool:
+    """A file such as a PDF, a workbook or a CSV, and not a web page or an API's answer."""
+    start = page.body[:1000].lstrip()
+    if start.startswith(_DOCUMENT_STARTS):
+        return True
+    return not (_OF_A_PAGE.search(page.content_type) or start.startswith((b"<", b"{", b"[")))

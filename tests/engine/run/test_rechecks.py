@@ -1,8 +1,11 @@
 """Followed pages that a rule needs, and documents, are read again in every run."""
 
+from dataclasses import replace
+
 import pytest
 
 from scrapline.demo.files import pdf
+from scrapline.domain.changes.memory import Remembered
 from tests.engine.run.test_follow import TENDERS, Board
 from tests.support.site import Reply
 from tests.support.watching import told
@@ -99,3 +102,21 @@ def test_a_written_refresh_sets_the_pace(world, site):
     world.apply(TENDERS + "    refresh: 1d\n" + DROPS)
     world.run(), board.fetched(), world.run()
     assert board.fetched() == []
+
+
+def test_a_stamp_in_a_row_does_not_make_its_page_due(world, site):
+    site["/t"] = "<b>100</b>"
+    world.apply(TENDERS + "rest: true")
+    for hours in (2, 3):
+        site["/"] = f"<li><a href=/t>Chairs</a> <span>{hours} hours ago</span>"
+        world.run()
+    assert (len(site.hits("/t")), told(world)) == (1, [])
+
+
+def test_a_pdf_that_an_earlier_release_followed_is_known_by_its_address(scrape, site):
+    site["/"], site["/a.pdf"] = "<li><a href=/a.pdf>Chairs</a>", pdf(["May"])
+    keys = TENDERS.replace("budget: {from: b, type: int}", "terms: body")
+    (one,) = scrape(keys).sightings
+    known = Remembered(one.item, trail=replace(one.trail, documents=(), validators=()))
+    site["/a.pdf"] = pdf(["June"])
+    assert scrape(keys, remembered=[known]).items[0]["terms"] == "June"
