@@ -29,6 +29,12 @@ _OVERLAY = words(
 )
 # A field may well be in a "price-widget", so these are passed over only in a text.
 _WIDGET = words("widget|comments?|related|weather|clock|counter")
+_SMALL_PRINT = re.compile(
+    r"(?i)©|\bcookies?\b.*\b(accept|agree|consent|ok|policy|settings)\b"
+    r"|\b(uses?|verwende[nt]|utilis\w+|utiliza\w*|gebruik\w*)\b.{0,30}\bcookies\b"
+)
+_WORD = re.compile(r"[\w€$£✓✔✗✘]+")
+_WORDS_OF_A_STAMP = 8
 _BOXES = ("div", "aside", "section", "dialog", "button", "form")
 _LONGEST_OVERLAY = 1500  # characters
 
@@ -113,13 +119,29 @@ def _has_new_words(comparison: Comparison, served: HtmlDocument, old: Item, new:
         if kind == "replace" and len(gone) == len(come):
             pairs = list(zip(gone, come, strict=True))
         else:
-            pairs = [("\n".join(gone), line) for line in come if not holds_little_else(line)]
-        if any(
-            line not in there and _is_new(comparison, "text", {"text": former}, {"text": line})
-            for former, line in pairs
-        ):
+            pairs = [("\n".join(gone), line) for line in come]
+        if any(line not in there and _is_news(comparison, former, line) for former, line in pairs):
             return True
     return False
+
+
+def _is_news(comparison: Comparison, former: str, line: str) -> bool:
+    """Whether a line that a script wrote, in the place of `former`, is more than decoration."""
+
+    def differs_from(other: str) -> bool:
+        return _is_new(comparison, "text", {"text": other}, {"text": line})
+
+    if _SMALL_PRINT.search(line) or not differs_from(former):
+        return False
+    if set(_WORD.findall(line)) <= set(_WORD.findall(former)) and line.startswith(former):
+        return False  # it has only gained a sign, as a heading gains its anchor
+    is_filled_in = line.startswith(former) if former else holds_little_else(line)
+    # A figure is a stamp if another in its place would be no change: "Time now: 10:31:07".
+    other = re.sub(r"\d\b", lambda digit: "2" if digit[0] == "1" else "1", line)
+    if other == line:
+        return bool(former) or not is_filled_in
+    has_few_words = len(_WORD.findall(line)) - len(_WORD.findall(former)) <= _WORDS_OF_A_STAMP
+    return not (is_filled_in and has_few_words) or differs_from(other)
 
 
 def _has_new_values(comparison: Comparison, served: list[Item], rendered: list[Item]) -> bool:

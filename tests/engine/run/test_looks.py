@@ -144,6 +144,12 @@ DECORATED = (
     "document.querySelector('.weather-widget').textContent = 'Sunny in Leeds'</script>"
     + append("<div class=cookie-banner>We use cookies.</div><div id=x7>Need help? Ask us.</div>")
 )
+FILLED_IN = (
+    "<p>Time now: <span id=clock></span><p>© <span id=year></span> Acme</p><script>"
+    "clock.textContent = new Date().toISOString().slice(11, 19).replace(/00$/, '01');"
+    "year.textContent = 2027; document.querySelector('h1').append(' #');"
+    "slot.innerHTML = 'This site uses cookies. <button>OK</button>'</script>"
+)
 ROWS = "<ul><li><a href=/a>A</a> <i>x</i><li><a href=/b>B</a></ul>"
 LINKS = "items: li\nkey: link\nrest: true\nfields: {name: a, link: a @href}"
 
@@ -152,6 +158,8 @@ LINKS = "items: li\nkey: link\nrest: true\nfields: {name: a, link: a @href}"
     ("keys", "page", "fetched_with"),
     [
         ("", TEXT + DECORATED, "http"),
+        ("", TEXT + FILLED_IN, "http"),
+        ("", TEXT + "<script>one.append(' Seats left: 4')</script>", "browser"),
         ("", TEXT + "<script>slot.textContent = 'Closed for repairs.'</script>", "browser"),
         ("", TEXT + "<script>one.textContent = 'Open to members.'</script>", "browser"),
         (
@@ -170,7 +178,15 @@ LINKS = "items: li\nkey: link\nrest: true\nfields: {name: a, link: a @href}"
             "http",
         ),
     ],
-    ids=["decorated", "added to", "replaced", "not UTF-8", "a listing's rest and links"],
+    ids=[
+        "decorated",
+        "stamps",
+        "a count",
+        "added to",
+        "replaced",
+        "not UTF-8",
+        "a listing's rest and links",
+    ],
 )
 def test_only_watched_data_is_a_reason_for_the_browser(scrape, site, keys, page, fetched_with):
     site["/"] = page
