@@ -24,6 +24,7 @@ STAMPS = [
     ("Posted 2 hours ago", "Posted 3 hours ago"),
     ("Posted 59 minutes ago", "Posted an hour ago"),
     ("just now", "about 1 minute ago"),
+    ("by Ann2 hours agoReply", "by Ann3 hours agoReply"),
     ("5m ago", "2h ago"),
     ("1 day, 2 hours ago", "1 day, 3 hours ago"),
     ("Posted 23 hours ago", "Posted yesterday"),

@@ -17,6 +17,8 @@ from scrapline.page.documents.document import Document, Node, no_match
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.documents.selectors import parse_selector
 
+_ONE_ODD_ROW_IN = 3
+
 
 @dataclass(frozen=True, slots=True)
 class Page:
@@ -75,17 +77,23 @@ def _listing(
         scopes = scopes[0].members()
     if len(scopes) > limits.ITEMS:
         raise limits.too_many_items()
-    items, sources = [], []
+    rows, items, sources = [], [], []
+    # With `rest`, a few rows that lack a field are watched as part of the page, and fail nothing.
+    spare = len(scopes) // _ONE_ODD_ROW_IN if rest else 0
     for number, scope in enumerate(scopes, 1):
         deadline.remaining()
-        if recipe.fields:
-            items.append(reader.item(scope, f" in item {number} of {len(scopes)}"))
-            sources.append(reader.sources)
-        else:
-            items.append(scope.as_item())
-            reader.count(items[-1].get("text"))
+        try:
+            where = f" in item {number} of {len(scopes)}"
+            items.append(reader.item(scope, where) if recipe.fields else scope.as_item())
+        except ScrapeError as error:
+            if error.code != ErrorCode.NO_MATCH or scope.is_data or (spare := spare - 1) < 0:
+                raise
+            continue
+        reader.count(None if recipe.fields else items[-1].get("text"))
+        rows.append(scope)
+        sources.append(reader.sources)
     if rest and recipe.has_rest_field:
-        for item, text in zip(items, rest.of_rows(scopes, items, sources), strict=True):
+        for item, text in zip(items, rest.of_rows(rows, items, sources), strict=True):
             reader.count(text)
             item[REST] = text
     garbled = (name for name in reader.garbled if not any(has_value(i, name) for i in items))
@@ -94,7 +102,7 @@ def _listing(
         items,
         reader.warnings,
         unreadable=tuple(sorted(garbled)),
-        find_rest=partial(rest.of_page, scopes) if rest else None,
+        find_rest=partial(rest.of_page, rows) if rest else None,
     )
 
 

@@ -16,7 +16,9 @@ from scrapline.page.documents.json import JsonNode, find_json, without_paths
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.own_content import OwnContent
 
-_POSITION = re.compile(r"(?:[^\n:]{0,12}: )?#?(\d{1,5})[.)]?(?:\s+|$)")
+_POSITION = re.compile(
+    r"(?i)(?:(?:#|n[or°]\.?|pos\w*\.?|ran[gk]\w*|pla[ct]\w*): )?#?(\d{1,5})[.)]?(?:\s+|$)"
+)
 _LONGEST_NOTICE = 40
 
 
@@ -90,7 +92,7 @@ class Rest:
         for number, cell in enumerate(cells):
             if cell is None or cell.mem_id in without or (number and cell == cells[number - 1]):
                 continue
-            if text := " ".join(HtmlNode(row.document, cell).lines(without)):
+            if text := " ".join(HtmlNode(row.document, cell).rest(without)):
                 heading = headings[number] if number < len(headings) else ""
                 lines.append(f"{heading}: {text}" if heading else text)
         return lines or [""]

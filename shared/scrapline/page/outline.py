@@ -15,6 +15,7 @@ from selectolax.lexbor import LexborNode
 from scrapline.page.documents import visible
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.html import HtmlDocument, HtmlNode, PlainDocument
+from scrapline.page.own_content import is_a_section
 from scrapline.page.words import (
     BESIDE,
     CONTROLS,
@@ -294,7 +295,8 @@ class Outline:
         """Whatever its classes say, an element that holds the page's main part is content."""
         for element in self.elements[1:]:
             holds_the_main_part = element in self._around_main or element in self._around_title
-            if element.size and element not in without and not holds_the_main_part:
+            is_a_topic = "id" in element.attributes and is_a_section(element.node)
+            if element.size and element not in without and not (holds_the_main_part or is_a_topic):
                 yield element
 
     @cached_property

@@ -22,22 +22,27 @@ from scrapline.page.words import (
     OTHER_STORIES_HINT,
     OTHERS_HINT,
     hint_of,
+    word_set,
     words,
+    words_of,
 )
 
-_BOXES = frozenset("div section ul ol aside header footer form table span p center".split())
+_BOXES = frozenset("div section ul ol aside header footer form span p center".split())
 _NEVER = frozenset({"nav", "dialog", *CONTROLS})
-_CHROME = words(
+_DIALOG = words(
     "cookie[a-z]* (banner|bar|notice|popup|consent|dialog|modal|law|wall|message|settings)|consent"
-    "|gdpr|onetrust|modal|popup|drawer|off ?canvas|mini ?cart|newsletter|breadcrumbs?|pagination"
-    "|pager|facets?|refinements?|skip|subscribe|sort(ing| by)?"
+    "|gdpr|onetrust|modal|popup|drawer|off ?canvas|mini ?cart"
+)
+_TOOL = words(
+    "newsletter|subscribe|breadcrumbs?|pagination|pager|facets?|refinements?|sort(ing| by)?"
 )
 _OTHERS = words(OTHERS_HINT, OTHER_STORIES_HINT, "comments|commentlist|disqus")
 _MAY_BE_A_MENU = words(
     "tool ?bar|side|bar|top|header|links|widgets?|tags|share|sharing|social|categories|left|right"
 )
 _ADVERT_LABEL = re.compile(rf">\s*(?:{ADVERT_LABEL})\s*<", re.I)
-_SHORT_LINK, _FEWEST_LINKS, _LONGEST_TEASER = 25, 3, 600
+_SHORT_LINK, _SENTENCE, _PARAGRAPH, _LONGEST_TEASER = 25, 40, 150, 600  # characters
+_FEWEST_LINKS, _LARGEST_MENU, _PARAGRAPHS_READ = 3, 300, 30  # elements
 
 
 class OwnContent:
@@ -51,12 +56,15 @@ class OwnContent:
         self.root = page.tree.body or page.root.element
         if len(mains) == 1 and all(mains[0] in visible.lineage(row) for row in rows[:1]):
             self.root, self._in_main = mains[0], True
-        self._others = {node.mem_id for node in (*self._sections_of_others(), *self._adverts())}
+        self.others = dict(self._sections_of_others())  # each with the heading that it is under
+        self._others = {node.mem_id for node in (*self.others, *self._adverts())}
 
     def lines(self, without: set[Hashable]) -> list[str]:
         prose = self._page.prose
         known = without | prose.hidden | self._others
-        return prose.lines(self.root, lambda node: node.mem_id in known or self.leaves_out(node))
+        return prose.lines(
+            self.root, lambda node: node.mem_id in known or self.leaves_out(node), apart=True
+        )
 
     def leaves_out(self, node: LexborNode) -> bool:
         """Whether it is the top of a part that is not the page's own."""
@@ -66,7 +74,7 @@ class OwnContent:
         if tag in _NEVER or identity in self._others:
             return True
         if tag not in _BOXES and "-" not in tag:
-            return False
+            return tag == "a" and "skip" in node.attrs.sget("class")
         attributes = node.attributes
         role = attributes.get("role")
         if role in FURNITURE_ROLES and role != "complementary":
@@ -74,14 +82,16 @@ class OwnContent:
         if tag in ("header", "footer") and not self._in_main and _is_of_the_site(node):
             return True
         kind = _kind_of(hint_of(attributes, tag)) if attributes else None
-        if kind == "chrome" and not _is_a_section(node):
+        if kind and (is_a_section(node) or (kind in ("tool", "furniture") and _has_prose(node))):
+            return False
+        if kind in ("dialog", "tool"):
             return True
         if kind in ("furniture", "others") or tag == "aside" or role == "complementary":
             return not _holds_facts(node, is_beside=kind != "others")
         is_suspect = kind == "menu" or (tag in ("ul", "div") and not self._in_main)
         return is_suspect and _is_a_menu(node)
 
-    def _sections_of_others(self) -> Iterator[LexborNode]:
+    def _sections_of_others(self) -> Iterator[tuple[LexborNode, LexborNode]]:
         """From a heading such as "Similar results nearby" to the next of its rank."""
         for heading in self.root.css("h2, h3, h4"):
             text = heading.text(strip=True, separator=" ")
@@ -97,7 +107,7 @@ class OwnContent:
                 is_a_heading = re.fullmatch("h[1-6]", node.tag or "")
                 if node is not start and is_a_heading and (node.tag or "") <= (heading.tag or ""):
                     break
-                yield node
+                yield node, heading
                 node = node.next
 
     def _adverts(self) -> Iterator[LexborNode]:
@@ -121,8 +131,10 @@ def is_an_advert_label(text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _kind_of(hint: str) -> str | None:
-    if _CHROME.search(hint) or ADVERT.search(hint):
-        return "chrome"
+    if _DIALOG.search(hint):
+        return "dialog"
+    if _TOOL.search(hint) or ADVERT.search(hint):
+        return "tool"
     if _OTHERS.search(hint):
         return "others"
     if FURNITURE.search(hint):
@@ -136,18 +148,29 @@ def _is_of_the_site(part: LexborNode) -> bool:
     return not is_inner and (part.tag == "footer" or not part.css_first("h1") or _is_a_menu(part))
 
 
-def _is_a_section(node: LexborNode) -> bool:
-    """As `<section id="consent">` is in a policy: a heading and prose, with nothing to press."""
-    is_prose = node.css_first("h2, h3, h4") and node.css_first("p")
-    return bool(
-        is_prose and "id" in node.attrs and not node.css_first("button, input, img, iframe")
-    )
+def is_a_section(node: LexborNode) -> bool:
+    """Whether its id names its topic, as `<h2 id="cookies">Cookies</h2>` does in a policy."""
+    if not (name := word_set(words_of(node.attrs.sget("id")))):
+        return False
+    heading = node.css_first("h1, h2, h3, h4, h5, h6")
+    if heading is None or name.isdisjoint(word_set(heading.text())):
+        return False
+    if heading.mem_id == node.mem_id:
+        return True
+    has_prose = any(len(p.text()) > _SENTENCE for p in node.css("p, li, td, dd")[:5])
+    is_plain = not node.css_first("button, input, textarea, iframe, time, article")
+    return has_prose and is_plain and not INTRODUCES_OTHERS.match(heading.text(strip=True))
+
+
+def _has_prose(node: LexborNode) -> bool:
+    """A class such as `layout-sidebar` or `ad-wrapper` may be on what holds the text itself."""
+    sizes = (len(paragraph.text(strip=True)) for paragraph in node.css("p")[:_PARAGRAPHS_READ])
+    is_long = sum(size for size in sizes if size > _PARAGRAPH) > 3 * _PARAGRAPH
+    return is_long and "footer" not in hint_of(node.attributes)
 
 
 def _holds_facts(node: LexborNode, *, is_beside: bool) -> bool:
     """A side column with a table is content, and so is a restaurant's `menu`."""
-    if _is_a_section(node) and not node.css_first("a"):
-        return True
     if not is_beside or "footer" in hint_of(node.attributes) or node.css_first("input, select"):
         return False
     return bool(node.css_first("td, dd")) or not node.css_first("a[href], button")
@@ -155,7 +178,7 @@ def _holds_facts(node: LexborNode, *, is_beside: bool) -> bool:
 
 def _is_a_menu(node: LexborNode) -> bool:
     """Short links, with little else. A list of documents is no menu."""
-    links = node.css("a[href]")
+    links = node.css("a[href]") if visible.is_small(node, _LARGEST_MENU) else []
     if len(links) < _FEWEST_LINKS:
         return False
     size = len(node.text(strip=True))

@@ -65,4 +65,4 @@ def _pattern() -> re.Pattern[str]:
         r"(?:\d{4} ?[-–] ?)?\d{4}",
     }
     each = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items())
-    return re.compile(rf"(?<![\da-z])(?:{each})", re.I | re.M)
+    return re.compile(rf"(?<!\d)(?:(?<![a-z])|(?=\d))(?:{each})", re.I | re.M)

@@ -101,7 +101,9 @@ def relative_times() -> str:
                     endings.setdefault(start.strip(), set()).add(end.strip().rstrip("."))
     number = rf"(?:\d+|\b(?:{_ONE}))"
     each = (rf"{re.escape(start)} ?{number} ?{_any_of(ends)}" for start, ends in endings.items())
-    english = rf"\b{_ROUGHLY}{SPANS} ago\b|\b(?:{_LATELY})\b|刚刚|たった今|昨[天日]|어제|방금"
+    english = (
+        rf"{_ROUGHLY}{SPANS} ago(?-i:(?![a-z]))|\b(?:{_LATELY})\b|刚刚|たった今|昨[天日]|어제|방금"
+    )
     return "|".join([english, *(pattern.removeprefix(" ?") + "(?![a-zà-я])" for pattern in each)])
 
 

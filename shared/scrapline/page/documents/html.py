@@ -72,11 +72,20 @@ class HtmlNode(Node):
         return visible.element_text(self.element)
 
     def lines(self, without: set[Hashable]) -> Iterator[str]:
-        if self.identity not in without:
-            prose, hidden = self.document.prose, self.document.prose.hidden
-            yield from prose.lines(
-                self.element, lambda n: (i := n.mem_id) in without or i in hidden
-            )
+        return self._lines(without, apart=False)
+
+    def rest(self, without: set[Hashable]) -> Iterator[str]:
+        return self._lines(without, apart=True)
+
+    def _lines(self, without: set[Hashable], *, apart: bool) -> Iterator[str]:
+        prose, hidden = self.document.prose, self.document.prose.hidden
+
+        def skip(node: LexborNode) -> bool:
+            return (identity := node.mem_id) in without or identity in hidden
+
+        return iter(
+            () if self.identity in without else prose.lines(self.element, skip, apart=apart)
+        )
 
     @property
     def identity(self) -> Hashable:

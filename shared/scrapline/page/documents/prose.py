@@ -36,8 +36,10 @@ class Prose:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self._tree = tree
 
-    def lines(self, node: LexborNode, skip: Callable[[LexborNode], bool]) -> list[str]:
-        return visible.lines_of(node, skip, self._additions)
+    def lines(
+        self, node: LexborNode, skip: Callable[[LexborNode], bool], *, apart: bool
+    ) -> list[str]:
+        return visible.lines_of(node, skip, self._additions, apart=apart)
 
     @cached_property
     def hidden(self) -> set[int]:
@@ -49,6 +51,8 @@ class Prose:
         attributes, parent = node.attributes, node.parent
         if attributes.get("role") == "tabpanel" or attributes.get("hidden") == "until-found":
             return True
+        if node.tag in ("html", "body") or re.fullmatch(r"S:\w+", attributes.get("id") or ""):
+            return True  # It is hidden until its script has run, as React's streamed parts are.
         hints = hint_of(attributes), hint_of(parent.attributes) if parent else ""
         is_apart = node.tag in ("nav", "dialog", "form") or attributes.get("role") in (
             "menu",
@@ -58,7 +62,7 @@ class Prose:
         )
         if is_apart or any(map(_IS_NO_CONTENT.search, hints)):
             return False
-        if (name := attributes.get("id")) and name in self._controlled:
+        if attributes.get("id") in self._controlled or node.css_first("main, [role=main]"):
             return True
         return visible.parts_words(node) and (
             any(map(_OPENS.search, hints)) or _follows_its_switch(node)

@@ -21,6 +21,9 @@ _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _FOR_SCREEN_READERS = re.compile("screen-?reader|sr-only|visually-?hidden", re.I)
 _ZERO_WIDTH = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _BREAK = "\x00"  # the parser never leaves one in text
+_SEAM = "\x01"
+_LABELS = frozenset({"span", "a", "small", "time", "label", "em", "strong"})
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])\x01+(?=\w)|(?<=\d)\x01+(?=[^\W\d])")
 
 
 def fold(text: str) -> str:
@@ -48,10 +51,15 @@ def element_text(node: LexborNode, read: Callable[[LexborNode], str] = text_of) 
 
 
 def lines_of(
-    node: LexborNode, skip: Callable[[LexborNode], bool], additions: Mapping[int, str]
+    node: LexborNode,
+    skip: Callable[[LexborNode], bool],  # which alone says what is hidden
+    additions: Mapping[int, str],  # words to follow an element's own
+    *,
+    apart: bool = False,  # labels that only a style sheet parts get a space between them
 ) -> list[str]:
-    """`skip` alone says what is hidden. `additions` has words to follow an element's own."""
-    text = _gather(node, skip, additions=additions) + additions.get(node.mem_id, "")
+    text = _gather(node, skip, additions=additions, apart=apart) + additions.get(node.mem_id, "")
+    if apart and _SEAM in text:
+        text = _BETWEEN_WORDS.sub(" ", text).replace(_SEAM, "")
     return [line for line in map(fold, text.split(_BREAK)) if line]
 
 
@@ -131,6 +139,7 @@ def _gather(
     *,
     cents: bool = False,
     additions: Mapping[int, str] | None = None,
+    apart: bool = False,
 ) -> str:
     only = root.first_child
     if only is not None and only.is_text_node and only.next is None and root.tag != "pre":
@@ -162,6 +171,8 @@ def _gather(
                 preformatted += tag == "pre"
                 pieces.append(_BREAK if tag in _BLOCKS else " ")
                 stack.append(tag)
+            elif apart and tag in _LABELS:
+                pieces.append(_SEAM)
             if additions and node.mem_id in additions:
                 stack.append(additions[node.mem_id])
             if cents and _is_cents(

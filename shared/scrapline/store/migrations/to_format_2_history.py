@@ -23,7 +23,7 @@ _OF_BASELINE = ".baseline."  # in the id of an entry that no run's changes accou
 class PastRuns:
     def __init__(self, db: Database, scrap: Scrap, now: datetime) -> None:
         self._db, self._scrap, self._now = db, scrap, now
-        self._comparison = Comparison(scrap.spec.recipe)
+        self._comparison = Comparison(replace(scrap.spec.recipe, exact=True))
         good = {"scrap_id": scrap.id, "outcome": "ok", "started_at": {"$lte": now}}
         oldest = db.runs.find_one(good, {"started_at": 1}, sort=[("started_at", 1)])
         silent = db.runs.find(good | {"silent": True}, {"started_at": 1})
