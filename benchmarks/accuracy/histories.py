@@ -5,20 +5,15 @@ import lzma
 from functools import partial
 from pathlib import Path
 
+from selectolax.lexbor import LexborHTMLParser
+
 from benchmarks.accuracy.floors import Measures, Scores, count, faults, size
-from benchmarks.accuracy.sets import (
-    ADDRESS,
-    Case,
-    cases,
-    parsed,
-    print_misses,
-    run_all,
-    scored_apart,
-)
-from benchmarks.accuracy.watches import reported
+from benchmarks.accuracy.series import made_up
+from benchmarks.accuracy.sets import Case, cases, print_misses, run_all, scored_apart, snapshot_of
+from benchmarks.accuracy.watches import Watch, differing_lines
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.spec.spec import Spec
-from scrapline.learn.candidate import tried
+from scrapline.domain.snapshots import Snapshot
+from scrapline.fetch.documents import parsed
 from scrapline.learn.discover.discovery import discover
 
 Step = tuple[str, str | None]  # its label, and its fault if it has one
@@ -26,25 +21,49 @@ Step = tuple[str, str | None]  # its label, and its fault if it has one
 
 def score(folder: Path, misses: bool) -> Scores:
     among = cases(folder)
-    results = run_all(partial(_followed, folder), among)
+    both = run_all(partial(_followed, folder), among)
+    ours, plain = [pair[0] for pair in both], [pair[1] for pair in both]
     if misses:
-        found = ({n: fault for n, (_, fault) in enumerate(steps, 1) if fault} for steps in results)
+        found = ({n: fault for n, (_, fault) in enumerate(steps, 1) if fault} for steps in ours)
         print_misses(among, found)
-    return scored_apart("histories", among, results, _measures)
+    synthetic = [_steps(*series) for series in made_up()]
+    return {
+        **scored_apart("histories", among, ours, _measures),
+        "histories.plain_diff": _measures(plain),
+        "histories.synthetic": _measures([pair[0] for pair in synthetic]),
+        "histories.synthetic.plain_diff": _measures([pair[1] for pair in synthetic]),
+    }
 
 
-def _followed(folder: Path, case: Case) -> list[Step]:
-    versions = json.loads(lzma.decompress((folder / case["file"]).read_bytes()))
-    pages = (parsed(text.encode(), f"{case['content_type']}; charset=utf-8") for text in versions)
-    proposed = discover(next(pages), Deadline(60)).best
-    recipe = Spec.from_keys({"url": ADDRESS} | proposed.keys).recipe
-    baseline, steps = proposed.page.items, []
-    for step, page in zip(case["steps"][1:], pages, strict=True):
-        read = tried(proposed.keys, page, Deadline(60))
-        changes = reported(recipe, baseline, read.items) if read else None
-        steps.append((step["label"], _fault(step, changes)))
-        baseline = read.items if read else baseline
-    return steps
+def versions_of(folder: Path, case: Case) -> list[Snapshot]:
+    texts = json.loads(lzma.decompress((folder / case["file"]).read_bytes()))
+    return [snapshot_of(text.encode(), f"{case['content_type']}; charset=utf-8") for text in texts]
+
+
+def _followed(folder: Path, case: Case) -> tuple[list[Step], list[Step]]:
+    return _steps(case["steps"], versions_of(folder, case))
+
+
+def _steps(steps: list[Case], pages: list[Snapshot]) -> tuple[list[Step], list[Step]]:
+    """By the proposed scrap, and by a plain diff of the visible text."""
+    watch = Watch(discover(parsed(pages[0], Deadline(60)), Deadline(60)).best.keys, pages[0])
+    texts, ours, plain = [_visible_text(pages[0])], [], []
+    for step, page in zip(steps[1:], pages[1:], strict=True):
+        ours.append((step["label"], _fault(step, watch.alert_on(page))))
+        texts.append(_visible_text(page))
+        differences = [differing_lines(*texts[-2:])] if texts[-2] != texts[-1] else []
+        plain.append((step["label"], _fault(step, differences)))
+        page.parsed.clear()
+    return ours, plain
+
+
+def _visible_text(page: Snapshot) -> str:
+    """As the peers take it: a line for each run of text, and data as it stands."""
+    if "html" not in page.content_type:
+        return page.body.decode()
+    tree = LexborHTMLParser(page.body)
+    tree.strip_tags(["head", "script", "style", "noscript", "template"])
+    return tree.text(separator="\n", strip=True, skip_empty=True)
 
 
 def _fault(step: Case, changes: list[str] | None) -> str | None:
@@ -72,6 +91,7 @@ def _measures(series: list[list[Step]]) -> Measures:
         "cases": size(series),
         "real_told": count(fault is None for fault in real),
         "real_silent": faults(fault == "silent" for fault in real),
+        "phrase_missing": faults(fault == "phrase_missing" for fault in real),
         "false_alerts": faults(fault == "false_alert" for fault in noise),
         "false_failures": faults(fault == "failed" for fault in noise),
         "faultless_series": count(not any(fault for _, fault in steps) for steps in series),

@@ -76,5 +76,8 @@ def document(file: Path, content_type: str = HTML, url: str = ADDRESS) -> Docume
 
 
 def parsed(body: bytes, content_type: str = HTML, url: str = ADDRESS) -> Document:
-    snapshot = Snapshot(url=url, body=body, headers={"content-type": content_type})
-    return read_document(snapshot, Deadline(60))
+    return read_document(snapshot_of(body, content_type, url), Deadline(60))
+
+
+def snapshot_of(body: bytes, content_type: str = HTML, url: str = ADDRESS) -> Snapshot:
+    return Snapshot(url=url, body=body, headers={"content-type": content_type})

@@ -2,10 +2,11 @@
 
 import json
 import re
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, quantiles
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -13,17 +14,15 @@ from benchmarks.accuracy.floors import Measure, Measures, Scores, count, faults,
 from benchmarks.accuracy.sets import (
     Case,
     document,
-    parsed,
     print_misses,
     run_all,
     scored_apart,
     site_of,
+    snapshot_of,
 )
-from benchmarks.accuracy.watches import reported
+from benchmarks.accuracy.watches import Watch
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
-from scrapline.domain.spec.spec import Spec
-from scrapline.learn.candidate import tried
 from scrapline.learn.discover.discovery import discover
 from scrapline.learn.discover.reading import Reading
 from scrapline.page.documents.document import Document
@@ -37,6 +36,7 @@ class Result:
     is_right_kind: bool = False
     is_sure: bool = False
     text_f1: float = 0
+    seconds: float = 0  # of CPU, for discovery
     # Each is None if the page has no snippet to edit, or is a product's.
     sees_edit: bool | None = None
     sees_boilerplate: bool | None = None
@@ -47,16 +47,18 @@ class Result:
 
 
 def score(folder: Path, misses: bool) -> Scores:
-    among = _cases(folder / "dev")
+    among = labelled(folder)
     results = run_all(_tried, among)
     if misses:
         print_misses(among, (result if result.is_miss else "" for result in results))
+    slow = quantiles([result.seconds for result in results] * 2, n=20)[-1]
+    print(f"wcxb: discovery takes at most {slow:.2f} s of CPU on 95% of the pages")
     return scored_apart("wcxb", among, results, _measures)
 
 
-def _cases(split: Path) -> list[Case]:
+def labelled(folder: Path) -> list[Case]:
     """Without the kinds of page that the rule does not cover, such as forums."""
-    found = []
+    split, found = folder / "dev", []
     for file in sorted(split.glob("ground-truth/*.json")):
         labels = json.loads(file.read_text())
         if kind := _KINDS.get(labels["_internal"]["page_type"]["primary"]):
@@ -68,6 +70,7 @@ def _cases(split: Path) -> list[Case]:
 
 def _tried(case: Case) -> Result:
     page = document(case["file"], url=case["url"])
+    began = time.process_time()
     try:
         found = discover(page, Deadline(60))
     except ScrapeError:
@@ -76,6 +79,7 @@ def _tried(case: Case) -> Result:
     texts = (r.page.items[0]["text"] for r in (found.best, *found.alternatives) if r.kind == "text")
     is_edited = case["kind"] != "product"
     return Result(
+        seconds=time.process_time() - began,
         is_right_kind=found.best.kind == case["kind"],
         is_sure=not found.doubts,
         text_f1=word_f1(next(texts, ""), case["main_content"] or ""),
@@ -87,9 +91,8 @@ def _tried(case: Case) -> Result:
 def _sees(proposed: Reading, page: Document, snippets: list[str]) -> bool | None:
     if (markup := edited(page.text, snippets)) is None:
         return None
-    after = tried(proposed.keys, parsed(markup.encode(), url=page.url), Deadline(60))
-    recipe = Spec.from_keys({"url": page.url} | proposed.keys).recipe
-    return bool(after and reported(recipe, proposed.page.items, after.items))
+    watch = Watch(proposed.keys, snapshot_of(page.text.encode(), url=page.url))
+    return bool(watch.alert_on(snapshot_of(markup.encode(), url=page.url)))
 
 
 def edited(markup: str, snippets: list[str]) -> str | None:

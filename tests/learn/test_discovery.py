@@ -48,6 +48,7 @@ def test_a_listing(look, saved, site):
         "title": "Blue mug",
         "link": f"{site.url}/p/0",
         "price": {"amount": "11.50", "currency": "USD"},
+        "rest": "",
     }
     assert saved(found).items == found.items
 
@@ -194,6 +195,7 @@ def test_a_vote_arrow_is_not_the_link(look, site, row):
     )
     found = look(page(f"<table>{rows}</table>" if "<tr>" in row else f"<ol>{rows}</ol>"))
     assert found.items[1] == {
+        "rest": "▲",
         "title": "What we learned about Red plate",
         "link": f"{site.url}/story/1",
     }
@@ -446,6 +448,7 @@ def test_prices_that_a_script_fills_in_are_waited_for(look):
 def test_an_amount_in_a_headline_is_no_price(look):
     stories = TEASERS.replace("Another story, number ", "Startup raises $2")
     assert look(page(f"<h1>News</h1>{stories}{stories.replace('/s/', '/t/')}")).items[0].keys() == {
+        "rest",
         "title",
         "link",
     }

@@ -16,6 +16,7 @@ from scrapline.extract.onward import Onward, PageAddress, number_of, skipped_pag
 from scrapline.fetch.net.address import Target
 from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
+from scrapline.learn.discover.completion import completed
 from scrapline.learn.discover.data_pages import ways_onward
 from scrapline.learn.discover.groups import Group
 from scrapline.learn.discover.listings import read_listing
@@ -94,6 +95,7 @@ class Paging:
         nodes = second.page.root.select(parse_selector(first.keys["items"]))
         rows = tuple(filter(None, (second.element_at(node.identity) for node in nodes)))
         both = read_listing(rows_of(group, Group(second, rows)), self._deadline) if rows else None
+        both = completed(both, self._deadline) if both else None
         if both is None or both.keys["fields"].keys() < first.keys["fields"].keys():
             return first
         return replace(both, score=first.score)

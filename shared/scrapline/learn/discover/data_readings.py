@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.items import Item, comparable
+from scrapline.domain.items import Item, comparable, encode
 from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys, field_of
 from scrapline.learn.discover.evidence import weighed
+from scrapline.learn.discover.feeds import feed_reading
 from scrapline.learn.discover.listings import keyed_reading
 from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.records import lists_in_data
@@ -19,7 +20,7 @@ from scrapline.learn.discover.rows import Rows
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.xml import XmlDocument
 from scrapline.page.outline import Outline
-from scrapline.page.words import words_of
+from scrapline.page.words import PRICE, words_of
 
 _IDENTIFIER = re.compile(
     r"\b(id|[gu]?uid|uuid|sku|ref|reference|key|code|slug|url|link|isbn|ean)\b"
@@ -28,11 +29,15 @@ _NAME = re.compile(r"\b(name|title|label)\b")
 _OF_THE_SEARCH = re.compile(
     r"\b(facets?|filters?|aggregations?|buckets|breadcrumbs?|links|menus?)\b"
 )
+_STOCK = re.compile(r"\b(available|in ?stock)$")
 _READ = 3
 _THIN = 1500  # characters of content; with more, what a page shows is its subject
 
 
 def data_listings(document: Document, deadline: Deadline) -> Iterator[Reading]:
+    if feed := feed_reading(document, deadline):
+        yield feed
+        return
     for rows in lists_in_data(document)[:_READ]:
         if isinstance(document, XmlDocument):
             reading = keyed_reading(rows, _xml_fields(rows), document, deadline)
@@ -76,7 +81,28 @@ def _whole_records(rows: Rows, document: Document, deadline: Deadline) -> Readin
     if (page := tried(keys, document, deadline)) is None:
         return None
     keys |= {"key": key} if (key := _key(page.items)) else {}
+    if fields := _of_a_product(rows, page.items[0], key):
+        keys, page = (
+            (keys | fields, flat)
+            if (flat := tried(keys | fields, document, deadline))
+            else (keys, page)
+        )
     return Reading(kind="listing", keys=keys, score=0, page=page, rows=rows)
+
+
+def _of_a_product(rows: Rows, record: Item, key: list[str]) -> Keys:
+    """Fields, if its price lies in a variant or an offer, where no rule could name it."""
+    if any(PRICE.search(name.lower()) for name in record) or not all(map(str.isalnum, key)):
+        return {}
+    cards = card_fields(rows.columns) if PRICE.search(encode(record).lower()) else {}
+    if "price" not in cards:
+        return {}
+    stock = (c for c in rows.columns if _STOCK.search(c.hint) and c.coverage == 1)
+    bools = [c for c in stock if all(isinstance(value, bool) for value in c.values(None))][:1]
+    fields = {name: f"$.{name}" for name in key} | cards
+    return {
+        "fields": fields | ({"in_stock": field_of(bools, "bool", optional=True)} if bools else {})
+    }
 
 
 def _key(items: list[Item]) -> list[str]:
@@ -98,9 +124,6 @@ def _key(items: list[Item]) -> list[str]:
 
 
 def _xml_fields(rows: Rows) -> Keys:
-    """A feed's title, link and date; of any other XML, every value."""
-    if rows.selector in ("item", "entry") and (fields := card_fields(rows.columns)):
-        return {name: field for name, field in fields.items() if name != "text"}
     return {
         "_".join(column.hint.split()) or "value": field_of([column], "text", optional=True)
         for column in rows.columns[:20]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import urlsplit
 
 from scrapline.domain.sameness import essence
+from scrapline.domain.stamps.words import names_of
 from scrapline.learn.discover.columns import Column, Keys, covering, field_of
 from scrapline.learn.discover.evidence import share, weighed
 from scrapline.learn.discover.row_prices import price_columns
@@ -25,13 +26,18 @@ _NOT_LINK = re.compile(
     re.I,
 )
 _LINK, _PICTURE = words("link|url|href"), words("images?|img|thumb[a-z]*|photos?|media|enclosure")
-_IDENTIFIER = re.compile(r"(^|_)(id|no|nr|number|ref|reference|sku|code|docket|isbn|name)$")
+_IDENTIFIER = re.compile(r"(^|_)(id|no|nr|number|ref|reference|sku|code|docket|isbn|guid)$")
 _OF_A_TAG = words("tags?|category|brand|swatch|rating|reviews?")
 _CUT_SHORT = re.compile(r"\s*(\.\.\.|…)$")
 _MOVES_BY_ITSELF = re.compile(
     r"\b(ago|today|yesterday|vor \d|il y a|hace \d|left|remaining)\b", re.I
 )
 _MAY_BE_A_DATE = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)|\d[./-]\d\d?[./-]\d")
+_AROUND_A_DATE = re.compile(
+    r"\b(posted|published|updated|added|date|due|until|deadline|closes|closing|from|uhr|vom|del"
+    r"|publiée?|veröffentlicht|(?-i:[A-Z]{3,4}))\b",
+    re.I,
+)
 _LONGEST_DATE = 60
 
 
@@ -92,7 +98,21 @@ def is_date(column: Column) -> bool:
         return False
     if not all(_MAY_BE_A_DATE.search(text) for text in column.texts[:3]):
         return False
-    return any(_reads_as_dates(column, locale) for locale in (None, "en-US", "en-GB"))
+    is_whole = share(column.texts, _is_only_a_date) > 0.7
+    return is_whole and any(_reads_as_dates(column, locale) for locale in (None, "en-US", "en-GB"))
+
+
+def names_an_id(name: str) -> bool:
+    return _IDENTIFIER.search(name) is not None
+
+
+def _is_only_a_date(text: str) -> bool:
+    """ "Pending Review (7/11/2026)" is a status, which a date would lose."""
+    others = re.findall(r"[^\W\d]{3,}", _AROUND_A_DATE.sub("", text))
+    if not others:
+        return True
+    names = re.compile(f"{names_of('months')}|{names_of('days')}", re.I)
+    return all(map(names.fullmatch, others))
 
 
 def moves_by_itself(column: Column) -> bool:
@@ -104,8 +124,9 @@ def key_of(items: Sequence[Keys]) -> list[str]:
     names = [n for n in (items[0] if items else ()) if all(isinstance(i[n], str) for i in items)]
     # A later column may happen to be unique today, and be the very thing that changes.
     leading = [
+        *(n for n in names if _holds_ids(n, items)),
         *(n for n in ("link", "title") if n in names),
-        *filter(_IDENTIFIER.search, names),
+        *(n for n in names if names_an_id(n) or n.endswith("name")),
         *names[:1],
     ]
     # A query that is not needed to tell links apart is likely to hold a position or a visit's id.
@@ -120,6 +141,15 @@ def key_of(items: Sequence[Keys]) -> list[str]:
     unique = next((key for key in choices if variety(key) == 1), None)
     # A shop may show one product twice.
     return unique or next((key for key in choices if variety(key) > 0.8), [])
+
+
+def _holds_ids(name: str, items: Sequence[Keys]) -> bool:
+    """An id outlasts a link. A feed's guid does not always."""
+    is_first = name == next(iter(items[0])) and name != "link"
+    codes = (
+        re.fullmatch(r"[A-Z#]{1,6}[-/ ]?\d[\w/.-]*|\d{4,}([-/][\w/-]+)?", i[name]) for i in items
+    )
+    return (names_an_id(name) and name != "guid") or (is_first and all(codes))
 
 
 def _best(columns: Iterable[Column], score: Callable[[Column], float]) -> Column | None:

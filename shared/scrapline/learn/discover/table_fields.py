@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from scrapline.domain.stamps.words import COUNTED
 from scrapline.learn.discover.columns import Column, Keys, field_of
 from scrapline.learn.discover.evidence import share
 from scrapline.learn.discover.groups import Group
@@ -11,12 +12,14 @@ from scrapline.learn.discover.roles import (
     is_date,
     link_columns,
     moves_by_itself,
+    names_an_id,
     title_column,
 )
 from scrapline.learn.discover.tables import headings_of
 from scrapline.page.values.prices import is_amount
 from scrapline.page.words import PRICE
 
+_WHOLE_NUMBER = re.compile(r"-?(0|[1-9]\d{0,8}|[1-9]\d{0,2}(,\d{3})+)")
 _MOST_COLUMNS, _MOST_LINKS = 20, 4
 _SIMPLE_CELL = 8  # elements; a cell with more is a card that is laid out by a table
 
@@ -39,6 +42,7 @@ def table_fields(group: Group, columns: Sequence[Column]) -> Keys:
         for column in columns
         if not column.attribute and f":nth-col({number})" in column.spellings
         if not (moves_by_itself(column) or _is_a_rank(column) or _is_an_icon(column))
+        if not _is_a_counter(column, headings[number - 1] if number <= len(headings) else "")
     }
     title = title_column(list(cells.values()))
     named: dict[str, Column] = {}
@@ -49,17 +53,19 @@ def table_fields(group: Group, columns: Sequence[Column]) -> Keys:
         column.source = f":nth-col({number})"
         named[f"{name}_{number}" if name in named or name == "link" else name] = column
     fields = {
-        name: _typed(column, is_first=not i) for i, (name, column) in enumerate(named.items())
+        name: _typed(name, column, is_first=not i) for i, (name, column) in enumerate(named.items())
     }
     return fields | _links(named, title, columns) if named else {}
 
 
-def _typed(column: Column, *, is_first: bool) -> str | Keys:
+def _typed(name: str, column: Column, *, is_first: bool) -> str | Keys:
     """The first column names the row, so it stays as the page gives it."""
     if _is_money(column):
         return field_of([column], "money", optional=True)
     if not is_first and is_date(column):
         return date_field(column)
+    if not (is_first or names_an_id(name)) and all(map(_WHOLE_NUMBER.fullmatch, column.texts)):
+        return field_of([column], "int", optional=True)
     return field_of([column], "text", optional=not is_first or column.coverage < 1)
 
 
@@ -68,7 +74,16 @@ def _is_money(column: Column) -> bool:
     is_priced = share(column.texts, is_amount) > 0.7 or (
         PRICE.search(column.hint) and share(column.texts, lambda text: text[:1].isdigit()) > 0.7
     )
-    return bool(is_priced) and share(filled, lambda row: column.value(row, "money")) > 0.7
+    is_bare = share(column.texts, lambda text: len(re.findall(r"[^\W\d]{2,}", text)) < 4) > 0.7
+    return (
+        bool(is_priced) and is_bare and share(filled, lambda row: column.value(row, "money")) > 0.7
+    )
+
+
+def _is_a_counter(column: Column, heading: str) -> bool:
+    """Of views or comments. It is left to `rest`, where it is a stamp."""
+    is_social = re.fullmatch(COUNTED, heading, re.I) and not re.search("(?i)vote|download", heading)
+    return bool(is_social) and all(re.fullmatch(r"[\d.,]+[kKmM]?", text) for text in column.texts)
 
 
 def _is_an_icon(column: Column) -> bool:

@@ -1,0 +1,204 @@
+"""The scrap that `try URL` proposes sees the page's own content, and overlooks its noise."""
+
+import json
+
+import pytest
+
+from scrapline.domain.hints import Hints
+from scrapline.files.writer import to_yaml
+from scrapline.local.secrets import LocalSecrets
+from scrapline.manage.dry_run import dry_run
+from tests.support.pages import card, listing, page, paragraphs
+from tests.support.site import Reply
+from tests.support.watching import HOOK, change
+from tests.support.world import specs_from
+
+
+@pytest.fixture
+def propose(world, home):
+    def start(first):
+        world.site["/"] = first
+        (spec,) = specs_from("", world.site.url).values()
+        found = dry_run("s", spec, LocalSecrets(home), 60, hints=Hints())
+        world.apply(HOOK + to_yaml({k: v for k, v in found.spec.items() if k != "url"}))
+        assert world.run().outcome == "ok"
+        return found
+
+    return start
+
+
+@pytest.fixture
+def alerts(world, propose):
+    """What is sent as each page replaces the one before."""
+
+    def of(first, *later):
+        propose(first)
+        assert [change(world, one).outcome for one in later] == ["ok"] * len(later)
+        return [one for hook in world.webhooks() for one in hook["data"]["changes"]]
+
+    return of
+
+
+def table(rows, head=("Ref", "Name", "State")):
+    cells = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    return f"<table><tr>{''.join(f'<th>{name}</th>' for name in head)}</tr>{cells}</table>"
+
+
+def rss(*entries, built="Fri, 01 Jan 2027 10:00:00 GMT", after=""):
+    items = "".join(
+        f"<item><title>Entry {title}</title><link>http://a.example/{link}</link>"
+        f"<guid>{guid}</guid><description><![CDATA[<html><p>On {title}</p></html>]]></description>"
+        "</item>"
+        for title, link, guid in (entry * 3 if len(entry) == 1 else entry for entry in entries)
+    )
+    head = f"<title>News</title><lastBuildDate>{built}</lastBuildDate>"
+    return Reply(
+        f'<?xml version="1.0"?><rss><channel>{head}{items}</channel></rss>{after}',
+        headers={"Content-Type": "application/rss+xml"},
+    )
+
+
+ROWS = [(f"P-{n}0", f"Pier {name}", "Open") for n, name in enumerate("ABCDEFGH", 1)]
+POLICY = "We keep what you tell us for WORD, and we never give it to anybody who has no need of it."
+SECTIONS = "".join(
+    f'<section id="{name}"><h2>{name.title()}</h2><p>{POLICY.replace("WORD", word)}</p></section>'
+    for name, word in (("cookies", "WORD"), ("social", "a day"), ("comments", "a week"))
+)
+LINKS = " ".join(f'<a href="/{name}">{name}</a>' for name in ("Home", "Fares", "Jobs", "WORD"))
+CARDS = "".join(map(card, range(6)))
+SEEN = {
+    "prose beside a table": f"<h1>Piers</h1><p>{POLICY}</p>{table(ROWS)}",
+    "prose beside cards": f"<h1>Welcome</h1><p>Closed for WORD.</p><ul>{CARDS}</ul>",
+    "a section named for cookies": f"<h1>Privacy</h1>{paragraphs()}{SECTIONS}",
+    "a heading named for cookies": f'<h1>Privacy</h1>{paragraphs()}<h2 id="cookies">Cookies and '
+    f"WORD</h2>{paragraphs(2)}",
+    "a side table": f"<main><article><h1>Ferry</h1>{paragraphs()}</article><aside class=sidebar>"
+    f"{table([('Mon', '9', 'WORD'), ('Tue', '9', '5')])}</aside></main>",
+    "a second table": f"<h1>Piers</h1>{table(ROWS)}<aside>{table([('Fee', 'WORD')])}</aside>",
+    "a closed accordion": f"<h1>Help</h1>{paragraphs()}<div class=faq><button>Why?</button>"
+    f'<div style="display:none">{POLICY}</div></div>',
+    "a closed tab": f"<h1>Help</h1>{paragraphs()}<div role=tabpanel hidden>{POLICY}</div>",
+    "a row's notes": listing(card(n).replace("</li>", "<p>WORD</p></li>") for n in range(6)),
+    "a tick in a table": "<h1>Piers</h1>"
+    + table([(*row[:2], '<img src="/i/WORD.png">') for row in ROWS]),
+    "a file's address": f'<h1>Fares</h1>{paragraphs()}<p><a href="/f/WORD.pdf">Price list</a></p>',
+    "a status with a date": "<h1>Piers</h1>"
+    + table([(*row[:2], f"WORD Review (7/1{n}/2026)") for n, row in enumerate(ROWS)]),
+    "a card that lacks a title": listing([CARDS, "<li class=card>Gift cards: WORD</li>"]),
+}
+UNSEEN = {
+    "a toolbar": f"<div class=toolbar>{LINKS}</div><h1>Ferry</h1>{paragraphs()}",
+    "a side menu": f"<h1>Ferry</h1><div class=side>{LINKS}</div>{paragraphs()}",
+    "a side menu by a table": f"<h1>Piers</h1><div class=side>{LINKS}</div>{table(ROWS)}",
+    "a hidden dialog": f"<h1>Ferry</h1>{paragraphs()}<div class=modal hidden>{POLICY}</div>",
+    "a card with a label": listing(
+        [CARDS, card(6).replace("/p/6", "/p/WORD").replace("</li>", "<i>Sponsored</i></li>")]
+    ),
+    "a card with a class": listing(
+        [
+            card(6).replace("/p/6", "/p/WORD").replace("class=card", 'class="card is-sponsored"'),
+            CARDS,
+        ]
+    ),
+    "results nearby": f"<h1>Mugs</h1><div>{CARDS}<h2>Similar results nearby</h2>"
+    f"{card(6).replace('/p/6', '/p/WORD')}</div>",
+}
+
+
+def versions(markup):
+    whole = markup if "<html" in markup else page(markup)
+    return whole.replace("WORD", "Amber"), whole.replace("WORD", "Birch")
+
+
+@pytest.mark.parametrize("markup", SEEN.values(), ids=SEEN)
+def test_a_change_of_the_page_s_own_content_is_told(alerts, markup):
+    assert "Birch" in json.dumps([one.get("new") for one in alerts(*versions(markup))])
+
+
+@pytest.mark.parametrize("markup", UNSEEN.values(), ids=UNSEEN)
+def test_a_change_of_what_is_not_its_own_is_not(alerts, markup):
+    assert alerts(*versions(markup)) == []
+
+
+def test_sponsored_cards_are_left_out_with_a_note(propose):
+    found = propose(versions(UNSEEN["a card with a label"])[0])
+    assert len(found.items) == 6
+    assert found.warnings == ["Left out as sponsored or as suggestions: 1 card."]
+
+
+def test_what_cloudflare_takes_for_a_mail_address_is_read(alerts):
+    def release(name, key):
+        hidden = bytes([key, *(byte ^ key for byte in name.encode())]).hex()
+        return page(
+            f'<h1>Otter</h1>{paragraphs()}<p>Get <a data-cfemail="{hidden}">[email]</a></p>'
+        )
+
+    pages = release("otter@2.1.0", 7), release("otter@2.1.0", 9), release("otter@2.2.0", 3)
+    (told,) = alerts(*pages)
+    assert told["new"].endswith("Get otter@2.2.0")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("class=card", 'class="card outofstock"'),
+        ("<button>", "<button disabled>"),
+        ("Add to cart", "Sold out"),
+    ],
+)
+def test_a_card_that_sells_out_says_so_in_in_stock(alerts, old, new):
+    cards = [card(n).replace("</li>", "<button>Add to cart</button></li>") for n in range(6)]
+    (told,) = alerts(listing(cards), listing([cards[0].replace(old, new), *cards[1:]]))
+    assert (told["field"], told["old"], told["new"]) == ("in_stock", True, False)
+
+
+def test_a_table_s_whole_numbers_are_ints_and_its_ids_are_the_key(propose):
+    rows = [
+        (ref, f'<a href="/{name}">{name}</a>', n * 3, n + 40)
+        for n, (ref, name, _) in enumerate(ROWS)
+    ]
+    found = propose(page("<h1>Piers</h1>" + table(rows, ("Permit", "Name", "Berths", "Views"))))
+    assert (found.spec["key"], found.items[1]["berths"]) == (["permit"], 3)
+    assert found.items[1]["rest"] == "Views: 41"
+
+
+def test_an_incident_in_a_list_that_was_empty_is_told(alerts):
+    quiet = {"components": [{"id": n, "name": f"Part {n}", "up": True} for n in range(9)]}
+    (told,) = alerts(quiet | {"incidents": []}, quiet | {"incidents": [{"name": "Slow"}]})
+    assert (told["key"], told["field"], told["new"]) == (None, "rest", "incidents.name = Slow")
+
+
+def test_a_price_inside_a_record_s_variant_is_a_field(propose):
+    products = [
+        {"id": n, "title": f"Mug {name}", "variants": [{"price": f"{n}.50", "available": True}]}
+        for n, name in enumerate("ABCD", 1)
+    ]
+    item = propose({"products": products}).items[0]
+    assert (item["price"]["amount"], item["in_stock"]) == ("1.50", True)
+
+
+def kinds(changes):
+    return [(one["kind"], one.get("field")) for one in changes]
+
+
+def test_a_feed_tells_of_a_new_entry_once_and_not_of_those_that_slide_off(alerts):
+    old, new = rss("a", "b"), rss("c", "a", built="Sat, 02 Jan 2027 03:00:00 GMT")
+    assert kinds(alerts(old, new, old, new)) == [("added", None)]
+
+
+def test_a_feed_s_entry_with_its_guid_and_a_new_link_is_the_same_item(alerts):
+    assert kinds(alerts(rss("a", "b"), rss("a", "bxb"))) == [("changed", "link")]
+
+
+def test_a_feed_s_entry_with_its_link_and_a_new_guid_is_no_change(alerts):
+    assert alerts(rss("a", "b"), rss("aax", "bby")) == []
+
+
+def test_a_feed_may_be_empty_at_first_and_have_a_notice_after_its_end(alerts):
+    assert kinds(alerts(rss(), rss("a", after="<b>Warning</b>: cache miss"))) == [("added", None)]
+
+
+def test_a_paged_listing_has_its_rest_too(propose, world):
+    world.site["/2"] = listing(card(n).replace("/p/", "/q/") for n in range(6))
+    found = propose(listing([CARDS], '<a rel=next href="/2">Next</a>'))
+    assert (found.spec["rest"], "pages" in found.spec) == (True, True)
