@@ -100,13 +100,24 @@ class Client:
         kind: Kind | None = None,
         want: Mapping[str, str] | None = None,
         remote: bool = False,
+        save: str | os.PathLike[str] | None = None,
     ) -> ScrapeResult:
-        """Choose a scrap for an address, as `try URL` does. Its keys are the result's `spec`."""
+        """Choose a scrap for an address, as `try URL` does. Its keys are the result's `spec`.
+
+        `save` is a file or a folder to write them to.
+        """
+        from scrapline.files.starters import Destination
+
+        destination = Destination(save) if save else None
         (loaded,) = _read([{"url": url}], for_storing=False)
         hints = Hints.checked(kind, want or {})
-        return self._runtime.dry_run(
+        found = self._runtime.dry_run(
             loaded.spec.host, loaded.spec, hints=hints, where="stack" if remote else "here"
         )
+        file = destination.file_for(loaded.spec.url) if destination else None
+        if destination and file and not file.exists() and found.spec and found.outcome == "ok":
+            destination.save(file, found.spec)
+        return found
 
     def apply(
         self,

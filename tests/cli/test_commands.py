@@ -254,3 +254,25 @@ def test_try_says_when_it_is_unsure_and_learns_from_an_example(cli, site):
 )
 def test_try_refuses_hints_that_make_no_sense(cli, site, arguments, cure):
     assert (cure in cli("try", site.url, *arguments, status=2).stderr, site.log) == (True, [])
+
+
+def test_try_saves_a_file_for_each_address_and_goes_on_past_one_that_fails(cli, site, tmp_path):
+    site["/a/news"], site["/b/news"] = "<p>Ferries run.</p>", "<p>Buses run.</p>"
+    folder = tmp_path / "watches"
+    addresses = [site.url + path for path in ("/a/news", "/gone", "/b/news")]
+    result = cli("try", *addresses, "--save", str(folder), status=1)
+    assert sorted(file.name for file in folder.iterdir()) == [
+        "127-0-0-1-news-2.yaml",
+        "127-0-0-1-news.yaml",
+    ]
+    assert "[3/3]" in result.stderr
+    assert "Watched: all of the text. Left out: stamps" in result.stdout
+    assert "already" in cli("try", addresses[0], "--save", str(folder)).stderr
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_try_leaves_the_schedule_of_the_folder_s_defaults(cli, site, tmp_path):
+    site["/"] = "<p>Ferries run.</p>"
+    (tmp_path / "defaults.yaml").write_text("every: daily\n")
+    cli("try", site.url, "--save", str(tmp_path / "ferries.yaml"))
+    assert "every" not in (tmp_path / "ferries.yaml").read_text()

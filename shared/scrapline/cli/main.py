@@ -17,7 +17,8 @@ from scrapline.startup import quick_imports, refuse_windows
 # Each module has a function for each of its commands, in the order that --help lists them.
 _GROUPS = {
     "demo": ("Get started", ["demo"]),
-    "drafts": ("Write scraps", ["try", "check", "next", "schema"]),
+    "trial": ("Write scraps", ["try"]),
+    "drafts": ("Write scraps", ["check", "next", "schema"]),
     "scraps": (
         "Manage scraps",
         ["apply", "pause", "resume", "rm", "redrive", "accept", "limits", "quota"],

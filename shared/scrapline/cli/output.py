@@ -108,7 +108,7 @@ def items_table(items: Sequence[Item], most: int | None = None) -> None:
         say(str(items[0]["text"]))
     elif len(items) == 1:
         table(["", ""], [(name, show(value)) for name, value in items[0].items()])
-    elif columns := list(dict.fromkeys(name for item in shown for name in item)):
+    elif columns := list({n: None for i in shown for n in i if (n, i[n]) != ("rest", "")}):
         table(columns, ([_cell(item.get(name)) for name in columns] for item in shown))
     if len(shown) < len(items):
         say(f"… and {len(items) - len(shown):,} more. --json prints them all.")

@@ -54,7 +54,7 @@ def read_sources(
 
     def of_file(path: Path, given: Path) -> Iterator[Loaded]:
         if path.parent not in defaults:
-            defaults[path.parent] = _read_defaults(path.parent)
+            defaults[path.parent] = read_defaults(path.parent)
         trees = read_trees((drafts or {}).get(path) or read_file(path), str(path))
         if for_pruning and not trees:
             raise Line(str(path)).error(
@@ -118,7 +118,7 @@ def read_posted(name: str, keys: Mapping[str, Any]) -> Loaded:
     return next(_scraps([tree], None, None, for_storing=True))
 
 
-def _read_defaults(folder: Path) -> Tree | None:
+def read_defaults(folder: Path) -> Tree | None:
     path = next((folder / name for name in DEFAULTS if os.path.lexists(folder / name)), None)
     trees = read_trees(read_file(path), str(path)) if path else []
     for tree in trees:

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from difflib import unified_diff
 from typing import Any
 
@@ -23,10 +23,14 @@ def to_yaml(keys: Mapping[str, Any]) -> str:
     return text.getvalue()
 
 
-def starter(keys: Mapping[str, Any], name: str | None = None) -> str:
-    """What discovery found, as a file that is ready to apply."""
-    head = {"name": name} if name else {}
-    return to_yaml(head | {"url": keys["url"], "every": "hourly"} | dict(keys) | {"repair": "auto"})
+def starter(
+    keys: Mapping[str, Any], name: str | None = None, defaults: Collection[str] = ()
+) -> str:
+    """What discovery found, as a file that is ready to apply. It leaves the `defaults` alone."""
+    head = ({"name": name} if name else {}) | {"url": keys["url"]}
+    has_schedule = any(key in defaults for key in keys_with(Trait.SCHEDULE))
+    head |= {} if has_schedule else {"every": "hourly"}
+    return to_yaml(head | dict(keys) | ({} if "repair" in defaults else {"repair": "auto"}))
 
 
 def lines_changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[tuple[str, str]]:

@@ -10,6 +10,7 @@ from scrapline.domain.hints import Hints
 from scrapline.domain.pictures import Picture
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.spec import Spec
+from scrapline.domain.spec.summary import what_is_watched
 from scrapline.engine.run.watchdog import watchdog
 from scrapline.extract.job import Job
 from scrapline.extract.scrape import scrape
@@ -56,6 +57,7 @@ def dry_run(
     return replace(
         result,
         spec=shared | found.best.keys,
+        watched=what_is_watched(Spec.from_keys(shared | found.best.keys).recipe),
         kind=found.best.kind,
         sure=not found.doubts,
         alternatives=alternatives,

@@ -50,6 +50,7 @@ class ScrapeResult:
     kind: Kind | None = _only_with("spec")
     sure: bool | None = _only_with("spec")  # if not, `warnings` says why
     alternatives: list[Alternative] | None = _only_with("spec")
+    watched: str | None = _only_with("spec")  # in a sentence, with what is left out
     # By rule: the positions of the items that it could fire for, if it depends on their values.
     matches: dict[str, list[int]] | None = _only_with("matches")
     moves: list[str] | None = _only_with("moves")  # between fetches, with `--repeat`

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from scrapline.domain.alerts.faults import check_filter
 from scrapline.domain.alerts.rules import filter_of
@@ -13,6 +12,8 @@ from scrapline.domain.hints import Hints, Kind
 from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.spec import Spec
+from scrapline.domain.stamps.names import is_social, names_a_stamp
+from scrapline.files.starters import last_words_of
 from scrapline.manage.lookup import is_taken
 from scrapline.results import ScrapeResult
 from scrapline.runtime import Runtime
@@ -20,7 +21,7 @@ from scrapline.web.editor.alerts import is_usable
 from scrapline.web.editor.draft import Draft
 from scrapline.web.editor.previews import dry_run
 
-_OF_A_READING = ("product", "items", "key", "fields", "text", "pages", "follow")
+_OF_A_READING = ("product", "items", "key", "fields", "text", "pages", "follow", "rest")
 _MOST_MEMBERS = 40
 # What a page is reached with, whichever way it is read.
 _OF_A_REQUEST = (
@@ -50,7 +51,15 @@ def spelled_out(keys: Mapping[str, Any], items: list[Item]) -> Mapping[str, Any]
     is_plain = all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in names)
     if Spec.from_keys(keys).recipe.own_field_types or not is_plain or len(names) > _MOST_MEMBERS:
         return keys
-    return {**keys, "fields": {name: {"from": [f"$.{name}"], "optional": True} for name in names}}
+    # A field is never a stamp, so the stamps are left to `rest`.
+    social, key = is_social(" ".join(names)), keys.get("key", ())
+    stamps = [
+        name
+        for name in names
+        if name not in key and names_a_stamp(name, [i.get(name) for i in items], among_posts=social)
+    ]
+    fields = {n: {"from": [f"$.{n}"], "optional": True} for n in names if n not in stamps}
+    return {**keys, "fields": fields} if fields else keys
 
 
 def request_of(draft: Draft) -> Spec:
@@ -59,8 +68,7 @@ def request_of(draft: Draft) -> Spec:
 
 def free_name(runtime: Runtime, spec: Spec) -> str:
     """From the last word of the address."""
-    last = unquote(urlsplit(spec.url).path).rstrip("/").rpartition("/")[2].partition(".")[0]
-    stem = "-".join(re.findall(r"[\w-]+", last))[:60] or spec.host.removeprefix("www.")
+    stem = last_words_of(spec.url) or spec.host.removeprefix("www.")
     names = (stem, *(f"{stem}-{number}" for number in range(2, 20)))
     return next((name for name in names if not is_taken(runtime.db, name)), stem)
 
@@ -75,7 +83,8 @@ def explored(runtime: Runtime, draft: Draft, hints: Hints) -> ScrapeResult:
 
 
 def with_reading(draft: Draft, keys: Mapping[str, Any]) -> Draft:
-    own = {key: value for key, value in keys.items() if key != "url"}
+    """Its `url` is another only for a sitemap of an index, or for pages that count from 0."""
+    own = {key: value for key, value in keys.items() if (key, value) != ("url", draft.spec.url)}
     return _with_what_still_works(draft, dict.fromkeys((*_OF_A_READING, "watch")) | own)
 
 
