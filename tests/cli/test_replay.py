@@ -34,22 +34,35 @@ def test_a_stored_scrap_can_be_tried_by_its_name(world, cli, site):
 
 
 ADVERTS = ("Buy boats", "Eat at Joe's", "Learn to sail")
+ROWS = "".join(f"<li><b>Mug {i}</b> in blue</li>" for i in range(3))
 NOISY = {
     "text": (
         "",
         lambda n: page(
-            f"{paragraphs()}<p>Seen {n}7 times.</p><div class=ad><p>{ADVERTS[n]}</p></div>"
+            f"{paragraphs()}<p>Ticket {n}7 is yours.</p><div class=ad><p>{ADVERTS[n]}</p></div>"
+            f"<p>Page built in {n}1 ms</p>"
         ),
-        {"text": {"remove": ["div.ad"], "ignore": [r"Seen \d+ times\."]}},
+        {"text": {"remove": ["div.ad"], "ignore": [r"Ticket \d+ is yours\."]}},
     ),
     "json": (
         "",
-        lambda n: {"price": 5, "meta": {"took": n}},
-        {"text": {"remove": ["$.meta.took"]}},
+        lambda n: {"price": 5, "meta": {"node": n}},
+        {"text": {"remove": ["$.meta.node"]}},
+    ),
+    "rest": (
+        "items: main li\nfields: {name: b}\nrest: true",
+        lambda n: page(f"<main><ul>{ROWS}</ul><div class=tip><p>{ADVERTS[n]}</p></div></main>"),
+        {"rest": {"remove": ["div.tip"]}},
+    ),
+    "only stamps": ("", lambda n: page(f"{paragraphs()}<p>Page built in {n}1 ms</p>"), {}),
+    "only stamps in data": (
+        "items: $[*]",
+        lambda n: [{"a": 1, "updated_at": f"2027-01-0{n + 1}"}],
+        {},
     ),
     "fields": (
         "items: $[*]\nkey: link",
-        lambda n: [{"title": f"Mug {i}", "link": f"/{i}?visit={n}", "views": n} for i in range(3)],
+        lambda n: [{"title": f"Mug {i}", "link": f"/{i}?visit={n}", "lot": n} for i in range(3)],
         {"watch": ["title"], "key": ["title"]},
     ),
     "nothing": ("", lambda n: "<p>Still</p>", {}),

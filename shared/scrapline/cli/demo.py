@@ -62,7 +62,7 @@ fields: {name: "#deal h2", price: {from: "#deal .price", type: money}}
 name: terms
 url: SHOP/terms
 every: daily
-text: {select: main, ignore: ['Page built in \\d+ ms']}
+text: {select: main, remove: [.tip]}
 ---
 name: warehouse
 url: SHOP/stock

@@ -22,6 +22,7 @@ _BEANS = {
     "House Espresso": "10.50",
     "Mountain Decaf": "12.20",
 }
+_TIPS = ("Grind just before you brew.", "Keep beans out of the light.", "Weigh the water too.")
 _CARD = """<article class="bean"><h2><a href="{link}">{name}</a></h2>
 <p class="price">€{price}</p></article>"""
 _MORE = '<a rel="next" href="?after={after}">Next</a>'
@@ -51,6 +52,7 @@ class Shop(ThreadingHTTPServer):
         self.deal = {"name": "Hand grinder", "price": "59.00"}
         self.terms = ["Orders ship within two working days.", "Returns are free for 30 days."]
         self._build_times = cycle(range(12, 49))
+        self._tips = cycle(_TIPS)
         self.deals_blocked = False
         self.is_redesigned = False
         self.stall = threading.Event()  # while set, /stock hangs
@@ -87,12 +89,15 @@ class Shop(ThreadingHTTPServer):
             else _DEALS,
             "/login": _LOGIN,
             "/stock": '<h1>Warehouse</h1><p id="bags">1,240 bags</p>',
-            "/terms": (
-                f"<main><h1>Terms</h1><p>{'</p><p>'.join(self.terms)}</p>"
-                f"<p>Page built in {next(self._build_times)} ms</p></main>"
-            ),
         }
-        return pages.get(path)
+        return self._terms() if path == "/terms" else pages.get(path)
+
+    def _terms(self) -> str:
+        return (
+            f"<main><h1>Terms</h1><p>{'</p><p>'.join(self.terms)}</p>"
+            f'<div class="tip"><p>{next(self._tips)}</p></div>'
+            f"<p>Page built in {next(self._build_times)} ms</p></main>"
+        )
 
     def _machine(self, model: str) -> str:
         price = self.machines[model]

@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
+
+from rapidfuzz.distance import Levenshtein
 
 from scrapline.domain import patterns
 from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.changes.noise import Noise
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import quoted
-from scrapline.domain.items import Item, comparable, show
+from scrapline.domain.errors import ScrapeError, quoted
+from scrapline.domain.items import comparable, show
+from scrapline.domain.spec.recipe import REST, Recipe
 from scrapline.domain.spec.spec import Spec
-from scrapline.extract.replay import replay
+from scrapline.extract.replay import read_stored
 from scrapline.learn.discover.records import values_in_data
 from scrapline.learn.discover.roles import key_of
 from scrapline.learn.inducer import selector_for_all
@@ -25,26 +30,39 @@ _WORDS_AROUND = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Noise:
+class Moving:
     moves: list[str]  # a sentence for each
     keys: dict[str, Any]  # of the scrap file, as they would have to be
     is_quieted: bool  # whether all the fetches give the same with those
 
 
-def noise_in(spec: Spec, fetches: Sequence[Scraped], deadline: Deadline) -> Noise:
-    results = [fetch.items for fetch in fetches]
-    if spec.recipe.text_watch:
-        moves, keys = _in_text(spec, fetches, deadline)
-    else:
-        moves, keys = _in_items(spec, results)
+def noise_in(spec: Spec, fetches: Sequence[Scraped], deadline: Deadline) -> Moving:
+    recipe = spec.recipe
+    moves, keys = ([], {}) if recipe.text_watch else _in_items(spec, fetches)
+    for name in ("text",) * bool(recipe.text_watch) + (REST,) * bool(recipe.rest):
+        more_moves, more_keys = _in_text(spec, name, fetches, deadline)
+        moves, keys = moves + more_moves, keys | more_keys
+    if "watch" in keys and recipe.has_rest_field:
+        keys["watch"].append(REST)
     recipe = Spec.from_keys({**spec.keys, **keys}).recipe
-    if "text" in keys:
-        results = [replay(recipe, fetch.snapshots, deadline) or fetch.items for fetch in fetches]
-    is_quieted = all(_are_the_same(Comparison(recipe), results[0], other) for other in results)
-    return Noise(moves=moves, keys=keys, is_quieted=is_quieted)
+    if keys.keys() & {"text", REST}:
+        fetches = [_read_again(recipe, fetch, deadline) for fetch in fetches]
+    is_quieted = all(_are_the_same(recipe, fetches[0], other) for other in fetches)
+    return Moving(moves=moves, keys=keys, is_quieted=is_quieted)
 
 
-def _are_the_same(comparison: Comparison, one: list[Item], two: list[Item]) -> bool:
+def _read_again(recipe: Recipe, fetch: Scraped, deadline: Deadline) -> Scraped:
+    try:
+        return read_stored(recipe, fetch.snapshots, deadline) if fetch.snapshots else fetch
+    except ScrapeError:
+        return fetch
+
+
+def _are_the_same(recipe: Recipe, first: Scraped, other: Scraped) -> bool:
+    now, one, two = datetime.now(UTC), first.items, other.items
+    comparison = Comparison(recipe, now)
+    if first.rest != other.rest and not Noise(recipe, now).explains_texts(first.rest, other.rest):
+        return False
     return all(
         match.before
         and match.after
@@ -53,8 +71,10 @@ def _are_the_same(comparison: Comparison, one: list[Item], two: list[Item]) -> b
     )
 
 
-def _in_items(spec: Spec, results: list[list[Item]]) -> tuple[list[str], dict[str, Any]]:
-    recipe = spec.recipe
+def _in_items(spec: Spec, fetches: Sequence[Scraped]) -> tuple[list[str], dict[str, Any]]:
+    recipe, results = spec.recipe, [fetch.items for fetch in fetches]
+    noise = Noise(recipe, datetime.now(UTC))
+    results = [[noise.steady_part(item) for item in items] for items in results]
     names = list(dict.fromkeys(name for items in results for item in items for name in item))
     values = {
         name: [{comparable(item.get(name)): item.get(name) for item in items} for items in results]
@@ -85,20 +105,41 @@ def _example(each: list[dict[Any, Any]]) -> str:
     return " → ".join(quoted(show(value), 60) for value in sides)
 
 
+def _lines_of(fetch: Scraped, name: str) -> list[str]:
+    """Of the text; or of `rest`, in the rows and around them."""
+    texts = [item.get(name) for item in fetch.items] + [fetch.rest] * (name == REST)
+    return [line for text in texts if isinstance(text, str) for line in text.splitlines()]
+
+
+def _without_stamps(first: list[str], other: list[str], noise: Noise) -> list[str]:
+    """The other lines, with the first's in the place of each that differs only by a stamp."""
+    lines = list(other)
+    for step in Levenshtein.editops(first, other):
+        if step.tag == "replace":
+            label = first[max(0, step.src_pos - 1) : step.src_pos]
+            was, has = first[step.src_pos], other[step.dest_pos]
+            if noise.explains_texts("\n".join([*label, was]), "\n".join([*label, has])):
+                lines[step.dest_pos] = was
+    return lines
+
+
 def _in_text(
-    spec: Spec, fetches: Sequence[Scraped], deadline: Deadline
+    spec: Spec, name: str, fetches: Sequence[Scraped], deadline: Deadline
 ) -> tuple[list[str], dict[str, Any]]:
-    texts = [fetch.items[0]["text"].splitlines() for fetch in fetches]
+    noise = Noise(spec.recipe, datetime.now(UTC))
+    texts = [_lines_of(fetch, name) for fetch in fetches]
+    texts = [_without_stamps(texts[0], lines, noise) for lines in texts]
     always = set.intersection(*map(set, texts))
     moving = [[line for line in lines if line not in always] for lines in texts]
     moves = [f"A line moves: {quoted(line, 80)}" for line in next(filter(None, moving), [])]
     if not moves:
-        reordered = any(lines != texts[0] for lines in texts)
+        reordered = name == "text" and any(lines != texts[0] for lines in texts)
         return ["Its lines come in another order."] * reordered, {}
     documents = [
         read_document(fetch.snapshots[0], deadline) for fetch in fetches if fetch.snapshots
     ]
-    watch = dict(spec.keys.get("text", {}))
+    written = spec.keys.get(name)
+    watch = dict(written) if isinstance(written, dict) else {}
     if documents and all(isinstance(document, JsonDocument) for document in documents):
         found = [{c.source: c.texts for c in values_in_data(document)} for document in documents]
         remove = [
@@ -117,16 +158,13 @@ def _in_text(
         ]
         outlines = (outline_of(document) for document in documents)
         boxes = (
-            css
-            for o, lines in zip(outlines, left, strict=False)
-            if o
-            for css in _boxes(o, lines, always)
+            css for o, lines in zip(outlines, left, strict=False) if o for css in _boxes(o, lines)
         )
         remove = list(dict.fromkeys(boxes))
     for key, more in (("remove", remove), ("ignore", ignore)):
         if more:
             watch[key] = [*watch.get(key, ()), *more]
-    return moves, {"text": watch} if remove or ignore else {}
+    return moves, {name: watch} if remove or ignore else {}
 
 
 def _patterns(lines: list[str], moving: list[list[str]]) -> Iterator[str]:
@@ -144,11 +182,11 @@ def _patterns(lines: list[str], moving: list[list[str]]) -> Iterator[str]:
             yield "".join(part + token for part, token in zip(literal, [*tokens, ""], strict=True))
 
 
-def _boxes(outline: Outline, lines: list[str], always: set[str]) -> Iterator[str]:
-    """Around each line, the largest element that holds none of the lines that stay."""
+def _boxes(outline: Outline, lines: list[str]) -> Iterator[str]:
+    """Around each line, the largest element that holds nothing but such lines."""
 
     def is_all_noise(element: Element) -> bool:
-        return element.size < 2000 and always.isdisjoint(outline.node_of(element).lines(set()))
+        return element.size < 2000 and set(outline.node_of(element).lines(set())) <= set(lines)
 
     for line in lines:
         holders = (
