@@ -16,6 +16,7 @@ from benchmarks.accuracy import (
     products,
     reading,
     repair,
+    swaps,
     values,
     wcxb,
 )
@@ -23,7 +24,7 @@ from benchmarks.accuracy import (
 # Each scorer is given the subfolder of its name.
 SETS: dict[str, Callable[[Path, bool], floors.Scores]] = {
     **dict.fromkeys(values.READERS, values.score),
-    "product-pages": products.score,
+    "product-pages": lambda *given: products.score(*given) | swaps.score_products(*given),
     "pages": discovery.score,
     "wcxb": wcxb.score,
     "histories": histories.score,

@@ -75,7 +75,7 @@ def _fault(step: Case, changes: list[str] | None) -> str | None:
     if step["label"] != "real":
         return None
     if not changes:
-        return "silent"
+        return "held_back" if changes is None else "silent"
     told = _folded(" ".join(changes))
     return None if all(_folded(phrase) in told for phrase in step["must"]) else "phrase_missing"
 
@@ -91,6 +91,7 @@ def _measures(series: list[list[Step]]) -> Measures:
         "cases": size(series),
         "real_told": count(fault is None for fault in real),
         "real_silent": faults(fault == "silent" for fault in real),
+        "real_held_back": faults(fault == "held_back" for fault in real),
         "phrase_missing": faults(fault == "phrase_missing" for fault in real),
         "false_alerts": faults(fault == "false_alert" for fault in noise),
         "false_failures": faults(fault == "failed" for fault in noise),

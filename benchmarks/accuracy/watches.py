@@ -12,11 +12,12 @@ from scrapline.domain.changes.health import refuse_collapse
 from scrapline.domain.changes.memory import Memory
 from scrapline.domain.changes.references import silent
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item, show
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import REST
 from scrapline.domain.spec.spec import Spec
+from scrapline.extract.other_page import refuse_other_page
 from scrapline.extract.replay import read_stored
 from scrapline.learn.discover.columns import Keys
 
@@ -29,6 +30,8 @@ class Watch:
     def __init__(self, keys: Keys, first: Snapshot) -> None:
         self._spec = Spec.from_keys({"url": ADDRESS} | keys)
         self._memory: Memory | None = None
+        self._page = first  # of its baseline
+        self.held_back: ErrorCode | None = None  # why the last run failed
         self._history: dict[str, list[Item]] = {}
         self.alert_on(first)
 
@@ -43,12 +46,15 @@ class Watch:
                 rest = memory.rest.item[REST] if memory.rest else None
                 reference = Reference(formers, seen.coverage, rest=rest)
                 refuse_collapse(recipe, reference.in_sight, seen.coverage, seen)
-        except ScrapeError:
+                refuse_other_page(recipe, memory.in_sight, seen, lambda: self._page, Deadline(60))
+        except ScrapeError as error:
+            self.held_back = error.code
             return None
+        self.held_back = None
         found = assess(
             self._spec, memory, reference, seen, lambda _: self._history, run_id="", at=_AT
         )
-        self._memory = found.memory
+        self._memory, self._page = found.memory, page if found.has_moved else self._page
         for entry in found.entries:
             self._history.setdefault(entry.history_key, []).append(entry.item)
         return [" ".join(_words_of(change)) for change in found.changes if change.rules]

@@ -20,6 +20,7 @@ from benchmarks.accuracy.sets import (
     site_of,
     snapshot_of,
 )
+from benchmarks.accuracy.swaps import is_caught, with_partners
 from benchmarks.accuracy.watches import Watch
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError
@@ -40,14 +41,16 @@ class Result:
     # Each is None if the page has no snippet to edit, or is a product's.
     sees_edit: bool | None = None
     sees_boilerplate: bool | None = None
+    catches_a_swap: bool | None = None
 
     @property
     def is_miss(self) -> bool:
-        return not self.is_right_kind or self.sees_edit is False or bool(self.sees_boilerplate)
+        checks = self.is_right_kind, self.sees_edit, self.catches_a_swap
+        return False in checks or bool(self.sees_boilerplate)
 
 
 def score(folder: Path, misses: bool) -> Scores:
-    among = labelled(folder)
+    among = with_partners(labelled(folder))
     results = run_all(_tried, among)
     if misses:
         print_misses(among, (result if result.is_miss else "" for result in results))
@@ -85,6 +88,7 @@ def _tried(case: Case) -> Result:
         text_f1=word_f1(next(texts, ""), case["main_content"] or ""),
         sees_edit=_sees(found.best, page, case["with"]) if is_edited else None,
         sees_boilerplate=_sees(found.best, page, case["without"]) if is_edited else None,
+        catches_a_swap=is_caught(found.best.keys, case),
     )
 
 
@@ -129,4 +133,5 @@ def _measures(results: list[Result]) -> Measures:
         "text_f1": Measure(text_f1, len(results)),
         "edit_seen": count(r.sees_edit for r in results if r.sees_edit is not None),
         "boilerplate_seen": faults(boilerplate),
+        "swap_caught": count(r.catches_a_swap for r in results if r.catches_a_swap is not None),
     }

@@ -202,7 +202,7 @@ def test_json_has_its_members_as_fields_which_outlast_other_changes(tab, site):
     tab.get_by_label("Address", exact=True).fill(f"{site.url}/?all")
     tab.keyboard.press("Enter")
     expect(tab.locator("#yaml")).to_have_value(re.compile(r"\?all"))
-    expect(tab.locator("#preview th")).to_have_text(["id", "price"])
+    expect(tab.locator("#preview th")).to_have_text(["id", "price", "rest"])
 
 
 def test_what_stops_a_save_is_in_view_and_a_doubt_is_a_question(tab, world, site):

@@ -39,6 +39,7 @@ class ErrorCode(StrEnum):
     SLOW_REGEX = auto()
     EMPTY = auto()
     COLLAPSED = auto()
+    OTHER_PAGE = auto()
     # Secrets
     SECRET = auto()
     SECRET_LEAK = auto()

@@ -27,6 +27,7 @@ class Job:
     accept: bool = False  # any ending of the listing is its real one
     remembered: Sequence[Remembered] = ()  # the stored items, for a scrap that follows links
     logins: Logins | None = None  # with none, it logs in and saves nothing
+    lapsed_session: int | None = None  # the number of a saved one that is not to be trusted
     headed: bool = False
 
     @property

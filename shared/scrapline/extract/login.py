@@ -22,7 +22,7 @@ from scrapline.extract.onward import PageAddress
 from scrapline.extract.page import Page
 from scrapline.extract.page_source import read_page
 from scrapline.fetch.http import HttpSource
-from scrapline.fetch.login_page import asks_for_a_login, shows_the_form
+from scrapline.fetch.login_page import asks_for_a_login, offers_to_log_out, shows_the_form
 from scrapline.fetch.source import Source
 from scrapline.fetch.visit import Visit
 from scrapline.page.documents.document import Document
@@ -61,10 +61,13 @@ class LoggedIn:
     def read(self, how: Callable[[], Scraped]) -> Scraped:
         logins = self._job.logins
         mismatch, shape, now = None, self._job.spec.shape, self._job.fire_at.timestamp()
-        if session := logins.saved(self._account) if logins else None:
+        session = logins.saved(self._account) if logins else None
+        if session and session.number != self._job.lapsed_session:
             try:
                 self._visit.may_log_in = True
-                return self._read_with(session, how)
+                scraped = self._read_with(session, how)
+                is_proven = any(map(offers_to_log_out, scraped.snapshots[:1]))
+                return replace(scraped, unproven_session=None if is_proven else session.number)
             except ScrapeError as error:
                 was_no_help = now - session.no_help_to.get(shape, 0) < _QUIET_SECONDS
                 if error.code in _STOPS_MATCHING and not was_no_help:

@@ -191,6 +191,8 @@ class Crawl:
         except ScrapeError as error:
             if error.code == ErrorCode.TIMEOUT and self._turn_by:
                 self._cut_short("time")
+                if "robots.txt" in str(error):  # then it is not the site's speed that is to blame
+                    self._warnings["pages"] = f"Page {self._count + 1}: {error}"
                 return None
             lost = f"Page {self._count + 1}: {error}"
             if error.code in (ErrorCode.TOO_LARGE, ErrorCode.LOGIN) or not (

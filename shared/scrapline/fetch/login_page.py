@@ -14,6 +14,14 @@ from scrapline.page.documents.selectors import parse_selector
 _NAMED_LIKE_ONE = re.compile(
     r"(?<![a-z])(log[-_]?(in|on)|sign[-_]?(in|on)|sso|o?auth)(?![a-z])", re.I
 )
+_LOG_OUT = re.compile(
+    r"(log|sign) ?(out|off)|abmelden|ausloggen|(se )?déconne\w+|cerrar sesión|esci|sair|uitloggen",
+    re.I,
+)
+_LOG_IN = re.compile(
+    r"(log|sign) ?(in|on)|anmelden|einloggen|(se )?conne\w+|iniciar sesión|accedi|entrar|inloggen",
+    re.I,
+)
 
 
 def asks_for_a_login(error: ScrapeError) -> bool:
@@ -27,6 +35,18 @@ def refuse_login_page(snapshot: Snapshot, login: Login, login_page: Target, aske
     if led_there or (b"password" in snapshot.body.lower() and shows_the_form(snapshot, login)):
         here = snapshot.url.partition("?")[0]
         raise ScrapeError(ErrorCode.LOGIN, f"The site asks for a login at {here}.")
+
+
+def offers_to_log_out(snapshot: Snapshot) -> bool:
+    """Whether a page shows that it knows who is asking."""
+    if "html" not in snapshot.content_type:
+        return False
+    root = HtmlDocument(snapshot.url, decode(snapshot.body, snapshot.content_type)).root
+    controls = (
+        node for node in root.select(parse_selector("a, button")) if node.is_shown(price=False)
+    )
+    labels = [node.text() for node in controls]
+    return any(map(_LOG_OUT.fullmatch, labels)) and not any(map(_LOG_IN.fullmatch, labels))
 
 
 def shows_the_form(snapshot: Snapshot, login: Login) -> bool:

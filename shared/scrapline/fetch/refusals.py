@@ -1,10 +1,13 @@
 """Recognising a site's no: an error status, or a challenge page. Neither is ever evaded."""
 
+import json
 import re
+from contextlib import suppress
 from http import HTTPStatus
+from typing import Any
 
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.snapshots import Snapshot
 from scrapline.fetch.chromium import on_lambda
 from scrapline.fetch.documents import parsed
@@ -14,7 +17,9 @@ from scrapline.page.documents.html import HtmlDocument
 
 _CHALLENGE_TITLE = re.compile(
     r"(just a moment|attention required|access denied|robot check|security check(point)?|captcha"
-    r"|human verification|one more step|ddos-guard|un instant|nur einen moment)\W*(cloudflare)?",
+    r"|human verification|one more step|ddos-guard|un instant|nur einen moment|client challenge"
+    r"|vercel security checkpoint|robot challenge screen|bot verification"
+    r"|(making sure|checking( that)?) you.{1,2}re not a bot)\W*(cloudflare)?",
     re.I,
 )
 _CHALLENGE_PHRASES = (
@@ -24,9 +29,13 @@ _CHALLENGE_PHRASES = (
     *("pardon our interruption", "enable javascript and cookies to continue"),
     *("complete the security check", "press & hold", "request unsuccessful. incapsula"),
     *("you have been blocked", "enable js and disable any ad blocker", "complete the captcha"),
+    *("re not a bot", "website firewall", "enter the characters you see"),
 )
+# Anubis explains itself at length, and in the visitor's language.
+_CHALLENGE_SCRIPT = re.compile(rb"""<script[^>]* id=["']?anubis_challenge""")
 # A challenge says little. An article about challenges, or a form with a captcha, says more.
 _CHALLENGE_TEXT, _CHALLENGE_ELEMENTS = 800, 200
+_ENVELOPE = {"data", "errors", "extensions", "meta", "links", "jsonapi"}
 _CURE = "Scrapline does not evade bot defences: run it less often, or ask the site for access."
 
 
@@ -41,6 +50,9 @@ def check_response(page: Snapshot, deadline: Deadline) -> None:
             retry_after=wait,
         )
     if 200 <= status < 300:
+        if (errors := errors_in(page)) and not _has_data(page):
+            problem = f"The answer is an error, and has no data: {quoted(errors[0], 300)}."
+            raise ScrapeError(ErrorCode.BAD_RESPONSE, f"{problem} Check the request.")
         return
     reason = HTTPStatus(status).phrase if status in list(HTTPStatus) else ""
     answered = f"The site answered {status} {reason}".rstrip() + f" for {page.url}"
@@ -55,11 +67,37 @@ def check_response(page: Snapshot, deadline: Deadline) -> None:
     raise ScrapeError(ErrorCode.HTTP_STATUS, f"{answered}. {cure}", retry_after=wait, status=status)
 
 
+def errors_in(page: Snapshot) -> list[str]:
+    """What an answer of GraphQL or JSON:API says has gone wrong, whatever its status."""
+    errors = _envelope(page).get("errors")
+    found = (
+        (one.get("message") or one.get("detail") for one in errors if isinstance(one, dict))
+        if isinstance(errors, list)
+        else ()
+    )
+    return [message for message in found if isinstance(message, str)]
+
+
+def _has_data(page: Snapshot) -> bool:
+    data = _envelope(page).get("data")
+    return any(data.values()) if isinstance(data, dict) else bool(data)
+
+
+def _envelope(page: Snapshot) -> dict[str, Any]:
+    if b'"errors"' in page.body and page.body[:100].lstrip()[:1] == b"{":
+        with suppress(ValueError, RecursionError):
+            answer: dict[str, Any] = json.loads(page.body)
+            return answer if answer.keys() <= _ENVELOPE else {}
+    return {}
+
+
 def _is_challenge(page: Snapshot, deadline: Deadline) -> bool:
     if page.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in page.headers:
         return True
     if page.body.count(b"</") > _CHALLENGE_ELEMENTS:
         return False
+    if _CHALLENGE_SCRIPT.search(page.body):
+        return True
     markup = decode(page.body, page.content_type)
     start = markup[:1000].lstrip()[:1]
     if start in "{[" or (start != "<" and len(markup) > _CHALLENGE_TEXT):

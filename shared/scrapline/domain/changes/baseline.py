@@ -27,6 +27,7 @@ class Baseline:
     light: bool = False  # its run was small enough for the light function
     look_at: datetime | None = None  # the first fire from then on is to have room for the browser
     site: dict[str, Any] = field(default_factory=dict)  # the reader's notes, opaque to the engine
+    rotates: bool = False  # the user accepted a new subject at its address, as for "latest post"
     has_doubts: bool = False  # something awaits `confirm`, so the next run has to be counted
     headline: str | None = None
     figure: float | None = None  # the headline as a number

@@ -23,6 +23,11 @@ class Edit:
         return old != new or self.old.differs_from(self.new, Trait.ADDRESS)
 
     @property
+    def refetches(self) -> bool:
+        """Whether the site is asked in another way, and so may rightly give another page."""
+        return self.moves or self.old.differs_from(self.new, Trait.REQUEST)
+
+    @property
     def rereads(self) -> bool:
         return self.old.differs_from(self.new, Trait.EXTRACTION)
 

@@ -48,7 +48,7 @@ def unchanged(spec: Spec, known: Baseline | None, scraped: Scraped) -> Review | 
     fresh = _baseline(spec, scraped, known.coverage, known.count)
     if (fresh.digest, fresh.coverage.reach) != (known.digest, known.coverage.reach):
         return None
-    return Review(baseline=replace(fresh, has_snapshots=known.has_snapshots))
+    return Review(baseline=replace(fresh, has_snapshots=known.has_snapshots, rotates=known.rotates))
 
 
 def review(

@@ -59,6 +59,8 @@ class Scraped:
     site: dict[str, Any] = field(default_factory=dict)  # the reader's notes for its next run
     look_at: datetime | None = None  # when the reader next wants room for the browser
     glance: Glance | None = None  # if the baseline was taken without waiting for scripts
+    # The number of the saved login that it was read with, if nothing shows that this still holds.
+    unproven_session: int | None = None
     crawl_delay: float = 0  # the seconds that the host should rest before its next run
 
     @classmethod

@@ -18,12 +18,15 @@ from scrapline.domain.changes.review import Review, unchanged
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError, UnavailableError
+from scrapline.domain.items import Item
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.run.past import Past, Rereader
+from scrapline.extract.other_page import is_next_in_a_series, refuse_new_errors, refuse_other_page
 from scrapline.extract.replay import replay
 from scrapline.learn.repair.misreads import refuse_misreading
 from scrapline.store import history
 
+_OF_SELECTORS = (ErrorCode.NO_MATCH, ErrorCode.BAD_VALUE, ErrorCode.EMPTY, ErrorCode.COLLAPSED)
 _OVERTAKEN = "Its page is older than the baseline's, so it was kept and compared with nothing."
 _OTHER_ITEMS = "Since the edit its items are not the ones that it had, so this is a new baseline."
 
@@ -33,6 +36,12 @@ class Judgement:
     seen: Scraped  # with an error, if it is not believed
     review: Review | None = None
     held_back: str | None = None  # what it would have changed, had it been believed
+
+    @property
+    def session_in_doubt(self) -> int | None:
+        """Strangers may get the same page with other prices, so news needs a fresh login."""
+        has_news = self.seen.error or (self.review and (self.review.changes or self.review.met))
+        return self.seen.unproven_session if has_news else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +69,22 @@ def judge(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Judgem
         return Judgement(replace(seen, error=ScrapeError(ErrorCode.UNAVAILABLE, str(error))))
 
 
+def explained(scrap: Scrap, failed: Judgement, past: Past, deadline: Deadline) -> Judgement:
+    """For a failure that no repair would mend: the selectors may have met another page."""
+    seen = failed.seen
+    is_of_selectors = seen.error and seen.error.code in _OF_SELECTORS
+    is_the_first_page = seen.sightings or not scrap.spec.recipe.follow
+    if not (is_of_selectors and is_the_first_page and seen.snapshots and past.baseline):
+        return failed
+    try:
+        if (edit := past.edit_to(scrap.spec)) and not edit.moves:
+            _refuse_other_page(scrap, past.memory.in_sight, seen, past, deadline)
+    except (ScrapeError, UnavailableError) as error:
+        if isinstance(error, ScrapeError) and error.code == ErrorCode.OTHER_PAGE:
+            return replace(failed, seen=replace(seen, error=error))
+    return failed
+
+
 def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Judgement:
     assert scrap.lease and scrap.lease.started_at
     spec, memory, edit = scrap.spec, past.memory, past.edit_to(scrap.spec)
@@ -84,13 +109,16 @@ def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Ju
     )
     size = size_of(spec.recipe, seen.items)
     is_accepted = scrap.accept and size >= scrap.accepted_size
+    case = _Case(scrap, seen, reference, past, deadline)
     try:
         for signal in () if is_accepted else _SIGNALS:
-            signal(_Case(scrap, seen, reference, past, deadline))
+            signal(case)
     except ScrapeError as error:
         held_back = HeldBack.of(assessed(accept=True).changes, size).to_json()
         return Judgement(replace(seen, error=error), held_back=held_back)
     review = assessed(accept=is_accepted)
+    if _rotates(case, is_accepted=is_accepted):
+        review = replace(review, baseline=replace(review.baseline, rotates=True))
     if edit and edit.old.item_key != edit.new.item_key:
         review = replace(review, renamed={**_new_keys_of_the_gone(scrap, past), **review.renamed})
     return Judgement(seen, review)
@@ -140,5 +168,34 @@ def _misreading(case: _Case) -> None:
             raise
 
 
+def _other_page(case: _Case) -> None:
+    # An edit of the request, such as of its language, may be meant to give another page.
+    edit = case.past.edit_to(case.scrap.spec)
+    if case.reference.coverage and case.seen.snapshots and edit and not edit.refetches:
+        _refuse_other_page(case.scrap, case.reference.in_sight, case.seen, case.past, case.deadline)
+
+
+def _refuse_other_page(
+    scrap: Scrap, before: list[Item], seen: Scraped, past: Past, deadline: Deadline
+) -> None:
+    rotates = "${fire" in scrap.spec.json or bool(past.baseline and past.baseline.rotates)
+    refuse_other_page(scrap.spec.recipe, before, seen, past.first_page, deadline, rotates=rotates)
+
+
+def _new_errors(case: _Case) -> None:
+    refuse_new_errors(case.seen, case.past.first_page)
+
+
+def _rotates(case: _Case, *, is_accepted: bool) -> bool:
+    """An address such as /latest gives another page each time. One `accept` says that it may."""
+    known = case.past.baseline
+    if not (known and case.reference.coverage) or case.scrap.spec.recipe.product:
+        return False
+    if known.rotates or not is_accepted:
+        return known.rotates
+    pages = case.past.first_page(), next(iter(case.seen.snapshots), None)
+    return is_next_in_a_series(*pages, case.deadline)
+
+
 # The ways to doubt a result that could be read. Each raises ScrapeError.
-_SIGNALS: tuple[Callable[[_Case], None], ...] = (_collapse, _misreading)
+_SIGNALS: tuple[Callable[[_Case], None], ...] = (_new_errors, _collapse, _misreading, _other_page)

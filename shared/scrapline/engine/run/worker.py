@@ -28,7 +28,7 @@ from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
 from scrapline.engine.archive import Archive
 from scrapline.engine.finish import finish
 from scrapline.engine.reaper import Reaped, Reaper
-from scrapline.engine.run.judge import judge
+from scrapline.engine.run.judge import explained, judge
 from scrapline.engine.run.logins import SavedLogins
 from scrapline.engine.run.pages import with_pages_kept
 from scrapline.engine.run.past import Past
@@ -76,12 +76,16 @@ class Worker:
         with_grace, proposal = deadline.with_grace(_GRACE_SECONDS), None
         try:
             judgement = judge(scrap, read(scrap), past, with_grace)
+            if (lapsed := judgement.session_in_doubt) is not None:
+                judgement = judge(scrap, read(scrap, lapsed=lapsed), past, with_grace)
         except KeyboardInterrupt:
             stopped = ScrapeError(ErrorCode.INTERRUPTED, "The run was interrupted by hand.")
             finish(self.db, scrap, conclude(scrap, Scraped(error=stopped), now()))
             raise
         if judgement.seen.error:
             scrap, judgement, proposal = repair(scrap, judgement, past, deadline, now(), read)
+        if judgement.seen.error and not proposal:
+            judgement = explained(scrap, judgement, past, with_grace)
         seen, findings = with_pages_kept(scrap, judgement, past, with_grace)
         try:
             return self._finish(
@@ -131,8 +135,10 @@ class Worker:
             return scrap, again
         return leases.owned(self.db, scrap_id, owner), began
 
-    def _read(self, scrap: Scrap, past: Past, deadline: Deadline) -> Scraped:
-        seen = self._attempt(scrap, past, deadline)
+    def _read(
+        self, scrap: Scrap, past: Past, deadline: Deadline, lapsed: int | None = None
+    ) -> Scraped:
+        seen = self._attempt(scrap, past, deadline, lapsed)
         if seen.crawl_delay:
             # Before the slot is freed, or a tick could claim the host's next scrap at once.
             with suppress(UnavailableError):
@@ -144,7 +150,7 @@ class Worker:
             )
         return seen
 
-    def _attempt(self, scrap: Scrap, past: Past, deadline: Deadline) -> Scraped:
+    def _attempt(self, scrap: Scrap, past: Past, deadline: Deadline, lapsed: int | None) -> Scraped:
         assert scrap.fire and scrap.lease and scrap.lease.started_at
         fire, quota, started_at = scrap.fire, scrap.lease.quota, scrap.lease.started_at
         try:
@@ -171,6 +177,7 @@ class Worker:
                 accept=scrap.accept,
                 remembered=past.to_follow(scrap.spec),
                 logins=SavedLogins(self.db, self.secrets),
+                lapsed_session=lapsed,
             )
             return self.scrape(job)
         except ScrapeError as error:

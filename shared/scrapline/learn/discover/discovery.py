@@ -20,6 +20,8 @@ from scrapline.learn.discover.reading import Reading
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.documents.structured import things
+from scrapline.page.identity.marks import Marks
+from scrapline.page.identity.walls import is_only_a_wall
 from scrapline.page.outline import outline_of
 
 _CLOSE = 1.2  # in points, between the best reading and the next
@@ -46,6 +48,8 @@ def discover(document: Document, deadline: Deadline, kind: Kind | None = None) -
         raise _nothing_found(kind, found)
     best, *rivals = allowed
     doubts = [best.doubt] if best.doubt else []
+    if wall := is_only_a_wall(marks := Marks.of(document)):
+        doubts.append(f"It looks like {wall}, and not the page itself. {marks.quotation()}")
     close = [one for one in rivals if one.kind == best.kind and best.score - one.score < _CLOSE]
     if kind is None and chance[best.kind] < _SURE:
         close = [one for one in rivals if one.kind != best.kind]

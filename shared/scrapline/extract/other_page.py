@@ -1,0 +1,92 @@
+"""Refusing a result that comes from another page than the baseline's."""
+
+from collections.abc import Callable, Sequence
+
+from scrapline.domain.changes.health import CURE
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
+from scrapline.domain.items import Item, as_text, show
+from scrapline.domain.snapshots import Snapshot
+from scrapline.domain.spec.recipe import Recipe
+from scrapline.fetch.documents import parsed
+from scrapline.fetch.refusals import errors_in
+from scrapline.page.identity.marks import Marks, share_kept
+from scrapline.page.identity.verdict import Goods, other_page
+from scrapline.page.identity.walls import wall_in
+
+_MOSTLY_THE_SAME = 0.6  # of the wording of the items
+_ITEMS_COMPARED = 200
+_UNREADABLE = "If that is now the right page, choose its selectors anew."
+
+
+def refuse_other_page(
+    recipe: Recipe,
+    before: Sequence[Item],
+    seen: Scraped,
+    old_page: Callable[[], Snapshot | None],
+    deadline: Deadline,
+    *,
+    rotates: bool = False,
+) -> None:
+    """`seen` has at least one snapshot, and may have failed. Raises ScrapeError."""
+    new = Marks.of(parsed(seen.snapshots[0], deadline))
+    kept = old_page()
+    old = Marks.of(parsed(kept, deadline)) if kept else None
+    was, has = _wording(before), _wording(seen.items)
+    is_mostly_the_same = share_kept(was, has) >= _MOSTLY_THE_SAME
+    goods = (
+        (_goods(before[0]), _goods(seen.items[0])) if recipe.product and before and has else None
+    )
+    if old is None:
+        what = None if is_mostly_the_same else _by_items_alone(new, was, goods)
+    elif (
+        is_mostly_the_same
+        and _has_the_same_marks(old, new)
+        and not (goods and goods[0] != goods[1])
+    ):
+        what = None
+    else:
+        what = other_page(old, new, goods, rotates=rotates)
+    if what:
+        cure = CURE if seen.sightings else _UNREADABLE
+        problem = f"The address gave {what}, and not the page that is watched."
+        raise ScrapeError(ErrorCode.OTHER_PAGE, f"{problem} {new.quotation()} {cure}")
+
+
+def refuse_new_errors(seen: Scraped, old_page: Callable[[], Snapshot | None]) -> None:
+    """An API may answer 200 with part of its data, and errors for the rest."""
+    if errors := [error for page in seen.snapshots for error in errors_in(page)]:
+        usual = errors_in(old) if (old := old_page()) else []
+        if unusual := next((error for error in errors if error not in usual), None):
+            problem = f"The answer reports an error, so it may lack data: {quoted(unusual, 300)}."
+            raise ScrapeError(ErrorCode.OTHER_PAGE, f"{problem} {CURE}")
+
+
+def is_next_in_a_series(old: Snapshot | None, new: Snapshot | None, deadline: Deadline) -> bool:
+    """Whether it is another page, but of the same template, and no wall."""
+    if not (old and new):
+        return False
+    pair = Marks.of(parsed(old, deadline)), Marks.of(parsed(new, deadline))
+    return bool(other_page(*pair)) and not other_page(*pair, rotates=True)
+
+
+def _has_the_same_marks(old: Marks, new: Marks) -> bool:
+    """A quick test, which spares most changes the reading of both pages whole."""
+    return all(getattr(old, mark) == getattr(new, mark) for mark in ("address", "title", "heading"))
+
+
+def _by_items_alone(new: Marks, was: str, goods: tuple[Goods, Goods] | None) -> str | None:
+    if goods and all(
+        a and b and a != b for a, b in zip(*((g.name, g.sku) for g in goods), strict=True)
+    ):
+        return "another product"
+    return wall_in(new, was)
+
+
+def _goods(item: Item) -> Goods:
+    return Goods(name=as_text(item.get("name") or ""), sku=as_text(item.get("sku") or ""))
+
+
+def _wording(items: Sequence[Item]) -> str:
+    return "\n".join(show(value) for item in items[:_ITEMS_COMPARED] for value in item.values())
