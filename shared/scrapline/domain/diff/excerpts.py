@@ -1,0 +1,147 @@
+"""Passages as a person reads them: every changed word, a little context, and the rest in brief."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from scrapline.domain.diff.passages import Passage
+from scrapline.domain.diff.words import LABEL, WORD
+from scrapline.domain.plurals import count
+
+Piece = tuple[Literal["same", "removed", "added"], str]
+
+_CONTEXT_WORDS, _GIST_CONTEXT, _GIST_WORDS = 20, 4, 10
+_ENDS_A_SENTENCE = re.compile(r"[^\W\d]{3}[.!?]\s+$|[。！？]\s*$")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Excerpt:
+    heading: str = ""
+    remark: str = ""  # in the place of pieces, for what is only said
+    # The same text is in `old` and `new` twice, since it may be wrapped in two ways.
+    old: list[Piece] = field(default_factory=list)
+    new: list[Piece] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return len(self.heading + self.remark) + sum(len(t) for _, t in (*self.old, *self.new))
+
+    @property
+    def inline(self) -> Iterator[Piece]:
+        """Both sides as one text."""
+        if not (self.old and self.new):
+            yield from self.old or self.new
+            return
+        for was, has in zip(self.old, self.new, strict=True):
+            yield from (piece for piece in ((has,) if has[0] == "same" else (was, has)) if piece[1])
+
+    def lines(self) -> Iterator[str]:
+        if self.remark:
+            yield self.remark
+        for sign, pieces in (("−", self.old), ("+", self.new)):
+            for line in "".join(text for _, text in pieces).splitlines():
+                yield from [f"{sign} {' '.join(line.split())}"] * bool(line.strip())
+
+
+def excerpts(found: Sequence[Passage]) -> list[Excerpt]:
+    """What changed comes first, then what only moved, and stamps last."""
+    by_kind = {kind: [one for one in found if one.kind == kind] for kind in ("changed", "stamp")}
+    moves = [
+        Excerpt(heading=one.heading, remark=f"Moved here: {_quoted(one.new)}")
+        for one in found
+        if one.kind == "moved" and one.new
+    ]
+    numbers = [Excerpt(remark=remark) for remark in _renumberings(found)]
+    return [*map(_excerpt, by_kind["changed"]), *moves, *numbers, *map(_excerpt, by_kind["stamp"])]
+
+
+def as_lines(shown: Sequence[Excerpt]) -> Iterator[str]:
+    for heading, group in groupby(shown, lambda one: one.heading):
+        yield from [f"Under “{heading}”:"] * bool(heading)
+        for one in group:
+            yield from one.lines()
+
+
+def gist(found: Sequence[Passage]) -> str:
+    """The first real edit in a phrase, such as "free for “30” → “14” days"."""
+    real = [one for one in found if one.kind == "changed"]
+    if not real:
+        kinds = {one.kind for one in found}
+        return (
+            "a passage moved"
+            if "moved" in kinds
+            else "text changed"
+            if kinds
+            else "only its spacing changed"
+        )
+    first = real[0]
+    edits = [e for e in first.edits if e.a or not LABEL.fullmatch(first.old[: e.b])] or first.edits
+    a, b, c, d = edits[0]
+    was, has = first.old[a:b], first.new[c:d]
+    if was and has:
+        before = "".join(WORD.findall(first.new[max(0, c - 200) : c])[-_GIST_CONTEXT:])
+        is_brief = len(was + has) < 40
+        lead = " ".join(before.split()) if is_brief else ""
+        phrase = f"{lead} {_quoted(was)} → {_quoted(has)}".strip()
+    else:
+        phrase = f"{'removed' if was else 'added'} {_quoted(was or has)}"
+        if len(was + has) < 25 and first.old and first.new:
+            text, start, end = (first.old, a, b) if was else (first.new, c, d)
+            before = "".join(WORD.findall(text[max(0, start - 200) : start])[-_GIST_CONTEXT + 1 :])
+            phrase += f" {'from' if was else 'in'} {_quoted(before + text[start : end + 200], 7)}"
+    more = sum(len(one.edits) for one in real[1:]) + len(edits) - 1
+    return phrase + (f", and {count(more, 'more edit')}" if more else "")
+
+
+def _excerpt(passage: Passage) -> Excerpt:
+    sides = [
+        _pieces(passage.old, [edit[:2] for edit in passage.edits], "removed"),
+        _pieces(passage.new, [edit[2:] for edit in passage.edits], "added"),
+    ]
+    is_its_own = (passage.new or passage.old).startswith(passage.heading)
+    return Excerpt(heading="" if is_its_own else passage.heading, old=sides[0], new=sides[1])
+
+
+def _pieces(
+    text: str, edits: list[tuple[int, ...]], kind: Literal["removed", "added"]
+) -> list[Piece]:
+    """Unchanged and changed parts by turns, so that the two sides line up."""
+    pieces: list[Piece] = []
+    position = 0
+    for start, end in edits if text else ():
+        pieces += [
+            ("same", _shortened(text[position:start], bool(pieces), True)),
+            (kind, text[start:end]),
+        ]
+        position = end
+    return [*pieces, ("same", _shortened(text[position:], True, False))] if text else []
+
+
+def _shortened(text: str, follows_an_edit: bool, precedes_one: bool) -> str:
+    """What is left of the sentence on each side of an edit."""
+    words = WORD.findall(text)
+    if len(words) <= 2 * _CONTEXT_WORDS - 10 * (follows_an_edit != precedes_one):
+        return text
+    ends = [n + 1 for n, word in enumerate(words) if _ENDS_A_SENTENCE.search(word)]
+    head = min([_CONTEXT_WORDS, *(n for n in ends if n > 2)]) if follows_an_edit else 0
+    latest = (n for n in ends if n < len(words) - 2)
+    tail = max([len(words) - _CONTEXT_WORDS, *latest]) if precedes_one else len(words)
+    space = text[: len(text) - len(text.lstrip())]
+    return f"{space}{''.join(words[:head])}… {''.join(words[tail:])}"
+
+
+def _renumberings(found: Sequence[Passage]) -> Iterator[str]:
+    for is_renumbered, group in groupby(found, lambda one: one.kind == "renumbered"):
+        labels = [(p.old[: p.edits[0].b], p.new[: p.edits[0].d]) for p in group if is_renumbered]
+        if labels[1:]:
+            (first, first_now), (last, last_now) = labels[0], labels[-1]
+            yield f"Renumbered: {first} to {last} are now {first_now} to {last_now}"
+        elif labels:
+            yield f"Renumbered: {labels[0][0]} is now {labels[0][1]}"
+
+
+def _quoted(text: str, most: int = _GIST_WORDS) -> str:
+    words = WORD.findall(text[: 50 * most].replace("\n", " / "))
+    return f"“{' '.join(''.join(words[:most]).split())[:100]}{'…' * bool(words[most:])}”"

@@ -1,0 +1,48 @@
+"""The heading above a place in a text."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+
+from scrapline.domain.diff.words import Words
+
+_MOST_WORDS, _GUESSED_LEVEL = 12, 7
+_ENDS_A_PHRASE = re.compile(r"[.,;!。、][\"”’)]?$")
+
+
+class Headings:
+    def __init__(self, text: Words, known: Mapping[str, int]) -> None:
+        """`known` has the level of each that the page marks up. With none, they are guessed."""
+        self._known, self._guesses = known, not known
+        self._starts: list[int] = []
+        self._paths: list[list[str]] = []
+        above: list[tuple[int, str]] = []
+        lines = list(pairwise(text.starts))
+        for (start, end), (_, next_end) in zip(lines, [*lines[1:], (0, 0)], strict=False):
+            line = text.slice(start, end) if end - start <= 4 * _MOST_WORDS else ""
+            if level := self.level_of(line, end - start, next_end - end):
+                above = [*(one for one in above if one[0] < level), (level, line)]
+                self._starts.append(start)
+                self._paths.append([heading for _, heading in above])
+        self._times = Counter(path[-1] for path in self._paths)
+
+    def level_of(self, line: str, words: int, words_below: int) -> int:
+        """0 if the line is no heading."""
+        if line in self._known or not self._guesses:
+            return self._known.get(line, 0)
+        is_short = words <= _MOST_WORDS and words_below > max(words + 1, 5)
+        is_a_name = re.match(r"[\d.§() ]*[^\W\d_]", line) and not line[0].islower()
+        return _GUESSED_LEVEL * bool(is_short and is_a_name and not _ENDS_A_PHRASE.search(line))
+
+    def above(self, position: int) -> str:
+        """With its parent, if it stands more than once, as "Support" does under each plan."""
+        if not (number := bisect_right(self._starts, position)):
+            return ""
+        path = self._paths[number - 1]
+        return " › ".join(path[-2:] if self._times[path[-1]] > 1 else path[-1:])
+
+    def starts_at(self, position: int) -> bool:
+        number = bisect_right(self._starts, position)
+        return bool(number) and self._starts[number - 1] == position
