@@ -34,7 +34,7 @@ class Follower:
         as_stored: Callable[[Item], Item],  # with its secrets masked
     ) -> None:
         self._recipe, self._steps, self._details = spec.recipe, spec.recipe.follow, details
-        self._where = filter_of(spec.recipe)
+        self._where = filter_of(spec.recipe, now)
         # An edit to these makes every page due again.
         self._reading = encode(
             [

@@ -254,7 +254,7 @@ class Scrape:
         if warnings:
             scraped = _noted(scraped, validator=None)
         return replace(
-            filtered(recipe, replace(scraped, sightings=sightings)),
+            filtered(recipe, replace(scraped, sightings=sightings), datetime.now(UTC)),
             rest=self._rest_as_stored(scraped.rest),
             glance=(glance := scraped.glance)
             and Glance(list(map(self._as_stored, glance.items)), self._rest_as_stored(glance.rest)),

@@ -78,7 +78,7 @@ def _job(spec: Spec, secrets: Secrets, time_left: float) -> Job:
 
 
 def _with_matches(result: ScrapeResult, spec: Spec) -> ScrapeResult:
-    rules = [] if result.error else rules_of(spec.recipe)
+    rules = [] if result.error else rules_of(spec.recipe, datetime.now(UTC))
     try:
         matches = {
             rule.text: [

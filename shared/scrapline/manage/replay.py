@@ -117,7 +117,7 @@ class _Rerun:
     ) -> tuple[tuple[Change, ...], tuple[Change, ...]]:
         """Its changes, and the thresholds that were met already. Raises ScrapeError."""
         sightings = [replace(one, item=self._joined(one.item)) for one in scraped.sightings]
-        scraped = filtered(spec.recipe, replace(scraped, sightings=sightings))
+        scraped = filtered(spec.recipe, replace(scraped, sightings=sightings), run.started_at)
         reference = self._reference(spec, scraped)
         if reference.coverage and not run.accepted:
             refuse_collapse(spec.recipe, reference.in_sight, reference.coverage, scraped)

@@ -37,6 +37,7 @@ def _read(document: Document) -> Memory:
         snapshots=pages[: document["latest_pages"]],
         alerted=unpack(document["alerted"]),
         rest=_remembered(unpack(document["rest"]), pages) if document.get("rest") else None,
+        day=document.get("day"),
     )
 
 
@@ -57,6 +58,7 @@ def memory_document(memory: Memory) -> Document:
         "pages": pack_snapshots(pages.listed),
         "latest_pages": len(memory.snapshots),
         "alerted": pack(memory.alerted),
+        "day": memory.day,
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from scrapline.domain.alerts.firings import Firings
-from scrapline.domain.alerts.rules import filter_of
+from scrapline.domain.alerts.rules import Rule, day_for, filter_of
 from scrapline.domain.changes.amounts import with_amounts_of
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.formers import Reference
@@ -34,7 +34,10 @@ def assess(
 ) -> Review:
     recipe = spec.recipe
     confirm = recipe.confirm if reference.coverage and not accept else 1
-    lines = list(Ledger(recipe, reference, scraped, _filter(recipe), confirm, at).lines())
+    where, day = filter_of(recipe, at), day_for(recipe, at)
+    before = where.on(memory.last_day) if where and memory.last_day else where
+    filters = _filter(before), _filter(where)
+    lines = list(Ledger(recipe, reference, scraped, filters, confirm, at).lines())
     lines, seen_before = _with_returns(recipe, lines, histories)
     found = review(spec, memory, reference, scraped, lines, run_id=run_id, at=at)
     assert found.memory
@@ -44,10 +47,11 @@ def assess(
     rest = compared_rest(recipe, memory, reference, scraped, confirm, at)
     if rest.change:
         changes += (firings.of_the_page(rest.change),)
-    after = replace(found.memory, alerted=firings.worth_remembering(found.memory), rest=rest.next)
+    alerted = firings.worth_remembering(found.memory)
+    after = replace(found.memory, alerted=alerted, rest=rest.next, day=day)
     return replace(
         found,
-        baseline=replace(found.baseline, has_doubts=after.has_doubts),
+        baseline=replace(found.baseline, has_doubts=after.has_doubts, day=day),
         changes=changes,
         met=met,
         memory=after,
@@ -55,11 +59,11 @@ def assess(
     )
 
 
-def filtered(recipe: Recipe, scraped: Scraped) -> Scraped:
+def filtered(recipe: Recipe, scraped: Scraped, at: datetime | None = None) -> Scraped:
     """With the items that `where` leaves out marked. They stay, so that health is judged on all."""
     if recipe.where is None:
         return scraped
-    is_wanted = _filter(recipe)
+    is_wanted = _filter(filter_of(recipe, at))
     # An item that is waiting for its own pages cannot be judged by their fields yet.
     sightings = [
         replace(one, is_left_out=not is_wanted(one.item, () if one.has_details else one.unknown))
@@ -68,8 +72,7 @@ def filtered(recipe: Recipe, scraped: Scraped) -> Scraped:
     return replace(scraped, sightings=sightings)
 
 
-def _filter(recipe: Recipe) -> Filter:
-    where = filter_of(recipe)
+def _filter(where: Rule | None) -> Filter:
     return where.may_hold_for if where else lambda _item, _unknown: True
 
 

@@ -3,13 +3,16 @@
 import operator
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
 from scrapline.domain import patterns
+from scrapline.domain.alerts.expressions import Side, order_of, value_of
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.changes.memory import Amounts
+from scrapline.domain.diff.passages import passages
 from scrapline.domain.items import (
     NUMBER,
     Item,
@@ -23,7 +26,9 @@ from scrapline.domain.items import (
 from scrapline.domain.sameness import essence
 
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-STATES = {*COMPARE, "matches", "contains"}
+EQUALITY = {"=": operator.eq, "!=": operator.ne}
+STATES = {*COMPARE, *EQUALITY, "matches", "contains"}
+NULLS = ("null", "none")
 NUMERIC = {*COMPARE, "drops", "rises", "lowest", "highest"}
 BOOLS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -46,40 +51,82 @@ class Condition:
     verb: str
     field: str = ""
     operand: str = ""
-    other: str = ""  # a field in the place of a number
+    other: str = ""  # a field or a sum in the place of a number
     since_alert: bool = False
     negated: bool = False
+    sides: tuple[Side, Side] | None = None  # of a comparison of amounts or dates
+    # In `a = b` of JSON without types, b is a field if the item has it, and otherwise a word.
+    possible_sides: tuple[Side, Side] | None = None
 
     @property
     def is_state(self) -> bool:
         return self.verb in STATES
 
     @property
-    def kind(self) -> str:
-        """Of the change that an event is."""
+    def kind(self) -> str | None:
+        """Of the change that an event is. None if it may be any."""
+        if self.verb == "mentions":
+            return None
         return "changed" if self.field else "added" if self.verb == "new" else self.verb
 
-    def holds_for(self, item: Item) -> bool:
-        return self._is_true_of(item) != self.negated
+    @property
+    def names(self) -> list[str]:
+        """Of the fields that it reads."""
+        if self.sides:
+            return [name for side in self.sides for name in side.names]
+        return [self.field] if self.field else []
+
+    @property
+    def uses_today(self) -> bool:
+        return any(side.uses_today for side in self.sides or ())
+
+    def holds_for(self, item: Item, today: date | None = None) -> bool:
+        return self._is_true_of(item, today) != self.negated
 
     def happened_in(self, change: Change, past: Past) -> bool:
         return self._happened(change, past) != self.negated
 
-    def _is_true_of(self, item: Item) -> bool:
+    def _is_true_of(self, item: Item, today: date | None) -> bool:
+        if (sides := self.possible_sides) and all(name in item for name in sides[1].names):
+            return replace(self, sides=sides, possible_sides=None)._is_true_of(item, today)
+        if self.sides:
+            order = order_of(*(side.value(item, today) for side in self.sides))
+            if order is not None:
+                return bool((COMPARE | EQUALITY)[self.verb](order, 0))
+            if self.verb in COMPARE or not all(side.is_field for side in self.sides):
+                return False
+            one, two = (item.get(side.text) for side in self.sides)
+            if one is None or two is None or in_two_currencies(one, two):
+                return False
+            return bool(EQUALITY[self.verb](_folded(show(one)), _folded(show(two))))
         value = item.get(self.field)
+        if self.verb in EQUALITY:
+            return self._equals(value) == (self.verb == "=")
         if value is None:
             return False
+        if isinstance(value, bool) and self._is_operand(value):
+            return True
         if self.verb == "matches":
             return patterns.search(self.operand, show(value)) is not None
-        if self.verb == "contains":
-            return _folded(self.operand) in _folded(show(value))
-        limit = item.get(self.other) if self.other else self.operand
-        number, bound = number_of(value), number_of(limit) if self.other else Decimal(self.operand)
-        if number is None or bound is None or in_two_currencies(value, limit):
-            return False
-        return bool(COMPARE[self.verb](number, bound))
+        return _folded(self.operand) in _folded(show(value))
+
+    def _equals(self, value: Any) -> bool:
+        if value in ("", []):
+            return self.operand.casefold() in ("", *NULLS)
+        if self._is_operand(value) or _folded(show(value)) == _folded(self.operand):
+            return True
+        is_a_time = len(self.operand) > len("2027-02-01") and "-" in self.operand
+        return not is_a_time and order_of(value_of(value), value_of(self.operand)) == 0
+
+    def _is_mentioned(self, change: Change) -> bool:
+        wanted = _folded(self.operand)
+        olds = change.old or dict.fromkeys(change.item)
+        pairs = ((old, change.item.get(name)) for name, old in olds.items())
+        return any(wanted in _folded(text) for pair in pairs for text in _changed_words(*pair))
 
     def _happened(self, change: Change, past: Past) -> bool:
+        if self.verb == "mentions":
+            return self._is_mentioned(change)
         if not self.field:
             return change.kind == self.kind and not (self.verb == "new" and past.was_seen)
         if self.field not in change.old:
@@ -111,7 +158,7 @@ class Condition:
     def _is_operand(self, value: Any) -> bool:
         wanted = self.operand.casefold()
         if value is None:
-            return wanted in ("null", "none")
+            return wanted in NULLS
         if isinstance(value, bool):
             return BOOLS.get(wanted) is value
         if (number := as_number(value)) is not None:
@@ -125,6 +172,14 @@ def percent_moved(old: Any, new: Any) -> Decimal | None:
 
 def in_two_currencies(one: Any, two: Any) -> bool:
     return len({currency_of(one), currency_of(two)} - {None}) > 1
+
+
+def _changed_words(old: Any, new: Any) -> list[str]:
+    if isinstance(old, str) and isinstance(new, str) and "\n" in old + new:
+        return [text for one in passages(old, new) for text in (one.heading, one.old, one.new)]
+    if isinstance(old, list) and isinstance(new, list):
+        return list({*map(show, old)} ^ {*map(show, new)})
+    return [show(value) for value in (old, new) if value is not None]
 
 
 def _folded(text: str) -> str:

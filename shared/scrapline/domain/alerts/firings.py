@@ -22,7 +22,8 @@ class Firings:
         self, spec: Spec, earlier: Memory, review: Review, lines: Sequence[Line], at: datetime
     ) -> None:
         recipe = spec.recipe
-        self._rules, self._comparison = rules_of(recipe), Comparison(recipe)
+        self._rules = [rule.on(rule.today, earlier.last_day) for rule in rules_of(recipe, at)]
+        self._comparison = Comparison(recipe)
         self._lines, self._is_silent = lines, review.silent
         self._thresholds = [rule for rule in self._rules if rule.is_threshold]
         self._added = _added_since(earlier, spec, self._thresholds)
@@ -42,7 +43,7 @@ class Firings:
             (rule.text, _subject(line.next.item))
             for rule in self._rules
             for line in unseen
-            if line.stored and line.stored.state.is_in_sight and rule.holds_for(line.next.item)
+            if line.stored and line.stored.state.is_in_sight and rule.held_for(line.next.item)
         )
 
     def of_changes(self, seen_before: Collection[str]) -> Iterator[Change]:
@@ -58,12 +59,12 @@ class Firings:
 
     def of_the_page(self, change: Change) -> Change:
         """What lies outside the rows has no other field, so a rule about one says nothing of it."""
-        apt = (r for r in self._rules if all(one.field in ("", REST) for one in r.conditions))
+        apt = (r for r in self._rules if all({*one.names} <= {REST} for one in r.conditions))
         fired = (rule for rule in apt if rule.fires(change) and self._alerts(rule, change.item, ""))
         return replace(change, rules=tuple(rule.text for rule in fired))
 
     def already_met(self) -> Iterator[Change]:
-        """For the items that did not change, but are first seen to be past a threshold."""
+        """For the unchanged items that are first seen past a threshold, or whose day has come."""
         for line in self._lines if self._thresholds else ():
             item, stored = line.next.item, line.stored
             if line.change or line.next.state is not State.SHOWN:
@@ -77,7 +78,7 @@ class Firings:
                 rule
                 for rule in self._thresholds
                 if rule.holds_for(item)
-                and (rule in self._added or not (was and rule.holds_for(was)))
+                and (rule in self._added or not (was and rule.held_for(was)))
             )
             if rules := tuple(
                 rule.text for rule in met if self._alerts(rule, item, self._key(item))
@@ -133,7 +134,7 @@ def _added_since(memory: Memory, spec: Spec, thresholds: list[Rule]) -> list[Rul
     def meaning(rule: Rule) -> list[object]:
         renamed = old.field_types and spec.recipe.field_types
         return [
-            replace(one, field="") if renamed and one.field not in fields else one
+            replace(one, field="", sides=None) if renamed and one.field not in fields else one
             for one in rule.conditions
         ]
 

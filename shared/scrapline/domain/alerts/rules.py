@@ -4,18 +4,18 @@ A clause with an event fires whenever all its conditions hold. The clauses of st
 together, as the first of them becomes true.
 """
 
-import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date, datetime
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 from scrapline.domain.alerts.conditions import COMPARE, Condition, Past, in_two_currencies
-from scrapline.domain.alerts.grammar import Clause, clauses_of
+from scrapline.domain.alerts.grammar import Clause, Fields, clauses_of
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe
 
-_OF_THE_GRAMMAR = re.compile(r"^not |^\(|\)$| (or|contains|is) |( contains)$", re.I)
 _NO_PAST = Past()
 
 
@@ -24,14 +24,27 @@ class Rule:
     text: str
     with_events: tuple[Clause, ...]
     of_states: tuple[Clause, ...]
+    today: date | None = None
+    last_day: date | None = None  # on which the items were judged before
+
+    @property
+    def clauses(self) -> tuple[Clause, ...]:
+        return (*self.with_events, *self.of_states)
 
     @property
     def conditions(self) -> Iterator[Condition]:
-        return (one for clause in (*self.with_events, *self.of_states) for one in clause)
+        return (one for clause in self.clauses for one in clause)
 
     @property
     def is_threshold(self) -> bool:
-        return any(state.verb in COMPARE for clause in self.of_states for state in clause)
+        return any(one.verb in COMPARE or one.uses_today for c in self.of_states for one in c)
+
+    @property
+    def uses_today(self) -> bool:
+        return any(one.uses_today for one in self.conditions)
+
+    def on(self, today: date | None, last_day: date | None = None) -> "Rule":
+        return replace(self, today=today, last_day=last_day or today)
 
     def fires(self, change: Change, past: Past = _NO_PAST) -> bool:
         return self.fires_by_an_event(change, past) or self._becomes_true(change, past)
@@ -39,7 +52,7 @@ class Rule:
     def fires_by_an_event(self, change: Change, past: Past) -> bool:
         return any(
             all(
-                c.holds_for(change.item) if c.is_state else c.happened_in(change, past)
+                c.holds_for(change.item, self.today) if c.is_state else c.happened_in(change, past)
                 for c in clause
             )
             for clause in self.with_events
@@ -47,48 +60,70 @@ class Rule:
 
     def holds_for(self, item: Item) -> bool:
         """Whether it is true of the item as it stands, with no event."""
-        return any(all(state.holds_for(item) for state in clause) for clause in self.of_states)
+        return self._holds_on(self.today, item)
+
+    def held_for(self, item: Item) -> bool:
+        """As `holds_for`, when the items were last judged."""
+        return self._holds_on(self.last_day, item)
 
     def may_hold_for(self, item: Item, unknown: Collection[str] = ()) -> bool:
-        """Given the right event, and the right values in the fields that are not known yet."""
+        """Given the right event, and the right values for what is not known yet."""
 
         def is_possible(one: Condition) -> bool:
             return (
                 not one.is_state
-                or one.field in unknown
-                or one.other in unknown
-                or one.holds_for(item)
+                or one.holds_for(item, self.today)
+                or any(name in unknown for name in one.names)
+                or (self.today is None and one.uses_today)
             )
 
-        return any(all(map(is_possible, clause)) for clause in (*self.with_events, *self.of_states))
+        return any(all(map(is_possible, clause)) for clause in self.clauses)
+
+    def _holds_on(self, day: date | None, item: Item) -> bool:
+        return any(all(one.holds_for(item, day) for one in clause) for clause in self.of_states)
 
     def _becomes_true(self, change: Change, past: Past) -> bool:
         if change.kind == "removed" or not self.holds_for(change.item):
             return False
         was, new = change.item | change.old, change.item
-        compared = [one.field for one in self.conditions if one.verb in COMPARE]
+        lefts = [one.sides[0] for one in self.conditions if one.sides and one.verb in COMPARE]
+        compared = [name for side in lefts for name in (side.text, *side.names)]
         for name in change.old.keys() & compared:
             was[name] = [was[name], *past.alike(name, new.get(name))][-1]
         # 599 SEK becoming 54 EUR crosses no threshold.
         is_converted = any(in_two_currencies(was.get(name), new.get(name)) for name in compared)
-        return change.kind == "added" or not (self.holds_for(was) or is_converted)
+        return change.kind == "added" or not (self.held_for(was) or is_converted)
 
 
-def rules_of(recipe: Recipe) -> list[Rule]:
-    return [rule_in(recipe, text) for text in recipe.alerts]
+def rules_of(recipe: Recipe, at: datetime | None = None) -> list[Rule]:
+    """`at` says which day is today."""
+    return [rule_in(recipe, text, at) for text in recipe.alerts]
 
 
-def filter_of(recipe: Recipe) -> Rule | None:
+def filter_of(recipe: Recipe, at: datetime | None = None) -> Rule | None:
     """Its `where`."""
-    return rule_in(recipe, recipe.where) if recipe.where else None
+    return rule_in(recipe, recipe.where, at) if recipe.where else None
 
 
-def rule_in(recipe: Recipe, text: str) -> Rule:
-    return parse_rule(text, tuple(filter(_OF_THE_GRAMMAR.search, recipe.field_types or ())))
+def rule_in(recipe: Recipe, text: str, at: datetime | None = None) -> Rule:
+    types = recipe.field_types
+    rule = parse_rule(text, None if types is None else tuple(types))
+    return rule.on(_local_day(recipe, at)) if at else rule
+
+
+def day_for(recipe: Recipe, at: datetime) -> str | None:
+    """The scrap's day, if its rules depend on it: then the same page may mean something new."""
+    texts = (text for text in (*recipe.alerts, recipe.where or "") if "today" in text.lower())
+    matters = any(rule_in(recipe, text).uses_today for text in texts)
+    return _local_day(recipe, at).isoformat() if matters else None
 
 
 @lru_cache(maxsize=256)
-def parse_rule(text: str, names: tuple[str, ...] = ()) -> Rule:
-    clauses = clauses_of(text, names)
+def parse_rule(text: str, fields: Fields = None) -> Rule:
+    clauses = clauses_of(text, fields)
     of_states = tuple(clause for clause in clauses if all(one.is_state for one in clause))
     return Rule(text, tuple(clause for clause in clauses if clause not in of_states), of_states)
+
+
+def _local_day(recipe: Recipe, at: datetime) -> date:
+    return at.astimezone(ZoneInfo(recipe.timezone)).date()

@@ -29,6 +29,7 @@ class Baseline:
     site: dict[str, Any] = field(default_factory=dict)  # the reader's notes, opaque to the engine
     rotates: bool = False  # the user accepted a new subject at its address, as for "latest post"
     has_doubts: bool = False  # something awaits `confirm`, so the next run has to be counted
+    day: str | None = None  # on which it was judged, if a rule has `today`
     headline: str | None = None
     figure: float | None = None  # the headline as a number
 

@@ -37,12 +37,12 @@ class Ledger:
         recipe: Recipe,
         reference: Reference,
         scraped: Scraped,
-        is_wanted: Filter,
+        filters: tuple[Filter, Filter],  # on the day of the last comparison, and today
         confirm: int,
         at: datetime,
     ) -> None:
         self._recipe, self._reference, self._scraped = recipe, reference, scraped
-        self._is_wanted, self._confirm = is_wanted, confirm
+        (self._was_wanted, self._is_wanted), self._confirm = filters, confirm
         self._comparison, self._is_silent = Comparison(recipe, at), reference.coverage is None
 
     def lines(self) -> Iterator[Line]:
@@ -71,8 +71,8 @@ class Ledger:
             return State.UNEXPLORED
         # An item that `follow` has yet to complete stays as it was, since its nulls decide nothing.
         unread = former.remembered.unknown if former.remembered else ()
-        is_wanted = self._is_wanted(former.item, ())
-        if unread and is_wanted != self._is_wanted(former.item, unread):
+        is_wanted = self._was_wanted(former.item, ())
+        if unread and is_wanted != self._was_wanted(former.item, unread):
             return former.state
         state = under_todays_filter(former.state, is_wanted=is_wanted)
         trail = former.remembered.trail if former.remembered else None

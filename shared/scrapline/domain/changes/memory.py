@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from scrapline.domain.changes.states import State
@@ -63,6 +64,11 @@ class Memory:
     snapshots: tuple[KeptSnapshot, ...] = ()  # the latest kept pages of a good run
     alerted: Alerted = field(default_factory=dict)
     rest: Remembered | None = None  # of a listing with `rest`: the content outside its rows
+    day: str | None = None  # on which it was judged, if a rule has `today`
+
+    @property
+    def last_day(self) -> date | None:
+        return date.fromisoformat(self.day) if self.day else None
 
     def recipe_before(self, spec: Spec) -> Recipe | None:
         """The one that its items were read with, if `spec` is an edit of it."""

@@ -48,7 +48,8 @@ def unchanged(spec: Spec, known: Baseline | None, scraped: Scraped) -> Review | 
     fresh = _baseline(spec, scraped, known.coverage, known.count)
     if (fresh.digest, fresh.coverage.reach) != (known.digest, known.coverage.reach):
         return None
-    return Review(baseline=replace(fresh, has_snapshots=known.has_snapshots, rotates=known.rotates))
+    fresh = replace(fresh, has_snapshots=known.has_snapshots, rotates=known.rotates, day=known.day)
+    return Review(baseline=fresh)
 
 
 def review(

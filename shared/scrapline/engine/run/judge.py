@@ -6,6 +6,7 @@ from functools import partial
 
 from scrapline.domain import limits
 from scrapline.domain.alerts.assessment import assess
+from scrapline.domain.alerts.rules import day_for
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.edit import Edit
 from scrapline.domain.changes.first_look import with_scripts
@@ -59,7 +60,8 @@ def judge(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Judgem
         return Judgement(seen)
     if scrap.fire and scrap.is_overtaken(scrap.fire):
         return Judgement(seen.warned(_OVERTAKEN))
-    if same := unchanged(scrap.spec, scrap.baseline, seen):
+    known = scrap.baseline if seen.not_modified or not is_a_new_day(scrap) else None
+    if same := unchanged(scrap.spec, known, seen):
         return Judgement(seen, same)
     try:
         return _compared(scrap, seen, past, deadline)
@@ -83,6 +85,13 @@ def explained(scrap: Scrap, failed: Judgement, past: Past, deadline: Deadline) -
         if isinstance(error, ScrapeError) and error.code == ErrorCode.OTHER_PAGE:
             return replace(failed, seen=replace(seen, error=error))
     return failed
+
+
+def is_a_new_day(scrap: Scrap) -> bool:
+    """For a rule with `today`, which then has to judge even an unchanged page again."""
+    assert scrap.lease and scrap.lease.started_at
+    day = scrap.baseline.day if scrap.baseline else None
+    return day is not None and day != day_for(scrap.spec.recipe, scrap.lease.started_at)
 
 
 def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Judgement:

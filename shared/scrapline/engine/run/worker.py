@@ -28,7 +28,7 @@ from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
 from scrapline.engine.archive import Archive
 from scrapline.engine.finish import finish
 from scrapline.engine.reaper import Reaped, Reaper
-from scrapline.engine.run.judge import explained, judge
+from scrapline.engine.run.judge import explained, is_a_new_day, judge
 from scrapline.engine.run.logins import SavedLogins
 from scrapline.engine.run.pages import with_pages_kept
 from scrapline.engine.run.past import Past
@@ -163,6 +163,7 @@ class Worker:
                 )
             known = scrap.baseline
             lacks_pages = scrap.spec.keep.good_pages and not (known and known.has_snapshots)
+            must_read = lacks_pages or is_a_new_day(scrap)
             job = Job(
                 spec=scrap.spec,
                 secrets=self.secrets,
@@ -170,7 +171,7 @@ class Worker:
                 deadline=deadline,
                 site=known.site if known else {},
                 is_as_before=known is not None and known.shape == scrap.spec.shape,
-                may_skip=bool(known and known.digest and not (known.has_doubts or lacks_pages)),
+                may_skip=bool(known and known.digest and not (known.has_doubts or must_read)),
                 look_at=known.look_at if known else None,
                 is_light=scrap.fits_light and fire.attempt <= 1,
                 last_attempt=fire.attempt >= scrap.spec.retry.attempts,

@@ -35,6 +35,8 @@ _VERBS = {
     "<=": "is at most",
     ">": "is above",
     ">=": "is at least",
+    "=": "is",
+    "!=": "is not",
     "lowest": "is the lowest so far",
     "highest": "is the highest so far",
 }
@@ -110,7 +112,9 @@ def _number(typed: str, locale: str | None) -> str:
 def _words(condition: Condition, blank: str | None) -> str:
     verb, name = condition.verb, condition.field.replace("_", " ")
     operand = blank or condition.operand or condition.other
-    if not name:
+    if verb == "mentions":
+        words = f"a change mentions “{operand}”"
+    elif not name:
         words = _OF_ITEMS[verb]
     elif verb == "becomes" and operand.lower() in BOOLS:
         is_true = BOOLS[operand.lower()]
