@@ -1,6 +1,7 @@
 """Cron, prices, encodings and robots.txt, each against its public test set."""
 
 from base64 import b64decode
+from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
 from itertools import islice
@@ -18,6 +19,7 @@ from scrapline.page.documents.charsets import encoding_of
 from scrapline.page.documents.visible import fold
 from scrapline.page.values.numbers import UnreadableError
 from scrapline.page.values.prices import price_in
+from scrapline.page.values.to_pay import price_to_pay
 
 
 def _amount(money: Money | None) -> Decimal | None:
@@ -35,10 +37,12 @@ def cron(given: Case, expected: Case) -> tuple[object, object]:
     return [fire.astimezone(schedule.zone).isoformat() for fire in fires], expected["next"]
 
 
-def price(given: Case, expected: Case) -> tuple[object, object]:
+def price(
+    given: Case, expected: Case, read: Callable[[str, str | None], Money] = price_in
+) -> tuple[object, object]:
     locale = {".": "en", ",": "de"}.get(given["decimal_separator"])
     try:
-        found = _amount(price_in(fold(given["text"] or ""), locale))
+        found = _amount(read(fold(given["text"] or ""), locale))
     except UnreadableError:
         found = None
     return found, None if expected["amount"] is None else Decimal(str(expected["amount"]))
@@ -64,4 +68,9 @@ def score(folder: Path, misses: bool) -> Scores:
         if found != expected:
             print(f"  {case['id']} {str(case['input'])[:100]}: {found}, not {expected}")
     right = count(found == expected for _, found, expected in results)
-    return {folder.name: {"cases": size(results), "right": right}}
+    measures = {"cases": size(results), "right": right}
+    if folder.name == "prices":
+        # Of several amounts the set wants the first. A field takes the one to pay, or refuses.
+        pairs = [price(case["input"], case["expected"], price_to_pay) for case, _, _ in results]
+        measures["right_as_a_field"] = count(found == expected for found, expected in pairs)
+    return {folder.name: measures}

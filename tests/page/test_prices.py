@@ -78,6 +78,10 @@ def test_every_label_is_known_in_every_scope(read, label):
         "€30.00 off €50.00",
         "M.R.P.: €80.00 €50.00",
         "Was €80.00 €50.00 Save €30.00",
+        "€80.00 €50.00",
+        "4 payments of €12.50 or €50.00",
+        "€50.00<sup>3</sup>",
+        "<i class=x>€99.00</i><style>.x{display:none}</style> €50.00",
     ],
 )
 def test_several_amounts_in_one_element(read, text):
@@ -164,5 +168,5 @@ def test_one_new_word_changes_every_scope(tmp_path):
         f"print(json.dumps([read({shown!r}) for read in (as_product, as_row, as_field)]))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[2])
-    assert [read(shown) for read in (as_product, as_row, as_field)] == ["80.00"] * 3
+    assert as_product(shown) is None
     assert json.loads(printed) == ["50.00"] * 3

@@ -10,7 +10,7 @@ from typing import Any
 from scrapline.domain import limits
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.money import Money, finite_decimal
-from scrapline.domain.sameness import essence
+from scrapline.domain.sameness import essence, in_utc
 
 Item = dict[str, Any]
 
@@ -70,7 +70,7 @@ def percent_change(old: Any, new: Any) -> Decimal | None:
 def comparable(value: Any) -> Hashable:
     """Equal for values that mean the same, such as 6.40 and 6.4, but not for 1 and true."""
     if isinstance(value, str):
-        return essence(value)
+        return essence(in_utc(value))
     if isinstance(value, dict):
         if money := Money.of(value):
             return money

@@ -12,6 +12,7 @@ REDIRECTS = 10
 PAGES = 1000
 FOLLOWED = 5000  # pages of one `follow`, in one run
 ITEMS = 50_000
+TABLE_CELLS = 3_000_000  # of a CSV or a workbook, counting the empty ones
 RESULT_BYTES = 8 * MB
 STORED_BYTES = 14 * MB  # a result, compressed: MongoDB's documents hold 16
 NESTING = 100  # of a JSON value in an item

@@ -1,7 +1,8 @@
-"""What does not make one text differ from another: tracking in links, and invisible marks."""
+"""What does not make one text differ from another: tracking, invisible marks, a time's offset."""
 
 import re
 import unicodedata
+from datetime import UTC, datetime
 
 _LINK = re.compile(r"https?://[^\s\"<>]*[^\s\"<>,.)]")
 _TRACKING = re.compile(
@@ -26,6 +27,17 @@ def essence(text: str) -> str:
     if "://" in text and ("?" in text or ";" in text or "(S(" in text):
         return _LINK.sub(lambda link: _untracked(link[0]), text)
     return text
+
+
+def in_utc(text: str) -> str:
+    """For a value that is a time, or a list of them: one instant is the same at any offset."""
+    if text[10:11] != "T" or not text[:4].isdigit():
+        return text
+    try:
+        moments = [datetime.fromisoformat(one) for one in text.split(", ")]
+        return ", ".join((m.astimezone(UTC) if m.tzinfo else m).isoformat() for m in moments)
+    except (ValueError, OverflowError):
+        return text
 
 
 def _untracked(link: str) -> str:

@@ -96,7 +96,9 @@ class Details(ExitStack):
         # What scripts fetch can change under the same page, and a doubt is to be repeated.
         mark = None if page.document.is_rendered or page.warnings else validator.to_store(snapshot)
         is_safe = not visit.resolver.reveals_secret(str(mark))
-        return Detail(page.items[0], snapshot, _is_document(snapshot), mark if is_safe else None)
+        # A value that has stopped parsing is left out, so that its item keeps the last one.
+        values = {name: one for name, one in page.items[0].items() if name not in page.garbled}
+        return Detail(values, snapshot, _is_document(snapshot), mark if is_safe else None)
 
     def _page(
         self,

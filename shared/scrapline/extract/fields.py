@@ -10,15 +10,23 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, as_text
 from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
+from scrapline.extract.no_price import stands_for_no_price
 from scrapline.page.cards import stock_of
 from scrapline.page.documents.document import Document, Node, no_match
 from scrapline.page.documents.html import HtmlNode
 from scrapline.page.documents.queries import Selector
 from scrapline.page.documents.selectors import parse_selector
-from scrapline.page.prices.field import names_former_price, price_in_force, price_value
+from scrapline.page.prices.field import (
+    names_former_price,
+    number_value,
+    price_in_force,
+    price_value,
+)
 from scrapline.page.values.convert import convert
+from scrapline.page.values.currencies import sharers_of_sign
 from scrapline.page.values.numbers import AmbiguousError, UnreadableError
-from scrapline.page.values.prices import current_prices
+
+_READERS = {"money": price_value, "number": number_value, "int": number_value}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +65,7 @@ class FieldReader:
         self._size = 0
         self.sources: list[Source] = []  # of the last item
         self.garbled: set[str] = set()  # optional fields with a figure that could not be read
+        self.is_unavailable = False  # an item had no price, since it cannot be bought
         self.warnings: dict[str, str] = {}  # at most one for a field
 
     def item(self, scope: Node, where: str = "") -> Item:
@@ -92,7 +101,14 @@ class FieldReader:
                     if not field.all:
                         break
                     continue
-                if value == "" and not field.all:  # from JSON; a later selector may do better
+                if field.type == "money" and stands_for_no_price(
+                    name, value, node, scope, self._document
+                ):
+                    self.is_unavailable = True
+                    self.sources.append(Source(selector.text, node, field))
+                    if not field.all:
+                        return None
+                elif value == "" and not field.all:  # from JSON; a later selector may do better
                     blank = True
                 elif value is not None:
                     if not _is_a_card(name, field, node, scope):
@@ -116,7 +132,7 @@ class FieldReader:
         unseen, any_seen = [], False
         for selector in selectors:
             nodes = scope.select(selector)
-            if field.optional and self._document.is_rendered:
+            if field.optional and self._document.hides_by_style:
                 nodes = [node for node in nodes if not node.is_switched_off]
             seen = nodes
             if not field.all and len(nodes) * len(selectors) > 1:
@@ -149,7 +165,7 @@ class FieldReader:
         kind = field.type or default_type(selector.text)
         if isinstance(node, HtmlNode) and _is_a_card(name, field, node, scope):
             return stock_of(node.element) is not False
-        value = price_value(node) if kind == "money" else node.value()
+        value = _READERS[kind](node) if kind in _READERS else node.value()
         if node.is_data and kind and isinstance(value, str):
             value = node.text()
         attribute = selector.last.attribute
@@ -167,7 +183,8 @@ class FieldReader:
         except UnreadableError as error:
             raise type(error)(f"{quoted(as_text(value), 200)} {error}") from None
         if kind == "money":
-            self._warn_of_several_prices(name, as_text(value))
+            if not (field.locale or self._locale):
+                typed["currency"] = self._declared_for(as_text(value)) or typed["currency"]
             is_ld = selector.kind == "ld" and not selector.then
             if is_ld and typed["currency"] is None and scope is self._document.root:
                 typed["currency"] = _currency_beside(selector, scope)
@@ -181,13 +198,10 @@ class FieldReader:
         except ValueError:
             raise UnreadableError("is not a URL") from None
 
-    def _warn_of_several_prices(self, name: str, text: str) -> None:
-        if len(text) > 8 and _holds_several_prices(text):
-            self.warnings.setdefault(
-                name,
-                f"Field {name!r}: {quoted(text, 200)} holds several prices, and the first "
-                "was taken. Narrow its selector, or add a `regex`.",
-            )
+    def _declared_for(self, text: str) -> str | None:
+        """The page's own currency, if the text has a sign that it shares with others."""
+        declared = self._document.currency
+        return declared if declared and declared in sharers_of_sign(text) else None
 
 
 def _is_a_card(name: str, field: Field, node: Node, scope: Node) -> bool:
@@ -200,13 +214,6 @@ def constant_of(field: Field, locale: str | None) -> Any:
     """Null if it is empty. The page's language has no bearing on it. Raises UnreadableError."""
     text = (field.value or "").strip()
     return convert(text, field.type or "text", field.locale or locale) if text else None
-
-
-def _holds_several_prices(text: str) -> bool:
-    try:
-        return len({price.amount for price in current_prices(text, None)}) > 1
-    except UnreadableError:
-        return True
 
 
 def _currency_beside(price: Selector, scope: Node) -> str | None:

@@ -1,7 +1,7 @@
 """One document's items: a text, a listing, a product, or a single set of fields."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from scrapline.domain import limits
@@ -27,6 +27,7 @@ class Page:
     warnings: dict[str, str] = field(default_factory=dict)  # at most one for a field
     variant: str | None = None  # which variant of a product it gave
     unreadable: tuple[str, ...] = ()  # optional fields that matched, and could be read in no item
+    garbled: frozenset[str] = frozenset()  # the same, of a page with a single item
     find_rest: Callable[[], str] | None = None
 
     @property
@@ -56,12 +57,14 @@ def extract(
         page = _product(recipe, document, reader, variant)
     else:
         page = Page(document, [reader.item(document.root)], reader.warnings)
+        may_be_empty |= reader.is_unavailable
         if not (may_be_empty or any(has_value(page.items[0], name) for name in recipe.selected)):
             first = parse_selector(next(iter(recipe.selected.values())).sources[0])
             raise no_match("Every field is empty", document.root, first)
     if rest and recipe.has_rest_field:
         page.items[0][REST] = rest.of_page(taken, reader.sources)
-    return page
+    garbled = (name for name in reader.garbled if not has_value(page.items[0], name))
+    return replace(page, garbled=frozenset(garbled))
 
 
 def _listing(

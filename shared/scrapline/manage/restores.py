@@ -44,10 +44,18 @@ def checked(path: Path) -> int:
     for kind, document in dump_file.read(path):
         count += kind == "scraps"
         is_unreadable = kind == "scraps" and not isinstance(read_scrap(document), Scrap)
+        is_unreadable |= kind == "limits" and not all(map(_is_a_quota, document["quotas"]))
         # A snapshot's name becomes a path on this machine.
         if is_unreadable or (kind == "snapshots" and not _SNAPSHOT.fullmatch(str(document["_id"]))):
             raise BadInputError(f"{path} holds what no dump does. Dump it again.")
     return count
+
+
+def _is_a_quota(keys: Document) -> bool:
+    try:
+        return isinstance(Quota(**keys).account, str)
+    except TypeError:
+        return False
 
 
 def restore(

@@ -43,6 +43,7 @@ WEIGHTS: dict[str, tuple[float, float, float]] = {
     "prose":                 ( 0.0, -3.0,  0.0),
     "range":                 (-1.0,  0.0,  0.0),
     "several_amounts":       ( 0.0, -1.3,  0.0),  # It is a box around more than one.
+    "undecided":             ( 0.0,  0.0,  0.0),  # Its text has another that is as likely.
     # Where it stands on the page
     "near_heading":          ( 3.0,  0.0,  0.0),  # This one fades from 1 to 0 with the distance.
     "far_from_heading":      (-1.5,  0.0,  0.0),

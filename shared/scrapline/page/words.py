@@ -34,10 +34,8 @@ SAVING = "sav(e|ings?)|spar(en)?|économisez|ahorr[ao]s?|risparmi|экономи
 SHIPPING = "shipping|delivery|postage|versand|livraison|envío|spedizione|frete|доставка"
 INSTALMENT = "instal+ments?|payments?|months?|cuotas"
 SECOND_HAND = "used|refurbished|open.box|pre-owned|gebraucht|d'occasion"
-WITHOUT_TAX = (
-    r"(ex|excl|excluding|without|before|zzgl|ohne|hors|sin|bez|без)\b\.? ?"
-    "(vat|tax|gst|mwst|iva|tva|dph|ндс)"
-)
+TAX = "vat|tax|gst|mwst|iva|tva|btw|moms|dph|ндс"
+WITHOUT_TAX = rf"(ex|excl?|exkl|excluding|without|before|zzgl|ohne|hors|sin|bez|без)\b\.? ?({TAX})"
 
 # Hints of an amount.
 PRICE = re.compile("price|prix|preis|preci|prezz|prijs|preco|pris|cena|fiyat|harga|money")

@@ -24,6 +24,11 @@ Record = tuple[str, Document]  # a kind, which is mostly a collection's name, an
 _VERSION = 1
 _MARK = "scrapline_dump"
 _LARGEST_RECORD = 128 * MB
+_NEEDED: dict[str, dict[str, Any]] = {
+    "limits": {"concurrency": int | None, "per_host": int | None, "quotas": list},
+    "snapshots": {"_id": str, "content": str, "file": bytes},
+}
+_OPTIONAL = {"fence": int, "deliveries": list}
 _OPTIONS: CodecOptions[Any] = CodecOptions(tz_aware=True)
 
 
@@ -57,12 +62,28 @@ def read(path: Path) -> Iterator[Record]:
             count = 0
             while "end" not in (record := _next(file)):
                 count += 1
+                if wrong := _of_the_wrong_type(record["kind"], record["document"]):
+                    raise BadInputError(f"In {path}, {wrong} is of the wrong type. Dump it again.")
                 yield record["kind"], record["document"]
             # Reading past the end is what makes gzip compare its checksum.
             if record["end"] != count or file.read(1):
                 raise EOFError
-    except (OSError, EOFError, zlib.error, BSONError, KeyError):
+    except (OSError, EOFError, zlib.error, BSONError, KeyError, TypeError):
         raise BadInputError(f"{path} is damaged or cut short. Copy or dump it again.") from None
+
+
+def _of_the_wrong_type(kind: Any, document: Any) -> str | None:
+    """Names the first such value among those that a restore goes by."""
+    if not (isinstance(kind, str) and isinstance(document, dict)):
+        return "a record"
+    needed = _NEEDED.get(kind, {"_id": str})
+    types = needed | {name: one for name, one in _OPTIONAL.items() if name in document}
+    for name, wanted in types.items():
+        value = document.get(name)
+        members = value if isinstance(value, list) else ()
+        if not isinstance(value, wanted) or not all(isinstance(one, dict) for one in members):
+            return f"`{name}` of a record of {kind}"
+    return None
 
 
 def _is_a_dump(path: Path) -> bool:

@@ -73,10 +73,10 @@ def test_the_same_page_ends_a_failure(world, site):
 
 @pytest.mark.parametrize("headers", [{}, {"ETag": '"1"'}])
 def test_every_run_of_a_doubtful_page_gives_its_warning(world, site, headers):
-    page = Reply("<b>€5.00 €7.00 €9.00</b>", 200, headers)
+    page = Reply("<b>€5.00</b><i>soon</i>", 200, headers)
     site["/"] = lambda request: Reply("", 304) if request.headers["If-None-Match"] else page
-    world.apply(PRICE)
-    assert all("several prices" in world.run().warnings[0] for _ in range(3))
+    world.apply("fields: {price: b, day: {from: i, type: date, optional: true}}")
+    assert all("left empty" in world.run().warnings[0] for _ in range(3))
 
 
 def next_is_light(world):

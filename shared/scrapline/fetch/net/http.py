@@ -187,9 +187,19 @@ def _failure(peer: Target, error: Exception, deadline: Deadline) -> ScrapeError:
         return ScrapeError(
             ErrorCode.BAD_REQUEST, "A header holds a line break. Check its secret.", permanent=True
         )
+    if any(map(_is_past_a_limit, error.args)):
+        return limits.too_large(
+            f"The answer from {peer.authority} is over the limit of "
+            f"{limits.RESPONSE_HEADERS:,} headers, or of 64 KB for one",
+            "Ask the site to send less",
+        )
     return ScrapeError(
         ErrorCode.BAD_RESPONSE, f"The answer from {peer.authority} was cut short or garbled."
     )
+
+
+def _is_past_a_limit(cause: object) -> bool:
+    return isinstance(cause, http.client.HTTPException) and str(cause).startswith("got more than")
 
 
 def _tls_cause(error: Exception) -> str:
@@ -211,7 +221,16 @@ def _cut(sockets: list[socket.socket]) -> None:
             waiting.shutdown(socket.SHUT_RDWR)
 
 
+class _FinalResponse(http.client.HTTPResponse):
+    def _read_status(self) -> tuple[str, int, str]:
+        """http.client reads past `100 Continue`, and not past others such as `103 Early Hints`."""
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if 102 <= status < 200 else status, reason
+
+
 class _Plain(HTTPConnection):
+    response_class = _FinalResponse
+
     def getresponse(self) -> Any:
         _waiting.sockets.append(self.sock)
         return super().getresponse()

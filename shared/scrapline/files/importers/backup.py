@@ -58,7 +58,7 @@ def _from_zip(file: IO[bytes], path: Path) -> Backup:
     has_header_files = any(re.search(r"(^|/)headers[^/]*\.txt$", name) for name in names)
     if "watch" not in read:
         return _from_one_file(read.get("url-watches", {}).get(None))
-    settings = (read.get("changedetection", {}).get(None) or {}).get("settings", {})
+    settings = _group(read.get("changedetection", {}).get(None) or {}, "settings")
     prices = read.get("restock_diff", {})
     return Backup(
         settings=settings,
@@ -72,13 +72,19 @@ def _from_zip(file: IO[bytes], path: Path) -> Backup:
 def _from_one_file(stored: Settings | None) -> Backup:
     if not (stored and isinstance(stored.get("watching"), dict) and stored["watching"]):
         raise BadInputError(f"There are no watches in it. {_CURE}")
-    settings = stored.get("settings") or {}
+    settings = _group(stored, "settings")
     watches = [one if isinstance(one, dict) else None for one in stored["watching"].values()]
     return Backup(settings=settings, watches=watches, tags=_tags_in(settings))
 
 
 def _tags_in(settings: Settings) -> dict[str, Settings]:
-    return dict((settings.get("application") or {}).get("tags") or {})
+    return dict(_group(_group(settings, "application"), "tags"))
+
+
+def _group(within: Settings, key: str) -> Settings:
+    if not isinstance(group := within.get(key) or {}, dict):
+        raise BadInputError(f"Its `{key}` is not a set of keys and values. {_CURE}")
+    return group
 
 
 def _json(file: IO[bytes], name: str) -> Settings | None:

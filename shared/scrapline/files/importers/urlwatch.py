@@ -124,6 +124,7 @@ def _request(given: dict[str, Any], job: ImportedJob) -> None:
     if method not in ("", "GET", "POST", "PUT", "PATCH"):
         raise UnsupportedError(f"Its method is {method}. Scrapline sends GET, POST, PUT or PATCH.")
     proxy = given.get("proxy") or given.get(f"{job.keys['url'].partition(':')[0]}_proxy")
+    proxy = proxy and proxy.strip()  # which also refuses one that is not text
     seconds = round(float(given.get("timeout", 0)))
     timeout = f"{min(seconds, 840)}s" if seconds > 60 else None
     optional = {"method": method, "headers": headers, "proxy": proxy, "timeout": timeout}

@@ -15,11 +15,22 @@ from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item, encode
 from scrapline.page.documents.table import rows_of
 
-_LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
+_BROKEN_WORD = re.compile(r"\b(\w*)(?:[\x02\ufffe\xad]\s*|(?<=[^\W\d])-\r?\n(?=[^\W\d]))(\w*)")
+_KEEP_THEIR_HYPHEN = frozenset("self well non third long short full part high low e".split())
+# What marks an archive as another kind of file than a workbook.
+_OTHER_FILES = {
+    b"word/document.xml": "a Word document",
+    "WordDocument".encode("utf-16le"): "a Word document",
+    b"ppt/presentation.xml": "a PowerPoint presentation",
+    "PowerPoint Document".encode("utf-16le"): "a PowerPoint presentation",
+    b"opendocument.text": "an OpenDocument text",
+    b"opendocument.presentation": "an OpenDocument presentation",
+    b"application/epub+zip": "an EPUB book",
+}
 
 
 def pdf_as_markup(body: bytes, deadline: Deadline) -> str:
-    pages = [_LINE_END_HYPHEN.sub("-", page) for page in _read_confined("PDF", body, deadline)]
+    pages = _rejoined(_read_confined("PDF", body, deadline))
     if not any(page.strip() for page in pages):
         raise ScrapeError(
             ErrorCode.BAD_RESPONSE,
@@ -31,6 +42,25 @@ def pdf_as_markup(body: bytes, deadline: Deadline) -> str:
         return "".join(f"<p>{html.escape(line)}</p>" for line in page.splitlines() if line.strip())
 
     return "<html><body>" + "".join(f"<page>{lines(page)}</page>" for page in pages)
+
+
+def _rejoined(pages: list[str]) -> list[str]:
+    """With each word whole that a line's end broke. Its hyphen stays if it is the word's own."""
+    unbroken = _BROKEN_WORD.sub(" ", " ".join(pages)).lower()
+    known = set(re.findall(r"\w+(?:-\w+)*", unbroken))
+
+    def word(found: re.Match[str]) -> str:
+        start, end = found[1].lower(), found[2].lower()
+        is_compound = start + end not in known and (
+            f"{start}-{end}" in known
+            or start in _KEEP_THEIR_HYPHEN
+            or (min(len(start), len(end)) > 3 and {start, end} <= known)
+            or not (start + end).isalpha()
+            or found[1][-1:].isupper() != found[2][:1].isupper()
+        )
+        return found[1] + "-" * is_compound + found[2]
+
+    return [_BROKEN_WORD.sub(word, page) for page in pages]
 
 
 def workbook_as_json(body: bytes, deadline: Deadline) -> str:
@@ -67,6 +97,9 @@ def _read_confined(kind: str, body: bytes, deadline: Deadline) -> Any:
         raise too_large
     if "password" in answer["error"].lower() or "EncryptedPackage".encode("utf-16le") in body:
         problem = f"The {kind} is encrypted. Ask the site for one without a password."
+        raise ScrapeError(ErrorCode.BAD_RESPONSE, problem, permanent=True)
+    if kind != "PDF" and (other := next((n for m, n in _OTHER_FILES.items() if m in body), None)):
+        problem = f"The response is {other}, which cannot be read. Watch a PDF or a page of it."
         raise ScrapeError(ErrorCode.BAD_RESPONSE, problem, permanent=True)
     raise ScrapeError(
         ErrorCode.BAD_RESPONSE,

@@ -169,6 +169,16 @@ class Document(ABC):
         return SERVED_AS in self.headers
 
     @property
+    def hides_by_style(self) -> bool:
+        """Whether some of its elements may be marked as hidden by a style sheet."""
+        return False
+
+    @cached_property
+    def currency(self) -> str | None:
+        """That of its prices, if it declares just one."""
+        return None
+
+    @property
     def has_nested_pages(self) -> bool:
         """Whether it has frames or shadow roots that only a browser would fill in."""
         return False

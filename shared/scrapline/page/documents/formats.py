@@ -15,6 +15,8 @@ from scrapline.page.documents.json import JsonDocument, WorkbookDocument
 
 _GZIP = b"\x1f\x8b\x08"
 _PDF = re.compile(rb"[^<]{0,1000}%PDF-\d\.\d")
+# A calendar's long lines are folded by bytes, so a fold may part those of one character.
+_FOLD_IN_A_CHARACTER = re.compile(rb"\r?\n[ \t](?=[\x80-\xbf])")
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive, and Excel's older container
 
 
@@ -22,8 +24,11 @@ def read_document(snapshot: Snapshot, deadline: Deadline) -> Document:
     url, headers = snapshot.url, snapshot.headers
     if (unpacked := as_text_format(snapshot, deadline)) is not snapshot:
         return read_document(unpacked, deadline)
-    encoding = encoding_of(snapshot.body, snapshot.content_type)
-    document = document_of(url, decode_as(snapshot.body, encoding), headers, body=snapshot.body)
+    body = snapshot.body
+    if b"BEGIN:VCALENDAR" in body[:40].upper():
+        body = _FOLD_IN_A_CHARACTER.sub(b"", body)
+    encoding = encoding_of(body, snapshot.content_type)
+    document = document_of(url, decode_as(body, encoding), headers, body=body)
     document.encoding = headers.get(SERVED_AS, encoding)
     return document
 
@@ -68,7 +73,9 @@ def document_of(
     if start.startswith("<") and "xml" in media and "html" not in media:
         return _xml(url, text, headers)
     if "json" in media:
-        return HtmlDocument(url, text, headers) if start.startswith("<") else as_json
+        if start.startswith("<"):
+            return HtmlDocument(url, text, headers)
+        return as_json if _parses(as_json) else PlainDocument(url, text, headers)
     has_markup = "html" in media and re.search(r"<[a-z!/]|&#?\w+;", text, re.I)
     if has_markup or (start.startswith("<") and not media.startswith("text/")):
         return HtmlDocument(url, text, headers)

@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scrapline.domain.errors import ScrapeError
-from scrapline.page.documents import structured, visible
+from scrapline.page.documents import structured, styles, visible
 from scrapline.page.documents.contains import TextIndex
 from scrapline.page.documents.depth import refuse_deep_nesting
 from scrapline.page.documents.document import Document, Node, TextNode
@@ -32,6 +32,7 @@ _STAND_IN = re.compile(
     r"^\s*(data:|about:|#?$)|(blank|spacer|pixel|placeholder|lazy|loading|1x1)[^/]*$", re.I
 )
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-srcset", "srcset")
+_DECLARED_CURRENCY = re.compile(r'"priceCurrency"\s*:\s*"([A-Z]{3})"')
 _NESTED_PAGES = 'iframe:not([width="0"], [width="1"]), frame, template[shadowrootmode]'
 
 
@@ -218,7 +219,12 @@ class HtmlDocument(Document):
         tree = LexborHTMLParser(self.text.encode(errors="replace"))
         for veiled in tree.css("[data-cfemail]") if "data-cfemail" in self.text else ():
             _unveil(veiled)
+        self._is_styled = self.is_rendered or styles.mark_hidden(tree)
         return tree
+
+    @property
+    def hides_by_style(self) -> bool:
+        return self.tree is not None and self._is_styled
 
     @cached_property
     def prose(self) -> Prose:
@@ -261,6 +267,13 @@ class HtmlDocument(Document):
     @cached_property
     def has_frame_content(self) -> bool:
         return f"<{FRAME}>" in self.text
+
+    @cached_property
+    def currency(self) -> str | None:
+        tags = self.tree.css('[itemprop=priceCurrency], meta[property$="price:currency"]')
+        codes = {(tag.attrs.get("content") or tag.text()).strip().upper() for tag in tags}
+        codes |= set(_DECLARED_CURRENCY.findall(self.text))
+        return codes.pop() if len(codes) == 1 else None
 
     @cached_property
     def json_ld(self) -> list[Any]:

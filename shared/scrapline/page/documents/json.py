@@ -14,7 +14,7 @@ from scrapline.domain.items import Item, as_text
 from scrapline.page.documents import structured
 from scrapline.page.documents.document import Document, Node
 from scrapline.page.documents.queries import Selector
-from scrapline.page.documents.table import Cell, as_cells
+from scrapline.page.documents.table import Cell, TableRow, as_cells
 from scrapline.page.documents.visible import fold
 
 if TYPE_CHECKING:
@@ -46,7 +46,10 @@ class JsonNode(Node):
             )
         if re.fullmatch(r"\$\.\w+", selector.query):  # the usual field, without the machinery
             name, value = selector.query[2:], self._value
-            return [JsonNode(value[name])] if isinstance(value, dict) and name in value else []
+            try:
+                return [JsonNode(value[name])] if isinstance(value, dict) else []
+            except KeyError:
+                return []
         return [JsonNode(node.value) for node in find_json(selector.query, self._value)]
 
     def text(self) -> str:
@@ -120,7 +123,7 @@ class WorkbookDocument(JsonDocument):
 
     @cached_property
     def data(self) -> Any:
-        return as_cells(json.loads(self.text))
+        return as_cells(json.loads(self.text, object_hook=TableRow))
 
 
 def without_paths(document: Document, paths: list[str]) -> JsonDocument:
@@ -137,7 +140,7 @@ def find_json(path: str, value: Any) -> "list[JSONPathNode]":
 
     try:
         return list(jsonpath.finditer(path, value))
-    except (jsonpath.JSONPathError, RecursionError) as error:
+    except (jsonpath.JSONPathError, RecursionError, OverflowError) as error:
         raise ScrapeError(
             ErrorCode.BAD_SELECTOR, f"The JSONPath {quoted(path)} failed: {error}."
         ) from None

@@ -102,6 +102,8 @@ def _check_jsonpath(path: str) -> None:
 
     try:
         jsonpath.compile(path)
+    except OverflowError:
+        raise _refusal(path, "A number in it is too large. Write a smaller one.") from None
     except (jsonpath.JSONPathError, RecursionError, ValueError) as error:
         raise _refusal(path, f"{error}. Write JSONPath, as in $.items[*] or $['a-b'].") from None
 

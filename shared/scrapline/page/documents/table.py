@@ -33,7 +33,17 @@ class Cell(str):
     locale: str | None = None
 
 
-class NumberedRow(dict[str, Any]):
+class TableRow(dict[str, Any]):
+    """People retype a header, so a column is found by its name in any case."""
+
+    def __missing__(self, name: str) -> Any:
+        for own, cell in self.items():
+            if own.casefold() == name.casefold():
+                return cell
+        raise KeyError(name)
+
+
+class NumberedRow(TableRow):
     def __init__(self, number: int, cells: Item) -> None:
         super().__init__(cells)
         self.number = number  # as a spreadsheet shows it
@@ -95,6 +105,12 @@ def rows_of(grid: Sequence[Row]) -> list[Item]:
     if len(body) > limits.ITEMS * 10:
         raise limits.too_large(
             f"The table is over the limit of {limits.ITEMS * 10:,} rows", "Ask for a smaller file"
+        )
+    if len(body) * len(header) > limits.TABLE_CELLS:
+        raise limits.too_large(
+            f"The table has {len(body):,} rows of {len(header):,} columns, which is over the "
+            f"limit of {limits.TABLE_CELLS:,} cells",
+            "Ask for a smaller file",
         )
     for number, row in body:
         if _extent(row) > len(header):

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from scrapline.page.words import NOT_SHOWN
 
-STYLED_AWAY = "data-scrapline-hidden"  # marks what a style sheet hid, in the browser's snapshots
+STYLED_AWAY = "data-scrapline-hidden"  # marks what a style sheet hid
 _BLOCKS = frozenset(
     "address article aside blockquote br caption dd details dialog div dl dt fieldset figcaption "
     "figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section "
@@ -19,6 +19,7 @@ _BLOCKS = frozenset(
 _CELLS = frozenset({"td", "th", "button", "select"})
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _FOR_SCREEN_READERS = re.compile("screen-?reader|sr-only|visually-?hidden", re.I)
+_NOTE = re.compile("note|ref|legal|disclaim", re.I)
 _ZERO_WIDTH = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _BREAK = "\x00"  # the parser never leaves one in text
 _SEAM = "\x01"
@@ -163,6 +164,8 @@ def _gather(
             pieces.append(text.replace("\n", _BREAK) if preformatted else text)
         elif tag in NOT_SHOWN or tag[:1] == "-" or (additions is None and is_hidden(node)):
             continue
+        elif cents and tag == "sup" and _is_a_footnote(node, "".join(pieces[-4:])):
+            pieces.append(" ")
         elif skip and skip(node):
             # What is left out still parts the words around it.
             pieces.append(_BREAK if tag in _BLOCKS and additions is not None else "")
@@ -181,6 +184,20 @@ def _gather(
                 pieces[-4:] = [before, "," if re.search(r"\.\d{3}$", before) else "."]
             stack.append(node.first_child)
     return "".join(pieces)
+
+
+def _is_a_footnote(raised: LexborNode, before: str) -> bool:
+    mark = raised.text(strip=True)
+    if not re.fullmatch(r"[\[(*]?\d{1,3}(, ?\d\d?)*[\])*]?", mark):
+        return False
+    if raised.css_first("a") or _NOTE.search(raised.attrs.sget("class")):
+        return True
+    if raised.parent and raised.parent.attrs.sget("href").startswith("#"):
+        return True
+    if re.search(r"(\b(m|ft|cm|km)|(?<![\d.,$€£])10)$", before):
+        return False  # a power
+    # Two digits are cents, unless the amount has its own.
+    return not re.fullmatch(r"\d\d\*?", mark) or bool(re.search(r"\d[.,]\d\d\D*$", before))
 
 
 def _is_cents(node: LexborNode, before: str) -> bool:

@@ -29,6 +29,13 @@ def price_value(node: Node) -> Any:
     return node.value()
 
 
+def number_value(node: Node) -> Any:
+    """What a number field converts: a footnote's mark is not one of its digits."""
+    if isinstance(node, HtmlNode) and node.element.css_first("sup"):
+        return visible.price_text_of(node.element, lambda _: False)
+    return node.value()
+
+
 def amount_text(node: LexborNode) -> str:
     """Its text, without the elements in it that hold a former price."""
     if node.first_child == node.last_child and node.child and node.child.is_text_node:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from itertools import islice, takewhile
@@ -15,9 +15,15 @@ from scrapline.page.outline import Element
 from scrapline.page.prices.field import amount_text
 from scrapline.page.prices.judge import Amount, judge, with_undercuts
 from scrapline.page.subject import Subject
-from scrapline.page.values.currencies import currency_beside, currency_in, has_currency
+from scrapline.page.values.currencies import (
+    currency_beside,
+    currency_in,
+    currency_mark,
+    has_currency,
+)
 from scrapline.page.values.numbers import UnreadableError, read_prices
-from scrapline.page.values.prices import has_amount, phrases_of, whole
+from scrapline.page.values.prices import MOST_TAX, Phrase, has_amount, phrases_of, price_in, whole
+from scrapline.page.values.to_pay import price_to_pay
 from scrapline.page.weights import FORMER, Scope
 from scrapline.page.words import FIGURE, PRICE, hint_of
 
@@ -25,7 +31,6 @@ _LONGEST, _MOST_AMOUNTS = 50, 400
 _WIDEST, _MOST_PARTS = 4, 12  # the levels and elements over which one amount may be spread
 _CENTS = re.compile(r"[.,] ?\d\d(?!\d)")
 _CONVINCING = 2.5
-_MOST_TAX = Decimal("1.28")
 
 
 class ShownPrices:
@@ -46,6 +51,8 @@ class ShownPrices:
         for rival in current:
             if best and self._is_reduction(rival, best):
                 self._best = rival
+        if self._best and self._best.verdict.has("undecided"):
+            self._best = None
 
     def current(self) -> Money | None:
         return self._money(self._best) if self._best else None
@@ -76,7 +83,7 @@ class ShownPrices:
             return False
         if best.size < size:
             return all(one.verdict.is_former for one in same)
-        return all(one.verdict.has("without_tax") for one in same) and best.size <= size * _MOST_TAX
+        return all(one.verdict.has("without_tax") for one in same) and best.size <= size * MOST_TAX
 
     def _of_size(self, size: Decimal) -> list[Amount]:
         return [amount for amount in self.amounts if amount.size == size]
@@ -112,7 +119,7 @@ class ShownPrices:
         phrases = phrases_of(text) if len(FIGURE.findall(text)) > 1 else []
         parts = [(phrase.text, phrase.verdict.signals) for phrase in phrases]
         if len({phrase.verdict.score for phrase in phrases}) < 2:
-            parts = [(text, {})]
+            parts = [_part_to_pay(text, phrases, self._locale)]
         around = self._subject.own_lineage(self._subject.outline.holder_of(position))
         depth = around.index(element) if element in around else 0
         placed = self._signals_of_place(position, element, around, depth)
@@ -142,6 +149,20 @@ class ShownPrices:
             "elsewhere": any(map(subject.is_elsewhere, around)),
             "after_sold_out": is_after_sold_out and (is_later or is_by_a_link),
         }
+
+
+def _part_to_pay(
+    text: str, phrases: list[Phrase], locale: str | None
+) -> tuple[str, Mapping[str, float]]:
+    """Of a text whose amounts have no labels, with a signal if nothing tells them apart."""
+    try:
+        size = price_to_pay(text, locale).amount if len(phrases) > 1 else None
+        if size is None or size == price_in(text, locale).amount:
+            return text, {}
+        figures = (f"{currency_mark(text)} {phrase.figure[0]}" for phrase in phrases)
+        return next((one for one in figures if price_in(one, locale).amount == size), text), {}
+    except UnreadableError:
+        return text, {"undecided": 1.0}
 
 
 def _may_be_an_amount(holder: LexborNode) -> bool:

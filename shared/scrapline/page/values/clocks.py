@@ -4,7 +4,8 @@ dateparser is not used: it read 12 of 24 foreign clocks, and not "3:30 p. m." or
 """
 
 import re
-from datetime import timedelta, timezone
+from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
 
 from scrapline.page.values.locales import day_periods
 from scrapline.page.values.numbers import AmbiguousError
@@ -26,11 +27,28 @@ _DOTTED = re.compile(
     re.I,
 )
 _TIME = r"(?<![\d:.])\d\d?(?::\d\d){0,2}(?![\d:])"
-# Not CST, IST or BST, each of which names several zones.
-_ZONES = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONES: dict[str, float] = {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
+_ZONES |= {"PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10, "ADT": -3, "NST": -3.5, "NDT": -2.5}
 _ZONES |= {"CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3, "МСК": 3}
 _ZONES |= {"SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
-_NAMED_ZONE = re.compile(rf"(:\d\d(?: ?[AaPp][Mm])?)(?: Uhr)? \(?({'|'.join(_ZONES)})\b\)?")
+_ZONES |= {"WET": 0, "WEST": 1, "WAT": 1, "SAST": 2, "EAT": 3, "PKT": 5, "WIB": 7, "ICT": 7}
+_ZONES |= {"AWST": 8, "PHT": 8, "MYT": 8, "ACST": 9.5, "ACDT": 10.5, "BRT": -3, "ART": -3}
+# Each of these names several zones. The first holds, unless the locale has another's region.
+_SHARED: dict[str, dict[str, float]] = {
+    "CST": {"US": -6, "CN": 8, "TW": 8, "ZH": 8, "CU": -5},
+    "IST": {"IN": 5.5, "IE": 1, "IL": 2, "HE": 2},
+    "BST": {"GB": 1, "BD": 6, "BN": 6},
+    "AST": {"CA": -4, "SA": 3, "QA": 3, "KW": 3, "AR": 3},
+}
+# The offset of these depends on the day.
+_PLACES = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver"}
+_PLACES |= {"PT": "America/Los_Angeles", "AET": "Australia/Sydney", "UK": "Europe/London"}
+_IN_FULL = {"Eastern": "ET", "Central": "CT", "Mountain": "MT", "Pacific": "PT"}
+_NAMED_ZONE = re.compile(
+    r"(?:(?<=\d:\d\d)|(?<=\d[AaPp][Mm])|(?<=\d [AaPp][Mm])|(?<=[AaPp]\.[Mm]\.)|(?<= Uhr)),? ?\(?"
+    rf"(?P<name>(?:{'|'.join([*_ZONES, *_SHARED, *_PLACES])})\b|[A-Z][a-z]+(?:/[A-Z]\w+){{1,2}}"
+    rf"|(?i:{'|'.join(_IN_FULL)})(?= ?(?:$|[(),.]|(?i:time|standard|daylight)\b)))\)?"
+)
 _OFFSET = re.compile(
     r"(?P<hour>\d\d?):\d\d(?::\d\d)?(?P<period> ?[ap]m)?(?P<whole> ?\(?(?P<base>UTC|GMT|Z\b)?"
     r"(?: ?(?P<sign>[-−+])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d:]| ?[ap]m))?)",
@@ -57,9 +75,10 @@ def in_english(text: str, locale: str | None) -> str:
     return " ".join(text.split())
 
 
-def split_offset(text: str) -> tuple[str, timezone | None]:
-    """The text without the offset that follows its time of day, and that offset."""
-    text = _NAMED_ZONE.sub(lambda found: f"{found[1]} UTC{_ZONES[found[2]]:+}", text)
+def split_offset(text: str, locale: str | None = None) -> tuple[str, tzinfo | None]:
+    """The text without the offset or zone that follows its time of day, and that zone."""
+    if (named := _NAMED_ZONE.search(text)) and (zone := _zone_called(named["name"], locale)):
+        return f"{text[: named.start()]} {text[named.end() :]}".strip(), zone
     for found in _OFFSET.finditer(text):
         if not (found["base"] or found["sign"]):
             continue
@@ -76,3 +95,15 @@ def split_offset(text: str) -> tuple[str, timezone | None]:
             rest = text[: found.start("whole")] + text[found.end("whole") :]
             return rest, timezone(-offset if is_behind else offset)
     return text, None
+
+
+def _zone_called(name: str, locale: str | None) -> tzinfo | None:
+    if shared := _SHARED.get(name):
+        region = re.split("[-_]", (locale or "").upper())[-1]
+        return timezone(timedelta(hours=shared.get(region, next(iter(shared.values())))))
+    if name in _ZONES:
+        return timezone(timedelta(hours=_ZONES[name]))
+    try:
+        return ZoneInfo(_PLACES.get(_IN_FULL.get(name.title(), name), name))
+    except (KeyError, ValueError, OSError):
+        return None

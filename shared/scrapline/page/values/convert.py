@@ -10,7 +10,7 @@ from scrapline.page.values.numbers import (
     UnreadableError,
     read_number,
 )
-from scrapline.page.values.prices import price_in
+from scrapline.page.values.to_pay import price_to_pay
 
 YES_OR_NO = dict.fromkeys("true yes y on 1 ja oui sí si ✓ ✔ checked".split(), True)
 YES_OR_NO |= dict.fromkeys("false no n off 0 nein non nee ✗ ✘".split(), False)
@@ -40,7 +40,7 @@ def convert(value: Any, kind: str, locale: str | None, *, machine: bool = False)
 def _money(value: Any, text: str, locale: str | None, *, machine: bool) -> Money:
     if isinstance(value, float):
         return Money(read_number(text, None, machine=True), None)
-    return price_in(text, locale, machine=machine)
+    return price_to_pay(text, locale, machine=machine)
 
 
 def _number(number: Decimal, *, whole: bool) -> int | float:

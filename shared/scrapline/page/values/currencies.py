@@ -108,6 +108,18 @@ def currency_in(text: str, locale: str | None) -> str | None:
     return None if codes[0] == "-" else codes[0]
 
 
+def currency_mark(text: str) -> str:
+    """Its currency as it is written, by a code or a sign."""
+    sign = _SIGN.search(text)
+    return next((c for c in _CODE.findall(text) if c in _CODES), sign[0] if sign else "")
+
+
+def sharers_of_sign(text: str) -> list[str]:
+    """The currencies that its sign may stand for, if there are several, as there are for $."""
+    codes = _SIGNS.get(currency_mark(text).lower(), [])
+    return codes if len(codes) > 1 else []
+
+
 def currency_beside(before: str, after: str, locale: str | None) -> str | None:
     """By what touches a figure, since a word further off may only look like a code: GEL PEN."""
     nearest = [*before.split()[-1:], *re.sub("^[.,][-–]", "", after).split()[:1]]

@@ -51,7 +51,7 @@ def read_date(text: str, locale: str | None) -> str:
         raise AmbiguousError(_OTHER_CALENDAR)
     offset = None
     if not _STRICT_ISO.search(text):
-        text, offset = split_offset(_SPAN.sub(r"\1", in_english(text, locale)))
+        text, offset = split_offset(_SPAN.sub(r"\1", in_english(text, locale)), locale)
     written = read_plain_date(text, locale)
     if _is_of_another_calendar(int(written[:4]), text, locale):
         raise AmbiguousError(_OTHER_CALENDAR)

@@ -12,6 +12,7 @@ from decimal import Decimal
 from scrapline.domain.money import Money
 from scrapline.page.values.currencies import currency_in, has_currency
 from scrapline.page.values.locales import decimal_mark
+from scrapline.page.words import FORMER_PRICE, LIST_PRICE, PRICE, REDUCED_TO
 
 _NUMBER = re.compile(
     r"""
@@ -21,7 +22,19 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _EURO_AS_MARK = re.compile(r"(?<![\d.,])([\d.,]*\d) ?€ ?(\d\d)(?![\d.,]| ?[€%])")
-_MINUS = re.compile(r"(?:^|[\s(:])[-−](?:[^\s\d]{0,3}|[A-Z]{3} )$|[$€£¥₹][-−]$(?<!0.-)")
+_MINUS = re.compile(
+    r"(?:^|[\s(:=])[-−](?:[^\s\d]{0,3}|[A-Z]{3} )$|[$€£¥₹][-−]$(?<!0.-)"
+    r"|^\D*(?:− |[\s(:=]–|\b[Mm]inus )$"
+)
+_DASH_APART = re.compile(r"(^|[:(=] ?|(?<= ))[-–] (?=\d)")
+_MODEL = re.compile(r"(?<![\w.,])([A-Za-z]*[A-Z])-?\d{1,3}(?= \d)")
+# Words that stand before a price, where others may be a name that ends in a number.
+_LEADS_A_PRICE = re.compile(
+    rf"\w*({PRICE.pattern}|total|cost)\w*|{REDUCED_TO}|{'|'.join((*FORMER_PRICE, *LIST_PRICE))}"
+    "|from|only|for|to|at|is|of|sale|ab|od|fra|från|de|dès|desde|da",
+    re.I,
+)
+_BY_THE_MEASURE = re.compile(r"\W{0,2}(/|per |pro |le ) ?(gal(lon)?|l|lit(re|er)|kwh)\b", re.I)
 _SCALES = [
     (re.compile(rf"(?:{words})(?![^\W\d])"), power)
     for words, power in (
@@ -69,7 +82,7 @@ def read_number(text: str, locale: str | None, *, machine: bool = False) -> Deci
     """`machine` is for JSON and structured data, where a point is always the decimal mark."""
     if machine and re.fullmatch(r"-?\d{1,20}(\.\d{1,20})?[eE][-+]?\d{1,2}", text):
         return Decimal(text)
-    values = [_value(figure, locale, machine) for figure in _figures(text)]
+    values = [_value(f, locale, machine) for f in _figures(_signed(without_model_numbers(text)))]
     if not values:
         raise UnreadableError("holds no number")
     if len(set(values)) > 1:
@@ -88,6 +101,8 @@ def read_prices(text: str, locale: str | None, *, machine: bool = False) -> Iter
     if len(figures) > 1:
         figures = [figure for figure in figures if figure.priced] or figures
     for figure in figures:
+        if _may_start_in_a_name(figure):
+            raise AmbiguousError("could be one amount or two. Pick the price with `regex`")
         near = (figure.before[-6:], figure.after[:6])
         currency = currency_in(" ".join(near) if len(figures) > 1 else text, locale)
         if len(figures) > 1 and has_currency(near[0]):
@@ -97,11 +112,46 @@ def read_prices(text: str, locale: str | None, *, machine: bool = False) -> Iter
         yield Money(Decimal(0), None)
 
 
+def without_model_numbers(text: str) -> str:
+    """In "PS5 499.00" the 5 ends a name, and is not the thousands of the amount."""
+
+    def name(found: re.Match[str]) -> str:
+        word = found[1]
+        # One letter is a currency in much of Africa, as in R1 299.
+        is_a_sign = has_currency(word) or (len(word) == 1 and not has_currency(text))
+        return found[0] if is_a_sign or _LEADS_A_PRICE.fullmatch(word) else word
+
+    return _MODEL.sub(name, text) if " " in text else text
+
+
+def _signed(text: str) -> str:
+    """A dash that stands apart from its number is a minus, a bullet or a separator."""
+    if not (dash := _DASH_APART.search(text)) or re.search(r"\d", text[: dash.start()]):
+        return text
+    is_after_a_word = bool(re.search(r"\w $", text[: dash.start()]))
+    is_a_measure = re.fullmatch(r"[\d.,' ]+(°.{0,2}|[℃℉%])?", text[dash.end() :])
+    if is_a_measure and not is_after_a_word:
+        return f"{text[: dash.start()]} -{text[dash.end() :]}"
+    if is_after_a_word and not re.search("[°℃℉]", text):
+        return text
+    raise AmbiguousError("has a dash that may be a minus. Pick the number with `regex`")
+
+
 def with_euro_as_mark(text: str) -> str:
     """French shops write 24€50, which becomes 24.50 €."""
     if text.count("€") != 1:
         return text
     return _EURO_AS_MARK.sub(lambda m: f"{re.sub('[.,]', '', m[1])}.{m[2]} €", text)
+
+
+def _may_start_in_a_name(figure: _Figure) -> bool:
+    """As in "iPhone 15 999.00 USD". Those who write pounds and dollars so group with commas."""
+    if " " not in figure.digits or not (word := re.search(r"([A-Za-z]+) ?$", figure.before)):
+        return False
+    is_english = re.match(r" ?(£|GBP)", figure.after) or (
+        "." in figure.digits and re.match(r" ?(\$|€|USD|EUR|CAD|AUD)", figure.after)
+    )
+    return bool(is_english) and not (has_currency(word[1]) or _LEADS_A_PRICE.fullmatch(word[1]))
 
 
 def _scale_both_ends(found: re.Match[str]) -> str:
@@ -166,5 +216,19 @@ def _ends_in_decimals(
     grouped_otherwise = re.search(r"\d[ '’]\d", figure.digits)
     if len(groups[1]) != 3 or not groups[0].lstrip("0") or grouped_otherwise:
         return True
+    if len(groups[0]) == 1 and not machine and _is_in_tenths_of_a_cent(figure, marks[0], locale):
+        return True
     # One mark before exactly three digits: only the locale can tell 1.234 from 1,234.
     return marks[0] == ("." if machine else decimal_mark(locale))
+
+
+def _is_in_tenths_of_a_cent(figure: _Figure, mark: str, locale: str | None) -> bool:
+    """Fuel and power are priced so: $3.459/gal, or 1,799 €/l."""
+    if not (measure := _BY_THE_MEASURE.match(figure.after)):
+        return False
+    signs = figure.before[-2:] + figure.after[:2]
+    if "€" in signs or (mark == "." and ("£" in signs or measure[2].lower().startswith("gal"))):
+        return True
+    if mark == "." and decimal_mark(locale) is None:
+        raise AmbiguousError("could be thousands or decimals. Give the scrap a `locale`")
+    return False

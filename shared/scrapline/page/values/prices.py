@@ -14,6 +14,7 @@ from scrapline.page.values.numbers import (
     UnreadableError,
     read_prices,
     with_euro_as_mark,
+    without_model_numbers,
 )
 from scrapline.page.weights import Scope, Verdict
 from scrapline.page.words import (
@@ -27,6 +28,7 @@ from scrapline.page.words import (
 )
 
 LONGEST_AMOUNT = 40
+MOST_TAX = Decimal("1.28")
 _AMOUNT = r"[0-9]{1,9}(?:[.,][0-9]{2})?"
 _PLAIN = re.compile(f"[€£$] ?(?P<after_sign>{_AMOUNT})|(?P<before_sign>{_AMOUNT}) ?[€£$]")
 # Each of these is matched against the words just before an amount, or just after it.
@@ -43,6 +45,17 @@ _EXTRA_AFTER = re.compile(
     r"|ml))\b",
     re.I,
 )
+_INSTALMENT_BEFORE = re.compile(
+    r"(\b(payments?|instal+ments?|cuotas|parcelas|raten|rate|mensualités|fois)( sin interés)?"
+    r"( (of|de|da|à|von|zu))?|\d ?[x×]( (sans frais )?de)?)\W*$",
+    re.I,
+)
+_INSTALMENT_AFTER = re.compile(
+    r" ?([x×] ?\d|(/|per |a |pro |par |al ) ?(mo|month|wk|week|yr|year|monat|mois|mes|mese)\b)",
+    re.I,
+)
+_TIMES = re.compile(r"\d\d? ?[x×] ")
+_OR = re.compile(r"\b(or|oder|ou|o)\b", re.I)
 _REDUCED = re.compile(rf"\b({REDUCED_TO})( only)?\W*$", re.I)
 _REDUCED_WORDS = re.compile(rf"\b({REDUCED_TO}|sale|special|our|only|preis|prix|precio)\b", re.I)
 _MARK_APART = re.compile(r"(?<=\d) ([.,]) ?(?=\d\d(?![\d.,])|\d{3}(?!\d))")
@@ -69,7 +82,7 @@ class Phrase:
 
 
 def price_in(text: str, locale: str | None, *, machine: bool = False) -> Money:
-    """The first of `current_prices`. Raises UnreadableError."""
+    """The first of `current_prices`; a field asks `price_to_pay`. Raises UnreadableError."""
     if price := next(current_prices(text, locale, machine=machine), None):
         return price
     raise UnreadableError("holds no price")
@@ -160,7 +173,7 @@ def is_only_an_amount(text: str) -> bool:
 
 def joined(text: str) -> str:
     """An amount's parts are often elements of their own, with white space between them."""
-    text = _MARK_APART.sub(r"\1", text)
+    text = _MARK_APART.sub(r"\1", without_model_numbers(text))
     if not text.isascii():
         text = _RAISED.sub(lambda found: f".{found[1].translate(_LOWERED)}", text)
         text = re.sub(r"(?<=\d) ?(Lakh|Crore)", lambda found: f" {found[1].lower()}", text)
@@ -186,21 +199,33 @@ def phrases_of(text: str) -> list[Phrase]:
         for figure, end, start in zip(figures, ends, starts, strict=False)
         if has_currency(text[end : figure.start()][-6:] + " " + text[figure.end() : start][:6])
         or not has_currency(text)
+        if not _TIMES.match(text, figure.start()) or has_currency(text[end : figure.start()][-2:])
     ]
     reduced = [one for one, before in amounts[1:] if _REDUCED.search(_without_sign(before)[0])]
     phrases, start = [], 0
     for figure, before in amounts:
         after = text[figure.end() :]
         signals = signals_of_label(before, after)
+        if _is_an_instalment(text, *_without_sign(text[: figure.start()], after)):
+            signals = signals | {"side_label": True}
         if reduced:
             signals = {} if figure in reduced else signals | {"called_former": True}
         # A phrase ends after its sign, if that follows the figure, and after words such as "off".
         rest = after if has_currency(text[start : figure.start()]) else _without_sign("", after)[1]
-        end = len(text) - len(rest) + (said.end() if (said := _EXTRA_AFTER.match(rest)) else 0)
+        said = _EXTRA_AFTER.match(rest) or _INSTALMENT_AFTER.match(rest)
+        end = len(text) - len(rest) + (said.end() if said else 0)
         end = len(text) if figure is amounts[-1][0] else end
         phrases.append(Phrase(text[start:end].strip(), figure, Verdict.of(Scope.FIELD, signals)))
         start = end
     return phrases
+
+
+def _is_an_instalment(text: str, before: str, after: str) -> bool:
+    """An amount by the month is one only as another way to pay. Otherwise it is the price."""
+    return bool(
+        _INSTALMENT_BEFORE.search(before[-40:])
+        or (_INSTALMENT_AFTER.match(after) and _OR.search(text))
+    )
 
 
 def _without_other_amounts(text: str) -> str:
