@@ -149,3 +149,30 @@ def test_the_only_declared_product_may_be_another_one():
 def test_an_address_may_name_a_variant_by_its_fragment_or_one_that_has_gone():
     assert read(product_page([S | {"url": "#s"}, L | {"url": "#l"}]), "#l")[0] == "35"
     assert read(product_page([S, L]), "?variant=7") == (None, False, True)
+
+
+FAR = "<p>More words.</p>" * 300
+
+
+@pytest.mark.parametrize(
+    ("shown", "in_stock"),
+    [
+        ("<div role=button class=buy>Get one</div>", True),
+        ("<input type=image alt='Add to basket'>", True),
+        ("<button disabled>Select a size</button>", True),
+        (FAR + "<button>Add to cart</button>", True),
+        ("<form action=/cart/add><input name=quantity></form>", True),
+        ("<p>Ships in 2 days</p>", True),
+        ('<script>state = {"isInStock": true, "soldOut": "Sold out"}</script>', True),
+        ("<link itemprop=availability href=https://schema.org/OutOfStock>", False),
+        ("<form><input type=email><button>Notify me</button></form>", False),
+        ("<button>Prévenez-moi</button>", False),
+        ("<p>This listing has ended</p>", False),
+        ('<button disabled>Add to cart</button><script>a = {"available": false}</script>', False),
+        ("<button disabled>Add to cart</button><input name=quantity>", None),
+        ('<input name=quantity><script>a = {"soldOut": true}</script>', None),
+        ("", None),
+    ],
+)
+def test_stock_that_is_not_declared(shown, in_stock):
+    assert read(page(f"<h1>Blue mug</h1><p class=price>€35</p>{shown}"))[1] is in_stock

@@ -12,6 +12,7 @@ from scrapline.domain.money import Money
 from scrapline.extract.product.availability import ShownStock, shown_stock
 from scrapline.extract.product.declared import Declared, declarations, first_of
 from scrapline.extract.product.price import weigh
+from scrapline.extract.product.traces import stock_by_traces
 from scrapline.extract.product.variants import Choice, choose_offer
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.outline import Outline
@@ -57,6 +58,8 @@ def find_product(page: HtmlDocument, locale: str | None, followed: str | None = 
     in_stock = first_of([choice.offer.in_stock, *map(_stock_of, sources)])
     if in_stock is None:
         in_stock = stock.answer(priced=price is not None)
+        if in_stock is None and price:
+            in_stock = stock_by_traces(subject, has_dead_button=stock.has_dead_button)
     elif in_stock and stock.cannot_be_bought and choice.is_on_show:
         in_stock = False
     item = {

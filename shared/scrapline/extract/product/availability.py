@@ -19,7 +19,16 @@ _ANOTHER_SUBJECT = re.compile(
     r"|payments?|offers?\b|warranty|filiale|magasin|\?$",
     re.I,
 )
-_CONTROLS = "button, input[type=submit], input[type=button], input[type=image], a[class], a[id]"
+_WAITING = re.compile(
+    r"\b(select|choose|pick|loading|w[äa]hlen?|auswählen|choisi|sélection|selecci|elige|scegli"
+    "|selezion|selecione|kies|välj|wybierz|выберите)",
+    re.I,
+)
+_CONTROLS = (
+    "button, input[type=submit], input[type=button], input[type=image], a[class], a[id], "
+    "[role=button], [onclick]"
+)
+_LABELS = ("aria-label", "alt", "title")
 _TEXTS_BEFORE, _TEXTS_AFTER, _CONTROLS_AFTER = 3, 80, 250
 _LONGEST = 60
 
@@ -30,6 +39,7 @@ class ShownStock:
     buttons: list[bool] = field(default_factory=list)  # whether each lets a visitor buy
     remarks: list[bool] = field(default_factory=list)  # anywhere else
     has_dead_button: bool = False  # which may only be waiting for a size to be chosen
+    is_waiting: bool = False  # that button says so
     sold_out_at: int | None = None  # where the page first says so, among the outline's texts
 
     def answer(self, *, priced: bool) -> bool | None:
@@ -37,6 +47,8 @@ class ShownStock:
             return (self.notices or self.buttons)[0]
         if self.remarks and (priced or self.sold_out_at is not None):
             return self.remarks[0]
+        if self.is_waiting and priced:
+            return True
         return False if self.has_dead_button and not priced else None
 
     @property
@@ -61,7 +73,7 @@ def shown_stock(subject: Subject) -> ShownStock:
         if found.sold_out_at is None and (says_sold_out(text) or (is_notice and not answer)):
             found.sold_out_at = index
     for index, control in _controls(subject):
-        label = control.text or control.attributes.get("aria-label", "")
+        label = control.text or next(filter(None, map(control.attributes.get, _LABELS)), "")
         if len(label) > _LONGEST:
             continue
         names = f"{control.hint} {control.attributes.get('name', '').replace('-', ' ')}"
@@ -73,6 +85,7 @@ def shown_stock(subject: Subject) -> ShownStock:
         elif _is_disabled(control):
             is_worded = len(label) > 3 and not _is_one_variant(subject, control)
             found.has_dead_button |= is_for_buying or is_worded
+            found.is_waiting |= _WAITING.search(label) is not None
         elif is_for_buying:
             found.buttons.append(True)
     # Words with no button of their own, such as a link's.

@@ -25,11 +25,20 @@ _SOLD_OUT = _any_of(
 )
 _UNAVAILABLE = _any_of(
     r"\bunavailable|\b(coming|arriving) soon|\b(notify|e-?mail) me (when|if|once)|waitlist",
+    r"(alert|tell|let) me (know )?(when|if|once)|^notify me\W*$|back.in.stock (alert|notif)",
+    r"\b(listing|auction|sale|bidding) (has|was) ended|no longer (sold|made|for sale)",
+    "benachrichtigen?,? (sie )?(mich,? )?(wenn|sobald|bei verf)|(prévenez|avertissez|alertez)-moi",
+    "m'(alerter|avertir)|me prévenir|av[ií]s[ae]me|avise-me|avvisami|powiadom (mnie )?o dostęp",
+    "сообщить о (поступлении|наличии)|снят с (продажи|производства)|gelince haber ver",
+    "再入荷の?(お知らせ|通知|リクエスト)|到货通知|貨到通知|재입고 ?알림",
     "onbeschikbaar|indisponi|indisponí|niedostępn|nedostupn|недоступ|μη διαθ|غير متو",
     "不可用|暂无|入荷待ち|入荷予定",
 )
 _BUY = _any_of(
-    r"add to (my |your )?(shopping )?(cart|basket|bag|trolley)|buy (it )?now",
+    r"add (\w+ )?to (my |your |the )?(shopping )?(cart|basket|bag|trolley|order)|buy (it )?now",
+    "^(buy online|purchase( now)?|pre-?order( now)?|jetzt bestellen|nu kopen|bestel nu|köp nu"
+    "|køb nu|kjøp nå|acquista ora|acheter maintenant|kup teraz|hemen al|mua ngay|beli sekarang"
+    "|заказать|купить (сейчас|в (1|один) клик)|(pirkt|osta) (tagad|kohe))!?$",
     "in den (warenkorb|einkaufswagen)|zum warenkorb hinzufügen|jetzt kaufen|ajouter au panier",
     "(añadir|agregar) a(l| la) (carrito|cesta|bolsa|carro)|comprar ahora",
     "aggiungi al carrello|adicionar (ao|à) (carrinho|cesto|sacola)|comprar agora",
