@@ -77,8 +77,14 @@ def shown_stock(subject: Subject) -> ShownStock:
         if len(label) > _LONGEST:
             continue
         names = f"{control.hint} {control.attributes.get('name', '').replace('-', ' ')}"
-        is_for_buying = invites_buying(label) or bool(_BUYING.search(names))
-        if not invites_buying(label) and in_stock(label) is False:
+        invites = invites_buying(label)
+        is_for_buying = invites or bool(_BUYING.search(names))
+        if control.tag == "a" and not (is_for_buying or _is_disabled(control)):
+            continue
+        # A link that buys leads away, as a link to another product does.
+        if not _is_its_own(subject, subject.own_lineage(control)[1:]):
+            continue
+        if not invites and in_stock(label) is False:
             if is_for_buying or (control.tag != "a" and not _is_one_variant(subject, control)):
                 found.buttons.append(False)
                 found.sold_out_at = index if found.sold_out_at is None else found.sold_out_at
@@ -118,9 +124,7 @@ def _controls(subject: Subject) -> Iterator[tuple[int, Element]]:
         is_near = outline.position_of(node) in range(subject.start, last + 1)
         if not (is_near and (control := outline.element_of(node))) or control.is_concealed:
             continue
-        # A link that buys leads away, as a link to another product does.
-        if _is_its_own(subject, subject.own_lineage(control)[1:]):
-            yield control.position, control
+        yield control.position, control
 
 
 def _is_its_own(subject: Subject, own: list[Element]) -> bool:

@@ -28,7 +28,8 @@ _DISPATCH = re.compile(
     "|entrega en|recíbelo|spedito|consegna (in|entro)|morgen in huis|leveranstid|wysyłka w",
     re.I,
 )
-_LONGEST, _NEAR = 80, 120
+_LONGEST, _LONGEST_SCRIPT = 80, 300_000
+_NEAR, _FAR = 120, 600  # texts from the heading
 
 
 def stock_by_traces(subject: Subject, *, has_dead_button: bool) -> bool | None:
@@ -41,7 +42,7 @@ def stock_by_traces(subject: Subject, *, has_dead_button: bool) -> bool | None:
     # Other products have theirs too, so these count only if all of them agree.
     if len(answers := set(map(in_stock, stated)) - {None}) == 1:
         return answers.pop()
-    scripts = (script.text() for script in page.tree.tags("script"))
+    scripts = (script.text()[:_LONGEST_SCRIPT] for script in page.tree.tags("script"))
     found = (pair for script in scripts for pair in _IN_A_SCRIPT.findall(script))
     answers = {_meaning(*pair) for pair in set(found)} - {None}
     if has_dead_button:
@@ -49,10 +50,12 @@ def stock_by_traces(subject: Subject, *, has_dead_button: bool) -> bool | None:
     near = [text for text in subject.texts_after_heading(_NEAR) if len(text) <= _LONGEST]
     if answers == {False} or any(in_stock(text) is False for text in near):
         return None
+    start = subject.start or 0
+    around = set(subject.texts[max(0, start - _NEAR) : start + _FAR])
     is_offered = (
         answers == {True}
         or any(map(_DISPATCH.search, near))
-        or any(len(text) <= _LONGEST and invites_buying(text) for text in subject.texts)
+        or any(len(text) <= _LONGEST and invites_buying(text) for text in around)
         or page.tree.css_first(_WAYS_TO_ORDER) is not None
     )
     return True if is_offered else None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 from itertools import takewhile
 
 from scrapline.page.documents.visible import is_struck_out
@@ -63,7 +64,8 @@ def judge(scope: Scope, text: str, around: Sequence[Element], hint: str = "") ->
     hints = [element.hint for element in around] or [hint]
     # What is said around an amount is said of it, as far out as there is no other figure.
     figures = _figures(text)
-    own = list(takewhile(lambda e: _holds_only(e, figures), around))
+    parts = {p for f in figures for p in (f, f[:-3], f[:-2], f[-2:], re.sub(r"\D", "", f))}
+    own = list(takewhile(lambda e: _holds_only(e, parts), around))
     own_hints = hints[: len(own) or 1]
     close = " | ".join(own_hints)
     sentence = whole(next((e.text for e in reversed(own) if len(e.text) < _SENTENCE), text))
@@ -129,9 +131,8 @@ def _called(hints: Sequence[str]) -> dict[str, bool]:
     return {}
 
 
-def _holds_only(element: Element, figures: set[str]) -> bool:
+def _holds_only(element: Element, parts: set[str]) -> bool:
     """Whether the element has no other figure. The units or cents of one are not another."""
-    parts = {p for f in figures for p in (f, f[:-3], f[:-2], f[-2:], re.sub(r"\D", "", f))}
     return (
         element.is_small(_MOST_PARTS)
         and len(element.text) < _BOX
@@ -139,5 +140,6 @@ def _holds_only(element: Element, figures: set[str]) -> bool:
     )
 
 
-def _figures(text: str) -> set[str]:
-    return set(FIGURE.findall(whole(text)))
+@lru_cache(maxsize=1024)
+def _figures(text: str) -> frozenset[str]:
+    return frozenset(FIGURE.findall(whole(text)))

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
@@ -103,13 +104,13 @@ class ShownPrices:
 
     def _find(self) -> Iterator[tuple[int, Element, str]]:
         """Each text that holds an amount, with its position and the element around all of it."""
-        seen = set()
+        seen, texts = set(), cache(lambda element: whole(amount_text(element.node)))
         outline = self._subject.outline
         for position, own in enumerate(outline.texts):
             if len(own) > _LONGEST or not FIGURE.search(own):
                 continue
             if _may_be_an_amount(outline.holders[position]):
-                element, text = _whole_amount(outline.holder_of(position), whole(own))
+                element, text = _whole_amount(outline.holder_of(position), whole(own), texts)
                 if (element, text) not in seen and _is_amount(element, text):
                     seen.add((element, text))
                     yield position, element, text
@@ -183,14 +184,16 @@ def _is_amount(element: Element, text: str) -> bool:
     return bool(is_bare) and any(PRICE.search(e.hint) for e in islice(element.lineage(), 2))
 
 
-def _whole_amount(element: Element, own: str) -> tuple[Element, str]:
+def _whole_amount(
+    element: Element, own: str, text_of: Callable[[Element], str]
+) -> tuple[Element, str]:
     """An amount is often split over elements: its sign, its units and its cents."""
     best = element, own
     for wider in islice(element.lineage(), _WIDEST):
         is_complete = _CENTS.search(best[1]) and has_currency(best[1])
         if is_complete or not wider.is_small(_MOST_PARTS):
             break
-        text = whole(amount_text(wider.node))
+        text = text_of(wider)
         figures = FIGURE.findall(text)
         if len(text) > _LONGEST or len(figures) != 1 or _digits(own) not in _digits(text):
             break
