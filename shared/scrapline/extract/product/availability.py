@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from scrapline.page.outline import Element
 from scrapline.page.subject import Subject
@@ -31,6 +32,18 @@ _CONTROLS = (
 _LABELS = ("aria-label", "alt", "title")
 _TEXTS_BEFORE, _TEXTS_AFTER, _CONTROLS_AFTER = 3, 80, 250
 _LONGEST = 60
+_HAS_WORDS = re.compile(r"[^\W\d]{2}")
+
+
+# The patterns are slow, and a page repeats its labels. Many are only a figure or a mark.
+@lru_cache(maxsize=512)
+def _says(text: str) -> bool | None:
+    return in_stock(text) if _HAS_WORDS.search(text) else None
+
+
+@lru_cache(maxsize=512)
+def _invites(text: str) -> bool:
+    return invites_buying(text)
 
 
 @dataclass(slots=True)
@@ -63,7 +76,7 @@ class ShownStock:
 def shown_stock(subject: Subject) -> ShownStock:
     found, texts = ShownStock(), list(_texts(subject))
     for index, text, own in texts:
-        answer = None if invites_buying(text) else in_stock(text)
+        answer = None if _invites(text) else _says(text)
         if answer is None or any(node.tag == "button" for node in own[:3]):
             continue
         is_notice = any(_STOCK.search(node.hint) for node in own[:2])
@@ -77,14 +90,14 @@ def shown_stock(subject: Subject) -> ShownStock:
         if len(label) > _LONGEST:
             continue
         names = f"{control.hint} {control.attributes.get('name', '').replace('-', ' ')}"
-        invites = invites_buying(label)
+        invites = _invites(label)
         is_for_buying = invites or bool(_BUYING.search(names))
         if control.tag == "a" and not (is_for_buying or _is_disabled(control)):
             continue
         # A link that buys leads away, as a link to another product does.
         if not _is_its_own(subject, subject.own_lineage(control)[1:]):
             continue
-        if not invites and in_stock(label) is False:
+        if not invites and _says(label) is False:
             if is_for_buying or (control.tag != "a" and not _is_one_variant(subject, control)):
                 found.buttons.append(False)
                 found.sold_out_at = index if found.sold_out_at is None else found.sold_out_at
@@ -109,7 +122,7 @@ def _texts(subject: Subject) -> Iterator[tuple[int, str, list[Element]]]:
     after = range(subject.start, min(subject.start + _TEXTS_AFTER, subject.end))
     for index in (*after, *range(max(0, subject.start - _TEXTS_BEFORE), subject.start)):
         text = subject.texts[index]
-        if len(text) <= _LONGEST and in_stock(text) is not None:
+        if len(text) <= _LONGEST and _says(text) is not None:
             own = subject.own_lineage(subject.outline.holder_of(index))
             # A label is one size or colour.
             if _is_its_own(subject, own) and not any(n.tag == "label" for n in own):

@@ -79,7 +79,7 @@ def judge(scope: Scope, text: str, around: Sequence[Element], hint: str = "") ->
     signals = {
         "named_a_price": any(map(PRICE.search, hints)),
         "marked_up_as_price": any(e.attributes.get("itemprop") == "price" for e in around[:2]),
-        "has_currency": has_amount(text) or has_amount(sentence),
+        "has_currency": has_amount(text) or (sentence != text and has_amount(sentence)),
         "called_current": is_current,
         "without_tax": _NET.search(close) or _NET_WORDS.search(said),
         "struck_out": called.get("struck_out") or any(is_struck_out(e.node) for e in around),

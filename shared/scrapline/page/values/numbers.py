@@ -49,6 +49,7 @@ _SCALES = [
 _SCALED_RANGE = re.compile(
     r"(?<![\d.,])(\d{1,3}(?:\.\d)?)( ?(?:[-–]|to) ?[£$€]?)(\d{1,3}(?:\.\d)?)([kKM])\b"
 )
+_PLAIN = re.compile(r"[€£$]? ?([0-9]{1,9}(?:[.,][0-9]{2})?) ?[€£$]?")
 _MINOR_UNITS = re.compile(r"(\d\d?) ?(¢|p)")
 _MYRIADS = re.compile(r"(?<![\d.,])(\d{1,8}(?:\.\d{1,4})?)[万萬](\d?,?\d{0,3})")
 _FREE = re.compile(r"(free|gratis|gratuit|kostenlos)\W*", re.I)
@@ -92,6 +93,9 @@ def read_number(text: str, locale: str | None, *, machine: bool = False) -> Deci
 
 def read_prices(text: str, locale: str | None, *, machine: bool = False) -> Iterator[Money]:
     """Each amount in the text. Where some have a currency, the bare numbers are left out."""
+    if plain := _PLAIN.fullmatch(text):  # as most are, and no rule for the others applies
+        yield Money(Decimal(plain[1].replace(",", ".")), currency_in(text, locale))
+        return
     if minor := _MINOR_UNITS.fullmatch(text):
         text = f"{'$' if minor[2] == '¢' else '£'}0.{minor[1]:0>2}"
     text = re.sub(r"(?<=[£$€])([\d.]+)(?:(m)|T)\b", lambda m: m[1] + ("M" if m[2] else "tn"), text)
