@@ -57,6 +57,8 @@ def product(shown, head=""):
         ("$8.33/mo or $100.00", "100.00"),
         ("$80 $50", "50"),
         ("$50 $80", "50"),
+        ("$80 $50 Save 38%", "50"),
+        ("Sale price$50.00 Regular price$80.00", "50.00"),
         ("£200.00 ex. VAT £240.00 inc. VAT", "240.00"),
         ("£200.00 (£240.00 inc. VAT)", "240.00"),
         ("Inc VAT: £240.00 Ex VAT: £200.00", "240.00"),
@@ -121,6 +123,12 @@ def test_what_the_pages_own_style_hides_is_not_read(css, amount):
     page = f"<html><style>{css}</style><main><b class='price a'>€99</b><b class='price b'>€50</b>"
     (item,) = items(page, "fields: {v: {from: .price, type: money}}")
     assert item["v"]["amount"] == amount
+
+
+def test_a_footnotes_mark_is_never_the_price():
+    assert value("$499/mo<sup>2</sup>", "money")["amount"] == "499"
+    with pytest.raises(ScrapeError, match="No price"):
+        product("<p class=price>$499/mo<sup>2</sup></p>")
 
 
 def test_a_notice_that_the_pages_own_style_hides():

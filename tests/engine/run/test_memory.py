@@ -278,7 +278,7 @@ def test_a_run_parses_each_page_once_and_reads_its_memory_once(world, monkeypatc
 
 
 def test_one_more_former_price_label_corrects_in_silence_and_hides_no_drop(world, site, tmp_path):
-    shown = "<h1>Kettle</h1><span class=price>Erstwhile €80.00 €%s</span><button>Buy now</button>"
+    shown = "<h1>Kettle</h1><b class=price>Erstwhile €80.00</b> <b class=price>€%s</b>"
     for name in ("steady", "falling"):
         site[f"/{name}"] = shown % "50.00"
         world.apply(

@@ -111,7 +111,8 @@ class ShownPrices:
                 continue
             if _may_be_an_amount(outline.holders[position]):
                 element, text = _whole_amount(outline.holder_of(position), whole(own), texts)
-                if (element, text) not in seen and _is_amount(element, text):
+                is_a_footnote = element.tag == "sup" and not has_amount(text)
+                if (element, text) not in seen and not is_a_footnote and _is_amount(element, text):
                     seen.add((element, text))
                     yield position, element, text
 

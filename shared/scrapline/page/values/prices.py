@@ -240,7 +240,9 @@ def _without_other_amounts(text: str) -> str:
 
 def _without_sign(before: str, after: str = "") -> tuple[str, str]:
     if (word := re.search(r"[^\s\d]{1,4} ?$", before)) and has_currency(word[0]):
-        before = before[: word.start()]
+        # A sign may touch its label, as in "Regular price$80", where US$ is all sign.
+        is_alone = re.search(r"[a-z]{2}[$€£¥₹] ?$", word[0])
+        before = before.rstrip()[:-1] if is_alone else before[: word.start()]
     if (word := re.match(r" ?[^\s\d/]{1,4}", after)) and has_currency(word[0]):
         after = after[word.end() :]
     return before, after

@@ -44,5 +44,7 @@ def _of_two(text: str, first: Decimal, second: Decimal) -> Decimal | None:
         return high
     # Of two prices side by side with nothing to tell them apart, the higher is the former.
     said = _GROSS.sub("", text)
-    is_a_pair = is_bare(re.sub(r"[-−]?\d+ ?%( off)?", "", said)) and not re.search("[-–+|]", said)
+    is_a_pair = is_bare(re.sub(r"(?i)(save )?[-−]?\d+ ?%( off)?", "", said)) and not re.search(
+        "[-–+|]", said
+    )
     return low if is_a_pair and high < low * 3 else None
