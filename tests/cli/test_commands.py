@@ -143,7 +143,10 @@ EXAMPLES = {
     "points.yaml": (1, {"points": 1850}),
     "terms.yaml": (
         1,
-        {"text": "Terms\nOrders ship within two working days.\nReturns are free for 30 days."},
+        {
+            "text": "Terms\nOrders ship within two working days.\nReturns are free for 30 days.\n"
+            "Page built in 12 ms"
+        },
     ),
 }
 

@@ -4,16 +4,13 @@ import pytest
 
 from scrapline.domain import limits
 from scrapline.domain.alerts.assessment import assess
-from scrapline.domain.alerts.messages import Message
 from scrapline.domain.alerts.rules import parse_rule
-from scrapline.domain.alerts.sentences import word_diff
 from scrapline.domain.changes import references
 from scrapline.domain.changes.comparison import Change, Comparison
 from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.formers import Former, Reference
 from scrapline.domain.changes.memory import Memory
 from scrapline.domain.changes.scraped import Scraped
-from scrapline.domain.items import encode
 from scrapline.domain.spec.spec import Spec
 
 
@@ -109,72 +106,3 @@ def changed(old, new):
 )
 def test_rules(rule, change, fires):
     assert parse_rule(rule).fires(change) is fires
-
-
-def message(*changes):
-    return Message(
-        type="scrap.changed",
-        at=datetime.now(UTC),
-        scrap="espresso",
-        link="https://shop.example/p",
-        changes=changes,
-    )
-
-
-def test_a_message_reads_well():
-    change = Change(
-        "changed", None, {"name": "Barista", "price": euros("399.00")}, {"price": euros("449.00")}
-    )
-    assert (
-        message(change).note().body(2000)
-        == "Barista: price 449.00 → 399.00 EUR (−11%)\nhttps://shop.example/p"
-    )
-
-
-@pytest.mark.parametrize("room", [160, 2000])
-def test_many_changes_give_a_shorter_message_with_the_count(room):
-    body = (
-        message(*(Change("added", n, {"name": f"Item {n}"}) for n in range(400))).note().body(room)
-    )
-    assert len(body) <= room
-    assert "Item 0: added" in body
-    assert "of 400 changes" in body
-
-
-def test_scraped_text_cannot_inject_anything():
-    name = (
-        "<!channel> @everyone [a](https://evil.example) <b>*x*</b> `y` _z_ &lt;\r\n"
-        "Bcc: a@evil.example"
-    )
-    first, link = (
-        message(Change("added", 1, {"name": name, "link": "https://a.example/<@U1>|*x*"}))
-        .note()
-        .body(2000)
-        .split("\n")
-    )
-    assert not set(first + link) & set("<>@[]*`_&\r|")
-
-
-def test_a_text_change_is_shown_word_by_word():
-    diff = list(word_diff("Terms\nFree for 30 days\nEnd", "Terms\nFree for 14 days\nEnd"))
-    assert diff == [
-        [("same", " Free for"), ("removed", " 30"), ("added", " 14"), ("same", " days")]
-    ]
-    (japanese,) = word_diff("送料は無料です。", "送料は有料です。")
-    assert [piece for piece in japanese if piece[0] != "same"] == [
-        ("removed", "無"),
-        ("added", "有"),
-    ]
-    body = message(Change("changed", None, {"text": "a\nb c"}, {"text": "a\nb d"})).note().body(500)
-    assert body.startswith("espresso: text changed\n− b d\n+ b c")
-
-
-def test_a_webhook_carries_every_change_up_to_its_limit_and_counts_the_rest(monkeypatch):
-    rates = {f"currency{n}": n for n in range(2000)}
-    wide = message(Change("changed", None, rates, dict.fromkeys(rates)))
-    data = wide.to_json()["data"]
-    assert (len(data["changes"]), data["omitted"]) == (2000, 0)
-    monkeypatch.setattr(limits, "WEBHOOK_BYTES", 100_000)
-    data = wide.to_json()["data"]
-    assert 0 < len(data["changes"]) == 2000 - data["omitted"] < 200
-    assert len(encode(wide.to_json())) <= 100_000

@@ -106,6 +106,7 @@ def test_an_inserted_clause_is_told_and_the_renumbering_is_brief():
     new[21] = new[21].replace("does not grant", "does grant", 1)
     lines = shown(clauses(TERMS), clauses(new))
     assert lines[0] == "+ 6. The buyer pays all duties."
+    assert lines.pop(1) == "“21.” → “22.”; removed “not”:"
     assert lines[1].startswith("− 21. The supplier of part 20 does not grant")
     assert lines[2].startswith("+ 22. The supplier of part 20 does grant")
     assert lines[3:] == [

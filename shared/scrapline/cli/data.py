@@ -9,10 +9,11 @@ import typer
 from scrapline.cli import output, selection, session
 from scrapline.cli.output import Json, local_time, say
 from scrapline.cli.selection import Name, Tag
-from scrapline.domain.alerts.sentences import describe
+from scrapline.domain.alerts.sentences import account_of
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.errors import BadInputError
 from scrapline.manage.export import Subject
+from scrapline.results.as_json import to_json
 
 Since = Annotated[
     str | None, typer.Option(help="An ISO 8601 time (UTC unless it says), or an age such as 7d.")
@@ -60,8 +61,8 @@ def changes(
     by_item = groupby(found, lambda change: (change.run_id, change.kind, change.key, change.item))
     shown = [list(fields) for _, fields in islice(by_item, _CHANGES_SHOWN + 1)]
     for fields in shown[:_CHANGES_SHOWN]:
-        first, old = fields[0], {one.field: one.old for one in fields if one.field is not None}
-        lines = describe(Change(first.kind, first.key, first.item, old), first.scrap or "")
+        first = fields[0]
+        lines = account_of(Change.of_entries(to_json(fields)), first.scrap or "").lines()
         if is_several and not lines[0].startswith(f"{first.scrap}:"):
             lines[0] = f"{first.scrap}  {lines[0]}"
         say(f"{local_time(first.at) if first.at else ''}  " + "\n    ".join(lines))

@@ -29,7 +29,7 @@ Paths = Annotated[
     list[Path], typer.Argument(help="Scrap files, or folders of them.", show_default=False)
 ]
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = dict.fromkeys(("ok", "created", "added"), "green")
 _COLOURS |= dict.fromkeys(
     ("failed", "failing", "crashed", "blocked", "suspended", "damaged", "removed"), "red"

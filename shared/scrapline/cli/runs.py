@@ -15,6 +15,8 @@ from scrapline.cli.logs import logging_in_the_background
 from scrapline.cli.output import Json, exit_status, say, warn, wrote
 from scrapline.cli.selection import Name, Tag
 from scrapline.domain.alerts.sentences import movement
+from scrapline.domain.diff.excerpts import gist
+from scrapline.domain.diff.passages import passages
 from scrapline.domain.durations import parse_duration
 from scrapline.domain.errors import BadInputError, UnavailableError
 from scrapline.domain.items import show
@@ -212,4 +214,6 @@ def _show_run(run: RunInfo, *, as_json: bool) -> None:
 
 def _change_row(run: RunInfo, change: ChangeInfo) -> tuple[object, ...]:
     moved = "" if change.field is None else movement(change.old, change.new)[:200]
+    if change.passages is not None:
+        moved = gist(passages(change.old, change.new))
     return change.kind, show(change.key or run.scrap), change.field, moved

@@ -19,6 +19,7 @@ _COLUMNS = {
     "changes": ("at", "scrap", "run_id", "kind", "key", "field", "old", "new"),
     "history": ("scrap", "at", "key", "kind"),
 }
+_LONGEST_CELL = 16_000  # Excel takes 32,767, and counts some characters twice
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 
@@ -51,7 +52,13 @@ def export(
         return _csv(lambda: map(_beside_its_scrap, records()), ["scrap"])
     if of == "items":
         return _csv(records, () if scraps[0].baseline else scraps[0].spec.recipe.fields)
-    return _csv(lambda: (_flat(record, _COLUMNS[of]) for record in records()), _COLUMNS[of])
+
+    def rows() -> Iterator[Item]:
+        return (
+            row for record in records() for row in _by_passage(_flat(record, _COLUMNS[of]), record)
+        )
+
+    return _csv(rows, _COLUMNS[of])
 
 
 def _beside_its_scrap(row: Item) -> Item:
@@ -62,6 +69,18 @@ def _beside_its_scrap(row: Item) -> Item:
 def _flat(record: Item, columns: Iterable[str]) -> Item:
     item = {f"item.{name}": value for name, value in record["item"].items()}
     return {name: record.get(name) for name in columns} | item
+
+
+def _by_passage(row: Item, record: Item) -> Iterator[Item]:
+    """A text's change is a row for each passage. One too long for a cell takes several."""
+    if not record.get("passages"):
+        yield row
+        return
+    del row[f"item.{record['field']}"]
+    for one in record["passages"]:
+        for start in range(0, max(len(one["old"]), len(one["new"])), _LONGEST_CELL):
+            part = {side: one[side][start : start + _LONGEST_CELL] for side in ("old", "new")}
+            yield row | part | {"heading": one["heading"]}
 
 
 def _csv(records: Callable[[], Iterable[Item]], known: Iterable[str]) -> Iterator[str]:

@@ -68,6 +68,7 @@ class ChangeInfo:
     field: str | None = _only_with("field")
     old: Any = _only_with("field")
     new: Any = _only_with("field")
+    passages: list[dict[str, str]] | None = _only_with("passages")  # of a text
     scrap: str | None = _only_with("run_id")
     run_id: str | None = _only_with("run_id")
     at: datetime | None = _only_with("run_id")

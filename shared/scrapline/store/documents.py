@@ -8,7 +8,7 @@ import json
 import logging
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import MISSING, fields, replace
+from dataclasses import MISSING, astuple, fields, replace
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar, get_args
@@ -17,6 +17,7 @@ from scrapline.domain.alerts.deliveries import Delivery
 from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.changes.coverage import Coverage
+from scrapline.domain.diff.passages import Setting
 from scrapline.domain.hashes import stable_hash
 from scrapline.domain.items import encode
 from scrapline.domain.scheduling.run import Run
@@ -158,7 +159,10 @@ def read_location(document: Document) -> Location:
 
 
 def unpack_changes(blob: bytes) -> tuple[Change, ...]:
-    return tuple(Change(kind, key, item, old, tuple(r)) for kind, key, item, old, r in unpack(blob))
+    return tuple(
+        Change(kind, key, item, old, tuple(rules), Setting(*setting))
+        for kind, key, item, old, rules, *setting in unpack(blob)
+    )
 
 
 def pack_snapshots(snapshots: Sequence[KeptSnapshot]) -> bytes:
@@ -173,7 +177,10 @@ def unpack_snapshots(blob: bytes) -> tuple[KeptSnapshot, ...]:
 
 
 def _pack_changes(changes: Sequence[Change]) -> bytes:
-    return pack([[c.kind, c.key, c.item, c.old, c.rules] for c in changes])
+    def setting(one: Setting) -> tuple[object, ...]:
+        return astuple(one) if one.title or one.headings or one.stamps else ()
+
+    return pack([[c.kind, c.key, c.item, c.old, c.rules, *setting(c.setting)] for c in changes])
 
 
 def lane(place: str | None, priority: int) -> int | str:

@@ -14,13 +14,15 @@ from scrapline.domain import items, links
 from scrapline.domain.alerts import sentences
 from scrapline.domain.alerts.conditions import percent_moved
 from scrapline.domain.changes.comparison import Change, key_digest
+from scrapline.domain.diff.excerpts import excerpts
+from scrapline.domain.diff.passages import passages
 from scrapline.domain.durations import relative
 from scrapline.domain.items import number_of
 from scrapline.domain.plurals import count
 from scrapline.web import charts, notices
 from scrapline.web.services import runtime
 
-_LONGEST_PIECE = 500  # of a changed passage, on a page that links to the whole of it
+_LONGEST_PASSAGE = 1500  # characters, on a page that links to the whole of it
 
 
 def item_path(scrap: str, change: Change) -> str | None:
@@ -57,7 +59,7 @@ _templates.filters |= {
     "number": "{:,}".format,
     "count": count,
     "as_json": items.encode,
-    "abridged": lambda piece: (piece[0], items.abridged(piece[1], _LONGEST_PIECE)),
+    "abridged": lambda one: one.cut_to(_LONGEST_PASSAGE) if one.size > _LONGEST_PASSAGE else one,
     "signed": sentences.signed,
     "scrap_url": links.scrap_path,
     "tag_url": links.tag_path,
@@ -69,6 +71,8 @@ _templates.tests |= {
 }
 _templates.globals |= {
     "sentences": sentences,
+    "passages": passages,
+    "excerpts": excerpts,
     "charts": charts,
     "link_of": items.link_of,
     "percent_change": items.percent_change,

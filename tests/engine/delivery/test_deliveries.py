@@ -73,7 +73,7 @@ def test_apprise_delivers_by_mail_and_by_http(world, site, inbox):
     for n in "12":
         change(world, f"<h1>&lt;img src=x&gt; Mug</h1><b>{n}</b>")
     (posted,) = world.webhooks()
-    assert "Mug: n 1 → 2" in posted["message"]
+    assert "Mug: n 1 → 2" in posted["title"]
     (mail,) = inbox
     assert mail["Subject"] == "s: ‹img src=x› Mug: n 1 → 2"
     for kind in ("plain", "html"):

@@ -106,7 +106,7 @@ def test_a_collapse_is_refused_until_it_is_accepted(world, site):
             "items: p\nkey: n\nfields: {n: i, note: {from: u, optional: true}}",
             "".join(f"<p><i>{n}</i>" for n in range(10)),
         ),
-        ("", "<p>Back soon</p>"),
+        ("", "<p>1</p>"),
     ],
 )
 def test_a_vanished_field_or_a_shrunken_text_is_a_collapse(world, site, yaml, broken):

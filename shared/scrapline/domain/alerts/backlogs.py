@@ -5,7 +5,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from scrapline.domain.alerts.deliveries import Pending
-from scrapline.domain.alerts.notes import Note, Row, inert
+from scrapline.domain.alerts.inert import inert
+from scrapline.domain.alerts.notes import Note
+from scrapline.domain.alerts.rows import Row, within_limits
 from scrapline.domain.plurals import count
 
 _MOST_ONE_BY_ONE = 3
@@ -27,7 +29,7 @@ def as_one(waiting: Sequence[Pending], now: datetime) -> Note:
         note = Note.from_content(one.content or "")
         when = f", on {one.at:%d %b at %H:%M} UTC" if now - one.at > _LATE_AFTER else ""
         changes += note.changes
-        rows += [replace(row, lines=[row.lines[0] + when, *row.lines[1:]]) for row in note.rows]
+        rows += [_dated(row, when) for row in note.rows] if when else note.rows
         if note.changes:
             blocks += note.blocks
         else:
@@ -42,7 +44,13 @@ def as_one(waiting: Sequence[Pending], now: datetime) -> Note:
     return Note(
         title=inert(", and ".join(parts)),
         blocks=blocks,
-        rows=sorted(rows, key=lambda row: row.scrap)[:_MOST_ROWS],
+        rows=within_limits(sorted(rows, key=lambda row: row.scrap), _MOST_ROWS),
         changes=changes + notices,
         is_digest=True,
     )
+
+
+def _dated(row: Row, when: str) -> Row:
+    lines = [row.headline + when, *row.lines[1:]]
+    reasons = row.reasons[row.is_standing :]
+    return replace(row, lines=lines, reasons=reasons, is_standing=False, is_only_prose=False)

@@ -12,7 +12,7 @@ from scrapline.domain import patterns
 from scrapline.domain.alerts.expressions import Side, order_of, value_of
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.changes.memory import Amounts
-from scrapline.domain.diff.passages import passages
+from scrapline.domain.diff.passages import Setting, passages
 from scrapline.domain.items import (
     NUMBER,
     Item,
@@ -122,7 +122,11 @@ class Condition:
         wanted = _folded(self.operand)
         olds = change.old or dict.fromkeys(change.item)
         pairs = ((old, change.item.get(name)) for name, old in olds.items())
-        return any(wanted in _folded(text) for pair in pairs for text in _changed_words(*pair))
+        return any(
+            wanted in _folded(text)
+            for pair in pairs
+            for text in _changed_words(*pair, change.setting)
+        )
 
     def _happened(self, change: Change, past: Past) -> bool:
         if self.verb == "mentions":
@@ -174,9 +178,10 @@ def in_two_currencies(one: Any, two: Any) -> bool:
     return len({currency_of(one), currency_of(two)} - {None}) > 1
 
 
-def _changed_words(old: Any, new: Any) -> list[str]:
+def _changed_words(old: Any, new: Any, setting: Setting) -> list[str]:
     if isinstance(old, str) and isinstance(new, str) and "\n" in old + new:
-        return [text for one in passages(old, new) for text in (one.heading, one.old, one.new)]
+        found = (one for one in passages(old, new, setting) if one.kind in ("changed", "moved"))
+        return [text for one in found for text in (one.heading, one.old, one.new)]
     if isinstance(old, list) and isinstance(new, list):
         return list({*map(show, old)} ^ {*map(show, new)})
     return [show(value) for value in (old, new) if value is not None]

@@ -1,23 +1,27 @@
 """One message in the place of many, from the bodies that a webhook would have had for each."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
 from scrapline.domain.alerts.bundles import Gathering
+from scrapline.domain.alerts.inert import guarded, inert
 from scrapline.domain.alerts.messages import NOTICES, notice
-from scrapline.domain.alerts.notes import MOST_ROWS, Note, Row, inert
-from scrapline.domain.changes.comparison import Change
-from scrapline.domain.items import comparable, encode
+from scrapline.domain.alerts.net_changes import net_changes
+from scrapline.domain.alerts.notes import Note
+from scrapline.domain.alerts.rows import Row, within_limits
+from scrapline.domain.items import encode
 from scrapline.domain.plurals import count
 from scrapline.domain.spec.channels import Channel, apprise_url
 
 Body = dict[str, Any]
 
 _NAMED, _CAUSES = 8, 4
+_ADDRESS = re.compile(r" (for|at|to|from) https?://\S*[^\s.,]")
 _OF_SEVERAL = {
     "scrap.failing": "failing",
     "scrap.suspended": "suspended",
@@ -49,39 +53,13 @@ def _digest(bodies: Sequence[Body]) -> Note | None:
     scraps = list(dict.fromkeys(row.scrap for row in rows))
     where = scraps[0] if len(scraps) == 1 else count(len(scraps), "scrap")
     title = inert(f"Digest: {count(total, 'change')} in {where}")
-    return Note(title=title, rows=rows[:MOST_ROWS], changes=total, is_digest=True)
+    return Note(title=title, rows=within_limits(rows), changes=total, is_digest=True)
 
 
 def _rows(scrap: str, bodies: list[Body]) -> Iterator[Row]:
-    """Each item's net change: from before its first, to after its last."""
-    page, net = bodies[-1]["data"]["url"], dict[object, Change | None]()
     if any(body["type"] == "scrap.repaired" for body in bodies):
         yield Row(scrap=scrap, subject=scrap, lines=["mended itself after a redesign"])
-    for entry in (entry for body in bodies for entry in body["data"]["changes"]):
-        # Without a key, a listing's item is known only by its values, and a single item needs none.
-        is_known_by_values = entry["key"] is None and entry["kind"] != "changed"
-        identity = comparable(entry["item"] if is_known_by_values else entry["key"])
-        old = {entry["field"]: entry["old"]} if "field" in entry else {}
-        later = Change(entry["kind"], entry["key"], entry["item"], old)
-        net[identity] = _followed_by(net.get(identity), later)
-    yield from (Row.of(change, scrap, page) for change in net.values() if change)
-
-
-def _followed_by(first: Change | None, later: Change) -> Change | None:
-    if first is None:
-        return later
-    if first.kind == "added":
-        return None if later.kind == "removed" else replace(first, item=first.item | later.item)
-    if later.kind == "removed":
-        return later
-    item = first.item | later.item
-    was = first.item if first.kind == "removed" else later.old | first.old
-    old = {
-        name: value
-        for name, value in was.items()
-        if comparable(value) != comparable(item.get(name))
-    }
-    return Change("changed", later.key, item, old) if old else None
+    yield from (Row.of(change, scrap, bodies[-1]["data"]["url"]) for change in net_changes(bodies))
 
 
 def _outage(bodies: Sequence[Body]) -> Note:
@@ -106,7 +84,7 @@ def _outage(bodies: Sequence[Body]) -> Note:
         blocks.append(f"Failed and recovered since the last message: {_some(flapping)}")
     return Note(
         title=inert(", ".join(titles)),
-        blocks=list(map(inert, blocks)),
+        blocks=list(map(guarded, blocks)),
         is_failure=any("error" in body["data"] for body in latest.values()),
     )
 
@@ -119,11 +97,22 @@ def _about(scraps: list[Body]) -> Iterator[str]:
     for data in (data for data in scraps if "error" in data):
         causes.setdefault(data.get("error_code") or "", []).append(data["error"])
     for errors in sorted(causes.values(), key=len, reverse=True)[:_CAUSES]:
-        yield f"{len(errors):,}× {Counter(errors).most_common(1)[0][0]}"
+        yield from _cause(errors)
     if proposed := [data["scrap"] for data in scraps if "repair" in data]:
         yield f"A repair is proposed for {len(proposed):,}. See: scrapline repair {proposed[0]}"
     if len(scraps) > 1:
         yield f"Scraps: {_some(sorted(data['scrap'] for data in scraps))}"
+
+
+def _cause(errors: list[str]) -> Iterator[str]:
+    """Each wording, if they are few. Otherwise the commonest, without what is only one scrap's."""
+    times = Counter(errors)
+    if len(times) <= _CAUSES:
+        yield from (f"{n:,}× {error}" if n > 1 else error for error, n in times.most_common())
+        return
+    bare = Counter(_ADDRESS.sub("", error) for error in errors)
+    ((commonest, n),) = bare.most_common(1)
+    yield f"{n:,}× {commonest}" if n == len(errors) else f"{len(errors):,} such as: {commonest}"
 
 
 def _some(names: Sequence[str]) -> str:

@@ -7,10 +7,13 @@ from typing import Any
 from scrapline.domain import limits
 from scrapline.domain.alerts.bundles import gathering_of
 from scrapline.domain.alerts.deliveries import DeliveryType
-from scrapline.domain.alerts.notes import MOST_ROWS, Note, Row, inert, safe_link, subject_of
+from scrapline.domain.alerts.inert import guarded, inert, safe_link
+from scrapline.domain.alerts.notes import Note, subject_of
+from scrapline.domain.alerts.pieces import cut_change
+from scrapline.domain.alerts.rows import Row, within_limits
 from scrapline.domain.alerts.sentences import about_repair
 from scrapline.domain.changes.comparison import Change
-from scrapline.domain.items import encode, link_of
+from scrapline.domain.items import encode
 from scrapline.domain.spec.channels import Channel, apprise_url
 
 NOTICES = {
@@ -61,6 +64,8 @@ class Message:
             data["reason"] = self.reason
         if self.repair:
             data |= self.repair if self.type == "scrap.repaired" else {"repair": self.repair}
+        if title := next(filter(None, (one.setting.title for one in self.changes)), None):
+            data["title"] = title
         timestamp = self.at.isoformat(timespec="milliseconds")
         body = {"type": self.type, "timestamp": timestamp, "data": data}
         size = len(encode(body).encode()) + len("999999999")  # room for the count of the omitted
@@ -68,7 +73,11 @@ class Message:
             for entry in change.by_field():
                 entry["rules"] = list(change.rules)
                 if not data["omitted"]:
-                    size += len(encode(entry).encode()) + 1
+                    room = limits.WEBHOOK_BYTES - size - 1
+                    if (own := len(encode(entry).encode())) > room and "passages" in entry:
+                        entry = cut_change(entry, room)
+                        own = len(encode(entry).encode())
+                    size += own + 1
                 if size <= limits.WEBHOOK_BYTES:
                     data["changes"].append(entry)
                 else:
@@ -79,16 +88,16 @@ class Message:
         if self.type in NOTICES:
             return notice(self.to_json())
         every = (*self.changes, *self.met)
-        rows = [
+        rows = within_limits(
             Row.of(change, self.scrap, self.link, already=position >= len(self.changes))
-            for position, change in enumerate(every[:MOST_ROWS])
-        ]
+            for position, change in enumerate(every)
+        )
         return Note(
             title=subject_of(rows, len(every)),
             rows=rows,
             changes=len(every),
             link=safe_link(self.link),
-            has_own_links=all(link_of(change.item) for change in every),
+            has_own_links=all(row.link for row in rows),
         )
 
 
@@ -101,7 +110,7 @@ def notice(body: dict[str, Any]) -> Note:
     return Note(
         title=inert(f"{who} {news}"),
         blocks=[
-            *map(inert, [*cause.splitlines(), *about_repair(repair, data["scrap"])]),
+            *map(guarded, [*cause.splitlines(), *about_repair(repair, data["scrap"])]),
             advice,
         ],
         link=safe_link(data["url"]),

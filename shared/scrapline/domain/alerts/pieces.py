@@ -2,12 +2,13 @@
 
 import json
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import Any
 
 from scrapline.domain.items import encode
 
 SMALLEST_ROOM = 500  # bytes; a receiver that refuses less is not refusing it for its size
+_LONGEST_CUT_VALUE, _SHORTEST_CUT_VALUE = 20_000, 40  # characters
 
 Body = dict[str, Any]
 _Unit = tuple[Body, Body | None]  # a message, and one of its changes if it has any
@@ -33,11 +34,10 @@ def piece_of(content: str, start: int, room: int) -> Piece:
         if size > room:
             break
         end += 1
-    body, longest = _body(whole, units[start:end]), room
+    body, (message, change) = _body(whole, units[start:end]), units[start]
     # One change alone can be too large, as when it holds a page's text three times.
-    while _size(body) > room and (longest := longest // 2) >= SMALLEST_ROOM // 10:
-        message, change = units[start]
-        body = _body(whole, [(message, change and _cut(change, longest))])
+    if change and (excess := _size(body) - room) > 0:
+        body = _body(whole, [(message, cut_change(change, _size(change) - excess))])
     return Piece(encode(body), end if end < len(units) else None)
 
 
@@ -50,24 +50,37 @@ def _body(whole: Body, units: list[_Unit]) -> Body:
     return whole | {"data": data | {"changes": changes, "omitted": data["omitted"] * is_last}}
 
 
-def _cut(change: Body, longest: int) -> Body:
-    """Long texts keep the part around their first difference, so that the change still shows."""
-    old, new = change.get("old"), change.get("new")
-    pairs = zip(old, new, strict=False) if isinstance(old, str) and isinstance(new, str) else ()
-    same = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+def cut_change(change: Body, room: int) -> Body:
+    """In about `room` bytes. Its long values go first, and its passages only after them."""
+    longest, shorter = max(min(room, _LONGEST_CUT_VALUE), _SHORTEST_CUT_VALUE), change
+    while longest >= _SHORTEST_CUT_VALUE:
+        item = {name: _shortened(value, 0, longest) for name, value in change["item"].items()}
+        shorter = _around_the_difference(change, longest) | {"item": item, "cut": True}
+        if _size(shorter) <= room:
+            return shorter
+        longest //= 2
+    found, longest = change.get("passages", ()), room
+    while found and _size(shorter) > room and (longest := longest // 2) >= _SHORTEST_CUT_VALUE:
+        shorter["passages"] = [_around_the_difference(one, longest) for one in found]
+    while shorter.get("passages", [])[1:] and _size(shorter) > room:
+        shorter["passages"] = shorter["passages"][: len(shorter["passages"]) * 3 // 4]
+    return shorter
 
-    def shortened(value: Any, start: int) -> Any:
-        text = value if isinstance(value, str) else encode(value)
-        if len(text) <= longest:
-            return value
-        return (
-            "…" * bool(start) + text[start : start + longest] + "…" * (start + longest < len(text))
-        )
 
-    start = max(0, same - longest // 4)
-    cut = {name: shortened(change[name], start) for name in change.keys() & {"old", "new"}}
-    item = {name: shortened(value, 0) for name, value in change["item"].items()}
-    return change | cut | {"item": item, "cut": True}
+def _around_the_difference(both: Body, longest: int) -> Body:
+    from rapidfuzz.distance import Prefix  # slow to import
+
+    old, new = both.get("old"), both.get("new")
+    is_text = isinstance(old, str) and isinstance(new, str)
+    start = max(0, Prefix.similarity(str(old), str(new)) - longest // 4) if is_text else 0
+    return both | {n: _shortened(both[n], start, longest) for n in both.keys() & {"old", "new"}}
+
+
+def _shortened(value: Any, start: int, longest: int) -> Any:
+    text = value if isinstance(value, str) else encode(value)
+    if len(text) <= longest:
+        return value
+    return "…" * bool(start) + text[start : start + longest] + "…" * (start + longest < len(text))
 
 
 def _size(value: object) -> int:

@@ -4,36 +4,100 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import groupby
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from scrapline.domain.changes.comparison import Change
-from scrapline.domain.items import as_number, currency_of, is_link, name_of, percent_change, show
+from scrapline.domain.diff.excerpts import Excerpt, Piece, as_lines, excerpts, gist
+from scrapline.domain.diff.passages import Passage, passages
+from scrapline.domain.items import (
+    Item,
+    abridged,
+    as_number,
+    currency_of,
+    is_link,
+    name_of,
+    percent_change,
+    show,
+)
 from scrapline.domain.money import Money
 from scrapline.domain.plurals import count
 from scrapline.domain.spec.repairs import in_words
 
-Piece = tuple[Literal["same", "removed", "added"], str]
+_UNNAMED = ("text", "rest")  # fields whose name says nothing to a reader
+_NAMES = ("title", "name", "subject", "summary", "address")
+_LONGEST_NAME, _SHORT_VALUE, _LONGEST_FACT = 120, 80, 300
+_FIGURES, _FACTS_OF_NEW, _FACTS_OF_KNOWN = 3, 12, 6
+_PICTURE_NAME = re.compile(r"image|img|photo|picture|thumb|cover", re.I)
+_PICTURE_FILE = re.compile(r"\.(jpe?g|png|gif|webp|avif)(\?|$)", re.I)
 
-_LONG_TEXT = 80
-_CONTEXT_WORDS = 6
-# Thai, Lao, Khmer, Chinese and Japanese put no spaces between words, so each character is one.
-_UNSPACED = r"\u0e00-\u0eff\u1780-\u17ff\u3001-\u9fff\uf900-\ufaff\uff00-\uffef"
-_WORD = re.compile(rf" ?(?:[{_UNSPACED}]|[^ {_UNSPACED}]+)")
-# Matching takes one bit of memory for each pair of words, so a larger rewrite is shown whole.
-_MOST_PAIRS = 30_000**2
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Account:
+    """All that a person is told of one change."""
+
+    who: str
+    what: str
+    excerpts: list[Excerpt] = field(default_factory=list)
+    facts: list[str] = field(default_factory=list)  # what the item is, beside what is said above
+
+    def lines(self) -> list[str]:
+        return [f"{self.who}: {self.what}", *as_lines(self.excerpts)]
+
+
+def account_of(change: Change, scrap: str) -> Account:
+    who = subject(change, scrap)
+    if change.kind != "changed":
+        figures = [name for name, v in change.item.items() if as_number(v) is not None][:_FIGURES]
+        said = ", ".join(f"{name} {show(change.item[name])}" for name in figures)
+        facts = _facts(change.item, who, figures, _LONGEST_FACT)[:_FACTS_OF_NEW]
+        return Account(who=who, what=change.kind + f" ({said})" * bool(said), facts=facts)
+    moves: list[str] = []
+    shown: list[Excerpt] = []
+    for name, old in change.old.items():
+        new, label = change.item.get(name), "" if name in _UNNAMED else name
+        if (found := diff_of(change, name)) is not None:
+            moves.append(f"{label}: {gist(found)}" if label else gist(found))
+            shown += [replace(one, heading=one.heading or label) for one in excerpts(found)]
+        elif isinstance(old, list) and isinstance(new, list):
+            members = (f"{'+' if kind == 'added' else '−'} {m}" for kind, m in list_diff(old, new))
+            moves.append(f"{name} {', '.join(members) or 'is in another order'}")
+        else:
+            moves.append(f"{name} {movement(old, new)}")
+    facts = _facts(change.item, who, [*change.old, *_UNNAMED], _SHORT_VALUE)[:_FACTS_OF_KNOWN]
+    return Account(who=who, what=", ".join(moves), excerpts=shown, facts=facts)
+
+
+def diff_of(change: Change, name: str) -> list[Passage] | None:
+    """Of a text, or of nested data, which is read as a line for each of its values."""
+    values = change.old[name], change.item.get(name)
+    if any(map(_is_nested, values)):
+        old, new = ("\n".join(_data_lines("", value)) for value in values)
+        return passages(old, new)
+    return change.passages_in(name)
 
 
 def subject(change: Change, scrap: str) -> str:
     """What a reader would call the item."""
-    if name := name_of(change.item):
-        return name
-    if change.key is not None:
-        return show(change.key)
-    if change.kind == "changed":
-        return scrap
-    texts = (v for v in change.item.values() if isinstance(v, str) and v and not is_link(v))
-    return next(texts, scrap)
+    item = change.item
+    # An API's record may keep its name one level down, as GeoJSON does in `properties`.
+    records = [item, *(value for value in item.values() if isinstance(value, dict))]
+    names = (record.get(name) for record in records for name in _NAMES)
+    words = (v for n, v in item.items() if n not in change.old and n != "rest" and not is_link(v))
+    first_words = next((text for text in words if isinstance(text, str) and text), None)
+    if change.key is None:
+        choices = [change.setting.title if change.kind == "changed" else first_words]
+    else:
+        choices = [first_words if "://" in show(change.key) else None, show(change.key)]
+    name = next(
+        one for one in [name_of(item), *names, *choices, scrap] if isinstance(one, str) and one
+    )
+    return str(abridged(" ".join(name[: 2 * _LONGEST_NAME].split()), _LONGEST_NAME))
+
+
+def picture_of(item: Item) -> str | None:
+    links = ((name, value) for name, value in item.items() if is_link(value))
+    return next((v for n, v in links if _PICTURE_NAME.search(n) or _PICTURE_FILE.search(v)), None)
 
 
 def movement(old: Any, new: Any) -> str:
@@ -46,33 +110,10 @@ def movement(old: Any, new: Any) -> str:
 
 def signed(percent: float) -> str:
     size = abs(percent)
-    return f"{'−' if percent < 0 else '+'}{size:{'.0f' if size >= 1 else '.1g'}}%"
-
-
-def is_prose(name: str, old: Any, new: Any) -> bool:
-    """Whether a diff reads better than 'old → new'."""
-    if not (isinstance(old, str) and isinstance(new, str)) or is_link(new):
-        return False
-    return name in ("text", "rest") or max(len(old), len(new)) > _LONG_TEXT
-
-
-def describe(change: Change, scrap: str, *, already: bool = False) -> list[str]:
-    """One line for the item, then the lines of any text that changed."""
-    who = " ".join(subject(change, scrap)[:120].split())
-    if change.kind != "changed":
-        figures = [f"{k} {show(v)}" for k, v in change.item.items() if as_number(v) is not None]
-        what = f"already {' and '.join(change.rules)}" if already else change.kind
-        return [f"{who}: {what}" + (f" ({', '.join(figures[:3])})" if figures else "")]
-    moves: list[str] = []
-    lines: list[str] = []
-    for name, old in change.old.items():
-        new = change.item.get(name)
-        if is_prose(name, old, new):
-            moves.append(f"{name} changed")
-            lines += _line_diff(old, str(new))
-        else:
-            moves.append(f"{name} {movement(old, new)}")
-    return [f"{who}: {', '.join(moves)}", *lines]
+    figure = f"{size:{'.0f' if size >= 1 else '.1g'}}"
+    if -100 < percent <= -99.5:  # which is not the same as free
+        figure = f"{min(size, 99.9):.1f}"
+    return f"{'−' if percent < 0 else '+'}{figure}%"
 
 
 def about_repair(repair: Mapping[str, Any] | None, scrap: str) -> list[str]:
@@ -94,27 +135,6 @@ def about_repair(repair: Mapping[str, Any] | None, scrap: str) -> list[str]:
     ]
 
 
-def word_diff(old: str, new: str) -> Iterator[list[Piece]]:
-    """Each passage that differs, word by word, with a little of the text around it.
-
-    A piece starts with the space before it, if it has one.
-    """
-    for before, after in _differing(old.splitlines(), new.splitlines(), keep_same=False):
-        words = [
-            _WORD.findall(" " + " ".join(" ".join(lines).split())) for lines in (before, after)
-        ]
-        pieces: list[Piece] = []
-        for gone, come in _differing(*words, keep_same=True):
-            if gone != come:
-                pieces += [("removed", "".join(gone)), ("added", "".join(come))]
-            elif len(gone) > 2 * _CONTEXT_WORDS:
-                around = [*gone[:_CONTEXT_WORDS], " …", *gone[-_CONTEXT_WORDS:]]
-                pieces.append(("same", "".join(around)))
-            else:
-                pieces.append(("same", "".join(gone)))
-        yield [piece for piece in pieces if piece[1]]
-
-
 def list_diff(old: list[Any], new: list[Any]) -> list[Piece]:
     """The members that went and came. None did, if only the order changed."""
     before, after = Counter(map(show, old)), Counter(map(show, new))
@@ -122,26 +142,31 @@ def list_diff(old: list[Any], new: list[Any]) -> list[Piece]:
     return [*gone, *(("added", text) for text in (after - before).elements())]
 
 
-def _line_diff(old: str, new: str) -> Iterator[str]:
-    for pieces in word_diff(old, new):
-        for sign, side in (("−", "removed"), ("+", "added")):
-            if line := "".join(text for kind, text in pieces if kind in ("same", side)).strip():
-                yield f"{sign} {line}"
+def _facts(item: Item, who: str, said: list[str], longest: int) -> list[str]:
+    """A new item's long texts are abridged. A known one's are left out."""
+    facts = []
+    for name, value in item.items():
+        if name in said or value in (None, "", [], who) or is_link(value):
+            continue
+        text = " / ".join(_data_lines("", value)) if _is_nested(value) else show(value)
+        if len(text) <= longest or longest == _LONGEST_FACT:
+            text = abridged(text[: 2 * longest].replace("\n", " / "), longest)
+            facts.append(text if name in _UNNAMED else f"{name}: {text}")
+    return facts
 
 
-def _differing(
-    old: list[str], new: list[str], *, keep_same: bool
-) -> Iterator[tuple[list[str], list[str]]]:
-    from rapidfuzz.distance import Indel, Postfix, Prefix  # slow to import, and few runs need it
+def _is_nested(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(member, list) or _is_nested(member) for member in value)
+    return isinstance(value, dict) and Money.of(value) is None
 
-    shared = Prefix.similarity(old, new) + Postfix.similarity(old, new)
-    if max(0, len(old) - shared) * max(0, len(new) - shared) > _MOST_PAIRS:
-        yield old, new
-        return
-    for is_same, group in groupby(Indel.opcodes(old, new), lambda one: one.tag == "equal"):
-        first, *_ = steps = list(group)
-        if keep_same or not is_same:
-            yield (
-                old[first.src_start : steps[-1].src_end],
-                new[first.dest_start : steps[-1].dest_end],
-            )
+
+def _data_lines(path: str, value: Any) -> Iterator[str]:
+    if not _is_nested(value):
+        yield from [f"{path} = {show(value)}" if path else show(value)] * (value is not None)
+    elif isinstance(value, dict):
+        for name, member in value.items():
+            yield from _data_lines(f"{path}.{name}" if path else name, member)
+    else:
+        for member in value:
+            yield from _data_lines(path, member)

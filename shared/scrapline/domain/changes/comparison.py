@@ -1,14 +1,15 @@
 """Telling which items are the same ones, and how they differ. Order never matters."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import islice
 from typing import Any, Literal
 
 from scrapline.domain import limits
 from scrapline.domain.changes.noise import Noise
+from scrapline.domain.diff.passages import Passage, Setting, is_prose, passages
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import Item, comparable, digest_of_item, link_of, show
 from scrapline.domain.sameness import essence
@@ -27,6 +28,26 @@ class Change:
     item: Item
     old: Item = field(default_factory=dict)  # the former value of each field that changed
     rules: tuple[str, ...] = ()  # the alert rules that it fired
+    setting: Setting = field(default_factory=Setting)  # of a change to a page as a whole
+
+    @classmethod
+    def of_entries(cls, entries: Sequence[Mapping[str, Any]], title: str = "") -> "Change":
+        """From what `by_field` gave. An entry that was cut has its passages for its texts."""
+        first, item = entries[0], {n: v for entry in entries for n, v in entry["item"].items()}
+        old = {entry["field"]: entry["old"] for entry in entries if entry.get("field") is not None}
+        found = [one for entry in entries for one in entry.get("passages") or ()]
+        for entry in (entry for entry in entries if entry.get("cut") and "passages" in entry):
+            old[entry["field"]], item[entry["field"]] = (
+                "\n".join(f"{one['heading']}\n{one[side]}" for one in entry["passages"])
+                for side in ("old", "new")
+            )
+        setting = Setting.with_headings_of(found, title)
+        return cls(first["kind"], first["key"], item, old, tuple(first.get("rules") or ()), setting)
+
+    def passages_in(self, name: str) -> list[Passage] | None:
+        """None unless that field is a text."""
+        old, new = self.old[name], self.item.get(name)
+        return passages(old, str(new), self.setting) if is_prose(name, old, new) else None
 
     def by_field(self) -> Iterator[dict[str, Any]]:
         """The public shape, which has one entry for each changed field."""
@@ -37,7 +58,10 @@ class Change:
             new = self.item.get(name)
             # Or the entries of a very wide item would grow with the square of its width.
             item = self.item if position < limits.FIELDS_WITH_ITEM else {name: new}
-            yield common | {"item": item, "field": name, "old": old, "new": new}
+            entry = common | {"item": item, "field": name, "old": old, "new": new}
+            if (found := self.passages_in(name)) is not None:
+                entry["passages"] = [one.to_json() for one in found]
+            yield entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +122,12 @@ class Comparison:
             if comparable(old.get(name)) != comparable(new.get(name))
             if not self._noise.explains(name, old, new)
         }
+
+    def in_setting(self, change: Change, page: Setting) -> Change:
+        """A listing's item has a name of its own, and no part in the page's headings."""
+        if self._listing:
+            return change
+        return replace(change, setting=self._noise.setting_of(page, change.old, change.item))
 
     def duplicate_warning(self, items: Sequence[Item]) -> str | None:
         if not self._key:

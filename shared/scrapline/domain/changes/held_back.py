@@ -3,13 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import Item, abridged, encode
 
 _SHOWN, _FIELDS_SHOWN = 200, 12
 _LONGEST_VALUE, _LONGEST_TEXT = 200, 20_000
+_KEPT = ("kind", "key", "item", "old")
 _GRAVEST_FIRST = ("removed", "changed", "added")
 
 
@@ -39,7 +40,10 @@ class HeldBack:
     @classmethod
     def from_json(cls, text: str) -> "HeldBack":
         keys = json.loads(text)
-        return cls(**keys | {"changes": [Change(**change) for change in keys["changes"]]})
+        return cls(
+            **keys | {"changes": [Change(*(c[name] for name in _KEPT)) for c in keys["changes"]]}
+        )
 
     def to_json(self) -> str:
-        return encode(asdict(self))
+        changes = [{name: getattr(one, name) for name in _KEPT} for one in self.changes]
+        return encode({"size": self.size, "counts": self.counts, "changes": changes})

@@ -168,7 +168,8 @@ class Ledger:
     def _change(self, news: News, item: Item, old: Item) -> Change | None:
         if news is None or (news == "changed" and not old):
             return None
-        return Change(news, self._comparison.key(item), item, old if news == "changed" else {})
+        change = Change(news, self._comparison.key(item), item, old if news == "changed" else {})
+        return self._comparison.in_setting(change, self._scraped.setting)
 
     def _unexplored(self, matches: list[Match]) -> set[int]:
         """The positions at which an unknown item may have been all along, out of sight.

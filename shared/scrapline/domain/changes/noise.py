@@ -1,15 +1,19 @@
 """Which differences one recipe overlooks. What its user asked for is never a stamp."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from scrapline.domain.diff.passages import Setting, is_prose, passages
 from scrapline.domain.items import Item
 from scrapline.domain.sameness import essence
 from scrapline.domain.spec.recipe import REST, Recipe
 from scrapline.domain.stamps.data import are_alike_values, without_stamps
 from scrapline.domain.stamps.names import is_social
 from scrapline.domain.stamps.texts import are_alike, holds_little_else, template_of
+
+_MOST_PASSAGES = 50
 
 
 class Noise:
@@ -39,6 +43,13 @@ class Noise:
             return False
         old, new = essence(old), essence(new)
         return are_alike(old, new, self._now) if has_stamps else old.split() == new.split()
+
+    def setting_of(self, page: Setting, old: Item, new: Item) -> Setting:
+        """With the passages that are only stamps, so that a message can lead with the news."""
+        texts = [(old[n], new[n]) for n in old if is_prose(n, old[n], new.get(n))]
+        found = [one for pair in texts for one in passages(*pair, page)[:_MOST_PASSAGES]]
+        stamps = [one.new for one in found if one.new and self.explains_texts(one.old, one.new)]
+        return replace(page, headings=page.headings if texts else {}, stamps=stamps)
 
     def steady_part(self, item: Item) -> Item:
         """What an item without a key is known by: neither its stamps nor its `rest`."""

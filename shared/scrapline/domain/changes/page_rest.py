@@ -60,7 +60,8 @@ def compared_rest(
     tally = Tally(confirm, stored.doubts)
     if tally.unconfirmed({REST: was}, seen.item):
         return PageRest(replace(stored, doubts=tally.doubts), has_moved=True)
-    change = Change("changed", None, seen.item, {REST: was})
+    setting = noise.setting_of(scraped.setting, {REST: was}, seen.item)
+    change = Change("changed", None, seen.item, {REST: was}, setting=setting)
     return PageRest(replace(seen, origin=None), change, has_moved=True)
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.memory import Trail
+from scrapline.domain.diff.passages import Setting
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
 from scrapline.domain.snapshots import Snapshot
@@ -50,6 +51,7 @@ class Glance:
 class Scraped:
     sightings: Sequence[Sighting] = ()
     rest: str | None = None  # of a listing with `rest`: the content outside its rows
+    setting: Setting = field(default_factory=Setting)  # of its first page, once it is compared
     error: ScrapeError | None = None
     warnings: tuple[str, ...] = ()
     coverage: Coverage = field(default_factory=Coverage)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal
+from typing import Any, Literal
 
 from scrapline.domain.diff.passages import Passage
 from scrapline.domain.diff.words import LABEL, WORD
@@ -13,6 +13,8 @@ from scrapline.domain.plurals import count
 Piece = tuple[Literal["same", "removed", "added"], str]
 
 _CONTEXT_WORDS, _GIST_CONTEXT, _GIST_WORDS = 20, 4, 10
+_SHORT_PIECE = 150
+_PLAIN_TO_SEE, _MOST_NAMED = 240, 4  # characters of both sides; edits
 _ENDS_A_SENTENCE = re.compile(r"[^\W\d]{3}[.!?]\s+$|[。！？]\s*$")
 
 
@@ -34,12 +36,50 @@ class Excerpt:
         if not (self.old and self.new):
             yield from self.old or self.new
             return
+        spaces = ("", "")
         for was, has in zip(self.old, self.new, strict=True):
-            yield from (piece for piece in ((has,) if has[0] == "same" else (was, has)) if piece[1])
+            if has[0] == "same":
+                # After a word that only one side has, only that side has a space.
+                gap = " " * (was[1][:1].isspace() and not has[1][:1].isspace())
+                yield "same", gap + has[1]
+                spaces = was[1][-1:], has[1][-1:]
+                continue
+            if was[1] and spaces[0].isspace() and not spaces[1].isspace():
+                yield "same", " "
+            both = [piece for piece in (was, has) if piece[1]]
+            yield from both[:1]
+            yield from (
+                [("same", "\n" if "\n" in was[1] + has[1] else " "), both[1]] if both[1:] else ()
+            )
+
+    def cut_to(self, size: int) -> "Excerpt":
+        """For a passage that is too long by itself. It says how much is missing."""
+
+        long = sum(len(text) > _SHORT_PIECE for _, text in (*self.old, *self.new))
+        most = max(size // max(long, 1), _SHORT_PIECE)
+
+        def shorter(kind: Any, text: str) -> Piece:
+            if len(text) <= most:
+                return kind, text
+            return kind, f"{text[:most]}… (and {count(len(text[most:].split()), 'more word')})"
+
+        pieces = max(size // 200, 3)
+        old, new = ([shorter(*piece) for piece in side[:pieces]] for side in (self.old, self.new))
+        edits = max(len(self.old), len(self.new)) // 2 - pieces // 2
+        remark = f"The first part of a passage that has {count(edits, 'more edit')}:" * (edits > 0)
+        return Excerpt(heading=self.heading, remark=remark, old=old, new=new)
+
+    def _pointer(self) -> Iterator[str]:
+        """Plain text has no marks, so the few words that differ in a long passage are named."""
+        pairs = [(a[1], b[1]) for a, b in zip(self.old, self.new, strict=False) if a[0] != "same"]
+        differing = sum(len(was + has) for was, has in pairs)
+        if pairs and self.size > max(_PLAIN_TO_SEE, 5 * differing) and len(pairs) <= _MOST_NAMED:
+            yield "; ".join(_edit_in_words(*pair) for pair in pairs) + ":"
 
     def lines(self) -> Iterator[str]:
         if self.remark:
             yield self.remark
+        yield from self._pointer()
         for sign, pieces in (("−", self.old), ("+", self.new)):
             for line in "".join(text for _, text in pieces).splitlines():
                 yield from [f"{sign} {' '.join(line.split())}"] * bool(line.strip())
@@ -84,9 +124,9 @@ def gist(found: Sequence[Passage]) -> str:
         before = "".join(WORD.findall(first.new[max(0, c - 200) : c])[-_GIST_CONTEXT:])
         is_brief = len(was + has) < 40
         lead = " ".join(before.split()) if is_brief else ""
-        phrase = f"{lead} {_quoted(was)} → {_quoted(has)}".strip()
+        phrase = f"{lead} {_edit_in_words(was, has)}".strip()
     else:
-        phrase = f"{'removed' if was else 'added'} {_quoted(was or has)}"
+        phrase = _edit_in_words(was, has)
         if len(was + has) < 25 and first.old and first.new:
             text, start, end = (first.old, a, b) if was else (first.new, c, d)
             before = "".join(WORD.findall(text[max(0, start - 200) : start])[-_GIST_CONTEXT + 1 :])
@@ -95,12 +135,18 @@ def gist(found: Sequence[Passage]) -> str:
     return phrase + (f", and {count(more, 'more edit')}" if more else "")
 
 
+def _edit_in_words(was: str, has: str) -> str:
+    if was and has:
+        return f"{_quoted(was)} → {_quoted(has)}"
+    return f"{'removed' if was else 'added'} {_quoted(was or has)}"
+
+
 def _excerpt(passage: Passage) -> Excerpt:
     sides = [
         _pieces(passage.old, [edit[:2] for edit in passage.edits], "removed"),
         _pieces(passage.new, [edit[2:] for edit in passage.edits], "added"),
     ]
-    is_its_own = (passage.new or passage.old).startswith(passage.heading)
+    is_its_own = (passage.new or passage.old).startswith(passage.heading.rpartition(" › ")[2])
     return Excerpt(heading="" if is_its_own else passage.heading, old=sides[0], new=sides[1])
 
 

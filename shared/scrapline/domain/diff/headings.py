@@ -26,7 +26,10 @@ class Headings:
                 above = [*(one for one in above if one[0] < level), (level, line)]
                 self._starts.append(start)
                 self._paths.append([heading for _, heading in above])
-        self._times = Counter(path[-1] for path in self._paths)
+        # A table of contents repeats each heading, but with nothing under it.
+        ends, starts = dict(lines), set(self._starts)
+        sections = zip(self._starts, self._paths, strict=True)
+        self._times = Counter(path[-1] for start, path in sections if ends[start] not in starts)
 
     def level_of(self, line: str, words: int, words_below: int) -> int:
         """0 if the line is no heading."""

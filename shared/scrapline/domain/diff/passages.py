@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
@@ -11,11 +11,16 @@ from scrapline.domain.diff.alignment import Span
 from scrapline.domain.diff.edits import edits_between
 from scrapline.domain.diff.headings import Headings
 from scrapline.domain.diff.words import ANY_LABEL, Words
+from scrapline.domain.items import is_link
 
 Kind = Literal["changed", "moved", "renumbered", "stamp"]
 
 _LONGEST_CONTEXT = 400  # words on each side of an edit, in a text that has few line breaks
 _RENUMBERED_WORDS = 5
+_LONG_TEXT = 80
+_IS_A_VALUE = re.compile(
+    r"(?i)\(?(yes|no|none|n/a|free|unlimited|ja|nein|oui|non)\)?|\W*|.{0,4}\d[\d\W]*\w{0,3}"
+)
 _WORDS_OF_A_VALUE, _WORDS_OF_A_LABEL, _LINES_TO_A_LABEL = 4, 12, 6
 
 
@@ -26,6 +31,13 @@ class Setting:
     title: str = ""  # of the page
     headings: Mapping[str, int] = field(default_factory=dict)  # the level of each
     stamps: Sequence[str] = ()  # the `new` of each passage that differs only by a stamp
+
+    @classmethod
+    def with_headings_of(cls, found: Iterable[Mapping[str, str]], title: str = "") -> "Setting":
+        """As much of it as the passages' JSON still tells."""
+        paths = [one["heading"].split(" › ") for one in found if one["heading"]]
+        parents = {path[0]: 1 for path in paths if path[1:]}
+        return cls(title, {path[-1]: 2 for path in paths} | parents)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,6 +53,13 @@ class Passage:
 
     def to_json(self) -> dict[str, str]:
         return {"heading": self.heading, "old": self.old, "new": self.new}
+
+
+def is_prose(name: str, old: object, new: object) -> bool:
+    """Whether a field's diff reads better than 'old → new'."""
+    if not (isinstance(old, str) and isinstance(new, str)) or is_link(new):
+        return False
+    return name in ("text", "rest") or max(len(old), len(new)) > _LONG_TEXT
 
 
 def passages(old: str, new: str, setting: Setting | None = None) -> list[Passage]:
@@ -193,11 +212,6 @@ class _Diff:
             if is_a_label:
                 break
         return span.c - start
-
-
-_IS_A_VALUE = re.compile(
-    r"(?i)\(?(yes|no|none|n/a|free|unlimited|ja|nein|oui|non)\)?|\W*|.{0,4}\d[\d\W]*\w{0,3}"
-)
 
 
 def _is_a_value(text: Words, start: int, end: int) -> bool:

@@ -6,7 +6,7 @@ from itertools import accumulate, compress, count, pairwise
 # Thai, Lao, Khmer, Chinese and Japanese put no spaces between words, so each character is one.
 _UNSPACED = r"\u0e00-\u0eff\u1780-\u17ff\u3001-\u9fff\uf900-\ufaff\uff00-\uffef"
 WORD = re.compile(rf"(?:[^\s{_UNSPACED}]+|\S)\s*")
-LABEL = re.compile(r"(\(?(?:\d{1,3}\.){0,4})(\d{1,4}|[a-z])([.):]?)")
+LABEL = re.compile(r"(\(?(?:\d{1,3}\.){0,4})(\d{1,4}|[a-zA-Z])([.):]?)")
 _BEFORE_A_NUMBER = frozenset("§ article art. section clause rule step chapter artikel".split())
 ANY_LABEL = " "  # no word is a space, so it can stand for every clause's number
 

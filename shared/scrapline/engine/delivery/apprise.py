@@ -8,6 +8,7 @@ import logging
 import time
 from typing import Any
 
+from scrapline.domain.alerts import mail
 from scrapline.domain.alerts.notes import LONGEST_NOTE, Note
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.limits import SEND_SECONDS
@@ -47,6 +48,7 @@ def send_by_apprise(url: str, note: Note, dashboard: str | None = None) -> None:
     import apprise
 
     from scrapline.engine.delivery.apprise_failures import failure_of, watching_requests
+    from scrapline.engine.delivery.plain_part import with_plain_part
 
     if (service := find_service(url)) is None:
         raise ScrapeError(
@@ -65,8 +67,9 @@ def send_by_apprise(url: str, note: Note, dashboard: str | None = None) -> None:
         service.body_maxlen = _LONGEST_MAIL
     with (
         watching_requests() as refusals,
+        with_plain_part(mail.as_plain(note, dashboard) if is_mail else None),
         apprise.Apprise(service).notify(
-            note.as_html(dashboard)
+            mail.as_html(note, dashboard)
             if is_mail
             else _fitted_body(note, service.body_maxlen, dashboard),
             note.title,

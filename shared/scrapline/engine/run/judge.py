@@ -24,6 +24,7 @@ from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.run.past import Past, Rereader
 from scrapline.extract.other_page import is_next_in_a_series, refuse_new_errors, refuse_other_page
 from scrapline.extract.replay import replay
+from scrapline.extract.setting import setting_of
 from scrapline.learn.repair.misreads import refuse_misreading
 from scrapline.store import history
 
@@ -74,10 +75,10 @@ def judge(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Judgem
 def explained(scrap: Scrap, failed: Judgement, past: Past, deadline: Deadline) -> Judgement:
     """For a failure that no repair would mend: the selectors may have met another page."""
     seen = failed.seen
-    is_of_selectors = seen.error and seen.error.code in _OF_SELECTORS
-    is_the_first_page = seen.sightings or not scrap.spec.recipe.follow
-    if not (is_of_selectors and is_the_first_page and seen.snapshots and past.baseline):
+    if not (seen.error and seen.error.code in _OF_SELECTORS and seen.snapshots and past.baseline):
         return failed
+    if not seen.sightings and scrap.spec.recipe.follow:
+        return failed  # what it last saw may be a followed page
     try:
         if (edit := past.edit_to(scrap.spec)) and not edit.moves:
             _refuse_other_page(scrap, past.memory.in_sight, seen, past, deadline)
@@ -109,6 +110,9 @@ def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Ju
         reference = with_scripts(spec.recipe, reference, seen, scrap.lease.started_at)
         if reference.coverage is None and not edit.moves:
             seen = seen.warned(_OTHER_ITEMS)
+        if seen.snapshots and (spec.recipe.items is None or seen.rest != reference.rest):
+            both = filter(None, [seen.snapshots[0], past.first_page()])
+            seen = replace(seen, setting=setting_of(spec.recipe, list(both), deadline))
     else:
         reference = silent(spec.recipe, memory, seen.items)
     histories = partial(history.values_of, past.archive.db, scrap.id)

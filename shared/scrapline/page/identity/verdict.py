@@ -40,8 +40,9 @@ def other_page(
             return wall
     if rotates and not is_rebuilt:
         return None
-    if old.is_a_page != new.is_a_page:
-        return "another kind of document" if kept < _PARTLY_KEPT else None
+    if not (old.is_a_page and new.is_a_page):
+        # A file has no names to go by, and /latest.csv may well lead to another each day.
+        return "another kind of document" if is_rebuilt and kept < _PARTLY_KEPT else None
     is_elsewhere = has_moved or canonical == "differs"
     if goods and (is_other := _is_other_product(*goods, is_elsewhere, kept)) is not None:
         return "another product" if is_other else None
@@ -66,7 +67,7 @@ def _is_other(
     if has_moved or canonical == "differs":
         if against and against == len(names):
             return kept < _MOSTLY_KEPT or against > 1
-        return kept < (_PARTLY_KEPT if against else _HARDLY_KEPT if "same" not in names else 0)
+        return kept < (_PARTLY_KEPT if against else _HARDLY_KEPT * (is_telling and not names))
     if not (against and is_telling) or title == "same":
         return False  # A front page's heading is its lead story.
     if canonical == heading == "same":

@@ -1,0 +1,34 @@
+import csv
+import io
+
+from tests.support.watching import HOOK, change
+
+PLANS = """<title>Our plans</title><main><p>Page built in {ms} ms</p>
+<h2>Basic</h2><dl><dt>Refunds<dd>Yes</dl><h2>Pro</h2><p>€20<dl><dt>Refunds<dd>{refunds}</dl></main>"""
+PASSAGE = {"heading": "Pro", "old": "Refunds\nYes", "new": "Refunds\nNo"}
+
+
+def test_one_diff_reaches_the_webhook_the_mail_the_commands_and_the_export(world, cli, inbox):
+    world.apply(
+        'alerts: [change mentions pro]\nnotify: [{webhook: SITE/hook}, "${secret:MAIL_URL}"]'
+    )
+    change(world, PLANS.format(ms=12, refunds="Yes"))
+    change(world, PLANS.format(ms=13, refunds="No"))
+    (hook,) = world.webhooks()
+    assert PASSAGE in hook["data"]["changes"][0]["passages"]
+    (mail,) = inbox
+    assert mail["Subject"] == "s: Our plans: Refunds “Yes” → “No”"
+    plain = mail.get_body(["plain"]).get_content()
+    assert "Under “Pro”:" in plain
+    assert world.site.url in plain
+    assert PASSAGE in cli("changes", "s", "--json").lines[0]["passages"]
+    assert "Under “Pro”:" in cli("changes", "s").stdout
+    rows = list(csv.DictReader(io.StringIO(cli("export", "s", "--changes").stdout)))
+    assert {name: rows[-1][name] for name in PASSAGE} == PASSAGE
+    assert "item.text" not in rows[-1]
+
+
+def test_a_mark_that_turns_text_round_does_not_reach_the_terminal(world, cli):
+    world.apply(HOOK + "fields: {name: b}")
+    change(world, "<b>safe\u202egpj.exe</b>")
+    assert "\u202e" not in cli("items", "s").stdout
