@@ -32,6 +32,9 @@ _STATED = frozenset(
     "data-cy data-hook data-component data-label".split()
 )
 _OF_ONE_ITEM = re.compile(r"data-[\w-]*(id|sku|asin|pid|handle)")
+_OF_A_MOMENT = re.compile(
+    "stat(e|us)|stock|avail|activ|select|current|load|visib|anim|aos|theme|colou?r|size|align|track"
+)
 _TELLING_TAGS = frozenset("h1 h2 h3 h4 h5 h6 main article time address blockquote".split())
 _MEANINGFUL = re.compile(
     "title|name|head|price|date|time|product|item|card|result|post|entry|article|content|listing"
@@ -57,6 +60,18 @@ def steps_of(element: Element) -> list[SelectorPart]:
         elif name.startswith("data-") and _OF_ONE_ITEM.fullmatch(name) and name not in _STATED:
             steps.append(SelectorPart(1.7, f"{bare_step(element).css}[{name}]"))
     return sorted(steps)
+
+
+def naming_attributes(element: Element) -> list[tuple[str, str]]:
+    """Those that a site made up to tell it from others like it, with their values."""
+    return [
+        (name, value)
+        for name, value in element.attributes.items()
+        if re.fullmatch(r"data-(?!scrapline)[a-z-]+|headers|name", name)
+        and not _OF_A_MOMENT.search(name)
+        and re.fullmatch(r"(?!true$|false$)[A-Za-z][A-Za-z _-]{1,30}", value)
+        and not _is_random(value)
+    ]
 
 
 def bare_step(element: Element) -> SelectorPart:

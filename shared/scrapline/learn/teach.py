@@ -12,6 +12,7 @@ from scrapline.domain.hints import Kind
 from scrapline.domain.money import Money
 from scrapline.domain.sameness import essence
 from scrapline.learn.candidate import tried
+from scrapline.learn.data_labels import by_name
 from scrapline.learn.discover.columns import Column, Keys, field_of
 from scrapline.learn.discover.discovery import Discovery, described
 from scrapline.learn.discover.evidence import share, weighed
@@ -23,16 +24,19 @@ from scrapline.learn.discover.records import lists_in_data, values_in_data
 from scrapline.learn.discover.roles import date_field, link_columns, title_score
 from scrapline.learn.discover.row_prices import likelihood, price_columns
 from scrapline.learn.discover.rows import Rows, rows_of
+from scrapline.learn.inducer import is_positional
 from scrapline.page.documents.document import Document
 from scrapline.page.outline import Element, Outline, outline_of
 from scrapline.page.values.convert import convert
 from scrapline.page.values.numbers import UnreadableError
 from scrapline.page.values.prices import has_amount, is_amount, is_bare
-from scrapline.page.words import PRICE, words_of
+from scrapline.page.words import PRICE, words, words_of
 
 _PARTS_TRIED, _LISTS_TRIED, _ROWS_TRIED = 3, 3, 4
 _LONGEST_HOLDER = 400  # beyond the value's own length
 _CLOSE = 1.0
+_VERSION = words("v|ver|versions?|releases?|build|firmware|revision|rev|edition|patch|tag|latest")
+_FIGURE = r"(\d+(?:[.,'’]\d+)*)"
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 
 
@@ -53,17 +57,27 @@ class _Example:
             return (1 if is_meant else 0.3) * is_part, "url"
         if len(found) < 200 and (kind := self._same_value(column, row, cell.text)):
             return 1, kind
-        if _is_a_figure(wanted) and not re.search(
-            rf"(?<![\d.,]){re.escape(wanted)}(?![.,]?\d)", found
-        ):
+        if _is_a_figure(wanted) and not re.search(_alone(wanted), found):
             return 0, "text"
         return (
             1 if wanted == found else (0.5 + 0.3 * len(wanted) / len(found)) * (wanted in found)
         ), "text"
 
+    @property
+    def is_a_code(self) -> bool:
+        return bool(re.match(r"0\d", self.text) or re.search("id$|sku|code|ref", self.name))
+
+    def is_a_version(self, text: str) -> bool:
+        """By its name or the word before it. As a number, 3.10 would be 3.1."""
+        marked = re.search(rf"([^\W\d]+)\W{{0,2}}{re.escape(self.text)}", text)
+        said = f"{words_of(self.name)} {marked[1].casefold() if marked else ''}"
+        return bool(_VERSION.search(said)) and not PRICE.search(self.name)
+
     def _same_value(self, column: Column, row: int, text: str) -> str | None:
         """A value may be typed in another form than the page shows: 1299 for 1.299,00 €."""
         if not (re.search(r"\d", self.text) and re.search(r"\d", text)):
+            return None
+        if _is_a_figure(self.text) and self.is_a_version(text):
             return None
         if _is_a_figure(self.text) or is_amount(self.text):
             locales = (None, column.document.locale)
@@ -76,8 +90,7 @@ class _Example:
             )
             if is_money and (money := Money.of(column.value(row, "money"))):
                 return "money" if money.amount in amounts else None
-            is_a_code = re.match(r"0\d", self.text) or re.search("id$|sku|code|ref", self.name)
-            number = None if is_a_code else column.value(row, "number")
+            number = None if self.is_a_code else column.value(row, "number")
             return "number" if number is not None and number in map(float, amounts) else None
         day = _read(self.text, "date", "en-GB") if re.match(r"\d{4}-\d\d-\d\d", self.text) else None
         days = (column.value(row, "date", locale) for locale in (None, "en-GB", "en-US"))
@@ -224,8 +237,41 @@ def _field(example: _Example, column: Column, row: int, among: Sequence[Column])
         is_the_price = first and example.fit(first, row) == (1, "money")
         return field_of(prices if is_the_price else [column], kind, optional=True)
     is_optional = is_listed and (column.coverage < 1 or kind == "number")
+    if kind != "money" and (figure := _figure_among_others(example, column, row)):
+        kind, regex = figure
+        return field_of([column], kind, regex=regex, optional=is_listed)
     regex = _regex(example, column, row) if kind == "text" else None
     return field_of([column], kind, regex=regex, optional=is_optional)
+
+
+def _figure_among_others(example: _Example, column: Column, row: int) -> tuple[str, str] | None:
+    """The type and pattern of one figure in a line, by its unit or label: 61 in "1 Zi. · 61 m²"."""
+    text, wanted = cell.text if (cell := column.cells[row]) else "", example.text.strip()
+    found = _is_a_figure(wanted) and re.search(_alone(wanted), text)
+    if not found or len(re.findall(_FIGURE, text)) < 2 or not re.fullmatch(_FIGURE, wanted):
+        return None
+    unit = re.match(r"\.?\s?(?:[^\W\d]+|[%°€$£])", text[found.end() :])
+    label = re.search(r"[^\W\d]+\W{0,3}$", text[: found.start()])
+    head, tail = (_as_pattern(part[0]) if part else "" for part in (label, unit))
+    patterns = [
+        (tail, _FIGURE + tail),
+        (head, head + _FIGURE),
+        (head + tail, head + _FIGURE + tail),
+    ]
+    fitting = [
+        pattern
+        for anchor, pattern in patterns[:: -1 if label and ":" in label[0] else 1]
+        if anchor and (first := re.search(pattern, text)) and first.span(1) == found.span()
+    ]
+    if not fitting:
+        return None
+    best = max(fitting, key=lambda one: sum(bool(re.search(one, t)) for t in column.texts))
+    is_a_number = not (example.is_a_code or example.is_a_version(text) or wanted.count(".") > 1)
+    return "number" if is_a_number else "text", best
+
+
+def _as_pattern(text: str) -> str:
+    return re.sub(r"\s+", r"\\s*", re.sub(r"[^\w\s:,;#%°€£-]", r"\\\g<0>", text))
 
 
 def _regex(example: _Example, column: Column, row: int) -> str | None:
@@ -257,7 +303,8 @@ def _as_one_item(
         ranked = sorted(found[:200], key=lambda column: -_standing(example, column, anchors))
         if (column := next((column for column in ranked[:5] if column.source), None)) is None:
             return None
-        chosen[example] = column
+        chosen[example] = column = _narrowed(example, column, found)
+        column.source = by_name(document, column.source or "")
     keys = {"fields": {e.name: _field(e, column, 0, [column]) for e, column in chosen.items()}}
     if (page := tried(keys, document, deadline)) is None:
         return None
@@ -267,10 +314,23 @@ def _as_one_item(
         (5.0, any(e.tag == "h1" or (e.parent and e.parent.tag == "h1") for e in elements)),
         (
             2.0,
-            not any(re.search(r"nth-|\[\d+]", column.source or "") for column in chosen.values()),
+            not any(is_positional(column.source or "") for column in chosen.values()),
         ),
     )
     return Reading(kind="product", keys=keys, score=weighed(signals), page=page)
+
+
+def _narrowed(example: _Example, column: Column, among: list[Column]) -> Column:
+    """The part of a line that is the value alone, unless only its position would find that."""
+    parts = (
+        one
+        for one in among
+        if one.elements and column.elements and column.elements[0].holds(one.elements[0])
+        if one.length < column.length and one.attribute == column.attribute
+        if example.fit(one, 0) == example.fit(column, 0)
+    )
+    named = (one for one in islice(parts, 5) if one.source and not is_positional(one.source))
+    return min(named, key=lambda one: (one.length, one.cost), default=column)
 
 
 def _standing(example: _Example, column: Column, anchors: list[Element]) -> float:
@@ -332,6 +392,11 @@ def _not_found(places: Mapping[_Example, list[Column]], kind: Kind | None) -> Sc
 
 def _plain(text: str) -> str:
     return " ".join(essence(text).casefold().translate(_TYPOGRAPHY).split())
+
+
+def _alone(figure: str) -> str:
+    """A pattern for it where it is no part of a longer one."""
+    return rf"(?<![\d.,]){re.escape(figure)}(?![.,]?\d)"
 
 
 def _is_a_figure(text: str) -> bool:

@@ -11,7 +11,7 @@ from scrapline.learn.discover.evidence import weighed
 from scrapline.learn.discover.fitted import chance_of_content
 from scrapline.learn.discover.groups import Group
 from scrapline.learn.discover.reading import Reading
-from scrapline.learn.inducer import selector_for_all, selector_for_one
+from scrapline.learn.inducer import is_positional, selector_for_all, selector_for_one
 from scrapline.learn.names import steps_of
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.documents.structured import things
@@ -127,7 +127,7 @@ def _selector(outline: Outline, box: Element) -> str | None:
         return selector_for_one(outline, box)
     if heading and heading.index < box.index and not heading.is_furniture:
         title = selector_for_all(outline, [heading])
-        return f"{title}, {css}" if title and "nth-" not in title else css
+        return f"{title}, {css}" if title and not is_positional(title) else css
     return css
 
 

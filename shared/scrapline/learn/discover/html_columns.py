@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from scrapline.learn.discover.columns import Column, Value
-from scrapline.learn.discover.tables import headings_of
-from scrapline.learn.inducer import by_label, label_before, selector_for_one
+from scrapline.learn.inducer import by_label, selector_for_one
+from scrapline.learn.labels import column_heading, label_before
 from scrapline.learn.names import SelectorPart, bare_step, positional_step, steps_of
 from scrapline.page.documents.document import TextNode
 from scrapline.page.documents.visible import fold, is_struck_out
@@ -50,7 +50,7 @@ def columns_of(rows: Sequence[Row]) -> list[Column]:
                 document=rows[0][0].page,
                 cells=own,
                 cost=spellings[0].cost,
-                hint=hint_in_row(first, *rows[first_row]),
+                hint=hint_in_row(first, rows[first_row][1]),
                 find_source=_confirmed,
                 scopes=scopes,
                 attribute=attribute,
@@ -83,7 +83,7 @@ def columns_of_page(outline: Outline, longest: int) -> list[Column]:
     ]
 
 
-def hint_in_row(element: Element, outline: Outline, row: Element) -> str:
+def hint_in_row(element: Element, row: Element) -> str:
     """Its own words, then those of the wrappers that hold nothing else, its label and heading."""
     words = [element.hint]
     holder = element
@@ -96,9 +96,7 @@ def hint_in_row(element: Element, outline: Outline, row: Element) -> str:
         words.append(words_of(label.text))
     if row.tag == "tr" and element is not row:
         cell = next(e for e in (element, *element.ancestors()) if e.parent is row)
-        spanned = outline.page.grids.cells_of(row.node)
-        named = zip(spanned, headings_of(outline, row), strict=False)
-        words += [words_of(name) for node, name in named if node == cell.node][:1]
+        words.append(words_of(column_heading(cell)))
     return " ".join(filter(None, words))
 
 
@@ -109,7 +107,7 @@ def hint_on_page(element: Element, outline: Outline) -> str:
     around = (
         f"{box.hint} {words_of(box.text.replace(element.text, ' '))}" if box and is_small else ""
     )
-    return f"{hint_in_row(element, outline, outline.body)} {around}"
+    return f"{hint_in_row(element, outline.body)} {around}"
 
 
 class _Cells:

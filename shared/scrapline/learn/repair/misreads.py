@@ -10,13 +10,14 @@ from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.health import CURE
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, comparable, show
 from scrapline.domain.money import Money
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.spec import Spec
 from scrapline.fetch.documents import parsed
+from scrapline.learn.inducer import is_positional
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.html import HtmlDocument
 
@@ -58,6 +59,8 @@ def refuse_misreading(
     def old_document() -> Document | None:
         return parsed(old, deadline) if (old := old_page()) else None
 
+    if moved := displaced_field(recipe, before, after, page, old_document):
+        raise ScrapeError(ErrorCode.COLLAPSED, f"{moved} {CURE}")
     if name := misread_field(keys, before, after, page, old_document, deadline):
         problem = (
             f"The page's structure has changed. The old values of {name!r} stand elsewhere on it, "
@@ -80,6 +83,30 @@ def _has_lost_its_next_link(recipe: Recipe, page: Document) -> bool:
     )
 
 
+def displaced_field(
+    recipe: Recipe,
+    before: Sequence[Item],
+    after: Sequence[Item],
+    page: Document,
+    old_page: Callable[[], Document | None],
+) -> str | None:
+    """What to say if a selector that goes by position has come to pick something else."""
+    fields = {
+        name: field
+        for name, field in recipe.selected.items()
+        if not recipe.items or any(map(is_positional, field.sources))
+    }
+    if not fields or before == after or (old := old_page()) is None:
+        return None
+    from scrapline.learn.repair.moves import moved_field  # slow to import
+
+    if (moved := moved_field(recipe.items, fields, old, page)) is None:
+        return None
+    name, label = moved
+    what = f"what is labelled {quoted(label)}" if label else "the element that it read before"
+    return f"Field {name!r} goes by its place on the page, and no longer picks {what}."
+
+
 def misread_field(
     keys: Mapping[str, Any],
     before: Sequence[Item],
@@ -91,7 +118,10 @@ def misread_field(
     """A field whose old values stand elsewhere on a page whose structure has changed."""
     lost = {name: _lost(name, before, after) for name in (after[0] if after else ())}
     lost = {name: values for name, values in lost.items() if values and _are_on(page, values)}
-    if not lost or (old := old_page()) is None or not is_restructured(old, page):
+    if not lost or (old := old_page()) is None:
+        return None
+    # One new block, like those that were there, is enough to mislead a selector that counts.
+    if not (is_restructured(old, page) or _counts_places(Spec.from_keys(keys).recipe)):
         return None
     from scrapline.learn.repair import LastGood, find_repair
 
@@ -100,6 +130,13 @@ def misread_field(
     return next(
         (n for n, left in still_lost.items() if left <= (1 - _ELSEWHERE) * len(lost[n])), None
     )
+
+
+def _counts_places(recipe: Recipe) -> bool:
+    """Of a text or a listing. A lone item's fields are each looked at by `displaced_field`."""
+    sources = [recipe.items or "", (recipe.text and recipe.text.select) or ""]
+    sources += (one for field in recipe.selected.values() if recipe.items for one in field.sources)
+    return any(is_positional(one) and not re.search(":(first|last)-", one) for one in sources)
 
 
 def is_restructured(old: Document, new: Document) -> bool:

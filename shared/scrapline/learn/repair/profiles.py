@@ -165,11 +165,7 @@ class Profile:
             if shown and (element := outline.element_at(shown[0].identity)):
                 row = outline.element_at(scope.identity) or outline.body
                 is_page = row is outline.body
-                hint = (
-                    hint_on_page(element, outline)
-                    if is_page
-                    else hint_in_row(element, outline, row)
-                )
+                hint = hint_on_page(element, outline) if is_page else hint_in_row(element, row)
                 found.append((Value(shown[0], element.text, element), hint))
         return found
 
