@@ -17,11 +17,12 @@ from benchmarks.accuracy import (
     reading,
     repair,
     swaps,
+    shuffles,
     values,
     wcxb,
 )
 
-# Each scorer is given the subfolder of its name.
+# Each scorer is given the subfolder of its name, unless it borrows the pages of another set.
 SETS: dict[str, Callable[[Path, bool], floors.Scores]] = {
     **dict.fromkeys(values.READERS, values.score),
     "product-pages": lambda *given: products.score(*given) | swaps.score_products(*given),
@@ -29,8 +30,10 @@ SETS: dict[str, Callable[[Path, bool], floors.Scores]] = {
     "wcxb": wcxb.score,
     "histories": histories.score,
     "redesigns": repair.score,
+    "shuffles": shuffles.score,
     "imports": imports.score,
 }
+BORROWED = {"shuffles": "product-pages"}
 
 
 def main() -> None:
@@ -41,7 +44,8 @@ def main() -> None:
     parser.add_argument("--record", action="store_true", help="make these scores the floors")
     parser.add_argument("--peers", action="store_true", help="also install and measure the peers")
     options = parser.parse_args()
-    present = [name for name in options.only if (options.folder / name).is_dir()]
+    folders = {name: options.folder / BORROWED.get(name, name) for name in options.only}
+    present = [name for name in options.only if folders[name].is_dir()]
     if not present:
         sys.exit(f"{options.folder} holds no test set. docs/performance.md says how to get one.")
     known, scores = floors.read_floors(), floors.Scores()
@@ -49,7 +53,7 @@ def main() -> None:
         if name not in present:
             print(f"{name}: not in {options.folder}, so not scored")
             continue
-        for table, measures in SETS[name](options.folder / name, options.misses).items():
+        for table, measures in SETS[name](folders[name], options.misses).items():
             scores[table] = measures
             _report(table, measures, known.get(table, {}))
     if options.peers and "product-pages" in present:

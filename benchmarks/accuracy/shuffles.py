@@ -28,7 +28,7 @@ Outcome = Literal["kept", "failed", "another"]
 
 MARK = "data-scrapline-chosen"
 _BLOCKS = frozenset("div p li tr section article ul ol table dl aside".split())
-_VALUES, _EDITS = 2, 3
+_VALUES, _EDITS = 2, 2
 _WORDS = "gift delivery bundle extra trade student weekend spare refill deposit".split()
 
 
@@ -36,7 +36,13 @@ def score(folder: Path, misses: bool) -> Scores:
     among = products.labelled_at_zyte(folder)
     results = run_all(_trials, among)
     if misses:
-        print_misses(among, ([t for t in trials if t[1] == "another"] for trials in results))
+        print_misses(
+            among,
+            (
+                [t for t in trials if t[1] == ("failed" if t[0] == "real" else "another")]
+                for trials in results
+            ),
+        )
     return scored_apart("shuffles", among, results, _measures)
 
 
@@ -79,8 +85,10 @@ def by_position(element: Element) -> str:
     return " > ".join(["body", *reversed(steps[:-1])])
 
 
-def _insert_like(model: LexborNode, own: LexborNode, chance: random.Random, *, is_plain: bool) -> None:
-    """A block with a neighbour's tags, and its classes unless plain, but other words and figures."""
+def _insert_like(
+    model: LexborNode, own: LexborNode, chance: random.Random, *, is_plain: bool
+) -> None:
+    """With a neighbour's tags, and its classes unless plain, but other words and figures."""
     own.insert_before(model)
     copy = own.prev
     assert copy
@@ -122,9 +130,26 @@ def _trials(case: Case) -> list[tuple[str, Outcome, str]]:
         for _ in range(_EDITS):
             new = HtmlDocument(ADDRESS, shuffled(html, chance))
             trials += [
-                (how, outcome({"value": css}, old, new), css) for how, css in selectors.items() if css
+                (how, outcome({"value": css}, old, new), css)
+                for how, css in selectors.items()
+                if css
             ]
+        changed = HtmlDocument(ADDRESS, _with_its_value_changed(html))
+        trials += [
+            ("real", outcome({"value": s}, old, changed), s) for s in selectors.values() if s
+        ]
     return trials
+
+
+def _with_its_value_changed(html: str) -> str:
+    """The control: a run that fails on this has held back a real change."""
+    tree = LexborHTMLParser(html)
+    for node in list(tree.css(f"[{MARK}]")[0].traverse(include_text=True)):
+        if node.is_text_node:
+            node.replace_with(
+                re.sub(r"\d", lambda d: str(int(d[0]) % 9 + 1), node.text_content or "")
+            )
+    return tree.html or ""
 
 
 def _measures(results: list[list[tuple[str, Outcome, str]]]) -> Measures:
@@ -134,4 +159,5 @@ def _measures(results: list[list[tuple[str, Outcome, str]]]) -> Measures:
         measures[f"{way}_kept"] = count(end == "kept" for end in ends)
         measures[f"{way}_failed"] = faults(end == "failed" for end in ends)
         measures[f"{way}_another"] = faults(end == "another" for end in ends)
-    return measures
+    real = [end for trials in results for how, end, _ in trials if how == "real"]
+    return measures | {"real_changes_failed": faults(end == "failed" for end in real)}

@@ -1,14 +1,16 @@
 """One request to scrape."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from scrapline.domain.changes.memory import Remembered
 from scrapline.domain.deadline import Deadline
+from scrapline.domain.errors import ScrapeError
 from scrapline.domain.logins import Logins
 from scrapline.domain.ports import Secrets
+from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.spec import Spec
 
 
@@ -28,6 +30,8 @@ class Job:
     remembered: Sequence[Remembered] = ()  # the stored items, for a scrap that follows links
     logins: Logins | None = None  # with none, it logs in and saves nothing
     lapsed_session: int | None = None  # the number of a saved one that is not to be trusted
+    # Whether a page that its selectors fail on needs new ones, and not a browser.
+    is_redesigned: Callable[[ScrapeError, Snapshot], bool] | None = None
     headed: bool = False
 
     @property

@@ -113,6 +113,10 @@ def _product(recipe: Recipe, document: Document, reader: FieldReader, variant: s
     from scrapline.extract.product import find_product
 
     product = find_product(HtmlDocument.of(document), recipe.locale, variant)
+    if product.item["in_stock"] is False and (price := recipe.fields.get("price")):
+        # What is sold out often shows no price, wherever the user said that it stands.
+        fields = {**recipe.fields, "price": replace(price, optional=True)}
+        reader = FieldReader(fields, document, recipe.locale)
     item = product.item | reader.item(document.root)
     if item["price"] is None and item["in_stock"] is not False:
         raise ScrapeError(

@@ -138,6 +138,8 @@ class Scrape:
         except ScrapeError as error:
             if not (auto and scripts_might_mend(error, visit)):
                 raise
+            if job.is_redesigned and visit.last_page and job.is_redesigned(error, visit.last_page):
+                raise
             return self._read_in_browser(visit, because=error)
         if is_shell and scraped.coverage.pages == 1:
             return self._read_in_browser(visit)

@@ -3,7 +3,7 @@
 import re
 from itertools import islice, takewhile
 
-from scrapline.learn.discover.tables import headings_of, is_heading_row
+from scrapline.learn.tables import headings_of, is_heading_row
 from scrapline.page.documents.visible import fold
 from scrapline.page.outline import HEADINGS, Element
 from scrapline.page.values.prices import has_amount

@@ -223,7 +223,7 @@ POINTS = "items: tr:has(td)\nkey: team\nfields: {team: ':nth-col(1)', points: ':
 def test_selectors_that_now_pick_other_values_are_held_back(world, client):
     start(world, ONCE + POINTS, table("team", "points"))
     run = change(world, table("team", "played", "points"))
-    assert (run.error_code, "'points' stand elsewhere" in run.error) == ("collapsed", True)
+    assert (run.error_code, "labelled 'points'" in run.error) == ("collapsed", True)
     assert client.repair("s")[0].items == world.items()
     client.accept("s")
     assert len(world.tick()[0].changes) == 6

@@ -24,7 +24,13 @@ from scrapline.store import revisions, scraps
 from scrapline.store.connection import Database
 
 # Not a page that is blocked, an error or a login: those say nothing of the selectors.
-REPAIRABLE = (ErrorCode.NO_MATCH, ErrorCode.BAD_VALUE, ErrorCode.EMPTY, ErrorCode.COLLAPSED)
+REPAIRABLE = (
+    ErrorCode.NO_MATCH,
+    ErrorCode.BAD_VALUE,
+    ErrorCode.EMPTY,
+    ErrorCode.COLLAPSED,
+    ErrorCode.NO_BROWSER,  # one was wanted, since they found nothing on the page as it is served
+)
 _NOT_APPLIED = "But a whole run with it did not succeed, or the scrap was edited meanwhile."
 
 _log = logging.getLogger(__name__)
@@ -53,6 +59,14 @@ def repair(
         if is_whole and (stored := _put_in_effect(past.archive.db, scrap, spec, now)):
             return stored, judgement, None
     return scrap, failed, replace(found, reason=f"{found.reason} {obstacle or _NOT_APPLIED}")
+
+
+def is_redesigned(
+    scrap: Scrap, past: Past, deadline: Deadline, error: ScrapeError, served: Snapshot
+) -> bool:
+    """Whether its values are surely on the page as it is served, so that no browser is needed."""
+    found = _search(scrap, Scraped(error=error, snapshots=(served,)), past, deadline)
+    return found is not None and found.verdict == "sure"
 
 
 def _search(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Repair | None:

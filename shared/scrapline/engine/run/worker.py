@@ -32,7 +32,7 @@ from scrapline.engine.run.judge import explained, is_a_new_day, judge
 from scrapline.engine.run.logins import SavedLogins
 from scrapline.engine.run.pages import with_pages_kept
 from scrapline.engine.run.past import Past
-from scrapline.engine.run.repair import repair
+from scrapline.engine.run.repair import is_redesigned, repair
 from scrapline.engine.run.watchdog import watchdog
 from scrapline.extract.job import Job
 from scrapline.extract.scrape import scrape
@@ -179,6 +179,7 @@ class Worker:
                 remembered=past.to_follow(scrap.spec),
                 logins=SavedLogins(self.db, self.secrets),
                 lapsed_session=lapsed,
+                is_redesigned=partial(is_redesigned, scrap, past, deadline),
             )
             return self.scrape(job)
         except ScrapeError as error:

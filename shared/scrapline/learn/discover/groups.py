@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from scrapline.learn.discover.tables import is_heading_row
 from scrapline.learn.names import bare_step, steps_of
+from scrapline.learn.tables import is_heading_row
 from scrapline.page.outline import Element, Outline
 
 _NEVER_ROWS = frozenset("option br hr img input button label td th tbody thead b i em".split())

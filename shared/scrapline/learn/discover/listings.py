@@ -15,8 +15,8 @@ from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.roles import card_fields, key_of, title_column
 from scrapline.learn.discover.rows import Rows, rows_of
 from scrapline.learn.discover.table_fields import is_table, table_fields
-from scrapline.learn.discover.tables import headings_of
 from scrapline.learn.names import steps_of
+from scrapline.learn.tables import headings_of
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.visible import parts_words
 from scrapline.page.outline import HEADINGS, Element, Outline

@@ -15,7 +15,7 @@ from scrapline.learn.discover.roles import (
     names_an_id,
     title_column,
 )
-from scrapline.learn.discover.tables import headings_of
+from scrapline.learn.tables import headings_of
 from scrapline.page.values.prices import is_amount
 from scrapline.page.words import PRICE
 

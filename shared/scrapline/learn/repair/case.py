@@ -13,6 +13,7 @@ from scrapline.domain.spec.repairs import Repair, RepairVerdict
 from scrapline.domain.spec.spec import Spec
 from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
+from scrapline.learn.repair.witnesses import Statements, statements_of
 from scrapline.page.documents.document import Document, Node
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.outline import Outline, outline_of
@@ -51,6 +52,11 @@ class Case:
     def old_count(self) -> int:
         """Of the items on its first page."""
         return len(self.old_scopes) or math.ceil(len(self.past.items) / self.past.pages)
+
+    @cached_property
+    def statements(self) -> tuple[Statements, Statements]:
+        """Of the old page, and of the new."""
+        return statements_of(self.past.document), statements_of(self.document)
 
     def items_by(self, changes: Keys) -> list[Item]:
         """What the real extractor gives with these keys changed; nothing if it fails."""

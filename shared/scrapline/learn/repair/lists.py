@@ -1,6 +1,6 @@
 """Repairing a listing: which rows are the old list's, and which column is each field."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
 from scrapline.domain.changes.moved_links import moved_links, with_links_moved
@@ -24,12 +24,15 @@ from scrapline.learn.repair.profiles import (
     words_around,
 )
 from scrapline.learn.repair.shapes import Shape
-from scrapline.learn.repair.verdicts import judge_listing, returned
+from scrapline.learn.repair.verdicts import judge_listing, objection_to, returned
 from scrapline.learn.repair.walls import is_merely_empty
+from scrapline.learn.repair.witnesses import gist
+from scrapline.page.outline import Element
 from scrapline.page.words import words_of
 
 _GROUPS_READ, _VERIFIED, _ROWS_COMPARED = 8, 4, 12
 _LEAST_ROLE = 0.3  # of a field, where none of its old values is left
+_AS_A_PART = 0.15  # what a whole list may score less than one of its sections
 _STAYS = 0.12  # in favour of a selector that the user chose and that still fits
 
 
@@ -58,12 +61,19 @@ def repair_listing(case: Case) -> Repair:
         return Repair(verdict="none", reason="No list on the page has all of its fields.")
     # A list that has some of its items is the one to judge, however small it is.
     verified.sort(key=lambda one: not returned(case.past.items, one[2]))
+    if not returned(case.past.items, verified[0][2]):
+        part = verified[0][0]
+        verified.sort(key=lambda one: not search.is_the_whole_of(one[0], part))
     best, keys, items = verified[0]
     rivals = [(best.score - other.score, its) for other, _, its in verified[1:] if its != items]
     old, moved = case.past.items, moved_links(case.recipe, case.past.items, items)
     if has_moved := moved and all(search.is_plainly(name, best) for name in moved):
         old = with_links_moved(case.recipe, old, items)
     verdict, reason = judge_listing(case, old, keys, items, best.score, rivals, best.rows.group)
+    if verdict == "proposed" and not returned(old, items) and not search.is_unchanged(best):
+        fits = [its[0] for its in best.fits.values() if its]
+        if objection := objection_to(case, items, fits, best.rows.group):
+            verdict, reason = "none", objection
     if verdict == "none":
         return Repair(verdict="none", reason=reason)
     if has_moved and verdict == "sure":
@@ -95,6 +105,8 @@ class _Search:
         self._shape = Shape([scope.text() for scope in case.old_scopes[:40] if rows] or texts)
         own = (value for profile in self._profiles for value in profile.values)
         self._texts = {str(essential(value))[:40] for value in own if isinstance(value, str)}
+        accounts = (one for profile in self._profiles for one in profile.foretold.accounts)
+        self._foretold = frozenset[Hashable]().union(*accounts)
         self._unchanged: Rows | None = None
 
     def lists(self) -> Iterator[Rows]:
@@ -155,6 +167,22 @@ class _Search:
         if not (own and own.group and candidate.rows.group) or candidate.rows is own:
             return False
         return candidate.rows.count == own.count and candidate.rows.group.overlaps(own.group)
+
+    def is_the_whole_of(self, whole: _Rows, part: _Rows) -> bool:
+        """A list that is cut into sections, where the old one left no such section out."""
+        one, two, old = whole.rows.group, part.rows.group, self._case.old_outline
+        if not (one and two and old and set(two.rows) < set(one.rows)) or self.is_unchanged(part):
+            return False
+        if whole.score < part.score - _AS_A_PART or len({_setting(row) for row in one.rows}) > 1:
+            return False
+        rows = {old.element_at(scope.identity) for scope in self._case.old_scopes}
+        return not any(
+            rows < set(group.rows) and len({_setting(row) for row in group.rows}) == 1
+            for group in groups_of(old)
+        )
+
+    def is_unchanged(self, candidate: _Rows) -> bool:
+        return candidate.rows is self._unchanged
 
     def is_plainly(self, name: str, candidate: _Rows) -> bool:
         """Whether a link is the only one of its rows, or has the same words as it had."""
@@ -249,9 +277,13 @@ class _Search:
         for element in self._case.outline.elements:
             is_whole = element.own_size or len(element.children) > 1
             is_small = 0 < element.size < 2000 and element.end - element.index < 30
-            if is_whole and is_small and str(essential(element.text))[:40] in self._texts:
+            if is_whole and is_small and self._is_known(element.text):
                 holders.update([element, *element.ancestors()])
         return holders
+
+    def _is_known(self, text: str) -> bool:
+        is_foretold = bool(self._foretold) and gist(text) in self._foretold
+        return is_foretold or str(essential(text))[:40] in self._texts
 
     def _promise(self, group: Group, holders: set[object]) -> float:
         """Cheaply, since a page has thousands of groups."""
@@ -279,6 +311,11 @@ class _Search:
     def _in_place(self, group: Group) -> float:
         words = words_around(group.rows[0])
         return min(1, len(words & self._words) / max(1, len(words | self._words)) ** 0.5)
+
+
+def _setting(row: Element) -> tuple[str, ...]:
+    """The tags and classes of what it stands in."""
+    return tuple(f"{outer.tag}{outer.classes[:1]}" for outer in row.ancestors())
 
 
 def _is_aside(group: Group) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from scrapline.domain.spec.recipe import Field
 from scrapline.learn.data_labels import by_name, values_at
-from scrapline.learn.discover.tables import headings_of
 from scrapline.learn.labels import column_heading, label_of
 from scrapline.learn.repair.case import matches
 from scrapline.learn.repair.places import bare_words, move_of, picked
+from scrapline.learn.tables import headings_of
 from scrapline.page.documents.document import Document
 from scrapline.page.outline import Element, Outline, outline_of
 

@@ -1,24 +1,33 @@
 """Repairing a scrap of one item: each field is looked for on the whole page."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 from scrapline.domain.items import comparable, show
 from scrapline.domain.spec.repairs import Repair
-from scrapline.extract.product import find_product
+from scrapline.extract.product import Product, find_product
+from scrapline.learn.data_labels import by_name
 from scrapline.learn.discover.columns import Column
 from scrapline.learn.discover.evidence import weighed
 from scrapline.learn.discover.groups import groups_of
 from scrapline.learn.discover.html_columns import columns_of_page
 from scrapline.learn.discover.records import values_in_data
 from scrapline.learn.discover.row_prices import is_set_aside, likelihood
-from scrapline.learn.inducer import selector_for_all
+from scrapline.learn.inducer import selector_for_all, selector_for_one
 from scrapline.learn.repair.case import Case, matches
+from scrapline.learn.repair.moves import renamed_source
+from scrapline.learn.repair.places import move_of
 from scrapline.learn.repair.profiles import Fit, Profile, essential, words_around
-from scrapline.page.outline import HEADINGS, Element
+from scrapline.learn.repair.strangers import Strangers, is_one_of_several
+from scrapline.learn.repair.witnesses import HEADING, gist
+from scrapline.page.outline import Element
+from scrapline.page.words import word_set
 
 _LEAST_ROLE = 0.55  # of a place that holds another value than before
 _DISTINCTIVE = 12  # characters, of a text that will not be on a page by chance
-_OUTRANKED = 0.2
+_LEAST_KEPT, _NAMED = 0.3, 0.2
+_OUTRANKED, _AS_GOOD = 0.2, 0.04
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,9 +45,14 @@ def repair_item(case: Case) -> Repair:
     columns = columns_of_page(case.outline, 2 * longest + 100) if case.outline else []
     columns += values_in_data(case.document)
     fields, doubted = dict(case.keys["fields"]), []
+    search = _Search(case, columns)
     for profile in (profile for profile in profiles if profile.values):
         case.deadline.remaining()
-        found = _search(case, profile, columns)
+        if profile.is_the_price and search.has_lost_its_price(profile):
+            if profile.field.optional:
+                continue
+            return Repair(verdict="none", reason="The page says that it is sold out.")
+        found = search.of(profile)
         if found and found.is_on_a_card:
             return Repair(
                 verdict="none", reason="Its values are on a card, so this is another page."
@@ -65,78 +79,165 @@ def repair_item(case: Case) -> Repair:
     )
 
 
-def _search(case: Case, profile: Profile, columns: list[Column]) -> _Found | None:
-    old = profile.old_cells[0][0].element if profile.old_cells else None
-    around = words_around(old) if old else set()
-    own = _own_matches(case, profile)
-    price = _main_price(case) if profile.is_the_price else None
-    fits = [
-        replace(
-            fit,
-            role=fit.role
-            + _standing(profile, fit, old, around)
-            + 0.35 * (price in fit.column.elements),
+class _Search:
+    def __init__(self, case: Case, columns: list[Column]) -> None:
+        self._case, self._columns = case, columns
+        self._taken: dict[int, list[Any]] = {}  # cells that fields have, with their old values
+        old, new = (word_set(" ".join(side.get(HEADING, ()))) for side in case.statements)
+        self._has_another_subject = len(old & new) < min(len(old), len(new)) / 2
+
+    @cached_property
+    def _product(self) -> Product | None:
+        """As `product: true` would find it."""
+        outline = self._case.outline
+        return find_product(outline.page, self._case.recipe.locale) if outline else None
+
+    def has_lost_its_price(self, profile: Profile) -> bool:
+        """Whether it is sold out, so that any other amount is something else's."""
+        if not self._product or self._product.item["in_stock"] is not False:
+            return False
+        fits = filter(None, map(profile.fit, self._columns))
+        return not (_own_matches(self._case, profile) or any(fit.kept for fit in fits))
+
+    def of(self, profile: Profile) -> _Found | None:
+        case, field, then = self._case, profile.field, self._case.past.document
+        if then and (source := renamed_source(field, then, case.document)):
+            return _Found(sources=[source], is_sure=True)
+        outlines = case.old_outline, case.outline
+        move = move_of(field, outlines[0], outlines[1]) if outlines[0] and outlines[1] else None
+        if move and move.to and (css := selector_for_one(move.to.outline, move.to)):
+            return _Found(sources=[css + profile.attribute_suffix], is_sure=True)
+        old = profile.old_cells[0][0].element if profile.old_cells else None
+        own = set() if move else _own_matches(case, profile)
+        fits = [fit for fit in self._fits(profile, old, own) if fit.kept or not move]
+        found = self._choice(profile, old, own, fits)
+        return replace(found, is_sure=False) if found and move else found
+
+    def _fits(self, profile: Profile, old: Element | None, own: set[str]) -> list[Fit]:
+        """The places that have its old value, or its role. To have its shape is not enough."""
+        around, strangers = (words_around(old), Strangers(old)) if old else (set[str](), None)
+        price = self._product.prices.element if profile.is_the_price and self._product else None
+        is_distinctive, fits = _is_distinctive(profile, old), []
+        for fit in filter(None, map(profile.fit, self._columns)):
+            is_taken = self._taken.get(id(fit.column.cells[0]), profile.values) != profile.values
+            if is_taken or (profile.is_the_price and is_set_aside(fit.column)):
+                continue
+            element = next(iter(fit.column.elements), None)
+            is_the_price = element is not None and element is price
+            has_its_label = bool(strangers and element and strangers.has_its_label(element))
+            role = fit.role + _standing(profile, fit, old, around)
+            fit = replace(
+                fit,
+                role=role + 0.35 * is_the_price + 0.2 * has_its_label,
+                # On a page about something else, the same small figure is there by chance.
+                kept=fit.kept * (is_distinctive or not self._has_another_subject),
+            )
+            is_the_subject = element and element.tag == "h1" and (old is None or old.tag == "h1")
+            has_its_role = (
+                fit.named >= _NAMED
+                or has_its_label
+                or is_the_price
+                or (fit.told and is_distinctive)
+                or (is_the_subject and profile.kind == "text")
+            )
+            is_back = fit.kept or _holds_the_value(profile, fit) or _is_in(fit, own)
+            if is_back or (has_its_role and not (strangers and strangers.include(profile, fit))):
+                fits.append(fit)
+        return _shown_first(self._case, fits, own)
+
+    def _choice(
+        self, profile: Profile, old: Element | None, own: set[str], fits: list[Fit]
+    ) -> _Found | None:
+        value, is_distinctive = profile.values[0], _is_distinctive(profile, old)
+
+        def score(fit: Fit) -> float:
+            is_exact = fit.kept and comparable(profile.read(fit.column, 0)) == comparable(value)
+            kept = (
+                fit.kept
+                or 0.8 * _holds_the_value(profile, fit) * len(show(value)) / fit.column.length
+            )
+            stays = _is_in(fit, own) * (0.2 + 0.3 * is_exact)
+            return fit.role + (0.8 if is_distinctive else 0.3) * kept + 0.05 * is_exact + stays
+
+        least_kept = _LEAST_KEPT if is_distinctive else 0.45
+        likely = [f for f in fits if f.role >= (least_kept if f.kept else _LEAST_ROLE)]
+        likely.sort(key=score, reverse=True)
+        if (best := next((fit for fit in likely[:5] if fit.column.source), None)) is None:
+            return None
+        self._taken[id(best.column.cells[0])] = profile.values
+        own_fit = next((fit for fit in fits if _is_in(fit, own)), None)
+        if (
+            own_fit
+            and not own_fit.kept
+            and best.yields_to(own_fit)
+            and show(value) not in own_fit.column.texts[0]
+        ):
+            return _Found(sources=[], is_sure=False)
+        is_outranked = any(
+            not fit.kept and fit.role > best.role + _OUTRANKED * (1 + is_distinctive)
+            for fit in fits
         )
-        for fit in filter(None, map(profile.fit, columns))
-        if not (profile.is_the_price and is_set_aside(fit.column))
+        # Another product may have the same price, and an older story the same title.
+        is_on_a_card = any(map(is_one_of_several, best.column.elements))
+        is_outranked |= is_on_a_card and not (old and is_one_of_several(old))
+        is_sure = (
+            bool(best.kept)
+            and not is_outranked
+            and (is_distinctive or best.named > 0.1 or _is_in(best, own) or profile.is_the_price)
+        )
+        if _is_in(best, own):
+            return _Found(sources=[], is_sure=is_sure)
+        rivals = (fit for fit in likely if score(fit) > score(best) - _AS_GOOD)
+        if not best.kept and any(_says_otherwise(profile, fit, best) for fit in rivals):
+            return None
+        heading = self._case.outline and self._case.outline.heading
+        was_the_subject = best.kept and old and old.tag == "h1"
+        if was_the_subject and heading and is_on_a_card and show(value) not in heading.text:
+            return _Found(sources=[], is_sure=False, is_on_a_card=True)
+        source = _of_all(self._case, profile, best) if profile.field.all else best.column.source
+        if not source:
+            return None
+        return _Found(sources=[by_name(self._case.document, source)], is_sure=is_sure)
+
+
+def _shown_first(case: Case, fits: list[Fit], own: set[str]) -> list[Fit]:
+    """Without the data in scripts that is shown too, or that its path does not single out."""
+    shown = {fit.column.texts[0] for fit in fits if fit.column.elements and fit.role > _LEAST_ROLE}
+
+    def is_needed(fit: Fit) -> bool:
+        first = matches(case.document.root, fit.column.source or "")[:1]
+        return [node.text() for node in first] == fit.column.texts and first[0].text() not in shown
+
+    return [
+        fit
+        for fit in fits
+        if fit.column.elements
+        or not case.outline
+        or _is_in(fit, own)
+        or (fit.role > _LEAST_KEPT and is_needed(fit))
     ]
-    # A short value, such as 4, is on many a page by chance.
+
+
+def _is_distinctive(profile: Profile, old: Element | None) -> bool:
+    """A short value, such as 4, is on many a page by chance."""
     value = profile.values[0]
-    is_distinctive = isinstance(value, str) and len(value) >= _DISTINCTIVE
-    is_distinctive |= old is not None and old.tag == "h1"
-    weight = 0.8 if is_distinctive else 0.3
+    is_long = isinstance(value, str) and len(value) >= _DISTINCTIVE
+    return is_long or (old is not None and old.tag == "h1")
 
-    def score(fit: Fit) -> float:
-        is_exact = comparable(profile.read(fit.column, 0)) == comparable(value)
-        text = fit.column.texts[0]
-        is_inside = isinstance(value, str) and len(value) > 3 and value in text
-        kept = fit.kept or 0.8 * is_inside * len(show(value)) / len(text)
-        return (
-            fit.role + weight * kept + 0.05 * is_exact + _is_in(fit, own) * (0.2 + 0.3 * is_exact)
-        )
 
-    likely = (
-        f
-        for f in fits
-        if f.role >= (_LEAST_ROLE if not f.kept else 0.3 if is_distinctive else 0.45)
-    )
-    best = next((f for f in sorted(likely, key=score, reverse=True)[:5] if f.column.source), None)
-    if best is None:
-        return None
-    is_outranked = any(
-        not fit.kept and fit.role > best.role + _OUTRANKED * (1 + is_distinctive) for fit in fits
-    )
-    own_fit = next((fit for fit in fits if _is_in(fit, own)), None)
-    if (
-        own_fit
-        and not own_fit.kept
-        and best.yields_to(own_fit)
-        and show(value) not in own_fit.column.texts[0]
-    ):
-        return _Found(sources=[], is_sure=False)
-    # Another product may have the same price, and an older story the same title.
-    is_outranked |= any(map(_is_one_of_several, best.column.elements)) and not (
-        old and _is_one_of_several(old)
-    )
-    is_sure = (
-        bool(best.kept)
-        and not is_outranked
-        and (is_distinctive or best.named > 0.1 or _is_in(best, own) or profile.is_the_price)
-    )
-    if _is_in(best, own):
-        return _Found(sources=[], is_sure=is_sure)
-    heading, now = case.outline and case.outline.heading, best.column.elements[:1]
-    was_the_subject = best.kept and (old.tag == "h1" if old else False)
-    if (
-        was_the_subject
-        and heading
-        and now
-        and show(value) not in heading.text
-        and _is_one_of_several(now[0])
-    ):
-        return _Found(sources=[], is_sure=False, is_on_a_card=True)
-    source = _of_all(case, profile, best) if profile.field.all else best.column.source
-    return _Found(sources=[source], is_sure=is_sure) if source else None
+def _holds_the_value(profile: Profile, fit: Fit) -> bool:
+    value = profile.values[0]
+    return isinstance(value, str) and len(value) > 3 and value in fit.column.texts[0]
+
+
+def _says_otherwise(profile: Profile, one: Fit, other: Fit) -> bool:
+    """Not merely the same in more words, or the box around it."""
+    if any(a.holds(b) or b.holds(a) for a in one.column.elements for b in other.column.elements):
+        return False
+    values = [profile.read(fit.column, 0) for fit in (one, other)]
+    shorter, longer = sorted((str(essential(value)) for value in values), key=len)
+    is_a_part = profile.kind == "text" and shorter in longer
+    return gist(values[0]) != gist(values[1]) and not is_a_part
 
 
 def _standing(profile: Profile, fit: Fit, old: Element | None, around: set[str]) -> float:
@@ -157,32 +258,10 @@ def _standing(profile: Profile, fit: Fit, old: Element | None, around: set[str])
             ),
             (-0.3, (element.is_furniture or element.is_beside) and not was_aside),
             (-0.2, element.is_hidden),
-            (-0.5, _is_one_of_several(element) and not (old and _is_one_of_several(old))),
+            (-0.5, is_one_of_several(element) and not (old and is_one_of_several(old))),
             (0.15, min(max(prominence, 0), 0.5)),
         )
     )
-
-
-def _is_one_of_several(element: Element) -> bool:
-    """In a small box with a title or a picture, among others like it: a card of something else."""
-    for outer in [element, *element.ancestors()][:5]:
-        if outer.size > 400 or outer.parent is None or outer.tag == "h1":
-            return False
-        has_a_title = any(child.tag in HEADINGS for child in outer.children)
-        is_a_card = has_a_title or (outer.images and outer.links and len(outer.shape) > 2)
-        alike = (
-            e for e in outer.parent.children[:20] if (e.tag, e.shape) == (outer.tag, outer.shape)
-        )
-        if is_a_card and sum(1 for _ in alike) > 1:
-            return True
-    return False
-
-
-def _main_price(case: Case) -> Element | None:
-    """As `product: true` would find it."""
-    if (outline := case.outline) is None:
-        return None
-    return find_product(outline.page, case.recipe.locale).prices.element
 
 
 def _own_matches(case: Case, profile: Profile) -> set[str]:

@@ -7,13 +7,19 @@ from itertools import islice
 
 from scrapline.domain.spec.recipe import Field
 from scrapline.learn.inducer import is_positional
-from scrapline.learn.labels import column_heading, first_row_around, is_newest, label_of, leading_words
+from scrapline.learn.labels import (
+    column_heading,
+    first_row_around,
+    is_newest,
+    label_of,
+    leading_words,
+)
 from scrapline.learn.repair.case import matches
 from scrapline.page.documents.document import Node
 from scrapline.page.outline import Element, Outline
 from scrapline.page.prices.field import is_former_price, price_in_force
 
-_ANCESTORS, _MOST_COMPARED, _LONGEST = 6, 1500, 200
+_ANCESTORS, _MOST_COMPARED, _LONGEST = 6, 300, 200
 _CLEARLY = 0.4  # more alike
 _AT_AN_END = re.compile(r":(first|last)-|\[last\(\)]")
 _BESIDE_ANOTHER = re.compile(r"[+~](?!=)")
@@ -30,7 +36,7 @@ class Place:
     before: str
     after: str
     words: str
-    has_stayed: bool = False  # no fewer places have its text on the new page than on the old
+    has_stayed: bool = False  # as many places have its text on one page as on the other
 
     @classmethod
     def of(cls, element: Element) -> "Place":
@@ -41,20 +47,15 @@ class Place:
         return cls(
             element,
             tuple(f"{e.tag}#{e.attributes.get('id')}.{e.classes}" for e in lineage),
-            *map(
-                bare_words,
-                (
-                    label_of(element),
-                    column_heading(element),
-                    element.text_before,
-                    "".join(after),
-                    element.text,
-                ),
-            ),
+            label=bare_words(label_of(element)),
+            heading=bare_words(column_heading(element)),
+            before=bare_words(element.text_before),
+            after=bare_words("".join(after)),
+            words=bare_words(element.text),
         )
 
     def likeness(self, other: "Place") -> float:
-        """A label says most. The value says little, unless no place has lost it."""
+        """A label says most. The value says nothing if it may have changed."""
         kinds = sum(a == b for a, b in zip(self.kinds, other.kinds, strict=False))
         return (
             3 * (self.label == other.label)
@@ -63,7 +64,7 @@ class Place:
             + (self.before == other.before)
             + 0.5 * (self.after == other.after)
             + 0.5 * (self.words == other.words)
-            + (self.element.text == other.element.text) * (2 if self.has_stayed else 0.75)
+            + 2 * (self.has_stayed and self.element.text == other.element.text)
         )
 
 
@@ -82,37 +83,53 @@ def move_of(field: Field, old: Outline, new: Outline) -> Move | None:
         return None
     if has and _both_head_their_list(field, was, has):
         return None
-    before, after, label = Place.of(was), has and Place.of(has), label_of(was)
+    before, after, label = Place.of(was), Place.of(has) if has else None, label_of(was)
     is_relabelled = bool(after and is_counted and _is_relabelled(before, after))
     if has and has.text == was.text and not is_relabelled:
         return None
-    olds, news = _places_like(was, old), _places_like(was, new)
+    olds, news = (_places_like(was, side) for side in (old, new))
+    if not is_placed:  # then it can only have taken one of its matches for another
+        olds, news = _matching(field, old, olds), _matching(field, new, news)
     texts = [Counter(one.element.text for one in side) for side in (olds, news)]
 
     def weighed(place: Place) -> Place:
         text = place.element.text
-        return replace(place, has_stayed=texts[0][text] <= texts[1][text])
+        return replace(place, has_stayed=texts[0][text] == texts[1][text])
 
     olds, news = list(map(weighed, olds)), list(map(weighed, news))
-    before, after = weighed(before), after and weighed(after)
+    before, after = weighed(before), weighed(after) if after else None
     heir = _counterpart(before, news, olds, rather_than=after)
     if after is None:
         return Move(label, heir.element) if heir and label and heir.label == before.label else None
-    if heir or is_relabelled or _counterpart(after, olds, news, rather_than=before):
+    # The old value stands as it did, and what is picked is of another kind, or one more of its own.
+    twins = [[one.element.text for one in side if _is_twin(one, before)] for side in (olds, news)]
+    is_another = len(twins[1]) > len(twins[0]) or not _is_twin(after, before)
+    is_crowded_out = is_another and was.text in twins[0] and Counter(twins[0]) <= Counter(twins[1])
+    if heir or is_relabelled or is_crowded_out or _counterpart(after, olds, news, before):
         return Move(label, heir.element if heir and heir.label == before.label else None)
     return None
 
 
 def picked(field: Field, outline: Outline, scope: Node) -> tuple[Element | None, int]:
     """The element that a field reads, and of how many matches it is the first."""
-    sources = (re.sub(r"\s*/?@[\w-]+$", "", source) or ":scope" for source in field.sources)
-    found = [nodes for source in sources if (nodes := matches(scope, source))]
+    found = _matches_of(field, scope)
     shown = ([node for node in nodes[:20] if node.is_shown(price=True)] for nodes in found)
     if not (nodes := next(filter(None, shown), found[0] if found else [])):
         return None, 0
     node = price_in_force(nodes[0], nodes) if field.type == "money" else nodes[0]
     element, first = (outline.element_at(one.identity) for one in (node, nodes[0]))
     return first if first and element and first.holds(element) else element, len(nodes)
+
+
+def _matches_of(field: Field, scope: Node) -> list[list[Node]]:
+    """The elements, for each of its selectors that has any."""
+    sources = (re.sub(r"\s*/?@[\w-]+$", "", source) or ":scope" for source in field.sources)
+    return [nodes for source in sources if (nodes := matches(scope, source))]
+
+
+def _matching(field: Field, outline: Outline, places: list[Place]) -> list[Place]:
+    found = {node.identity for nodes in _matches_of(field, outline.page.root) for node in nodes}
+    return [place for place in places if place.element.node.mem_id in found]
 
 
 def bare_words(text: str) -> str:
@@ -139,6 +156,11 @@ def _is_in_a_row(element: Element) -> bool:
     return bool(first_row_around(element)) or any(e.tag in rows for e in element.lineage())
 
 
+def _is_twin(place: Place, of: Place) -> bool:
+    is_the_same = (place.kinds, place.label, place.heading) == (of.kinds, of.label, of.heading)
+    return is_the_same and not is_former_price(place.element.node)
+
+
 def _is_relabelled(before: Place, after: Place) -> bool:
     """A label may gain or lose a word, as "Price" does in a sale."""
     pairs = (before.label, after.label), (before.heading, after.heading)
@@ -155,7 +177,15 @@ def _places_like(element: Element, outline: Outline) -> list[Place]:
         if one.tag == element.tag and one.size <= 3 * element.size + _LONGEST
         if bool(one.size) == bool(element.size) and one.is_hidden <= element.is_hidden
     ]
-    alike.sort(key=lambda one: (one.classes != element.classes, abs(one.index - element.index)))
+
+    def remoteness(one: Element) -> tuple[bool, bool, int]:
+        return (
+            one.text != element.text,
+            one.classes != element.classes,
+            abs(one.index - element.index),
+        )
+
+    alike.sort(key=remoteness)
     return [Place.of(one) for one in alike[:_MOST_COMPARED]]
 
 
@@ -168,6 +198,7 @@ def _counterpart(
         if (alike := place.likeness(other)) < least:
             break
         is_struck = is_former_price(other.element.node) > is_former_price(place.element.node)
-        if not is_struck and all(other.likeness(one) <= alike for one in fellows):
+        is_its_like = other.kinds[0] == place.kinds[0] or other.label == place.label != ""
+        if is_its_like and not is_struck and all(other.likeness(one) <= alike for one in fellows):
             return other
     return None

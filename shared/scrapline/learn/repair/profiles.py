@@ -15,8 +15,10 @@ from scrapline.learn.discover.columns import Column, Keys, Value
 from scrapline.learn.discover.evidence import share
 from scrapline.learn.discover.html_columns import hint_in_row, hint_on_page
 from scrapline.learn.discover.row_prices import TO_PAY, likelihood
-from scrapline.learn.repair.case import Case, matches
+from scrapline.learn.repair.case import Case
+from scrapline.learn.repair.places import picked
 from scrapline.learn.repair.shapes import Shape
+from scrapline.learn.repair.witnesses import Foretold, foretold, witnesses
 from scrapline.page.documents.document import TextNode
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.outline import Element
@@ -33,9 +35,16 @@ _EMPTY_WORDS = frozenset(
 )
 _SAME_MEANING = {"name": "title", "heading": "title", "headline": "title", "cost": "price"}
 _SAME_MEANING |= {"amount": "price", "byline": "author", "by": "author", "url": "link"}
+_SAME_MEANING |= {
+    "yield": "serving",
+    "serve": "serving",
+    "portion": "serving",
+    "step": "instruction",
+}
+_SAME_MEANING |= {"direction": "instruction", "qty": "quantity", "writer": "author"}
 _BULLET = re.compile(r"^[\W_]{1,3}\s")
 _OLD_ROWS_LOOKED_AT = 5
-_AS_LIKELY = 0.1
+_AS_LIKELY, _TOLD = 0.1, 0.35
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +53,7 @@ class Fit:
     kept: float  # the share of the old values that it gives again
     role: float  # from 0 to 1 or so: how much it looks like the field, whatever its values
     named: float  # from 0 to 1: the part of that which is its label, heading or classes
+    told: float  # from 0 to 1: how far the page's own data says that these are the field's values
 
     def yields_to(self, own: "Fit") -> bool:
         """Whether the selector in use still looks as much like the field, which has changed."""
@@ -63,6 +73,7 @@ class Profile:
         self.kind = field.kind
         self._locale = field.locale or case.recipe.locale
         self._attribute = parse_selector(field.sources[0]).last.attribute
+        self.attribute_suffix = f" @{self._attribute}" if self._attribute else ""
         stored = [item.get(name) for item in case.past.items]
         self.values = [one for value in stored for one in _members(value, field)[:1]]
         self.coverage = len(self.values) / len(stored)
@@ -78,6 +89,7 @@ class Profile:
         self._is_of_the_past = _names_the_past(f"{words_of(name)} {old_words}") or any(
             is_former_price(cell.element.node) for cell, _ in self.old_cells if cell.element
         )
+        self.foretold = self._foretold(case)
         # A user may watch a list price or a fee on purpose.
         self.is_the_price = self.kind == "money" and all(
             likelihood(cell, "") > TO_PAY for cell, _ in self.old_cells
@@ -130,7 +142,8 @@ class Profile:
         if self.old_cells and column.elements and (old := self.old_cells[0][0].element):
             role += 0.08 * (column.elements[0].tag == old.tag not in ("div", "span"))
         role -= 0.08 * (column.attribute != self._attribute and self.kind == "text")
-        return Fit(column, kept, role - 0.015 * column.cost, named)
+        told = self.foretold.agreement(values, is_lone=len(column.cells) == 1)
+        return Fit(column, kept, role + _TOLD * told - 0.015 * column.cost, named, told)
 
     def respelled(self, stored: str | Keys, sources: Sequence[str]) -> str | Keys:
         """The field as the scrap stores it, with other selectors and the same type."""
@@ -139,6 +152,24 @@ class Profile:
         if self.kind and "type" not in keys and default_type(sources[0]) != self.kind:
             keys = {"type": self.kind} | keys
         return {"from": list(sources), **keys} if keys or sources[1:] else sources[0]
+
+    def _foretold(self, case: Case) -> Foretold:
+        """By the data that agreed with it before; or else by the data that has its name."""
+        old, new = case.statements
+        names = self._name - {"title"}
+        if case.recipe.items and len(case.recipe.selected) < 2:
+            names = telling_words(words_of(case.recipe.items))
+
+        def is_named(path: str, by: set[str]) -> bool:
+            own = re.sub(r"\.(name|text|value)$", "", path).rpartition(".")[2]
+            return bool(telling_words(words_of(own)) & by - {path.partition(".")[0][:6]})
+
+        paths = [path for path in witnesses(self.values, old) if path in new]
+        if self.kind not in ("text", "url") and paths[1:]:  # a figure may agree by chance
+            paths = [path for path in paths if is_named(path, names | self._words)]
+        if not paths and not (self.field.regex or self.kind == "money"):
+            paths = [path for path in new if path not in old and is_named(path, names)]
+        return foretold(paths, new)
 
     def _is_out_of_date(self, column: Column) -> bool:
         """Where a page keeps former values, the old ones are sure to be found."""
@@ -157,16 +188,11 @@ class Profile:
         outline, found = case.old_outline, []
         for scope in case.old_scopes[:_OLD_ROWS_LOOKED_AT] if outline else ():
             assert outline
-            sources = (
-                re.sub(r"\s*@[\w-]+$", "", source) or ":scope" for source in self.field.sources
-            )
-            nodes = [node for source in sources for node in matches(scope, source)[:5]]
-            shown = [node for node in nodes if node.is_shown(price=True)] or nodes
-            if shown and (element := outline.element_at(shown[0].identity)):
+            if element := picked(self.field, outline, scope)[0]:
                 row = outline.element_at(scope.identity) or outline.body
                 is_page = row is outline.body
                 hint = hint_on_page(element, outline) if is_page else hint_in_row(element, row)
-                found.append((Value(shown[0], element.text, element), hint))
+                found.append((Value(outline.node_of(element), element.text, element), hint))
         return found
 
 

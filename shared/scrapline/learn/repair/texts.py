@@ -1,6 +1,7 @@
 """Repairing a text watch: the element that holds its old lines, and little else."""
 
 from collections import Counter
+from difflib import SequenceMatcher
 
 from scrapline.domain.spec.repairs import Repair, RepairVerdict
 from scrapline.learn.discover.articles import removals_of
@@ -32,14 +33,20 @@ def repair_text(case: Case) -> Repair:
 
 def _doubt(case: Case, outline: Outline, keys: Keys, old: str, new: str) -> str | None:
     """A new design and a new paragraph look alike at a text's edges."""
-    lines, known = new.splitlines(), set(old.splitlines())
-    if any(line not in known and len(line) < _SENTENCE for line in (lines[0], lines[-1])):
-        return "But it starts or ends with a new line, which may belong to the design."
-    seen_before = case.past.document.visible_text if case.past.document else old
     nodes = matches(case.document.root, keys["text"]["select"])
     box = outline.element_at(nodes[-1].identity) if nodes else None
+    was, lines = _old_box(case), new.splitlines()
+    edges = zip((lines[0], lines[-1]), (old.splitlines()[0], old.splitlines()[-1]), strict=True)
+    is_built_alike = box and was and _parts(box) <= _parts(was)
+    if not is_built_alike and any(_is_new(line, former, old) for line, former in edges):
+        return "But it starts or ends with a new line, which may belong to the design."
+    seen_before = case.past.document.visible_text if case.past.document else old
+    neighbours = (
+        {_kind(e) for e in was.parent.children if e is not was} if was and was.parent else ()
+    )
     for other in box.parent.children if box and box.parent else ():
         is_content = not (other is box or other.is_furniture or other.is_beside or other.is_hidden)
+        is_content &= not (other.classes and _kind(other) in neighbours)
         beside = outline.node_of(other).lines(set()) if is_content else ()
         if any(
             len(line) >= _SENTENCE and line not in seen_before and line not in new
@@ -47,6 +54,28 @@ def _doubt(case: Case, outline: Outline, keys: Keys, old: str, new: str) -> str 
         ):
             return "But new text stands beside it, which may belong to it."
     return None
+
+
+def _is_new(line: str, former: str, old: str) -> bool:
+    """And not the old line at that edge, edited, as its date often is."""
+    is_edited = SequenceMatcher(None, line, former[: 2 * _SENTENCE]).ratio() > 0.6
+    return len(line) < _SENTENCE and line not in old.splitlines() and not is_edited
+
+
+def _old_box(case: Case) -> Element | None:
+    if (old := case.old_outline) is None:
+        return None
+    nodes = matches(old.page.root, case.keys["text"]["select"])
+    return old.element_at(nodes[-1].identity) if nodes else None
+
+
+def _kind(element: Element) -> tuple[str, ...]:
+    return element.tag, *element.classes[:1]
+
+
+def _parts(box: Element) -> set[tuple[str, ...]]:
+    """The kinds of element in it. With no new one, no design has come into the text."""
+    return {_kind(element) for element in box.outline.inside(box)[1:]}
 
 
 def _candidates(case: Case, outline: Outline, old: str) -> list[Keys]:

@@ -7,13 +7,14 @@ from scrapline.domain.spec.repairs import RepairVerdict
 from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
-from scrapline.learn.discover.tables import is_heading_row
 from scrapline.learn.repair.case import Case
-from scrapline.learn.repair.profiles import essential
+from scrapline.learn.repair.profiles import Fit, essential
+from scrapline.learn.tables import is_heading_row
 from scrapline.page.outline import HEADINGS
 
 RETURNING = 0.6  # of the old rows, for a repair to be sure
-_FEWEST, _MOST = 0.6, 1.5  # rows, for each old one
+_FEWEST, _MOST, _FAR_MORE = 0.6, 1.5, 3  # rows, for each old one
+_FEWEST_NAMED = 0.15
 _CLOSE, _LOOKED_FOR = 0.05, 500
 _PLAUSIBLE = 0.75  # the score of a list in which no old row is left
 
@@ -34,6 +35,8 @@ def judge_listing(
     if back < RETURNING * expected:
         if back and len(items) < _FEWEST * expected:
             return "none", "The page has only a few of its items, as a teaser would."
+        if back and len(items) > _FAR_MORE * expected and back < _CLOSE * len(items):
+            return "none", "The likeliest list on the page is far longer, and mostly of others."
         if score < _PLAUSIBLE and not back:
             return "none", "Nothing on the page looks like its items."
         return (
@@ -46,6 +49,33 @@ def judge_listing(
     if doubt:
         return "proposed", f"{count} {doubt}"
     return "sure", count
+
+
+def objection_to(
+    case: Case, items: list[Item], fits: Sequence[Fit], group: Group | None
+) -> str | None:
+    """To a list with no old item in it. That its values have the right shape is not enough."""
+    if any(fit.told >= RETURNING for fit in fits):
+        return None
+    count, ratio = len(items), len(items) / case.old_count
+    # Named columns make a list the same one, though its pages are now of another length.
+    is_named = sum(fit.named > 0.2 or fit.role > 0.6 for fit in fits) > 1
+    fewest = _FEWEST_NAMED if is_named or any(fit.kept > 0.5 for fit in fits) else 1 / _FAR_MORE
+    if not fewest < ratio < _FAR_MORE + 0.5 or count == 1 < case.old_count - 1:
+        return f"It had {case.old_count} items, and the likeliest list on the page has {count}."
+    if group and _was_beside_the_list(case, group):
+        return "The likeliest list on the page was there before, beside its own."
+    return None
+
+
+def _was_beside_the_list(case: Case, group: Group) -> bool:
+    if (old := case.old_outline) is None:
+        return False
+    rows = filter(None, (old.element_at(scope.identity) for scope in case.old_scopes))
+    own = {element for row in rows for element in old.inside(row)}
+    sizes = {row.size for row in group.rows}
+    others = {e.text for e in old.elements if e.size in sizes and e not in own}
+    return bool(own) and sum(row.text in others for row in group.rows) > len(group.rows) / 2
 
 
 def returned(old: Sequence[Item], items: Sequence[Item]) -> int:
