@@ -16,8 +16,8 @@ from benchmarks.accuracy import (
     products,
     reading,
     repair,
-    swaps,
     shuffles,
+    swaps,
     values,
     wcxb,
 )

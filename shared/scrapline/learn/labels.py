@@ -13,7 +13,7 @@ LONGEST_LABEL = 40
 _WORDS = r"[^\W\d_][^\d:€$£¥₹]{1,39}?"
 _LEADING = re.compile(rf"({_WORDS})(?::\s*\S|\s[€$£¥₹]?\s?\d[\d.,]*(?:\W*[^\W\d]*){{0,3}}\W*$)")
 _TRAILING = re.compile(rf"(?<!\w)({_WORDS})[\s:€$£¥₹]*$")
-_DATED = re.compile(r"\b(19|20)\d\d\b|\d\.\d+\.\d|\b[vV](ersion )?\d")
+_DATED = re.compile(r"\b(19|20)\d\d\b|\b\d\d?\.\d\d?\.\d\d?\b|\b[vV](ersion )?\d")
 _NEWS = words("news|latest|recent|posts?|updates?|releases?|changelog|feed|entr(y|ies)|stor(y|ies)")
 _MOST_SIBLINGS, _LONGEST_LINE, _LONGEST_ROW = 200, 120, 600
 
@@ -110,6 +110,7 @@ def is_newest(element: Element) -> bool:
         return False
     parts = element.outline.inside(row)[:30]
     is_its_title = any(e.tag in (*HEADINGS, "a") for e in (*wrappers(element), *element.children))
+    is_its_title &= bool(re.search(r"[^\W\d]{3}|\d\.\d", element.text))  # and not a shoe's size
     is_a_story = row.tag == "article" or any(e.tag == "time" for e in parts)
     is_dated = row.size < _LONGEST_ROW and _DATED.search(row.text)
     is_news = any(_NEWS.search(e.hint) for e in islice(row.lineage(), 3))

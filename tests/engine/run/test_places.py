@@ -228,3 +228,15 @@ def test_one_item_with_rest_is_repaired(world):
     assert change(world, shop("<p class=cost>€449.00</p><p>Ships today</p>")).changes == ()
     run = change(world, shop("<p class=cost>€449.00</p><p>Recalled by its maker</p>"))
     assert [list(one.old) for one in run.changes] == [["rest"]]
+
+
+def test_a_block_between_a_label_and_its_value_is_not_the_value(world):
+    row = "<div><div>Price:</div>{}<div>€449.00</div></div>".format
+    start(world, price("div:contains('Price') + div"), shop(row("")))
+    assert change(world, shop(row("<div>Gift wrap €5.00</div>"))).changes == ()
+    assert world.items()[0]["price"]["amount"] == "449.00"
+
+
+def test_the_last_cell_of_a_counted_row_is_checked_too(world):
+    start(world, price("tr:nth-child(2) td:last-child"), facts(Guests=199, Members=149))
+    assert change(world, facts(Trade=99, Guests=189, Members=139)).error_code == "collapsed"

@@ -11,8 +11,10 @@ from scrapline.learn.labels import (
     column_heading,
     first_row_around,
     is_newest,
+    label_before,
     label_of,
     leading_words,
+    wrappers,
 )
 from scrapline.learn.repair.case import matches
 from scrapline.page.documents.document import Node
@@ -21,7 +23,7 @@ from scrapline.page.prices.field import is_former_price, price_in_force
 
 _ANCESTORS, _MOST_COMPARED, _LONGEST = 6, 300, 200
 _CLEARLY = 0.4  # more alike
-_AT_AN_END = re.compile(r":(first|last)-|\[last\(\)]")
+_AT_AN_END = re.compile(r"(?<!t[dh]):(first|last)-|\[last\(\)]")
 _BESIDE_ANOTHER = re.compile(r"[+~](?!=)")
 
 
@@ -105,6 +107,7 @@ def move_of(field: Field, old: Outline, new: Outline) -> Move | None:
     twins = [[one.element.text for one in side if _is_twin(one, before)] for side in (olds, news)]
     is_another = len(twins[1]) > len(twins[0]) or not _is_twin(after, before)
     is_crowded_out = is_another and was.text in twins[0] and Counter(twins[0]) <= Counter(twins[1])
+    is_crowded_out |= _has_pushed_it_on(after.element, was)
     if heir or is_relabelled or is_crowded_out or _counterpart(after, olds, news, before):
         return Move(label, heir.element if heir and heir.label == before.label else None)
     return None
@@ -139,7 +142,7 @@ def bare_words(text: str) -> str:
 def _both_head_their_list(field: Field, was: Element, has: Element) -> bool:
     """Whoever watches the newest story, or asks for the first row, wants the next one too."""
     rows = first_row_around(was), first_row_around(has)
-    is_asked_for = any(map(_AT_AN_END.search, field.sources))
+    is_asked_for = any(_AT_AN_END.search(one) and ":nth-" not in one for one in field.sources)
     if is_asked_for and all(_is_in_a_row(one) for one in (was, has)):
         return True
     if not (rows[0] and rows[1] and rows[0].parent and rows[1].parent):
@@ -154,6 +157,20 @@ def _is_in_a_row(element: Element) -> bool:
         return False
     rows = ("li", "tr", "article")
     return bool(first_row_around(element)) or any(e.tag in rows for e in element.lineage())
+
+
+def _has_pushed_it_on(has: Element, was: Element) -> bool:
+    """Whether it is a new block between a label and its value."""
+    new, old = (wrappers(one)[-1] for one in (has, was))
+    if not (new.parent and old.parent and label_before(old)):
+        return False
+
+    def count(among: Element) -> int:
+        alike = (e for e in among.children if (e.tag, e.classes) == (old.tag, old.classes))
+        return sum(e.text == old.text and not is_former_price(e.node) for e in alike)
+
+    is_longer = len(new.parent.children) > len(old.parent.children)
+    return is_longer and count(new.parent) >= count(old.parent)
 
 
 def _is_twin(place: Place, of: Place) -> bool:
