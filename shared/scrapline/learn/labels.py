@@ -90,7 +90,13 @@ def wrappers(element: Element) -> list[Element]:
 
 
 def first_row_around(element: Element) -> Element | None:
-    """The row that holds it, if that is the first of a run of rows like it."""
+    """The row that holds it, if that is the first of its run."""
+    row, first = row_around(element) or (None, None)
+    return row if row is first else None
+
+
+def row_around(element: Element) -> tuple[Element, Element] | None:
+    """The row that holds it, in a run of rows like it, and the first of those."""
     for row in islice(element.lineage(), 5):
         siblings = row.parent.children[:_MOST_SIBLINGS] if row.parent else []
         alike = [
@@ -100,7 +106,7 @@ def first_row_around(element: Element) -> Element | None:
         ]
         is_a_row = row.tag in ("li", "tr", "article") or (row.children and row.classes)
         if is_a_row and row.tag not in ("td", "th") and alike[1:]:
-            return row if alike[0] is row else None
+            return row, alike[0]
     return None
 
 

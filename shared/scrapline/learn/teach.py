@@ -25,7 +25,9 @@ from scrapline.learn.discover.roles import date_field, link_columns, title_score
 from scrapline.learn.discover.row_prices import likelihood, price_columns
 from scrapline.learn.discover.rows import Rows, rows_of
 from scrapline.learn.inducer import is_positional
+from scrapline.learn.labels import row_around
 from scrapline.page.documents.document import Document
+from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.outline import Element, Outline, outline_of
 from scrapline.page.values.convert import convert
 from scrapline.page.values.numbers import UnreadableError
@@ -314,10 +316,20 @@ def _as_one_item(
         (5.0, any(e.tag == "h1" or (e.parent and e.parent.tag == "h1") for e in elements)),
         (
             2.0,
-            not any(is_positional(column.source or "") for column in chosen.values()),
+            all(_is_singled_out(column, is_alone=len(chosen) == 1) for column in chosen.values()),
         ),
     )
     return Reading(kind="product", keys=keys, score=weighed(signals), page=page)
+
+
+def _is_singled_out(column: Column, *, is_alone: bool) -> bool:
+    """Or else it is more likely one row's: the first, the third, or the one with that title."""
+    source = column.source or ""
+    if is_positional(source) or "[?" in source:
+        return False
+    is_in_a_row = any(map(row_around, column.elements))
+    is_the_only_one = len(column.document.root.select(parse_selector(source))) == 1
+    return not is_in_a_row or (is_the_only_one and (is_alone or ":contains" not in source))
 
 
 def _narrowed(example: _Example, column: Column, among: list[Column]) -> Column:
