@@ -126,3 +126,9 @@ def test_one_figure_of_a_line_is_a_number(line, wanted, values):
     rows = (row.format(n, "ABCD"[n], line.format(1, 61 + 11 * n, 22 + n)) for n in range(4))
     items = taught(shop(f"<ul>{''.join(rows)}</ul>"), None, size=wanted).page.items
     assert [item["size"] for item in items] == values
+
+
+def test_a_figure_of_an_address_gives_the_address():
+    rows = "".join(f"<li><a href=/2026/item{n}70>Flat {'ABCD'[n]}</a></li>" for n in range(4))
+    items = taught(shop(f"<ul>{rows}</ul>"), None, title="Flat B", link="170").page.items
+    assert items[0]["link"] == "http://127.0.0.1/2026/item070"

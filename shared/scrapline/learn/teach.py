@@ -239,7 +239,7 @@ def _field(example: _Example, column: Column, row: int, among: Sequence[Column])
         is_the_price = first and example.fit(first, row) == (1, "money")
         return field_of(prices if is_the_price else [column], kind, optional=True)
     is_optional = is_listed and (column.coverage < 1 or kind == "number")
-    if kind != "money" and (figure := _figure_among_others(example, column, row)):
+    if kind in ("text", "number") and (figure := _figure_among_others(example, column, row)):
         kind, pattern = figure
         return field_of([column], kind, regex=pattern, optional=is_listed)
     regex = _regex(example, column, row) if kind == "text" else None
