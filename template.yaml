@@ -201,6 +201,7 @@ Resources:
         Variables:
           SCRAPLINE_ARTIFACT_BUCKET: !Ref Artifacts
           SCRAPLINE_CHROMIUM_FLAGS: !Ref ChromiumFlags
+          SCRAPLINE_NOTIFY_FUNCTION: !Ref NotifyFunction
       Events:
         # An image that is idle for weeks goes inactive, as it would if every scrap were light.
         KeepActive:
@@ -229,6 +230,7 @@ Resources:
         Variables:
           SCRAPLINE_ARTIFACT_BUCKET: !Ref Artifacts
           SCRAPLINE_CHROMIUM_FLAGS: !Ref ChromiumFlags
+          SCRAPLINE_NOTIFY_FUNCTION: !Ref NotifyFunction
       Events:
         # This one would go inactive if no scrap were light.
         KeepActive:
@@ -374,6 +376,9 @@ Resources:
               - Effect: Allow
                 Action: s3:ListBucket
                 Resource: !GetAtt Artifacts.Arn
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !GetAtt NotifyFunction.Arn
 
   NotifyRole:
     Type: AWS::IAM::Role

@@ -1,4 +1,4 @@
-"""The notify function. The tick invokes it when a delivery is due."""
+"""The notify function. A run that owes alerts invokes it, and so does a tick when any is due."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -11,6 +11,7 @@ with quick_imports():
     from scrapline.aws import self_test
     from scrapline.aws.function import database, logger, publish, secrets
     from scrapline.domain.checks import Check, checked
+    from scrapline.domain.scheduling.invoker import AFTER_A_RUN
     from scrapline.engine.delivery.apprise import try_apprise
     from scrapline.engine.delivery.notify import notify
     from scrapline.manage.events import SelfTest, read_self_test
@@ -27,7 +28,11 @@ def handler(event: Any, context: LambdaContext) -> dict[Any, Any]:
     if test := read_self_test(event):
         return self_test.answer("notify", test, lambda: _own_checks(test))
     fates = notify(
-        database(), secrets(), context.get_remaining_time_in_millis() / 1000, dashboard_address()
+        database(),
+        secrets(),
+        context.get_remaining_time_in_millis() / 1000,
+        dashboard_address(),
+        spares_people=event == AFTER_A_RUN,
     )
     publish(FailedDeliveries=fates["failed"] + outbox.overdue(database(), datetime.now(UTC)))
     return fates

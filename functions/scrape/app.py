@@ -10,6 +10,7 @@ with quick_imports():
     from scrapline.aws import self_test
     from scrapline.aws.artifacts import S3Artifacts
     from scrapline.aws.function import database, logger, publish, secrets, setting, sweep_tmp
+    from scrapline.aws.invoker import notify_after_a_run
     from scrapline.domain.checks import Check
     from scrapline.engine.run.worker import Worker
     from scrapline.files import read_spec
@@ -41,6 +42,8 @@ def handler(event: Any, context: LambdaContext) -> dict[str, Any]:
     answer = handle_scrape(
         event, time_left, worker=_worker, secrets=secrets(), read_spec=read_spec, on_lambda=True
     )
+    if answer.get("deliveries"):
+        notify_after_a_run(setting("SCRAPLINE_NOTIFY_FUNCTION"))
     if answer.get("verdict") == "dead":
         publish(DeadFires=1)
     return fitted(answer)

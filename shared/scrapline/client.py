@@ -154,8 +154,12 @@ class Client:
         )
 
     def run(self, name: str, *, remote: bool = False) -> RunInfo:
-        """Run a stored scrap now. Its alerts are sent by the next tick."""
-        return self._runtime.run_now(name, "stack" if remote else "here")
+        """Run a stored scrap now, and send its alerts."""
+        done = self._runtime.run_now(name, "stack" if remote else "here")
+        if remote or not done.deliveries:
+            return done
+        self._runtime.send_alerts()
+        return replace(done, deliveries=self.find_run(done.run_id).deliveries)
 
     def run_all(
         self, name: str | None = None, *, tag: str | None = None, remote: bool = False
@@ -163,7 +167,8 @@ class Client:
         """Run each scrap that a glob or a tag selects, as many at once as the caps allow."""
         db = self._runtime.db
         run = partial(self._runtime.run_now, where="stack" if remote else "pool")
-        return run_all(db, find_scraps(db, name, tag), run)
+        send = None if remote else self._runtime.send_alerts
+        return run_all(db, find_scraps(db, name, tag), run, send)
 
     def tick(self) -> int:
         """Start what is due, and return how many runs that was.

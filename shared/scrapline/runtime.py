@@ -13,11 +13,11 @@ from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Scrap
 from scrapline.domain.spec.spec import Spec
 from scrapline.local.artifacts import FolderArtifacts
-from scrapline.local.pool import WorkerPool, seconds_for
+from scrapline.local.pool import NOTIFY_SECONDS, WorkerPool, seconds_for
 from scrapline.local.secrets import LocalSecrets
 from scrapline.results import RepairInfo, RunInfo, ScrapeResult
 from scrapline.results.as_json import from_json
-from scrapline.settings import Settings
+from scrapline.settings import Settings, dashboard_address
 
 if TYPE_CHECKING:
     from scrapline.aws.invoker import LambdaInvoker
@@ -145,6 +145,18 @@ class Runtime:
 
         answer = self.call({"scrap": name}, where, find_scrap(self.db, name).spec.timeout)
         return from_json(RunInfo, answer | {"items": None})
+
+    def send_alerts(self) -> None:
+        """After runs by hand on this machine. With a stack, its function sends them."""
+        if self.stack:
+            self.functions.notify()
+            return
+        if not self._owns_process:  # Apprise and its logging stay out of the caller's program
+            self.pool.call("notify", {}, NOTIFY_SECONDS)
+            return
+        from scrapline.engine.delivery.notify import notify
+
+        notify(self.db, self.secrets, NOTIFY_SECONDS, dashboard_address())
 
     def examine(self, scrap: Scrap, like: dict[str, Any] | None) -> RepairInfo:
         request = {"repair": scrap.name} | ({"like": like} if like else {})

@@ -37,6 +37,8 @@ class Ticker:
         self._invoker: Invoker = runtime.functions if runtime.stack and not place else self._pool
         # A stack runs the scraps that have no place. Without one, this machine has to.
         self._places = [place] if runtime.stack or not place else [None, place]
+        if runtime.stack:
+            self._pool.send_elsewhere = runtime.functions.notify_after_a_run
         self._stop = threading.Event()
         self._checks_since_a_tick = 0
         self._thread = threading.Thread(target=self._keep_ticking, daemon=True)

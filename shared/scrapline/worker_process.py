@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from scrapline.domain.errors import ScraplineError
+from scrapline.domain.scheduling.invoker import AFTER_A_RUN
 from scrapline.engine.delivery.notify import notify
 from scrapline.files import read_spec
 from scrapline.manage.dispatch import handle_scrape
@@ -55,7 +56,13 @@ def serve(to_pool: socket.socket) -> None:
 
 def _answer(runtime: Runtime, function: str, event: dict[str, Any], seconds: float) -> object:
     if function == "notify":
-        return notify(runtime.db, runtime.secrets, seconds, dashboard_address())
+        return notify(
+            runtime.db,
+            runtime.secrets,
+            seconds,
+            dashboard_address(),
+            spares_people=event == AFTER_A_RUN,
+        )
     return handle_scrape(
         event, seconds, worker=runtime.worker, secrets=runtime.secrets, read_spec=read_spec
     )

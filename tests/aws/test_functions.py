@@ -66,6 +66,16 @@ def test_the_tick_handler_drives_the_scrape_handler_and_a_doubled_event_fetches_
     assert (line["scrap"], line["fire"], line["run"]) == ("s", run.fire.id, run.id)
 
 
+def test_a_scrape_has_its_alerts_sent_with_no_tick(aws, world, site):
+    world.apply("notify: [{webhook: SITE/hook}]")
+    site["/hook"] = ""
+    for page in ("one", "two"):
+        site["/"] = page
+        invoke("scrape", {"scrap": "s"})
+    aws.wait()
+    assert len(site.hits("/hook")) == 1
+
+
 @pytest.mark.parametrize(
     ("function", "event", "named"),
     [

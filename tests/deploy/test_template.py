@@ -110,6 +110,12 @@ def test_no_grant_is_wider_than_it_must_be(template):
     )
 
 
+def test_a_scrape_may_have_its_alerts_sent(template):
+    notify = f"arn:aws:lambda:{ACCOUNT}:function:NotifyFunction"
+    for function in ("ScrapeFunction", "LightFunction"):
+        assert template.allows(function, "lambda:InvokeFunction", notify)
+
+
 def test_the_vpc_is_optional(template):
     in_vpc = Template(template.raw, SubnetIds="a,b", SecurityGroupIds="c")
     for name in FUNCTIONS:

@@ -2,13 +2,14 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
 from scrapline.aws.clients import POOL, client, explained, new_client
 from scrapline.domain.errors import UnavailableError, error_from
+from scrapline.domain.scheduling.invoker import AFTER_A_RUN
 from scrapline.domain.scheduling.scrap import Claim
 
 _CURES: dict[str | None, str] = {
@@ -31,14 +32,17 @@ class LambdaInvoker:
 
     def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
         def start(claim: Claim) -> bool:
-            return self._fire(self._light if claim.is_light else self._scrape, claim.event)
+            return _fire(self._light if claim.is_light else self._scrape, claim.event)
 
         with ThreadPoolExecutor(POOL) as threads:
             started = list(threads.map(start, claims))
         return [claim for claim, ok in zip(claims, started, strict=True) if not ok]
 
     def notify(self) -> None:
-        self._fire(self._notify, {})
+        _fire(self._notify, {})
+
+    def notify_after_a_run(self) -> None:
+        notify_after_a_run(self._notify)
 
     def relay(self, event: dict[str, Any]) -> None:
         """Send one event to each function, without waiting. Raises if Lambda refuses it."""
@@ -49,13 +53,19 @@ class LambdaInvoker:
     def call_scrape(self, event: dict[str, Any]) -> dict[str, Any]:
         return call(self._scrape, event)
 
-    def _fire(self, function: str, event: dict[str, str]) -> bool:
-        try:
-            _send(function, event)
-        except UnavailableError as error:
-            _log.warning("%s", error, extra={"event": "invoke.failed", "run": event.get("run_id")})
-            return False
-        return True
+
+def notify_after_a_run(function: str) -> None:
+    """If it cannot be invoked, the next tick sends."""
+    _fire(function, AFTER_A_RUN)
+
+
+def _fire(function: str, event: Mapping[str, Any]) -> bool:
+    try:
+        _send(function, event)
+    except UnavailableError as error:
+        _log.warning("%s", error, extra={"event": "invoke.failed", "run": event.get("run_id")})
+        return False
+    return True
 
 
 def call(function: str, event: dict[str, Any]) -> dict[str, Any]:
@@ -75,7 +85,7 @@ def call(function: str, event: dict[str, Any]) -> dict[str, Any]:
     raise UnavailableError(f"{function} failed: {message.rstrip('.')}. {cure}")
 
 
-def _send(function: str, event: dict[str, Any]) -> None:
+def _send(function: str, event: Mapping[str, Any]) -> None:
     with explained(f"invoke {function}"):
         client("lambda").invoke(
             FunctionName=function, InvocationType="Event", Payload=json.dumps(event)

@@ -187,8 +187,7 @@ def _run_several(runs: Iterator[RunInfo], *, as_json: bool) -> int:
         output.table(["", "", ""], rows)
     outcomes = Counter(run.outcome for run in done)
     summary = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
-    alerts = " The next tick sends their alerts." if any(run.deliveries for run in done) else ""
-    wrote(f"{count(len(done), 'run')}: {summary}.{alerts}", as_json=as_json)
+    wrote(f"{count(len(done), 'run')}: {summary}.", as_json=as_json)
     return max(map(exit_status, done))
 
 
@@ -207,8 +206,10 @@ def _show_run(run: RunInfo, *, as_json: bool) -> None:
     if run.outcome == "ok":
         found = f"{count(run.item_count, 'item')}, {count(len(run.changes), 'change')}"
         ending = f"{run.scrap}: ok, {found}."
-    if run.deliveries:
-        ending += " The next tick sends its alerts."
+    sent = sum(one.state == "sent" for one in run.deliveries)
+    ending += f" Sent {count(sent, 'message')}." * bool(sent)
+    if waiting := len(run.deliveries) - sent:
+        ending += f" {count(waiting, 'message')} yet to go; `scrapline why` follows that."
     wrote(ending, as_json=as_json)
 
 

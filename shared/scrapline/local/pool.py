@@ -6,11 +6,12 @@ The caps in the database bound how many are busy, so the pool needs no limit of 
 import logging
 import platform
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
 from scrapline.domain.errors import ScraplineError
+from scrapline.domain.scheduling.invoker import AFTER_A_RUN
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Claim
 from scrapline.local.processes import Nursery, WorkerProcess
 from scrapline.settings import Settings
@@ -48,6 +49,9 @@ class WorkerPool:
         self._threads: list[threading.Thread] = []
         self._lock = threading.Lock()
         self._one_ended = threading.Event()
+        self._alerts_owed, self._sending = threading.Event(), threading.Lock()
+        # With a stack, its notify function sends, also what this machine has scraped.
+        self.send_elsewhere: Callable[[], None] | None = None
 
     def scrape(self, claims: Sequence[Claim]) -> list[Claim]:
         for claim in claims:
@@ -136,10 +140,21 @@ class WorkerPool:
         process.hang_up()
         process.wait()
 
+    def _send_after_a_run(self) -> None:
+        """One notifier serves all the runs that end while it is at work."""
+        self._alerts_owed.set()
+        while self._alerts_owed.is_set() and self._sending.acquire(blocking=False):
+            try:
+                self._alerts_owed.clear()
+                self.call("notify", AFTER_A_RUN, NOTIFY_SECONDS)
+            finally:
+                self._sending.release()
+
     def _in_background(self, function: str, event: dict[str, Any], seconds: float) -> None:
         def invoke() -> None:
             try:
-                self.call(function, event, seconds)
+                if self.call(function, event, seconds).get("deliveries"):
+                    (self.send_elsewhere or self._send_after_a_run)()
             except (ScraplineError, OSError) as error:
                 _log.warning(
                     "%s", error, extra={"event": "worker.failed", "run": event.get("run_id")}

@@ -17,7 +17,10 @@ _PAUSE_SECONDS, _PATIENCE_SECONDS = 0.2, 120
 
 
 def run_all(
-    db: Database, scraps: Sequence[Scrap], run: Callable[[str], RunInfo]
+    db: Database,
+    scraps: Sequence[Scrap],
+    run: Callable[[str], RunInfo],
+    send: Callable[[], None] | None,
 ) -> Iterator[RunInfo]:
     """In the order that they finish. Raises BusyError if one finds no slot for minutes."""
     limits = meta.read(db).limits
@@ -39,10 +42,14 @@ def run_all(
                         raise
                 time.sleep(_PAUSE_SECONDS)
 
+    owes_alerts = False
     threads = ThreadPoolExecutor(min(limits.concurrency, _MOST_AT_ONCE))
     try:
         in_turn = (scrap for line in zip_longest(*by_host.values()) for scrap in line if scrap)
         for done in as_completed([threads.submit(in_its_turn, scrap) for scrap in in_turn]):
+            owes_alerts |= bool(done.result().deliveries)
             yield done.result()
+        if send and owes_alerts:  # at the end, so that a person gets them as one message
+            send()
     finally:
         threads.shutdown(cancel_futures=True)

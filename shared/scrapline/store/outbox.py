@@ -115,6 +115,15 @@ def due_channels(db: Database, now: datetime) -> list[str]:
 
 
 @translated
+def finished_since(db: Database, channel: str, since: datetime, most: int) -> list[str]:
+    """The channel, as JSON, of each of its deliveries that has been sent or given up since."""
+    query = {"expire_at": {"$gte": since + _KEPT_WHEN_DONE}, "channel_id": channel}
+    return [
+        one["channel"] for one in db.outbox.find(query, {"channel": 1}, hint="expiry", limit=most)
+    ]
+
+
+@translated
 def due_lanes(db: Database, channel: str, now: datetime) -> list[str]:
     """The longest-waiting first."""
     due = {"channel_id": channel, "due_at": {"$lte": now}}

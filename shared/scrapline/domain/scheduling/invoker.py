@@ -5,6 +5,9 @@ from typing import Protocol
 
 from scrapline.domain.scheduling.scrap import Claim
 
+# The event with which a run that owes alerts has them sent, without waiting for a tick.
+AFTER_A_RUN = {"after_a_run": True}
+
 
 class Invoker(Protocol):
     def scrape(self, claims: Sequence[Claim]) -> Sequence[Claim]:
