@@ -20,6 +20,7 @@ _BENCHMARKS = {
         *(scheduling.throughput, scheduling.burst, scheduling.idle, scheduling.absent),
         *(starting.scrape_start, scheduling.cold_start, scheduling.applying),
         *(pages.growth, storage.comparing, storage.footprint, storage.item_history),
+        storage.the_past,
         *(dashboard.dashboard, tables.listing, tables.exporting, scaling.replicated),
     )
 }

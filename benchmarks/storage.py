@@ -12,6 +12,7 @@ from scrapline.domain.changes import references
 from scrapline.domain.changes.comparison import key_digest
 from scrapline.domain.changes.coverage import Coverage
 from scrapline.domain.changes.formers import Former, Reference
+from scrapline.domain.changes.history import Entry
 from scrapline.domain.changes.memory import Memory
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.hashes import new_id
@@ -20,6 +21,7 @@ from scrapline.domain.spec.spec import Spec
 from scrapline.engine.delivery.notify import notify
 from scrapline.manage.apply import apply
 from scrapline.manage.lookup import find_scrap
+from scrapline.manage.versions import difference, items_at
 from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.store import history
@@ -186,3 +188,35 @@ def item_history(rig: Rig) -> Iterator[Row]:
         f"{took * 1000:.0f} ms",
         f"{examined} documents read",
     )
+
+
+def the_past(rig: Rig) -> Iterator[Row]:
+    """Of 100 listings, each with 100 items that changed on each of 100 days."""
+    with closing(rig.database()) as db:
+        spec = Spec.from_keys({"url": "https://a.example", "items": "$[*]", "key": ["id"]})
+        apply(db, {f"list-{n}": spec for n in range(100)})
+        ids, now = [scrap["_id"] for scrap in db.scraps.find()], datetime.now(UTC)
+
+        def entry(day: int, item: int) -> Document:
+            at, values = now - timedelta(day), {"id": item, "price": day}
+            one = Entry(
+                id="",
+                at=at,
+                kind="changed",
+                key=item,
+                history_key=key_digest(str(item)),
+                item=values,
+            )
+            ended = {"ended_at": at + timedelta(1), "expire_at": at + timedelta(366)}
+            return history.entry_document("", one, None) | (ended if day else {})
+
+        days = (entry(day, item) for day in range(100) for item in range(100))
+        insert(
+            db.history, (one | {"_id": new_id(), "scrap_id": own} for one in days for own in ids)
+        )
+        scrap, then = find_scrap(db, "list-7"), now - timedelta(50)
+        reads = partial(items_at, db, scrap, then), partial(difference, db, scrap, then, None)
+        assert [len(read()) for read in reads] == [100, 100]
+        items, diff = medians(7, *(partial(seconds, read) for read in reads))
+    detail = f"`diff` takes {diff * 1000:.0f} ms; 10,000 entries are the scrap's"
+    yield Row("`items --at`, among a million entries", f"{items * 1000:.0f} ms", detail)

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
@@ -11,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from scrapline.domain.changes.change_ids import Bookmark
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.hints import Hints, Kind
 from scrapline.domain.items import Item, show
@@ -20,11 +22,14 @@ from scrapline.domain.spec.credentials import masked
 from scrapline.domain.spec.schedule import parse_since
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.manage import control, history, repairs, status
+from scrapline.manage import control, history, repairs, status, versions
 from scrapline.manage.apply import apply
+from scrapline.manage.change_feed import changes_after
 from scrapline.manage.export import export
+from scrapline.manage.kept_pages import save_pages
 from scrapline.manage.lookup import find_run, find_scrap, find_scraps, is_several, select
 from scrapline.manage.manual_runs import run_all
+from scrapline.manage.versions import OnMissing
 from scrapline.manage.why import why
 from scrapline.results import (
     Applied,
@@ -37,9 +42,10 @@ from scrapline.results import (
     RunInfo,
     ScrapeResult,
     ScrapInfo,
+    SnapshotInfo,
     Status,
 )
-from scrapline.results.builders import run_info, scrap_info
+from scrapline.results.builders import change_infos, run_info, scrap_info
 from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.store import revisions
@@ -263,13 +269,64 @@ class Client:
     def status(self) -> Status:
         return status.status(self._runtime.db)
 
-    def items(self, name: str) -> list[Item]:
-        """Its last good items."""
-        return history.items(self._runtime.db, find_scrap(self._runtime.db, name))
+    def items(self, name: str, *, at: When = None) -> list[Item]:
+        """Its last good items, or those that it had `at` a time."""
+        return self._items(_instant(at), find_scrap(self._runtime.db, name))
 
-    def all_items(self, name: str | None = None, *, tag: str | None = None) -> Iterator[ItemRow]:
-        """The last good items of each scrap that a glob or a tag selects."""
-        return history.items_of(self._runtime.db, find_scraps(self._runtime.db, name, tag))
+    def all_items(
+        self,
+        name: str | None = None,
+        *,
+        tag: str | None = None,
+        at: When = None,
+        on_missing: OnMissing | None = None,
+    ) -> Iterator[ItemRow]:
+        """As `items`, for each scrap that a glob or a tag selects.
+
+        A version that is not kept raises NotFoundError, unless `on_missing` takes the message.
+        """
+        scraps = find_scraps(self._runtime.db, name, tag)
+        if at is None:
+            return history.items_of(self._runtime.db, scraps)
+        found = versions.of_each(scraps, partial(self._items, _instant(at)), on_missing)
+        return (ItemRow(scrap=scrap.name, item=item) for scrap, item in found)
+
+    def _items(self, at: datetime | None, scrap: Scrap) -> list[Item]:
+        db = self._runtime.db
+        return versions.items_at(db, scrap, at) if at else history.items(db, scrap)
+
+    def diff(
+        self,
+        name: str | None = None,
+        start: When = None,
+        end: When = None,
+        *,
+        tag: str | None = None,
+        on_missing: OnMissing | None = None,
+    ) -> list[ChangeInfo]:
+        """What differs between two times. `end` is now, and `on_missing` is as for `all_items`."""
+        if (since := _instant(start)) is None:
+            raise BadInputError("Say from which time, such as 2027-03-04 or 7d.")
+        db = self._runtime.db
+        between = partial(versions.difference, db, start=since, end=_instant(end))
+        found = versions.of_each(find_scraps(db, name, tag), between, on_missing)
+        return [info for scrap, one in found for info in change_infos(one, scrap=scrap.name)]
+
+    def snapshot(
+        self,
+        name: str | None = None,
+        *,
+        to: str | os.PathLike[str],
+        at: When = None,
+        tag: str | None = None,
+        on_missing: OnMissing | None = None,
+    ) -> list[SnapshotInfo]:
+        """Write the page that was kept to a file; for a glob or a tag, each to a folder."""
+        archive, path = Archive(self._runtime.db, self._runtime.artifacts), Path(to)
+        is_a_folder = is_several(archive.db, name, tag) or path.is_dir()
+        save = partial(save_pages, archive, moment=_instant(at), to=path, is_a_folder=is_a_folder)
+        scraps = find_scraps(archive.db, name, tag)
+        return [info for _, info in versions.of_each(scraps, save, on_missing)]
 
     def runs(
         self,
@@ -300,12 +357,18 @@ class Client:
         tag: str | None = None,
         key: Any = None,
         since: When = None,
+        after: str | None = None,
     ) -> Iterator[ChangeInfo]:
-        """Newest first: of one item, of one scrap or of all."""
+        """Newest first: of one item, of one scrap or of all.
+
+        With `after`, the `id` of a change or "0", they are those that follow it, oldest first.
+        """
         if key is not None and name is None and tag is None:
             raise BadInputError("A key belongs to one scrap. Give its name too.")
         start, db = _moment(since), self._runtime.db
         found = None if name is None and tag is None else find_scraps(db, name, tag)
+        if after is not None:
+            return changes_after(db, found, Bookmark.of(str(after)), key=_shown(key), since=start)
         return history.changes(db, found, key=_shown(key), since=start)
 
     def history(
@@ -375,6 +438,15 @@ def _moment(when: When) -> datetime | None:
     if isinstance(when, date):
         return datetime.combine(when, time(), UTC)
     return parse_since(None if when is None else str(when))
+
+
+def _instant(when: When) -> datetime | None:
+    """Times are printed in whole seconds, so such a time takes in what began within its second."""
+    if (moment := _moment(when)) is None:
+        return None
+    if isinstance(when, str) and (fraction := re.search(r":[0-9]{2}[.,]([0-9]{1,6})", when)):
+        return moment.replace(microsecond=int(fraction[1].ljust(6, "0")))
+    return moment if moment.microsecond else moment.replace(microsecond=999_000)
 
 
 def _shown(key: Any) -> str | None:

@@ -153,10 +153,11 @@ def test_racing_charges_never_pass_the_limit(world):
 def test_history_expires_by_keep_and_the_baseline_never(world, site):
     world.apply("keep: {runs: 1h, changes: 90d}")
     world.run()
+    world.run()
     site["/"] = "<h1>Changed</h1>"
     world.run()
     stored = world.db.runs.find().sort("fence")
-    assert [(run["expire_at"] - run["started_at"]).days for run in stored] == [2, 90]
+    assert [(run["expire_at"] - run["started_at"]).days for run in stored] == [90, 2, 90]
     assert world.db.runs.index_information()["expiry"]["expireAfterSeconds"] == 0
     assert list(world.db.latest.index_information()) == ["_id_"]
 

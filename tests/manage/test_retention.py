@@ -33,14 +33,14 @@ def days_left(world):
 
 
 def test_by_default_a_changed_page_stays_as_long_as_its_change(world, past):
-    assert days_left(world) == {"runs": [30, 30, 365], "history": [365], "pages": [30, 365, 365]}
+    assert days_left(world) == {"runs": [30, 365, 365], "history": [365], "pages": [30, 365, 365]}
 
 
 @pytest.mark.parametrize(
     ("keep", "expected"),
     [
-        ("{runs: 3d, changes: 9d}", {"runs": [3, 3, 9], "history": [9], "pages": [9, 9, 30]}),
-        ("{pages: 5d, changes: 2y}", {"runs": [30, 30, 730], "history": [730], "pages": [5] * 3}),
+        ("{runs: 3d, changes: 9d}", {"runs": [3, 9, 9], "history": [9], "pages": [9, 9, 30]}),
+        ("{pages: 5d, changes: 2y}", {"runs": [30, 730, 730], "history": [730], "pages": [5] * 3}),
         (
             "{runs: forever, changes: Forever, pages: forever}",
             {"runs": [36_500] * 3, "history": [36_500], "pages": [36_500] * 3},
@@ -63,7 +63,7 @@ def test_entries_that_do_not_say_when_they_ended_follow_too(world, past):
 
 def test_a_tick_catches_up_on_a_run_that_was_live_during_the_edit(world, site):
     world.apply()
-    site["/"] = lambda _: world.apply("keep: {runs: 5d}") and "Hello"
+    site["/"] = lambda _: world.apply("keep: {changes: 5d}") and "Hello"
     world.run()
     world.claim()
     assert (days_left(world)["runs"], world.scrap().former_keep) == ([5], None)

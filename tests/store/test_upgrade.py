@@ -12,6 +12,7 @@ import pytest
 from scrapline.domain.errors import UnavailableError
 from scrapline.files.reader import read_text
 from scrapline.manage import history
+from scrapline.manage.versions import items_at
 from scrapline.results.as_json import to_json
 from scrapline.results.builders import run_info
 from scrapline.store import migrations, schema
@@ -43,16 +44,27 @@ def idle(world):
     let_the_old_worker_finish(world)
 
 
+def without(later, record):
+    """The release's changes lacked those keys."""
+    changes = [{k: v for k, v in one.items() if k not in later} for one in record["changes"]]
+    return record | {"changes": changes}
+
+
 def assert_nothing_is_lost(world, shown):
     for name, released in shown["scraps"].items():
         # The release also listed the items that had left a feed's window.
         assert world.items(name) == released["items"][: 2 if name == "feed" else None]
-        assert [to_json(run_info(run)) for run in world.runs(name)] == released["runs"]
+        runs = (to_json(run_info(run)) for run in world.runs(name))
+        assert [without(("id", "rules", "passages"), run) for run in runs] == released["runs"]
     world.pass_time(hours=2)
     world.deliver()
     posts = world.site.hits("/hook")
     assert len(posts) == len(shown["pending"]) == 5
-    assert {p.headers["webhook-id"]: json.loads(p.body) for p in posts} == shown["pending"]
+    for post in posts:
+        body = json.loads(post.body)
+        body["data"] = without(("id", "passages"), body["data"])
+        assert body == shown["pending"][post.headers["webhook-id"]]
+    assert {post.headers["webhook-id"] for post in posts} == shown["pending"].keys()
 
 
 def story(world, name, key=None):
@@ -170,3 +182,13 @@ def test_the_same_keys_are_stored_as_the_same_spec(world):
                 document["spec"],
                 document["baseline"]["shape"],
             )
+
+
+def test_its_history_gives_the_items_of_the_present(world, shown):
+    idle(world)
+    migrations.prepare(world.db)
+    for name in shown["scraps"]:
+        if items := world.items(name):
+            # The release did not note when an item left a feed's window.
+            then = items_at(world.db, world.scrap(name), world.now)
+            assert then[: len(items) if name == "feed" else None] == items

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from scrapline.manage.versions import items_at
 from scrapline.store import migrations
 from scrapline.store.migrations import to_format_3
 from tests.store import samples
@@ -44,6 +45,8 @@ def test_it_holds_the_same_items_history_and_runs(world, shown):
     assert migrations.prepare(world.db)
     for name, released in shown.items():
         assert world.items(name) == released["items"]
+        if world.scrap(name).baseline.coverage.reach == "whole" and name != "died":
+            assert items_at(world.db, world.scrap(name), world.now) == released["items"]
         assert [[entry.kind, entry.item] for entry in world.history(name)] == released["history"]
         assert [run.id for run in world.runs(name)] == released["runs"]
 

@@ -1,6 +1,7 @@
 """The JSON API, against its own document."""
 
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
 
 import jsonschema
 import pytest
@@ -18,6 +19,7 @@ def test_every_endpoint_answers_as_its_openapi_document_says(url, world, mugs):
     scrap = world.scrap(NAME)
     repaired = Spec.from_keys({**scrap.spec.keys, "items": "$[0:]"})
     scraps.change(world.db, scrap, lambda one: transitions.repaired(one, repaired, world.now))
+    first = world.runs(NAME)[0].started_at.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     operations = [
         (method, path, operation)
         for path, by_method in document["paths"].items()
@@ -30,8 +32,9 @@ def test_every_endpoint_answers_as_its_openapi_document_says(url, world, mugs):
             "revision": world.scrap(NAME).revision.number,
             "spec": dict(scrap.spec.keys),
         }
+        query = f"scraps={quote(NAME)}&from={first}" if path.endswith("diff") else "scraps=*"
         answer = call(
-            f"{url}{path[1:]}?scraps=*".format(name=PATH.partition("/")[2], id=mugs.id),
+            f"{url}{path[1:]}?{query}".format(name=PATH.partition("/")[2], id=mugs.id),
             method.upper(),
             json=body if "requestBody" in operation else None,
         )
@@ -88,3 +91,20 @@ def test_a_spec_that_cannot_be_stored(url, db, spec, cause):
     answer = call(f"{url}api/scraps", "POST", json={"name": "s", "spec": spec})
     assert (answer.status, cause in answer.json()["error"]) == (400, True)
     assert db.scraps.count_documents({}) == 0
+
+
+def test_the_past_and_the_feed(url, world, site):
+    world.apply("items: $[*]\nkey: id\n")
+    times = []
+    for price in (1, 2, 3):
+        site["/"] = [{"id": "a", "price": price}]
+        times.append(world.run().started_at.isoformat(timespec="milliseconds"))
+    assert call(f"{url}api/scraps/s/items?at={times[0]}").json() == [{"id": "a", "price": 1}]
+    assert call(f"{url}api/items?scraps=*&at={times[1]}").json()[0]["item"]["price"] == 2
+    assert call(f"{url}api/scraps/s/items?at=2020-01-01").status == 404
+    (found,) = call(f"{url}api/scraps/s/diff?from={times[0]}").json()
+    assert (found["old"], found["new"]) == (1, 3)
+    assert call(f"{url}api/diff?scraps=*&from={times[0]}&to={times[1]}").json()[0]["new"] == 2
+    (first,) = call(f"{url}api/changes?after=0&limit=1").json()
+    assert [one["old"] for one in call(f"{url}api/changes?after={first['id']}").json()] == [2]
+    assert call(f"{url}api/changes?after=x").status == call(f"{url}api/scraps/s/diff").status == 400

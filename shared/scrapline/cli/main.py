@@ -26,7 +26,7 @@ _GROUPS = {
     "repairs": ("Mend them", ["repair", "replay"]),
     "runs": ("Run them", ["run", "tick", "up", "ui"]),
     "reports": ("See how they are doing", ["ls", "status", "why", "runs"]),
-    "data": ("Get the data", ["items", "changes", "export"]),
+    "data": ("Get the data", ["items", "changes", "diff", "snapshot", "export"]),
     "transfers": ("Move in and out", ["import", "dump", "restore"]),
     "installation": ("Operate", ["setup", "doctor", "cost", "secret", "notify", "db"]),
     "service": ("Operate", ["service"]),

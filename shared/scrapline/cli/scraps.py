@@ -47,12 +47,26 @@ def apply(
     else:
         _show_applied(report, everything=dry_run)
     if kept := [entry.name for entry in report if entry.repair == "kept"]:
-        which = kept[0] + (f" and {len(kept) - 1:,} more" if kept[1:] else "")
+        which = _first_of(kept)
         command = f"scrapline repair {shlex.quote(kept[0])} --write FILE"
         remark(f"The repair of {which} is kept. To put it in the file: {command}", as_json=as_json)
     if edited := [entry.name for entry in report if entry.edited]:
-        which = edited[0] + (f" and {len(edited) - 1:,} more" if edited[1:] else "")
+        which = _first_of(edited)
         remark(f"The dashboard's edit of {which} is kept. --force undoes it.", as_json=as_json)
+    if waiting := [entry.name for entry in report if entry.baseline_waits]:
+        command = f"scrapline run {shlex.quote(waiting[0])}" + ", and so on" * bool(waiting[1:])
+        remark(
+            f"The first run of {_first_of(waiting)} waits for its `cron`, and is a silent "
+            f"baseline. To take it now: {command}",
+            as_json=as_json,
+        )
+    if mute := [entry.name for entry in report if entry.tells_nobody]:
+        news = (
+            "have rules but no channel, so they tell"
+            if mute[1:]
+            else "has rules but no channel, so it tells"
+        )
+        remark(f"{_first_of(mute)} {news} nobody. Add `notify`.", as_json=as_json)
     counts = Counter(entry.action for entry in report)
     summary = ", ".join(f"{number:,} {action}" for action, number in counts.items())
     runtime = session.runtime()
@@ -187,6 +201,10 @@ def _show_applied(report: list[Applied], *, everything: bool) -> None:
         output.table(["", "", ""], [(entry.action, entry.name, _detail(entry)) for entry in shown])
     if len(shown) < len(news):
         say(f"… and {len(news) - len(shown):,} more.")
+
+
+def _first_of(names: list[str]) -> str:
+    return names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")
 
 
 def _detail(entry: Applied) -> str:

@@ -88,6 +88,7 @@ class Shop(ThreadingHTTPServer):
             if self.deals_blocked
             else _DEALS,
             "/login": _LOGIN,
+            "/privacy": "<main><h1>Privacy</h1><p>We do not sell your data.</p></main>",
             "/stock": '<h1>Warehouse</h1><p id="bags">1,240 bags</p>',
         }
         return self._terms() if path == "/terms" else pages.get(path)

@@ -64,7 +64,7 @@ def apply(
     report = [
         Applied(name=name, action="unchanged", edited=True)
         if name in left
-        else _describe(db, archive, name, spec, stored.get(name))
+        else _with_cautions(_describe(db, archive, name, spec, stored.get(name)), wanted[name])
         for name, spec in specs.items()
     ]
     if not dry_run:
@@ -135,6 +135,18 @@ def _write(
         # A tick or another apply came between the read and the write: plan those again.
         stored = stored_by_name(db, [new.name for _, new in writes])
         wanted = {new.name: plan(new.name, stored.get(new.name)) for _, new in writes}
+
+
+def _with_cautions(entry: Applied, scrap: Scrap) -> Applied:
+    """Two ways for silence not to mean that nothing changed."""
+    if entry.action == "unchanged":
+        return entry
+    spec, needs_baseline = scrap.spec, entry.new_baseline or scrap.baseline is None
+    return replace(
+        entry,
+        baseline_waits="cron" in spec.keys and needs_baseline,
+        tells_nobody=bool(spec.keys.get("alerts")) and not spec.channels,
+    )
 
 
 def _describe(

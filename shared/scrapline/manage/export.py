@@ -16,7 +16,7 @@ from scrapline.results.as_json import to_json
 from scrapline.store.connection import Database
 
 _COLUMNS = {
-    "changes": ("at", "scrap", "run_id", "kind", "key", "field", "old", "new"),
+    "changes": ("at", "scrap", "run_id", "kind", "key", "field", "old", "new", "id", "rules"),
     "history": ("scrap", "at", "key", "kind"),
 }
 _LONGEST_CELL = 16_000  # Excel takes 32,767, and counts some characters twice

@@ -1,7 +1,7 @@
 """A scrap's items, runs, changes and history."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from scrapline.domain.changes.comparison import Change, key_digest
@@ -10,7 +10,7 @@ from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.results import ChangeInfo, HistoryRow, ItemRow
-from scrapline.results.builders import change_infos
+from scrapline.results.builders import reported_infos
 from scrapline.store import history, memories, runs
 from scrapline.store import scraps as stored_scraps
 from scrapline.store.connection import Database
@@ -82,8 +82,15 @@ def changes(
         ids = [scrap.id for scrap in scraps]
         found = runs.of_scraps(db, ids, changed=True, since=since, oldest_first=oldest_first)
     for run in found:
-        for change in run.changes:
-            yield from change_infos(change, scrap=run.scrap, run_id=run.id, at=run.started_at)
+        yield from infos_of(run, run.changes)
+
+
+def infos_of(run: Run, own: Iterable[Change]) -> Iterator[ChangeInfo]:
+    return (info for one in own for info in _infos(one, run.scrap, run.id, run.started_at))
+
+
+def _infos(change: Change, scrap: str, run_id: str, at: datetime) -> list[ChangeInfo]:
+    return reported_infos(change, at, run_id, scrap=scrap, run_id=run_id, at=at)
 
 
 def _changes_of_item(
@@ -94,8 +101,11 @@ def _changes_of_item(
     )
     for entry in entries:
         if entry.run_id and entry.kind != "first":
-            change = Change(entry.kind, entry.key, entry.item, entry.old)
-            yield from change_infos(change, scrap=scrap.name, run_id=entry.run_id, at=entry.at)
+            run = runs.by_id(db, entry.run_id) if entry.rules is None else None
+            in_run = (one.rules for one in (run.changes if run else ()) if one.item == entry.item)
+            rules = entry.rules or next(in_run, ())
+            change = Change(entry.kind, entry.key, entry.item, entry.old, rules)
+            yield from _infos(change, scrap.name, entry.run_id, entry.at)
 
 
 def rows(

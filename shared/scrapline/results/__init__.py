@@ -69,9 +69,11 @@ class ChangeInfo:
     old: Any = _only_with("field")
     new: Any = _only_with("field")
     passages: list[dict[str, str]] | None = _only_with("passages")  # of a text
-    scrap: str | None = _only_with("run_id")
+    scrap: str | None = _only_with("scrap")
     run_id: str | None = _only_with("run_id")
     at: datetime | None = _only_with("run_id")
+    id: str | None = _only_with("id")  # stable, and what `after` takes
+    rules: list[str] | None = _only_with("id")  # that fired for it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -151,6 +153,18 @@ class HistoryRow(TypedDict):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class SnapshotInfo:
+    """A page as it was kept."""
+
+    scrap: str
+    at: datetime  # when it was fetched
+    url: str
+    sha256: str
+    content_type: str
+    file: str  # that it was written to
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class TagInfo:
     """A tag, and how many scraps have it."""
 
@@ -213,6 +227,8 @@ class Applied:
     restored: bool = False  # it had been removed, and has its history back
     repair: Literal["kept", "replaced"] | None = None  # what became of one that was in effect
     edited: bool = False  # in the dashboard, and left so because its file is unchanged
+    baseline_waits: bool = False  # for its `cron`, whose first run then tells of no change
+    tells_nobody: bool = False  # it has rules, and no channel
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

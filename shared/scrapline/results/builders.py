@@ -1,7 +1,9 @@
 """From what is scraped or stored to the results that describe it."""
 
+from datetime import datetime
 from typing import Any
 
+from scrapline.domain.changes.change_ids import identified
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import ErrorCode
@@ -44,6 +46,13 @@ def change_infos(change: Change, **origin: Any) -> list[ChangeInfo]:
     return [ChangeInfo(**entry, **origin) for entry in change.by_field()]
 
 
+def reported_infos(
+    change: Change, started_at: datetime, run: str, **origin: Any
+) -> list[ChangeInfo]:
+    """For a change of a recorded run, which has an id."""
+    return [ChangeInfo(**entry, **origin) for entry in identified(change, started_at, run)]
+
+
 def run_info(run: Run) -> RunInfo:
     return RunInfo(
         scrap=run.scrap,
@@ -55,7 +64,11 @@ def run_info(run: Run) -> RunInfo:
         started_at=run.started_at,
         duration_ms=run.duration_ms,
         item_count=run.item_count,
-        changes=[info for change in run.changes for info in change_infos(change)],
+        changes=[
+            info
+            for change in run.changes
+            for info in reported_infos(change, run.started_at, run.id)
+        ],
         error_code=ErrorCode(run.error_code) if run.error_code else None,
         verdict=run.verdict,
         fire_id=run.fire.id,

@@ -10,7 +10,7 @@ from scrapline.domain import limits
 from scrapline.domain.changes.history import Entry, comparable_values
 from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
-from scrapline.store.connection import Database, Document, batches, streamed, time_for
+from scrapline.store.connection import Database, Document, batches, streamed, time_for, translated
 from scrapline.store.documents import pack, readable, unpack
 from scrapline.store.inserts import insert_missing
 from scrapline.store.schema import GONE
@@ -25,8 +25,12 @@ def entry_document(scrap_id: str, entry: Entry, expire_at: datetime | None) -> D
     document |= {"kind": entry.kind, "values": values}
     if entry.run_id:
         document["reported"] = True
+    if entry.rules is not None:
+        document["rules"] = list(entry.rules)
     if expire_at:
-        document |= {"expire_at": expire_at, "ended_at": entry.at}
+        document["expire_at"] = expire_at
+    if entry.kind == "removed":
+        document["ended_at"] = entry.at
     return document
 
 
@@ -41,6 +45,7 @@ def read_entry(document: Document) -> Entry:
         item=item,
         old=old,
         run_id=document["_id"].partition(".")[0] if document.get("reported") else None,
+        rules=tuple(document["rules"]) if "rules" in document else None,
     )
 
 
@@ -123,6 +128,34 @@ def find(
     found = db.history.find(query, hint="of_item" if history_key else "of_scrap", batch_size=500)
     found = found.sort("at", 1 if oldest_first else -1).limit(limit)
     return readable(read_entry, streamed(db, found), "history entry")
+
+
+@translated
+def true_at(db: Database, scrap_id: str, moment: datetime) -> list[Entry]:
+    """The entries that held its items then, of those that are kept. Oldest first."""
+    until_then = {"scrap_id": scrap_id, "at": {"$lte": moment}}
+    unended = until_then | {"ended_at": {"$not": {"$lte": moment}}, "kind": {"$ne": "removed"}}
+    found, undated = [], {}
+    for one in streamed(db, db.history.find(unended, hint="of_scrap").sort("at", 1)):
+        if "expire_at" in one and "ended_at" not in one:
+            undated[one["key"]] = one  # before format 3, only the item's next entry says when
+        else:
+            found.append(one)
+    for batch in batches(list(undated)):
+        latest = {"$group": {"_id": "$key", "at": {"$max": "$at"}}}
+        pipeline: list[Document] = [{"$match": until_then | {"key": {"$in": list(batch)}}}, latest]
+        groups = db.history.aggregate(pipeline, hint="of_item")
+        found += [undated[g["_id"]] for g in groups if undated[g["_id"]]["at"] == g["at"]]
+    found.sort(key=lambda one: (one["at"], len(one["_id"]), one["_id"]))
+    return list(readable(read_entry, found, "history entry"))
+
+
+@translated
+def last_time(db: Database, scrap_id: str, until: datetime) -> datetime | None:
+    """Of its last entry up to then."""
+    query = {"scrap_id": scrap_id, "at": {"$lte": until}}
+    found = db.history.find_one(query, {"at": 1}, hint="of_scrap", sort=[("at", -1)])
+    return found["at"] if found else None
 
 
 def removals(db: Database, scrap_id: str, limit: int) -> Iterator[Entry]:

@@ -10,7 +10,7 @@ from pymongo import ReturnDocument
 
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.run import Run
-from scrapline.domain.scheduling.scrap import LEASE_GRACE, Scrap
+from scrapline.domain.scheduling.scrap import LEASE_GRACE, TIME_TO_START, Scrap
 from scrapline.domain.spec.spec import PRIORITIES
 from scrapline.store import meta, scraps
 from scrapline.store.connection import Database, Document, batches, translated
@@ -50,6 +50,22 @@ def survey(db: Database) -> Survey:
         if not isinstance(end, datetime) or end <= found.now:
             expired.append(lease["_id"])
     return Survey(found, held, expired)
+
+
+@translated
+def recorded_until(db: Database, scrap_ids: Sequence[str] | None) -> datetime:
+    """Each run of these scraps that starts before this time is recorded. None is every scrap."""
+    now, wanted = meta.read(db).now, set(scrap_ids or ())
+    starts = {}
+    for document in db.scraps.find(LEASED, {"lease": 1}):
+        lease = document["lease"]
+        is_own = scrap_ids is None or document["_id"] in wanted
+        if is_own and isinstance(ends := lease.get("expires_at"), datetime):
+            # A start may have its time and not be visible yet, so a claim counts from its own.
+            starts[lease.get("run_id")] = lease.get("started_at") or ends - TIME_TO_START
+    for recorded in db.runs.find({"_id": {"$in": list(starts)}}, {"_id": 1}):
+        del starts[recorded["_id"]]
+    return min([now, *starts.values()])
 
 
 @translated

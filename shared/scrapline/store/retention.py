@@ -1,12 +1,14 @@
 """Working out again when a scrap's stored documents expire. It can be repeated."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from scrapline.domain.spec.recipe import Keep
 from scrapline.store.connection import Database, Document, time_for, translated
+from scrapline.store.schema import IS_A_VERSION
 
 _AS_SLOW_AS_WRITES = 200
+_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @translated
@@ -14,7 +16,10 @@ def apply_keep(db: Database, scrap_id: str, former: Keep, keep: Keep) -> None:
     own: Document = {"scrap_id": scrap_id}
     expiring = own | {"expire_at": {"$exists": True}}
     of_changes, of_others = (keep.for_run(has_changes=has) for has in (True, False))
-    of_run = {"$cond": ["$changed", _ms(of_changes), _ms(of_others)]}
+    of_run = {"$cond": [IS_A_VERSION, _ms(of_changes), _ms(of_others)]}
+    # A longer `keep` does not bring back what the former one let go.
+    lost = {"$max": ["$whole_since", _after("$$NOW", -former.for_run(has_changes=True)), _EARLIEST]}
+    db.scraps.update_one({"_id": scrap_id}, [{"$set": {"whole_since": lost}}])
     with time_for(_AS_SLOW_AS_WRITES):
         ends = {"$add": ["$started_at", "$duration_ms", of_run]}
         db.runs.update_many(expiring, [{"$set": {"expire_at": ends}}])
@@ -29,14 +34,24 @@ def apply_keep(db: Database, scrap_id: str, former: Keep, keep: Keep) -> None:
     for collection in (db.history, db.revisions):
         # One that does not say when it ended was given its expiry by the former `keep`.
         worked_out = {"$max": ["$at", _after("$expire_at", -former.for_run(has_changes=True))]}
+        guess = {"$cond": ["$ended_at", "$$REMOVE", {"$ifNull": ["$ended_about", worked_out]}]}
         update = [
-            {"$set": {"ended_at": {"$ifNull": ["$ended_at", worked_out]}}},
-            {"$set": {"expire_at": _after("$ended_at", of_changes)}},
+            {"$set": {"ended_about": guess}},
+            {"$set": {"expire_at": _after({"$ifNull": ["$ended_at", "$ended_about"]}, of_changes)}},
         ]
         with time_for(_AS_SLOW_AS_WRITES):
             collection.update_many(expiring, update)
     with time_for(_AS_SLOW_AS_WRITES):
         db.snapshots.update_many(own | {"content": {"$exists": True}}, _of_snapshots(former, keep))
+
+
+@translated
+def whole_since(db: Database, scrap_id: str, keep: Keep, now: datetime) -> datetime:
+    """No history entry that was true at this time or later has expired."""
+    stored = db.scraps.find_one({"_id": scrap_id}, {"whole_since": 1}) or {}
+    by_keep = now - min(keep.for_run(has_changes=True), now - _EARLIEST)
+    since: datetime = max(stored.get("whole_since", by_keep), by_keep)
+    return since
 
 
 def _of_snapshots(former: Keep, keep: Keep) -> list[Document]:
@@ -49,7 +64,7 @@ def _of_snapshots(former: Keep, keep: Keep) -> list[Document]:
     return [{"$set": {"seen_at": seen_at}}, {"$set": {"keep_until": {"$max": ends}}}]
 
 
-def _after(time: str, length: timedelta) -> dict[str, Any]:
+def _after(time: str | Document, length: timedelta) -> dict[str, Any]:
     return {"$add": [time, _ms(length)]}
 
 

@@ -11,7 +11,7 @@ from scrapline.domain.scheduling.run import Record, Run
 from scrapline.store import outbox, parts, projections
 from scrapline.store.connection import Database, Document, streamed, translated
 from scrapline.store.documents import read_run, readable, run_document
-from scrapline.store.schema import CHANGED, DEAD
+from scrapline.store.schema import CHANGED, DEAD, IS_A_VERSION
 from scrapline.store.streams import RANGES, merged
 
 _LARGE = ("changes", "met", "projection")
@@ -59,7 +59,9 @@ def find(
     *,
     dead: bool = False,
     changed: bool = False,
+    versions: bool = False,
     since: datetime | None = None,
+    until: datetime | None = None,
     oldest_first: bool = False,
     skip: int = 0,
     limit: int = 0,
@@ -67,8 +69,10 @@ def find(
     query: Document = {**(DEAD if dead else {}), **(CHANGED if changed else {})}
     if scrap_id:
         query["scrap_id"] = scrap_id
-    if since:
-        query["started_at"] = {"$gte": since}
+    if versions:
+        query["$expr"] = IS_A_VERSION
+    if times := {name: time for name, time in (("$gte", since), ("$lte", until)) if time}:
+        query["started_at"] = times
     # The planner would also consider the full index, and walk every run to find a rare kind.
     index = "of_scrap" if scrap_id else "newest"
     if changed:

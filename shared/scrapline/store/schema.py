@@ -15,6 +15,10 @@ META = {"_id": "scrapline"}
 LIVE: Document = {"mode": {"$in": ["active", "paused", "suspended"]}}
 REMOVED: Document = {"purge_at": {"$exists": True}}
 CHANGED: Document = {"changed": True}
+# As `Run.is_a_version`.
+IS_A_VERSION: Document = {
+    "$and": [{"$eq": ["$outcome", "ok"]}, {"$or": ["$changed", "$silent", "$snapshots"]}]
+}
 GONE: Document = {"kind": "removed"}
 DEAD: Document = {"verdict": "dead"}
 PENDING: Document = {"due_at": {"$exists": True}}

@@ -125,3 +125,10 @@ def keys_of(db: Database, scrap_id: str) -> list[str]:
 @translated
 def forget(db: Database, keys: Sequence[str]) -> None:
     db.snapshots.delete_many({"_id": {"$in": list(keys)}})
+
+
+@translated
+def seen_at(db: Database, keys: Sequence[str]) -> dict[str, datetime | None]:
+    """For each of these files that is still kept: when a good run last stored it, if known."""
+    kept = {"_id": {"$in": list(keys)}, "content": {"$exists": True}, "size": {"$exists": True}}
+    return {document["_id"]: document.get("seen_at") for document in db.snapshots.find(kept)}

@@ -126,7 +126,7 @@ def list_history(request: Request) -> list[HistoryRow]:
     """Every observation that was new or different, oldest first."""
     db, (offset, limit) = runtime(request).db, _window(request)
     scraps, key = find_scraps(db, **_required_selection(request)), request.query_params.get("key")
-    found = history.rows(db, scraps, key=key, since=parse_since(_since(request)))
+    found = history.rows(db, scraps, key=key, since=parse_since(_time(request, "since")))
     return list(islice(found, offset, offset + limit))
 
 
@@ -153,16 +153,26 @@ def undo_repair(request: Request) -> ScrapInfo:
 
 
 def list_items(request: Request) -> list[Item]:
-    """A scrap's last good items."""
-    offset, limit = _window(request)
-    return client(request).items(path_value(request, "name"))[offset : offset + limit]
+    """A scrap's last good items, or those that it had at some time."""
+    (offset, limit), at = _window(request), _time(request, "at")
+    return client(request).items(path_value(request, "name"), at=at)[offset : offset + limit]
+
+
+def list_differences(request: Request) -> list[ChangeInfo]:
+    """What differs between two times."""
+    (offset, limit), chosen = _window(request), _required_selection(request)
+    times = _time(request, "from"), _time(request, "to")
+    return client(request).diff(chosen["name"], *times, tag=chosen["tag"])[offset : offset + limit]
 
 
 def list_changes(request: Request) -> list[ChangeInfo]:
-    """Changes, newest first."""
+    """Changes, newest first; or with `after`, oldest first."""
     (offset, limit), query, chosen = _window(request), request.query_params, _selection(request)
     found = client(request).changes(
-        **chosen, key=query.get("key") if any(chosen.values()) else None, since=_since(request)
+        **chosen,
+        key=query.get("key") if any(chosen.values()) else None,
+        since=_time(request, "since"),
+        after=query.get("after"),
     )
     return list(islice(found, offset, offset + limit))
 
@@ -195,8 +205,9 @@ def resume(request: Request) -> ScrapInfo:
 
 def list_all_items(request: Request) -> list[ItemRow]:
     """The last good items of the scraps that a glob or a tag selects."""
-    offset, limit = _window(request)
-    return list(islice(client(request).all_items(**_selection(request)), offset, offset + limit))
+    (offset, limit), chosen = _window(request), _selection(request)
+    found = client(request).all_items(chosen["name"], tag=chosen["tag"], at=_time(request, "at"))
+    return list(islice(found, offset, offset + limit))
 
 
 def queue_all(request: Request) -> list[ScrapInfo]:
@@ -236,10 +247,10 @@ def _each_selected(request: Request, action: Callable[[str], ScrapInfo]) -> list
     return [action(scrap.name) for scrap in found]
 
 
-def _since(request: Request) -> str | None:
+def _time(request: Request, name: str) -> str | None:
     """A + that was not percent-encoded arrives as a space."""
-    since = request.query_params.get("since")
-    return since and since.replace(" ", "+")
+    time = request.query_params.get(name)
+    return time and time.replace(" ", "+")
 
 
 def _read(kind: type, body: bytes) -> Any:
@@ -256,8 +267,9 @@ _PAGED, _SELECTED = ("limit", "offset"), ("scraps", "tag")
 ENDPOINTS = [
     Endpoint("GET", "/api/status", get_status),
     Endpoint("GET", "/api/scraps", list_scraps, ("q", *_SELECTED, *_PAGED)),
-    Endpoint("GET", "/api/scraps/{name}/items", list_items, _PAGED),
-    Endpoint("GET", "/api/scraps/{name}/changes", list_changes, ("key", "since", *_PAGED)),
+    Endpoint("GET", "/api/scraps/{name}/items", list_items, ("at", *_PAGED)),
+    Endpoint("GET", "/api/scraps/{name}/diff", list_differences, ("from", "to", *_PAGED)),
+    Endpoint("GET", "/api/scraps/{name}/changes", list_changes, ("key", "since", "after", *_PAGED)),
     Endpoint("GET", "/api/scraps/{name}/runs", list_runs, _PAGED),
     Endpoint("POST", "/api/scraps/{name}/run", queue_run, status=202),
     Endpoint("POST", "/api/scraps/{name}/pause", pause),
@@ -273,8 +285,9 @@ ENDPOINTS = [
     Endpoint("DELETE", "/api/scraps/{name}", delete_scrap),
     Endpoint("GET", "/api/history", list_history, ("since", *_SELECTED, *_PAGED)),
     Endpoint("GET", "/api/tags", list_tags, _PAGED),
-    Endpoint("GET", "/api/changes", list_changes, ("since", *_SELECTED, *_PAGED)),
-    Endpoint("GET", "/api/items", list_all_items, (*_SELECTED, *_PAGED)),
+    Endpoint("GET", "/api/changes", list_changes, ("since", "after", *_SELECTED, *_PAGED)),
+    Endpoint("GET", "/api/items", list_all_items, ("at", *_SELECTED, *_PAGED)),
+    Endpoint("GET", "/api/diff", list_differences, ("from", "to", *_SELECTED, *_PAGED)),
     Endpoint("POST", "/api/run", queue_all, _SELECTED, status=202),
     Endpoint("POST", "/api/pause", pause_all, _SELECTED),
     Endpoint("POST", "/api/resume", resume_all, _SELECTED),

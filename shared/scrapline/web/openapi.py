@@ -24,6 +24,10 @@ _PARAMETERS: dict[str, tuple[str, Schema]] = {
     "q": ("Text in the name or the host.", _TEXT),
     "key": ("Only the item with this key.", _TEXT),
     "since": ("Only from this ISO 8601 time on, or an age such as 7d.", _TEXT),
+    "at": ("As it was at this time or age. 404 if that version is not kept.", _TEXT),
+    "from": ("The earlier time or age. 404 if that version is not kept.", _TEXT),
+    "to": ("The later time or age. It is now, unless given.", _TEXT),
+    "after": ("Only those after the change with this id, oldest first. 0 is the beginning.", _TEXT),
     "limit": ("How many to give.", _COUNT | {"minimum": 1, "maximum": 1000, "default": 100}),
     "scraps": ("A name, or a glob such as prices/*.", {"type": "string"}),
     "tag": ("Only the scraps that have this tag.", {"type": "string"}),
@@ -67,7 +71,7 @@ def _operation(endpoint: Endpoint, body: Schema | None, answer: Schema) -> Schem
 
     def parameter(name: str, place: str) -> Schema:
         about, schema = _PARAMETERS[name]
-        described = {"name": name, "in": place, "required": place == "path"}
+        described = {"name": name, "in": place, "required": place == "path" or name == "from"}
         return described | {"description": about, "schema": schema}
 
     error = {"$ref": "#/components/schemas/Error"}

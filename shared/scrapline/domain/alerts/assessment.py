@@ -49,8 +49,11 @@ def assess(
         changes += (firings.of_the_page(rest.change),)
     alerted = firings.worth_remembering(found.memory)
     after = replace(found.memory, alerted=alerted, rest=rest.next, day=day)
+    fired = {id(change.item): change.rules for change in changes}
+    entries = (replace(e, rules=fired[id(e.item)]) if e.run_id else e for e in found.entries)
     return replace(
         found,
+        entries=tuple(entries),
         baseline=replace(found.baseline, has_doubts=after.has_doubts, day=day),
         changes=changes,
         met=met,

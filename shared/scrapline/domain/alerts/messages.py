@@ -12,6 +12,7 @@ from scrapline.domain.alerts.notes import Note, subject_of
 from scrapline.domain.alerts.pieces import cut_change
 from scrapline.domain.alerts.rows import Row, within_limits
 from scrapline.domain.alerts.sentences import about_repair
+from scrapline.domain.changes.change_ids import identified
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import encode
 from scrapline.domain.spec.channels import Channel, apprise_url
@@ -70,8 +71,7 @@ class Message:
         body = {"type": self.type, "timestamp": timestamp, "data": data}
         size = len(encode(body).encode()) + len("999999999")  # room for the count of the omitted
         for change in (*self.changes, *self.met):
-            for entry in change.by_field():
-                entry["rules"] = list(change.rules)
+            for entry in identified(change, self.at, self.run_id or ""):
                 if not data["omitted"]:
                     room = limits.WEBHOOK_BYTES - size - 1
                     if (own := len(encode(entry).encode())) > room and "passages" in entry:

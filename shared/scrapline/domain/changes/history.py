@@ -23,6 +23,7 @@ class Entry:
     item: Item
     old: Item = field(default_factory=dict)  # the former value of each field that changed
     run_id: str | None = None  # that reported it as a change; None if it was no news
+    rules: tuple[str, ...] | None = None  # that fired for it; None if only its run knows
 
 
 def entry_id(run_id: str, position: int) -> str:

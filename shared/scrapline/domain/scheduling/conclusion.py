@@ -62,7 +62,7 @@ def conclude(
     keep = scrap.spec.keep
     return Record(
         run=run,
-        expire_at=now + keep.for_run(has_changes=bool(run.changes)),
+        expire_at=now + keep.for_run(has_changes=run.is_a_version),
         memory=review.memory if review else None,
         entries=review.entries if review else (),
         superseded=review.superseded if review else (),

@@ -59,6 +59,11 @@ class Run:
         return self.fire.trigger
 
     @property
+    def is_a_version(self) -> bool:
+        """It found the page other than it was, so it is kept for as long as changes are."""
+        return self.outcome == "ok" and bool(self.changes or self.silent or self.snapshots)
+
+    @property
     def alerts(self) -> list[Change]:
         return [change for change in (*self.changes, *self.met) if change.rules]
 
