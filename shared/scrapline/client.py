@@ -29,6 +29,7 @@ from scrapline.manage.export import export
 from scrapline.manage.kept_pages import save_pages
 from scrapline.manage.lookup import find_run, find_scrap, find_scraps, is_several, select
 from scrapline.manage.manual_runs import run_all
+from scrapline.manage.ownership import names_of_rows
 from scrapline.manage.versions import OnMissing
 from scrapline.manage.why import why
 from scrapline.results import (
@@ -143,6 +144,9 @@ class Client:
         is_many = isinstance(source, Iterable) and not isinstance(source, Mapping | str)
         sources: list[Any] = list(source) if is_many else [source]  # type: ignore[arg-type]
         loaded, locator = _read(sources, for_pruning=prune), Locator()
+        rows = {scrap.name: scrap.sheet_row for scrap in loaded if scrap.sheet_row}
+        kept = names_of_rows(self._runtime.db, rows, {scrap.name: scrap.file for scrap in loaded})
+        loaded = [replace(scrap, name=kept.get(scrap.name, scrap.name)) for scrap in loaded]
         return apply(
             self._runtime.db,
             {scrap.name: scrap.spec for scrap in loaded},

@@ -69,7 +69,7 @@ def test_a_spreadsheet_as_excel_saves_it(client, tmp_path):
 
 @pytest.mark.parametrize(
     "row",
-    ["1,b,https://a.example/", ",b,https://a.example/", "2,b,ftp://a", "2,${secret:KEY},x"],
+    ["2,b,ftp://a", "2,${secret:KEY},x"],
 )
 def test_an_error_names_its_row_and_nothing_is_stored(client, tmp_path, row):
     with pytest.raises(scrapline.InvalidScrapError, match=r"Row 3 of products\.csv"):

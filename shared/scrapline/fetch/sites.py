@@ -12,6 +12,10 @@ def is_same_site(one: str, other: str) -> bool:
     return site is not None and site == _suffixes().privatesuffix(other)
 
 
+def has_public_suffix(host: str) -> bool:
+    return _suffixes().privatesuffix(host, accept_unknown=False) is not None
+
+
 @cache
 def _suffixes() -> Any:
     from publicsuffixlist import PublicSuffixList

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -10,12 +9,13 @@ from typing import Any
 
 from scrapline.domain import limits
 from scrapline.domain.errors import BadInputError, quoted
-from scrapline.domain.items import as_text
 from scrapline.domain.spec import bodies
 from scrapline.domain.spec.placeholders import PLACEHOLDER, map_text, substitute
-from scrapline.files.sheets import SUFFIXES, read_sheet
+from scrapline.files.members import Member, folded
+from scrapline.files.sheet_members import sheet_members
+from scrapline.files.sheets import SUFFIXES, as_typed, read_sheet
 from scrapline.files.tree import Line, Plain, Tree
-from scrapline.page.documents.table import Cell, NumberedRow
+from scrapline.page.documents.table import Cell
 
 _MARK_BEFORE_THREE = re.compile(r"[.,]\d{3}(?!\d)")
 _FORMS = (
@@ -24,25 +24,8 @@ _FORMS = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
-    """One scrap's share of an `each`."""
-
-    values: Mapping[str, str]
-    name_parts: Sequence[str]
-    row: str | None = None  # which one, for errors, if it is a row
-
-    def lookup(self, name: str) -> str | None:
-        """A column's name may be written in any case, and with _ for a space."""
-        if name in self.values or self.row is None:
-            return self.values.get(name)
-        return next(
-            (v for column, v in self.values.items() if _folded(column) == _folded(name)), None
-        )
-
-
 def members(
-    each: Any, keys: Mapping[str, Any], tree: Tree, folder: Path | None
+    each: Any, name: str, keys: Mapping[str, Any], tree: Tree, folder: Path | None
 ) -> Iterator[Member]:
     """`folder` is where a spreadsheet may be. Raises InvalidScrapError."""
     place = tree.place(("each",))
@@ -52,14 +35,29 @@ def members(
         if folder is None:
             raise place.error("A spreadsheet has to be beside a scrap file. List the rows here.")
         try:
-            return _rows(read_sheet(folder / each), each, place)
+            used = {folded(one) for one in placeholders_in(keys)}
+            sheet = read_sheet(folder / each, used)
+            found = list(sheet_members(sheet, str(keys.get("url")).strip(), used, name))
         except BadInputError as error:
             raise place.error(str(error)) from None
+        _refuse_too_many(len(found), place)
+        return iter(found)
     if not (each and all(isinstance(row, dict) and row for row in each)):
         raise place.error(_FORMS)
     if any(isinstance(value, dict | list) for row in each for value in row.values()):
         raise place.error("A row of `each` has one value for each column, and no lists.")
-    return _rows(each, "`each`", place)
+    return _rows(each, place)
+
+
+def placeholders_in(value: Any) -> list[str]:
+    found: list[str] = []
+
+    def note(text: str) -> str:
+        found.extend(PLACEHOLDER.findall(text))
+        return text
+
+    map_text(value, note)
+    return found
 
 
 def _combinations(each: dict[str, Any], keys: Mapping[str, Any], place: Line) -> Iterator[Member]:
@@ -74,25 +72,21 @@ def _combinations(each: dict[str, Any], keys: Mapping[str, Any], place: Line) ->
     return (Member(dict(zip(lists, one, strict=True)), one) for one in product(*lists.values()))
 
 
-def _rows(rows: Sequence[Mapping[str, Any]], source: str, place: Line) -> Iterator[Member]:
+def _rows(rows: Sequence[Mapping[str, Any]], place: Line) -> Iterator[Member]:
     _refuse_too_many(len(rows), place)
     columns = list(dict.fromkeys(column for row in rows for column in row))
     seen: dict[str, int] = {}
-    for position, row in enumerate(rows, 1):
-        number = row.number if isinstance(row, NumberedRow) else position
-        values = {column: _as_typed(row.get(column)) for column in columns}
-        name, where = values[columns[0]].strip(), f"Row {number} of {source}"
+    for number, row in enumerate(rows, 1):
+        values = {column: as_typed(row.get(column)) for column in columns}
+        name, where = values[columns[0]].strip(), f"Row {number} of `each`"
         if not name or name in seen:
             cause = f"repeats {quoted(name)} of row {seen[name]}" if name else "is empty"
             raise place.error(
                 f"{where}: its {columns[0]} {cause}. The first column names each scrap, "
                 "so give every row a value of its own there."
             )
-        # A cell is text, and must not be able to ask for a secret.
-        if isinstance(row, NumberedRow) and any(map(PLACEHOLDER.search, values.values())):
-            raise place.error(f"{where} holds a ${{placeholder}}. Write it in the scrap file.")
         seen[name] = number
-        yield Member(values, [name], f"{where} ({name[:60]})")
+        yield Member(values, [name], where)
 
 
 def _refuse_too_many(count: int, place: Line) -> None:
@@ -100,19 +94,6 @@ def _refuse_too_many(count: int, place: Line) -> None:
         raise place.error(
             f"`each` makes more than the limit of {limits.SCRAPS_PER_EACH:,} scraps. Split it."
         )
-
-
-def _as_typed(cell: Any) -> str:
-    """A workbook's numbers are numbers, whose point is a decimal mark in any language."""
-    if cell is None or isinstance(cell, str):
-        return cell or ""
-    text = Cell(as_text(cell))
-    text.locale = "en"
-    return text
-
-
-def _folded(name: str) -> str:
-    return name.strip().casefold().replace(" ", "_")
 
 
 def filled(keys: dict[str, Any], member: Member) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from scrapline.domain.errors import BadInputError
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.repairs import Path as KeyPath
 from scrapline.domain.spec.repairs import differences, selectors_of
+from scrapline.domain.spec.sheet_rows import kept_names
 from scrapline.domain.spec.spec import Spec
 from scrapline.files.folders import read_file
 from scrapline.files.reader import Loaded, read_sources
@@ -26,7 +27,15 @@ _BY_HAND = "Copy the new selectors into it by hand."
 
 def write_selectors(path: Path, wanted: Mapping[str, Spec], stored: Mapping[str, Scrap]) -> bool:
     """`wanted` is by scrap. False if the file has them already. Raises BadInputError."""
-    loaded = [scrap for scrap in read_sources([path]) if scrap.name in wanted]
+    loaded = read_sources([path])
+    # A sheet's scraps keep the names that they were first given.
+    for family in {scrap.sheet_row.family for scrap in loaded if scrap.sheet_row}:
+        rows = {s.name: s.sheet_row for s in loaded if s.sheet_row and s.rows_of == family}
+        theirs = {name: stored[name].written for name in wanted if name.startswith(f"{family}/")}
+        in_file = {kept: name for name, kept in kept_names(rows, theirs).items()}
+        wanted = {in_file.get(name, name): spec for name, spec in wanted.items()}
+        stored = {in_file.get(name, name): scrap for name, scrap in stored.items()}
+    loaded = [scrap for scrap in loaded if scrap.name in wanted]
     if not loaded:
         raise BadInputError(f"{path} does not hold {next(iter(wanted))!r}. Give that scrap's file.")
     for one in loaded:

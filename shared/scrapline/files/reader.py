@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import starmap
 from pathlib import Path
@@ -14,15 +15,17 @@ from scrapline.domain.errors import BadInputError, InvalidScrapError, Problem
 from scrapline.domain.items import clean
 from scrapline.domain.spec.applied import Location
 from scrapline.domain.spec.schedule import parse_time, parse_zone
+from scrapline.domain.spec.sheet_rows import SheetRow
 from scrapline.domain.spec.spec import Spec
 from scrapline.files.advice import advise
 from scrapline.files.checks import disagreements, literal_credentials
 from scrapline.files.defaults import with_defaults
-from scrapline.files.each import Member, filled, members
+from scrapline.files.each import filled, members, placeholders_in
 from scrapline.files.explanations import explain
 from scrapline.files.folders import DEFAULTS, read_file, scrap_files
 from scrapline.files.forms import check_name
 from scrapline.files.locations import Locator
+from scrapline.files.members import Member
 from scrapline.files.model import clean_keys
 from scrapline.files.tree import Line, Plain, Tree, from_json, read_trees
 
@@ -35,6 +38,7 @@ class Loaded:
     spec: Spec
     place: Line  # of its `at`, which only `apply` can judge, or else of its start
     rows_of: str | None = None  # the name before the slash, if it comes from a row of `each`
+    sheet_row: SheetRow | None = None
     file: Location = field(default_factory=Location)
 
 
@@ -162,11 +166,14 @@ def _scraps(
         name = keys.pop("name", file_name if len(trees) == 1 else None)
         if not isinstance(name, str):
             raise start.error("This scrap needs a `name`, as text.")
-        for member in members(keys.pop("each", {}), keys, tree, folder):
+        each = keys.pop("each", {})
+        if isinstance(each, str | list):
+            keys.setdefault("url", "${url}")
+        for member in members(each, name, keys, tree, folder):
             try:
                 yield _member(name.strip(), keys, member, tree, for_storing=for_storing)
             except InvalidScrapError as error:
-                raise _in_its_row(error, member) from None
+                raise _in_its_row(error, member, keys, tree) from None
 
 
 def _member(
@@ -179,23 +186,50 @@ def _member(
     except BadInputError as error:
         raise tree.place(("name",)).error(str(error)) from None
     spec = _spec(filled(keys, member) if member.values else keys, tree, for_storing=for_storing)
-    return Loaded(
-        full_name, spec, tree.place(("at",)), normalize("NFC", name) if member.row else None
-    )
+    family, row = normalize("NFC", name), None
+    if member.words is not None:
+        words = frozenset(normalize("NFC", word) for word in member.words)
+        row = SheetRow(family, spec, words, member.is_numbered)
+    return Loaded(full_name, spec, tree.place(("at",)), family if member.row else None, row)
 
 
-def _in_its_row(error: InvalidScrapError, member: Member) -> InvalidScrapError:
+def _in_its_row(
+    error: InvalidScrapError, member: Member, keys: dict[str, Any], tree: Tree
+) -> InvalidScrapError:
     if member.row is None:
         return error
-    columns = f" The columns are: {', '.join(member.values)}."
-    return InvalidScrapError(
-        [
-            replace(
-                one, message=f"{member.row}: {one.message}{columns if '${' in one.message else ''}"
-            )
-            for one in error.problems
-        ]
+
+    def placed(problem: Problem) -> Problem:
+        if "${" in problem.message:
+            columns = f"The columns are: {', '.join(member.values)}."
+            return replace(problem, message=f"{member.row}: {problem.message} {columns}")
+        named = _columns_behind(problem, member, keys, tree)
+        where = f"{member.row}, column {' or '.join(named)}" if named else member.row
+        return replace(problem, message=f"{where}: {problem.message}")
+
+    return InvalidScrapError(list(map(placed, error.problems)))
+
+
+def _columns_behind(
+    problem: Problem, member: Member, keys: dict[str, Any], tree: Tree
+) -> list[str]:
+    """Those whose cells fill the key that has the problem."""
+    at = (problem.path, problem.line)
+    paths = [path for path, line in tree.places.items() if path and (line.file, line.line) == at]
+    values: list[Any] = (
+        [] if ("url",) in tree.places or "address" not in problem.message else [keys["url"]]
     )
+    for path in () if values else paths:
+        with suppress(LookupError, TypeError):
+            value: Any = keys
+            for step in path:
+                value = value[step]
+            values.append(value)
+    columns = dict.fromkeys(filter(None, map(member.column, placeholders_in(values))))
+    quoted = [
+        one for one in columns if (cell := member.values[one]) and cell[:20] in problem.message
+    ]
+    return [(member.address_column or one) if one == "url" else one for one in quoted or columns]
 
 
 def _spec(keys: dict[str, Any], tree: Tree, *, for_storing: bool) -> Spec:

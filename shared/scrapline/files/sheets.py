@@ -1,21 +1,47 @@
 """A spreadsheet beside a scrap file, read by the code that reads a scraped one."""
 
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 from scrapline.domain import limits
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import BadInputError, ScrapeError, suggest
-from scrapline.domain.items import Item
-from scrapline.page.documents.binary import workbook_rows
+from scrapline.domain.items import as_text
+from scrapline.domain.spec.placeholders import PLACEHOLDER
+from scrapline.files.addresses import Linked, addresses_in, is_a_home_page
+from scrapline.files.members import folded
+from scrapline.page.documents.binary import workbook_grid
 from scrapline.page.documents.charsets import decode_saved_file
 from scrapline.page.documents.formats import WORKBOOKS
-from scrapline.page.documents.table import as_cells, rows_of_text
+from scrapline.page.documents.table import (
+    Cell,
+    NumberedRow,
+    Row,
+    as_cells,
+    grid_of_text,
+    header_number,
+    rows_of,
+)
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
+_ROWS_SAMPLED = 200
 
 
-def read_sheet(path: Path) -> list[Item]:
-    """Its rows, keyed by the header. Raises BadInputError."""
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    name: str
+    rows: Sequence[NumberedRow]  # whose cells are all text
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.rows[0])
+
+
+def read_sheet(path: Path, used: Collection[str] = ()) -> Sheet:
+    """`used` are the headings that the scrap file asks for. Raises BadInputError."""
     if path.suffix.lower() not in SUFFIXES:
         raise BadInputError(f"{path.name} is not a CSV, TSV or XLSX file. Save it as one.")
     if not path.is_file():
@@ -25,14 +51,97 @@ def read_sheet(path: Path) -> list[Item]:
     if path.stat().st_size > limits.RESPONSE_BYTES:
         size = limits.RESPONSE_BYTES // limits.MB
         raise BadInputError(f"{path.name} is over the limit of {size} MB. Split it.")
-    body = path.read_bytes()
     try:
-        if body.startswith(WORKBOOKS):
-            rows = as_cells(workbook_rows(body, Deadline(limits.DOCUMENT_SECONDS)))
-        else:
-            rows = rows_of_text(decode_saved_file(body), "csv") or []
+        grid, separator = _grid(path.read_bytes())
+        found = as_cells(rows_of(grid, _header(grid, used)), points_by_default=separator == ",")
     except ScrapeError as error:
         raise BadInputError(f"{path.name}: {error}") from None
-    if not rows:
+    if not (rows := cast("list[NumberedRow]", found)):
         raise BadInputError(f"{path.name} has no rows under its header. Add one for each scrap.")
-    return rows
+    for row in rows:
+        for column, cell in row.items():
+            row[column] = text = as_typed(cell)
+            # A cell is text, and must not be able to ask for a secret.
+            if PLACEHOLDER.search(f"{column} {text} {getattr(text, 'link', '')}"):
+                raise BadInputError(
+                    f"Row {row.number} of {path.name}, column {column}, holds a ${{placeholder}}. "
+                    "Write it in the scrap file."
+                )
+    return Sheet(path.name, rows)
+
+
+def as_typed(cell: Any) -> str:
+    """A workbook's numbers are numbers, whose point is a decimal mark in any language."""
+    if cell is None or isinstance(cell, str):
+        return "" if cell is None else cell
+    text = Cell(as_text(cell))
+    text.locale = "en"
+    return text
+
+
+def _grid(body: bytes) -> tuple[Sequence[Row], str | None]:
+    if body.startswith(WORKBOOKS):
+        grid = workbook_grid(body, Deadline(limits.DOCUMENT_SECONDS))
+        return [[_linked(*c) if isinstance(c, list) else c for c in row] for row in grid], None
+    text = decode_saved_file(body)
+    lines = [line.strip() for line in text.splitlines()]
+    parted = [line for line in lines if re.search(r"[,;|\t]", line)]
+    # A plain list, in which a few addresses hold what would be a separator.
+    if 2 * len(parted) < sum(map(bool, lines)) and all(
+        re.fullmatch(r"https?://\S+", line) and line.count("://") == 1 for line in parted
+    ):
+        text = "sep=\t\n" + text
+    return grid_of_text(text, "csv") or ([], None)
+
+
+def _linked(value: Any, link: str) -> Linked:
+    cell = Linked(as_text(value) or link)
+    cell.link = link
+    return cell
+
+
+def _header(grid: Sequence[Row], used: Collection[str]) -> int:
+    """Its number, or 0 for none. It is above the first address, whatever the rows look like."""
+    filled = [(n, row) for n, row in enumerate(grid, 1) if any(cell != "" for cell in row)]
+    sample = filled[:_ROWS_SAMPLED]
+
+    def asked_for(row: Row) -> int:
+        return len({folded(as_text(cell)) for cell in row} & {*used} - {"column"})
+
+    def width(row: Row) -> int:
+        return sum(cell != "" for cell in row)
+
+    found = {n: _addresses(row) for n, row in sample}
+    if any(not is_a_home_page(one) for row in found.values() for one in row.values()):
+        # A heading may be a rival's home page.
+        found = {
+            n: {} if all(map(is_a_home_page, row.values())) and len(row) > 1 else row
+            for n, row in found.items()
+        }
+    best, row = max(sample, key=lambda one: asked_for(one[1]), default=(0, []))
+    if asked_for(row) > 1 or (asked_for(row) and not any(found[n] for n in found if n < best)):
+        return best
+    usual = header_number(grid)
+    widest = max((width(row) for _, row in sample), default=0)
+    # A title may hold an address, as in `Source: https://…`.
+    first = next(
+        (
+            n
+            for n, row in sample
+            if found[n] and (n >= usual or found[usual] or width(row) >= widest)
+        ),
+        None,
+    )
+    if first is None or usual < first:
+        return usual
+    columns = {i for row in found.values() for i in row}
+    above = [
+        (width(row), n)
+        for n, row in sample
+        if n < first and any(i < len(row) and row[i] != "" for i in columns)
+    ]
+    return max(above)[1] if above else 0
+
+
+def _addresses(row: Row) -> dict[int, str]:
+    return {i: found[0] for i, cell in enumerate(row) if (found := addresses_in(cell))}

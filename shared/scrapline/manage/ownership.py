@@ -1,12 +1,15 @@
 """Whose a stored scrap is: `apply` replaces only what the same file gave, and nobody has edited."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
 
 from scrapline.domain.errors import ConflictError
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.domain.spec.applied import AppliedFrom, Location, copies_of
+from scrapline.domain.spec.sheet_rows import SheetRow, kept_names
 from scrapline.domain.spec.spec import Spec
 from scrapline.store import revisions, scraps
 from scrapline.store.connection import Database
@@ -69,7 +72,7 @@ class Ownership:
         spec, file = self._specs[stored.name], self._files[stored.name]
         if spec.json in (stored.written.json, stored.spec.json):
             return False
-        last_applied = self._last_applied(stored)
+        last_applied = _last_applied(self._db, stored)
         if last_applied == _digest(spec.json):
             return True
         if last_applied != _digest(stored.written.json):
@@ -88,17 +91,52 @@ class Ownership:
             )
         return False
 
-    def _last_applied(self, scrap: Scrap) -> str | None:
-        if scrap.applied:
-            return scrap.applied.digest
-        if scrap.revision.origin == "file":
-            return _digest(scrap.written.json)
-        by_people = [
-            pair for pair in revisions.of_scrap(self._db, scrap) if pair[0].origin != "repair"
-        ]
-        if not by_people or by_people[-1][0].origin == "file":
-            return _digest(scrap.written.json)
-        return next((_digest(spec) for one, spec in by_people[::-1] if one.origin == "file"), None)
+
+def names_of_rows(
+    db: Database, rows: Mapping[str, SheetRow], files: Mapping[str, Location]
+) -> dict[str, str]:
+    """By the name that each row would get if it were new. `files` is of all that is applied."""
+    families: dict[str, dict[str, SheetRow]] = defaultdict(dict)
+    for name, row in rows.items():
+        families[row.family][name] = row
+    names: dict[str, str] = {}
+    for family, own in families.items():
+        file, others = files[next(iter(own))], files.keys() - own.keys()
+        live = list(scraps.starting_with(db, f"{family}/"))
+        stored = {
+            scrap.name: scrap.written
+            for scrap in live
+            if isinstance(scrap, Scrap) and scrap.name not in others and _is_from(db, scrap, file)
+        }
+        # A row that comes back finds its history, unless a live scrap has its name or address.
+        urls = {spec.url for spec in stored.values()}
+        others |= {scrap.name for scrap in live} - stored.keys()
+        removed = {
+            scrap.name: scrap.written
+            for scrap in scraps.removed_starting_with(db, f"{family}/", None)
+            if isinstance(scrap, Scrap) and scrap.name not in others and _is_from(db, scrap, file)
+            if scrap.written.url not in urls
+        }
+        names |= kept_names(own, removed | stored, others)
+    return names
+
+
+def _is_from(db: Database, scrap: Scrap, file: Location) -> bool:
+    """From that file, wherever its folder now is. An earlier release did not note which file."""
+    if not scrap.applied:
+        return _last_applied(db, scrap) is not None
+    return PurePath(scrap.applied.file.path).name == PurePath(file.path).name
+
+
+def _last_applied(db: Database, scrap: Scrap) -> str | None:
+    if scrap.applied:
+        return scrap.applied.digest
+    if scrap.revision.origin == "file":
+        return _digest(scrap.written.json)
+    by_people = [pair for pair in revisions.of_scrap(db, scrap) if pair[0].origin != "repair"]
+    if not by_people or by_people[-1][0].origin == "file":
+        return _digest(scrap.written.json)
+    return next((_digest(spec) for one, spec in by_people[::-1] if one.origin == "file"), None)
 
 
 def _digest(spec_json: str) -> str:

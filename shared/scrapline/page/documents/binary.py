@@ -12,7 +12,7 @@ from typing import Any
 from scrapline.domain import limits
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
-from scrapline.domain.items import Item, encode
+from scrapline.domain.items import encode
 from scrapline.page.documents.table import rows_of
 
 _BROKEN_WORD = re.compile(r"\b(\w*)(?:[\x02\ufffe\xad]\s*|(?<=[^\W\d])-\r?\n(?=[^\W\d]))(\w*)")
@@ -64,11 +64,13 @@ def _rejoined(pages: list[str]) -> list[str]:
 
 
 def workbook_as_json(body: bytes, deadline: Deadline) -> str:
-    return encode(workbook_rows(body, deadline))
+    return encode(rows_of(_read_confined("workbook", body, deadline)))
 
 
-def workbook_rows(body: bytes, deadline: Deadline) -> list[Item]:
-    return rows_of(_read_confined("workbook", body, deadline))
+def workbook_grid(body: bytes, deadline: Deadline) -> list[list[Any]]:
+    """From its cell A1. A cell with a hyperlink is a pair: its value, and the link."""
+    grid: list[list[Any]] = _read_confined("spreadsheet", body, deadline)
+    return grid
 
 
 def _read_confined(kind: str, body: bytes, deadline: Deadline) -> Any:

@@ -59,6 +59,14 @@ class _CommaCell(Cell):
 
 def rows_of_text(text: str, called: str) -> list[Item] | None:
     """None if it is no table. `called` is its media type and address, for what they claim."""
+    if (read := grid_of_text(text, called)) is None:
+        return None
+    grid, separator = read
+    return as_cells(rows_of(grid), points_by_default=separator == ",")
+
+
+def grid_of_text(text: str, called: str) -> tuple[list[list[str]], str] | None:
+    """Every line's cells, and their separator."""
     claimed = bool(re.search(r"\b(csv|tsv|tab-separated)\b", called, re.I))
     start = text.lstrip()[:1]
     if not start or start == "<" or (start in "{[" and not claimed):
@@ -77,7 +85,7 @@ def rows_of_text(text: str, called: str) -> list[Item] | None:
         raise _unreadable(f"Line {reader.line_num}: {error}") from None
     if text.count('"') % 2 and any("\n" in cell for cell in grid[-1]):
         raise _unreadable(f"A quotation mark is never closed, in {quoted(grid[-1][-1])}")
-    return as_cells(rows_of(grid), points_by_default=separator == ",")
+    return grid, separator
 
 
 def as_cells(rows: list[Item], *, points_by_default: bool = False) -> list[Item]:
@@ -89,16 +97,30 @@ def as_cells(rows: list[Item], *, points_by_default: bool = False) -> list[Item]
         )
         kind = _CommaCell if marks == {","} else _PointCell if marks == {"."} else Cell
         for row in with_text:
-            row[name] = kind(row[name])
+            if isinstance(row[name], Cell):
+                row[name].locale = kind.locale
+            else:
+                row[name] = kind(row[name])
     return rows
 
 
-def rows_of(grid: Sequence[Row]) -> list[Item]:
-    """Titles above the header, empty rows, repeats of the header and a footnote are left out."""
-    filled = [(number, row) for number, row in enumerate(grid, 1) if _extent(row)]
-    if not filled:
+def header_number(grid: Sequence[Row]) -> int:
+    """Which row is the header, counting from 1."""
+    filled = ((number, row) for number, row in enumerate(grid, 1) if _extent(row))
+    sample = list(islice(filled, _ROWS_SAMPLED))
+    return sample[_header_position([row for _, row in sample])][0] if sample else 0
+
+
+def rows_of(grid: Sequence[Row], header_at: int | None = None) -> list[Item]:
+    """Titles above the header, empty rows, repeats of the header and a footnote are left out.
+
+    A `header_at` of 0 says that there is no header.
+    """
+    at = header_number(grid) if header_at is None else header_at
+    body = [(number, row) for number, row in enumerate(grid, 1) if number > at and _extent(row)]
+    if not body:
         return []
-    (_, header), *body = filled[_header_position([row for _, row in filled]) :]
+    header = grid[at - 1] if at else [""] * max(_extent(row) for _, row in body)
     width = _extent(header)
     while len(body) > 1 and width > 1 and _is_footnote(*body[-2:]):
         body.pop()
@@ -122,7 +144,7 @@ def rows_of(grid: Sequence[Row]) -> list[Item]:
     return [
         NumberedRow(number, {name: row[i] if i < len(row) else "" for i, name in columns.items()})
         for number, row in body
-        if row[:width] != header[:width]
+        if not width or row[:width] != header[:width]
     ]
 
 
@@ -153,8 +175,7 @@ def _extent(row: Row) -> int:
     return next((i for i in range(len(row), 0, -1) if row[i - 1] != ""), 0)
 
 
-def _header_position(rows: Sequence[Row]) -> int:
-    sample = rows[:_ROWS_SAMPLED]
+def _header_position(sample: Sequence[Row]) -> int:
     counts = sorted(sum(cell != "" for cell in row) for row in sample)
     usual = counts[len(counts) * 4 // 5 if len(counts) > 5 else -1]
     for position, row in enumerate(sample):

@@ -1,0 +1,101 @@
+"""Sheets as people keep them."""
+
+import pytest
+
+from scrapline.domain.errors import InvalidScrapError
+from scrapline.files.reader import read_sources
+
+N, S = "https://north.example/p", "https://south.example/p"
+OURS = 'fields: {ours: {value: "${ours}", type: money}, price: .price}\n'
+
+
+def read(folder, sheet, keys=""):
+    name = "s.xlsx" if isinstance(sheet, bytes) else "s.csv"
+    (folder / name).write_bytes(sheet if isinstance(sheet, bytes) else sheet.encode())
+    (folder / "p.yaml").write_text(f"each: {name}\nevery: daily\n{keys}")
+    return {one.name.removeprefix("p/"): one.spec for one in read_sources([folder / "p.yaml"])}
+
+
+def urls(folder, sheet, keys=""):
+    return {name: spec.url for name, spec in read(folder, sheet, keys).items()}
+
+
+@pytest.mark.parametrize("url", ["", "url: ${url}\n"])
+def test_each_address_makes_a_scrap_that_knows_its_row_and_heading(tmp_path, url):
+    sheet = f"sku,product,ours,North,South\n007,Kettle,39,{N}/1,{S}/1\n008,Mug,5,,{S}/2\n"
+    specs = read(tmp_path, sheet, url + OURS + 'tags: ["${column}"]')
+    assert {
+        name: (spec.url, spec.keys["tags"], spec.keys["fields"]["ours"]["value"])
+        for name, spec in specs.items()
+    } == {
+        "007/North": (f"{N}/1", ["north"], "39"),
+        "007/South": (f"{S}/1", ["south"], "39"),
+        "008/South": (f"{S}/2", ["south"], "5"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("sheet", "expected"),
+    [
+        (f"South,ours,SKU\n{S}/1,39,007", {"007/South": f"{S}/1"}),
+        (f"sku,url\n1a,{N}/1\n2a,\n3a,not stocked\n4a,n/a\nTotal,", {"1a": f"{N}/1"}),
+        (f"url,note\n{N}/1,\n{N}/2,", {f"north.example/p/{n}": f"{N}/{n}" for n in (1, 2)}),
+        (f"{N}/1\n{N}/2\n{N}/1", {f"north.example/p/{n}": f"{N}/{n}" for n in (1, 2)}),
+        (f"{N}/1,2\n{N}/2\n{N}/3", {f"north.example/p/{n}": f"{N}/{n}" for n in ("1,2", 2, 3)}),
+        (
+            f"Mug,,{S}/2\nKettle,{N}/1,{S}/1",
+            {
+                "Mug/south.example": f"{S}/2",
+                "Kettle/north.example": f"{N}/1",
+                "Kettle/south.example": f"{S}/1",
+            },
+        ),
+        (
+            f"product,shop,url\nMug,North,{N}/1\nMug,South,{S}/1",
+            {"Mug/North": f"{N}/1", "Mug/South": f"{S}/1"},
+        ),
+        (f"sku,North\na,{N}/1\nb,{N}/1", {"a/North": f"{N}/1", "b/North": f"{N}/1"}),
+        (
+            f"Rivals\nSource: {S}/all\n\nName;Our price (€);North\nMug;5,50;{N}/1",
+            {"Mug/North": f"{N}/1"},
+        ),
+        (
+            f"name,shop,photo,link\nNode.js,Amazon.de,{N}/a.jpg,amazon.de/dp/1",
+            {"Node.js/link": "https://amazon.de/dp/1"},
+        ),
+        ("name,site\nA,example.com", {"A/site": "https://example.com"}),
+        (
+            f"sku,www.north.example,https://south.example/\na,{N}/1 (blue),see {S}/1.",
+            {"a/www.north.example": f"{N}/1", "a/https://south.example/": f"{S}/1"},
+        ),
+        (
+            f'sku,North\na,"{N}/1\n{N}/2"',
+            {f"a/North/north.example/p/{n}": f"{N}/{n}" for n in (1, 2)},
+        ),
+        (
+            f"No.,Name,North\n1,Mug,{N}/1\n2,Pot,{N}/2",
+            {"Mug/North": f"{N}/1", "Pot/North": f"{N}/2"},
+        ),
+    ],
+)
+def test_the_scraps_of_a_sheet(tmp_path, sheet, expected):
+    assert urls(tmp_path, sheet) == expected
+
+
+def test_a_file_that_builds_its_own_address_gets_one_scrap_for_each_row(tmp_path):
+    sheet = f"sku,link,manual\na,{N}/1,{S}/1\nb,,{S}/2"
+    assert urls(tmp_path, sheet, "url: ${link}") == {"a": f"{N}/1"}
+    assert urls(tmp_path, sheet, f"url: {N}/${{sku}}") == {"a": f"{N}/a", "b": f"{N}/b"}
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        (f"b,5,{N}/2,htps://south.example/2", "Row 3 of s.csv, column South: 'htps:"),
+        (f"b,ask Jo,{N}/2,", "Row 3 of s.csv, column ours: "),
+        (f"b,5,{N}/${{secret:KEY}},", "Row 3 of s.csv, column North, holds a"),
+    ],
+)
+def test_an_error_names_its_row_and_its_column(tmp_path, row, said):
+    with pytest.raises(InvalidScrapError, match=said):
+        read(tmp_path, f"sku,ours,North,South\na,5,{N}/1,{S}/1\n{row}", OURS)
