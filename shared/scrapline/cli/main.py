@@ -88,6 +88,10 @@ def main() -> None:
     stack, rest = split_stack(sys.argv[1:])
     try:
         refuse_windows()
+        if rest == ["tick"] and not stack:
+            from scrapline.local.processes import start_early
+
+            start_early()
         with quick_imports():
             app = build_app(rest[0] if rest else None)
         app(stack + rest, prog_name="scrapline")

@@ -84,7 +84,7 @@ def _has_data(page: Snapshot) -> bool:
 
 
 def _envelope(page: Snapshot) -> dict[str, Any]:
-    if b'"errors"' in page.body and page.body[:100].lstrip()[:1] == b"{":
+    if page.body[:100].lstrip()[:1] == b"{" and b'"errors"' in page.body:
         with suppress(ValueError, RecursionError):
             answer: dict[str, Any] = json.loads(page.body)
             return answer if answer.keys() <= _ENVELOPE else {}
@@ -94,7 +94,7 @@ def _envelope(page: Snapshot) -> dict[str, Any]:
 def _is_challenge(page: Snapshot, deadline: Deadline) -> bool:
     if page.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in page.headers:
         return True
-    if page.body.count(b"</") > _CHALLENGE_ELEMENTS:
+    if len(page.body.split(b"</", _CHALLENGE_ELEMENTS + 1)) > _CHALLENGE_ELEMENTS + 1:
         return False
     if _CHALLENGE_SCRIPT.search(page.body):
         return True

@@ -13,7 +13,7 @@ from typing import Any
 from scrapline.domain.errors import ScraplineError
 from scrapline.domain.scheduling.invoker import AFTER_A_RUN
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Claim
-from scrapline.local.processes import Nursery, WorkerProcess
+from scrapline.local.processes import Nursery, WorkerProcess, new_nursery
 from scrapline.settings import Settings
 
 NOTIFY_SECONDS = 120
@@ -118,7 +118,7 @@ class WorkerPool:
         if self._nursery and not self._nursery.alive:
             self._nursery.close()
             self._nursery = None
-        self._nursery = self._nursery or Nursery()
+        self._nursery = self._nursery or new_nursery()
         return self._nursery.new_worker({**_system_proxies(), **self._settings.environment()})
 
     def _take_idle(self) -> WorkerProcess | None:

@@ -1,5 +1,6 @@
 """The pool's side of its processes: the nursery, and each worker that is forked from it."""
 
+import atexit
 import json
 import logging
 import os
@@ -52,6 +53,19 @@ class Nursery:
         self._orders.close()
         self._popen.kill()
         self._popen.wait()
+
+
+_started_early: list[Nursery] = []
+
+
+def start_early() -> None:
+    """For a command that is likely to need workers: their imports then overlap its own."""
+    _started_early.append(Nursery())
+    atexit.register(lambda: [nursery.close() for nursery in _started_early])
+
+
+def new_nursery() -> Nursery:
+    return _started_early.pop() if _started_early else Nursery()
 
 
 class WorkerProcess:

@@ -37,6 +37,7 @@ _IMAGES = ("img", "picture")
 _FURNITURE_TAGS = frozenset({"nav", "aside", "dialog"})
 _NAMES = 'h1, h2, h3, [itemprop=name], [class*="title" i], [class*="name" i], [id*="title" i]'
 _FITS = 0.4  # well enough to be the heading
+_BEST_OF_ANOTHER = 1.1  # an h2 with just the words that are wanted
 _RARE = 4  # uses of one class on a page
 _MOST_ELEMENTS, _SHAPE_SIZE = 400_000, 60
 
@@ -222,17 +223,17 @@ class Outline:
         for outer in self._top.css(_UNSEEN):
             if outer.mem_id not in unseen:
                 unseen.update(node.mem_id for node in outer.traverse())
+        texts, holders, positions = self.texts, self.holders, self._positions
         for node in self._top.traverse(include_text=True, skip_empty=True):
-            if node.is_text_node:
-                if (holder := node.parent) is None or holder.mem_id in unseen:
-                    continue
-                if text := visible.fold(node.text_content or ""):
-                    self.texts.append(text)
-                    self.holders.append(holder)
-            elif node.is_element_node and node.mem_id not in unseen:
-                self._positions[node.mem_id] = len(self.texts)
-                if len(self._positions) == _MOST_ELEMENTS:
-                    return
+            if node.is_element_node:
+                if (identity := node.mem_id) not in unseen:
+                    positions[identity] = len(texts)
+                    if len(positions) == _MOST_ELEMENTS:
+                        return
+            elif (holder := node.parent) is not None and holder.mem_id not in unseen:
+                if node.is_text_node and (text := visible.fold(node.text_content or "")):
+                    texts.append(text)
+                    holders.append(holder)
 
     def measure(self) -> None:
         """Makes every element, and adds up what each holds. Reading a product needs neither."""
@@ -338,9 +339,14 @@ def heading_named(outline: Outline, wanted: str) -> Element | None:
             return 0
         return score - 0.3 * any(e.is_concealed or e.leads_elsewhere for e in element.lineage())
 
-    named = (n for n in outline.page.tree.css(_NAMES) if outline.position_of(n) is not None)
-    small = (node for node in islice(named, 1500) if node.tag == "h1" or visible.is_small(node, 12))
-    best = max(small, key=fit, default=None)
+    def best_of(query: str) -> LexborNode | None:
+        named = (n for n in outline.page.tree.css(query) if outline.position_of(n) is not None)
+        small = (n for n in islice(named, 1500) if n.tag == "h1" or visible.is_small(n, 12))
+        return max(small, key=fit, default=None)
+
+    # Nothing else can score as much as an h1 that fits well, and a page has hundreds of names.
+    if (best := best_of("h1")) is None or fit(best) <= _BEST_OF_ANOTHER:
+        best = best_of(_NAMES)
     return outline.element_of(best) if best and fit(best) >= _FITS else None
 
 

@@ -25,7 +25,6 @@ from scrapline.engine.run.past import Past, Rereader
 from scrapline.extract.other_page import is_next_in_a_series, refuse_new_errors, refuse_other_page
 from scrapline.extract.replay import replay
 from scrapline.extract.setting import setting_of
-from scrapline.learn.repair.misreads import refuse_misreading
 from scrapline.store import history
 
 _OF_SELECTORS = (ErrorCode.NO_MATCH, ErrorCode.BAD_VALUE, ErrorCode.EMPTY, ErrorCode.COLLAPSED)
@@ -167,6 +166,11 @@ def _misreading(case: _Case) -> None:
     reference = case.reference
     if reference.coverage is None or reference.cause:
         return  # other values are just what an edit should give
+    recipe = case.scrap.spec.recipe
+    if not (recipe.selected or recipe.items or (recipe.text and recipe.text.select)):
+        return
+    from scrapline.learn.repair.misreads import refuse_misreading  # slow to import
+
     try:
         refuse_misreading(
             case.scrap.spec,

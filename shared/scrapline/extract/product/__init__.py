@@ -48,7 +48,8 @@ def find_product(page: HtmlDocument, locale: str | None, followed: str | None = 
     if name and plain.is_anothers_name(name):
         sources, name, subject = [Declared() if s.name == name else s for s in sources], None, plain
     stock = shown_stock(subject)
-    prices = ShownPrices(subject, locale, sold_out_at=stock.sold_out_at)
+    declared = {offer.price.amount for one in sources for offer in one.offers if offer.price}
+    prices = ShownPrices(subject, locale, sold_out_at=stock.sold_out_at, declared=declared)
     main = next((source for source in sources if source.is_priced), sources[0])
     choice = choose_offer(page, main.offers, prices, followed)
     sources = [main, *(source for source in sources if source is not main)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from scrapline.page.documents import visible
 from scrapline.page.outline import Element
 from scrapline.page.subject import Subject
 from scrapline.page.values.stock import in_stock, invites_buying, says_sold_out
@@ -151,7 +152,7 @@ def _is_one_variant(subject: Subject, control: Element) -> bool:
 
 def _is_disabled(control: Element) -> bool:
     return "disabled" in control.classes or any(
-        "disabled" in node.attributes or node.attributes.get("aria-disabled") == "true"
-        for node in control.lineage()
+        "disabled" in node.attrs or node.attrs.get("aria-disabled") == "true"
+        for node in visible.lineage(control.node)
         if node.tag in ("button", "input", "a", "fieldset")
     )

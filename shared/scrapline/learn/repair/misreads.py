@@ -35,13 +35,9 @@ def refuse_misreading(
     old_page: Callable[[], Snapshot | None],
     deadline: Deadline,
 ) -> None:
-    """Raises ScrapeError, as a collapse does."""
+    """For a scrap that has selectors. Raises ScrapeError, as a collapse does."""
     recipe = replace(spec.recipe, rest=None)
-    has_selectors = recipe.selected or recipe.items or (recipe.text and recipe.text.select)
-    if (
-        not (has_selectors and scraped.snapshots)
-        or len(scraped.snapshots[0].body) > limits.REPAIRED_BYTES
-    ):
+    if not scraped.snapshots or len(scraped.snapshots[0].body) > limits.REPAIRED_BYTES:
         return
     page = parsed(scraped.snapshots[0], deadline)
     if earlier.pages > 1 == scraped.coverage.pages and _has_lost_its_next_link(recipe, page):

@@ -33,7 +33,8 @@ _BLOCKS = _CONTAINERS | frozenset("address dd div dt h1 h2 h3 h4 h5 h6 li p pre 
 
 
 def refuse_deep_nesting(markup: str) -> None:
-    if markup.count("<") - markup.count("</") <= limits.UNCLOSED_TAGS:
+    count = markup.count("<")
+    if count <= limits.UNCLOSED_TAGS or count - markup.count("</") <= limits.UNCLOSED_TAGS:
         return
     tags = _OpenTags()
     for found in _TAG.finditer(markup):

@@ -61,7 +61,9 @@ def lines_of(
     text = _gather(node, skip, additions=additions, apart=apart) + additions.get(node.mem_id, "")
     if apart and _SEAM in text:
         text = _BETWEEN_WORDS.sub(" ", text).replace(_SEAM, "")
-    return [line for line in map(fold, text.split(_BREAK)) if line]
+    if not text.isascii():
+        text = _ZERO_WIDTH.sub("", text)
+    return list(map(" ".join, filter(None, map(str.split, text.split(_BREAK)))))
 
 
 def price_text_of(node: LexborNode, is_former: Callable[[LexborNode], bool] | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
@@ -32,6 +32,8 @@ _LONGEST, _MOST_AMOUNTS = 50, 400
 _WIDEST, _MOST_PARTS = 4, 12  # the levels and elements over which one amount may be spread
 _CENTS = re.compile(r"[.,] ?\d\d(?!\d)")
 _CONVINCING = 2.5
+_BEFORE, _AFTER = 15, 60  # texts around the heading
+_UNBEATEN = 4.2  # what a plainly marked price scores just beyond those
 
 
 class ShownPrices:
@@ -41,19 +43,35 @@ class ShownPrices:
         locale: str | None,
         *,
         sold_out_at: int | None = None,  # the position of the text that says so
+        declared: Collection[Decimal] = (),  # the prices in the page's data for machines
     ) -> None:
         self._subject, self._locale, self._sold_out_at = subject, locale, sold_out_at
-        # Without a heading there is no telling whose price an amount is.
-        found = [] if subject.start is None else list(islice(self._find(), _MOST_AMOUNTS))
+        self._texts: Callable[[Element], str] = cache(
+            lambda element: whole(amount_text(element.node))
+        )
+        # Most pages are settled by what stands near the heading, and the rest is then not judged.
+        start = subject.start or 0
+        self.amounts = self._amounts_in(range(max(0, start - _BEFORE), start + _AFTER))
+        self._best = best = self._best_of(self.amounts)
+        is_settled = best and (best.size in declared or (best.score > _UNBEATEN and not declared))
+        if not is_settled:
+            self.amounts = self._amounts_in(range(len(subject.texts)))
+            self._best = self._best_of(self.amounts)
+
+    def _amounts_in(self, positions: range) -> list[Amount]:
+        if self._subject.start is None:
+            return []  # Without a heading there is no telling whose price an amount is.
+        found = list(islice(self._find(positions), _MOST_AMOUNTS))
         self._places = Counter(_place(element) for _, element, _ in found)
-        self.amounts = with_undercuts([a for one in found for a in self._judged(*one)])
-        current = [a for a in self.amounts if not a.verdict.is_former and a.score >= _CONVINCING]
-        self._best = best = max(current, key=lambda amount: amount.score, default=None)
+        return with_undercuts([a for one in found for a in self._judged(*one)])
+
+    def _best_of(self, amounts: list[Amount]) -> Amount | None:
+        current = [a for a in amounts if not a.verdict.is_former and a.score >= _CONVINCING]
+        chosen = best = max(current, key=lambda amount: amount.score, default=None)
         for rival in current:
             if best and self._is_reduction(rival, best):
-                self._best = rival
-        if self._best and self._best.verdict.has("undecided"):
-            self._best = None
+                chosen = rival
+        return None if chosen and chosen.verdict.has("undecided") else chosen
 
     def current(self) -> Money | None:
         return self._money(self._best) if self._best else None
@@ -102,11 +120,10 @@ class ShownPrices:
         is_lower = is_beside and best.size / 3 < rival.size < best.size
         return is_lower and self._money(rival).currency == self._money(best).currency
 
-    def _find(self) -> Iterator[tuple[int, Element, str]]:
+    def _find(self, positions: range) -> Iterator[tuple[int, Element, str]]:
         """Each text that holds an amount, with its position and the element around all of it."""
-        seen, texts = set(), cache(lambda element: whole(amount_text(element.node)))
-        outline = self._subject.outline
-        for position, own in enumerate(outline.texts):
+        seen, texts, outline = set(), self._texts, self._subject.outline
+        for position, own in zip(positions, outline.texts[positions.start :], strict=False):
             if len(own) > _LONGEST or not FIGURE.search(own):
                 continue
             if _may_be_an_amount(outline.holders[position]):

@@ -4,7 +4,8 @@ import re
 
 
 def _any_of(*by_language: str) -> re.Pattern[str]:
-    return re.compile("|".join(by_language), re.I)
+    """For a text in lower case: ignoring case would make these long patterns twice as slow."""
+    return re.compile("|".join(by_language))
 
 
 _SOLD_OUT = _any_of(
@@ -103,6 +104,7 @@ _CLAUSE_END = _any_of(
 
 
 def in_stock(text: str) -> bool | None:
+    text = _lower(text)
     if says_sold_out(text) or _UNAVAILABLE.search(text) or _FROM_A_DAY.search(text):
         return False
     for clause in _clauses(text):
@@ -113,12 +115,16 @@ def in_stock(text: str) -> bool | None:
 
 def says_sold_out(text: str) -> bool:
     """In words that only a shop uses. An error page is "unavailable" too."""
-    return _SOLD_OUT.search(text) is not None
+    return _SOLD_OUT.search(_lower(text)) is not None
 
 
 def invites_buying(text: str) -> bool:
-    return _BUY.search(text) is not None
+    return _BUY.search(_lower(text)) is not None
 
 
 def _clauses(text: str) -> list[str]:
     return _CLAUSE_END.sub("\n", text).splitlines()
+
+
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()
