@@ -60,8 +60,8 @@ _started_early: list[Nursery] = []
 
 def start_early() -> None:
     """For a command that is likely to need workers: their imports then overlap its own."""
-    _started_early.append(Nursery())
-    atexit.register(lambda: [nursery.close() for nursery in _started_early])
+    _started_early.append(nursery := Nursery())
+    atexit.register(nursery.close)
 
 
 def new_nursery() -> Nursery:

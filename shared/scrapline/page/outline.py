@@ -230,10 +230,12 @@ class Outline:
                     positions[identity] = len(texts)
                     if len(positions) == _MOST_ELEMENTS:
                         return
-            elif (holder := node.parent) is not None and holder.mem_id not in unseen:
-                if node.is_text_node and (text := visible.fold(node.text_content or "")):
-                    texts.append(text)
-                    holders.append(holder)
+                continue
+            holder = node.parent if node.is_text_node else None
+            is_shown = holder is not None and holder.mem_id not in unseen
+            if holder and is_shown and (text := visible.fold(node.text_content or "")):
+                texts.append(text)
+                holders.append(holder)
 
     def measure(self) -> None:
         """Makes every element, and adds up what each holds. Reading a product needs neither."""
