@@ -5,9 +5,12 @@ from datetime import timedelta
 import pytest
 
 from scrapline.domain.alerts import rules
+from scrapline.domain.spec.spec import Spec
+from scrapline.manage.apply import apply
+from scrapline.manage.dry_run import dry_run
 from scrapline.manage.why import why
 from tests.support.site import Reply
-from tests.support.watching import HOOK, told
+from tests.support.watching import HOOK, PRICE, change, told
 
 TENDERS = HOOK + "items: li\nkey: name\nfields: {name: i, date: {from: b, type: date}}\n"
 
@@ -73,6 +76,16 @@ def test_a_rule_with_nothing_to_go_on_is_warned_of(world, rule, warning):
     fields = "fields: {name: i, price: {from: b, type: money}, ours: {from: u, type: money}}"
     world.apply(f"{fields}\nalerts: [{rule}]\n")
     world.site["/"] = "<i>Kettle</i><b>£40</b><u>€50</u>"
+    tried = dry_run("s", world.scrap().spec, world.worker.secrets, 60)
+    assert warning in " ".join(tried.warnings)
     for _ in range(2):
         assert warning in " ".join(world.run().warnings)
     assert warning in " ".join(why(world.db, "s"))
+
+
+def test_a_stored_rule_that_can_never_fire_still_runs(world):
+    world.apply(PRICE)
+    alerts = ["removed", "price > 10 and price < 5", "price drops"]
+    apply(world.db, {"s": Spec.from_keys({**world.scrap().spec.keys, "alerts": alerts})})
+    change(world, "<b>€9</b>")
+    assert change(world, "<b>€8</b>").rules_fired == ["price drops"]
