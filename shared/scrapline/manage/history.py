@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from scrapline.domain.changes.comparison import Change, key_digest
@@ -103,8 +104,7 @@ def _changes_of_item(
         if entry.run_id and entry.kind != "first":
             run = runs.by_id(db, entry.run_id) if entry.rules is None else None
             in_run = (one.rules for one in (run.changes if run else ()) if one.item == entry.item)
-            rules = entry.rules or next(in_run, ())
-            change = Change(entry.kind, entry.key, entry.item, entry.old, rules)
+            change = replace(entry.as_change, rules=entry.rules or next(in_run, ()))
             yield from _infos(change, scrap.name, entry.run_id, entry.at)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import Item, comparable
 
 # `first` is an item that came into `items` without being news, as when watching began.
@@ -24,6 +25,11 @@ class Entry:
     old: Item = field(default_factory=dict)  # the former value of each field that changed
     run_id: str | None = None  # that reported it as a change; None if it was no news
     rules: tuple[str, ...] | None = None  # that fired for it; None if only its run knows
+
+    @property
+    def as_change(self) -> Change:
+        kind = "added" if self.kind == "first" else self.kind
+        return Change(kind, self.key, self.item, self.old, self.rules or ())
 
 
 def entry_id(run_id: str, position: int) -> str:
