@@ -24,7 +24,7 @@ from scrapline.manage.lookup import find_scrap
 from scrapline.manage.versions import difference, items_at
 from scrapline.runtime import Runtime
 from scrapline.settings import Settings
-from scrapline.store import history
+from scrapline.store import history, quiet_runs
 from scrapline.store.connection import Database, Document
 
 _PRODUCT = """<script type="application/ld+json">{"@type": "Product", "sku": "BES875BSS2EEU1",
@@ -129,7 +129,15 @@ def footprint(rig: Rig) -> Iterator[Row]:
                 for n, scrap in enumerate(scraps)
             ),
         )
+        for day in reversed(range(365)):  # as every 24th run would have
+            for scrap in scraps if day < 30 or day % 150 == 0 or day == 364 else ():
+                quiet_runs.fold(db, scrap["_id"], plain["started_at"] - timedelta(days=day))
         _add_what_changes_leave(db, scraps, plain["started_at"])
+        # MongoDB would have used the room of what was deleted again, as the year went by.
+        indexes = list(db.runs.list_indexes())[1:]
+        db.runs.aggregate([{"$out": "copy"}])
+        db.raw.copy.rename("runs", dropTarget=True)
+        db.raw.command("createIndexes", "runs", indexes=indexes)
         db.raw.client.admin.command("fsync")
         stats = db.raw.command("dbStats")
     total = (stats["dataSize"] + stats["indexSize"]) / 2**20
@@ -157,7 +165,7 @@ def _add_what_changes_leave(db: Database, scraps: list[Document], now: datetime)
 
     insert(db.history, (entry | own | {"_id": f"{new}.0"} for new, own in daily(365)))
     insert(db.outbox, (delivery | own | {"_id": f"msg_{new}"} for new, own in daily(8)))
-    insert(db.snapshots, (snapshot(new, own["scrap_id"]) for new, own in daily(30)))
+    insert(db.snapshots, (snapshot(new, own["scrap_id"]) for new, own in daily(365)))
     insert(db.latest, (memory | {"_id": scrap["_id"]} for scrap in scraps))
 
 

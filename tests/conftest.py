@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+import scrapline
 from scrapline.demo.shop import Shop
 from scrapline.domain.deadline import Deadline
 from scrapline.extract.job import Job
@@ -183,3 +184,9 @@ def write(tmp_path, site):
         return name
 
     return file
+
+
+@pytest.fixture
+def client(world):
+    with scrapline.Client() as opened:
+        yield opened

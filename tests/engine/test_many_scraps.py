@@ -19,12 +19,6 @@ ONCE = "retry: {attempts: 1}\n"
 DAILY = "notify: [{webhook: SITE/hook, digest: 1d}]\n"
 
 
-@pytest.fixture
-def client(world):
-    with scrapline.Client() as opened:
-        yield opened
-
-
 def sheet(folder, text):
     (folder / "products.csv").write_bytes(text.encode())
     return Path(shutil.copy(EXAMPLE, folder))

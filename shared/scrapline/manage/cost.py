@@ -33,6 +33,7 @@ _IMAGE_GB, _LOG_BYTES = 1.0, 1500  # the image is stored once for each of its tw
 _INDEX_BYTES = 170  # for each run, as benchmarks/storage.py measures
 _WITH_HISTORY = 1.5  # times the size of a run that changed, by the same measure
 # Assumed, where nothing was or can be measured.
+_FOLDED_BYTES = 60
 _UNMEASURED = {"runs": 1, "fires": 1, "changed": 0, "duration_ms": 2000}
 _SHORTEST_TICK_SECONDS = 0.15
 _LOOK_SECONDS = 4  # of the weekly run that checks a light page's scripts in the browser
@@ -115,7 +116,11 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
             full.seconds += looking
         share = seen["changed"] / seen["runs"]
         keep = scrap.spec.keep
-        plain = (1 - share) * (keep.runs / _MONTH) * ((seen.get("bytes") or 700) + _INDEX_BYTES)
+        # After two days, a day's quiet runs share one document.
+        whole = (seen.get("bytes") or 700) + _INDEX_BYTES
+        folded = min(whole, _FOLDED_BYTES + whole / max(min(monthly / 30, 24), 1))
+        young = min(keep.runs, timedelta(days=2))
+        plain = (1 - share) * (young / _MONTH * whole + (keep.runs - young) / _MONTH * folded)
         changed_bytes = _WITH_HISTORY * ((seen.get("changed_bytes") or 700) + _INDEX_BYTES)
         stored += monthly * (plain + share * (keep.changes / _MONTH) * changed_bytes)
 

@@ -77,14 +77,17 @@ def cadences(db: Database, step: timedelta) -> list[tuple[str, int, int]]:
 @translated
 def run_averages(db: Database, since: datetime) -> dict[str, Document]:
     """By scrap id: how many runs and fires, how many changed, and their mean time and size."""
+    runs = {"$add": [1, {"$size": {"$ifNull": ["$earlier.ids", []]}}]}
     group = {
         "_id": "$scrap_id",
-        "runs": {"$sum": 1},
-        "fires": {"$sum": {"$cond": [{"$eq": ["$fire.attempt", 1]}, 1, 0]}},
+        "runs": {"$sum": runs},
+        "fires": {"$sum": {"$cond": [{"$eq": ["$fire.attempt", 1]}, runs, 0]}},
         "changed": {"$sum": {"$cond": ["$changed", 1, 0]}},
         "duration_ms": {"$avg": "$duration_ms"},
         "pages": {"$max": {"$max": ["$pages", 1]}},
-        "bytes": {"$avg": {"$cond": ["$changed", None, {"$bsonSize": "$$ROOT"}]}},
+        "bytes": {
+            "$avg": {"$cond": [{"$or": ["$changed", "$earlier"]}, None, {"$bsonSize": "$$ROOT"}]}
+        },
         "changed_bytes": {"$avg": {"$cond": ["$changed", {"$bsonSize": "$$ROOT"}, None]}},
     }
     pipeline: list[Document] = [{"$match": {"started_at": {"$gte": since}}}, {"$group": group}]

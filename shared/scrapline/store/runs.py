@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from itertools import islice
 
 from pymongo.errors import DuplicateKeyError
 
 from scrapline.domain.scheduling.run import Record, Run
-from scrapline.store import outbox, parts, projections
+from scrapline.store import outbox, parts, projections, quiet_runs
 from scrapline.store.connection import Database, Document, streamed, translated
 from scrapline.store.documents import read_run, readable, run_document
 from scrapline.store.schema import CHANGED, DEAD, IS_A_VERSION
@@ -43,6 +44,7 @@ def record(db: Database, proposed: Record) -> tuple[Run, parts.Stored | None]:
 @translated
 def by_id(db: Database, run_id: str) -> Run | None:
     document = db.runs.find_one({"_id": run_id}, {"projection": 0})
+    document = document or quiet_runs.folded(db, run_id)
     return _read(db, document) if document else None
 
 
@@ -78,8 +80,13 @@ def find(
     if changed:
         index = "changes_of_scrap" if scrap_id else "changes"
     found = db.runs.find(query, {"projection": 0}, hint="dead" if dead else index, batch_size=100)
-    found = found.sort("started_at", 1 if oldest_first else -1).skip(skip).limit(limit)
-    return readable(partial(_read, db), streamed(db, found), "run")
+    found = found.sort("started_at", 1 if oldest_first else -1)
+    if dead or changed or versions or oldest_first:  # none of which has a use for a quiet run
+        documents = streamed(db, found.skip(skip).limit(limit))
+    else:
+        end = skip + limit if limit else None
+        documents = islice(quiet_runs.unfolded(streamed(db, found.limit(end or 0))), skip, end)
+    return readable(partial(_read, db), documents, "run")
 
 
 def of_scraps(
@@ -102,7 +109,8 @@ def of_scraps(
         order=("started_at", 1 if oldest_first else -1),
         projection={"projection": 0},
     )
-    return readable(partial(_read, db), found, "run")
+    documents = found if oldest_first else quiet_runs.unfolded(found)
+    return readable(partial(_read, db), documents, "run")
 
 
 def with_changes(

@@ -50,6 +50,7 @@ _INDEXES = {
         IndexModel(["scrap_id", _NEWEST], name="changes_of_scrap", partialFilterExpression=CHANGED),
         IndexModel([_NEWEST], name="changes", partialFilterExpression=CHANGED),
         IndexModel([_NEWEST, "scrap_id"], name="dead", partialFilterExpression=DEAD),
+        IndexModel("earlier.ids", name="folded", sparse=True),
         _EXPIRY,
     ],
     "history": [

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-import scrapline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.extract.scrape import Scrape
 from tests.support.pages import card, declared, listing, page, paragraphs
@@ -12,12 +11,6 @@ from tests.support.watching import HOOK, change
 
 AUTO = HOOK + "retry: {attempts: 1}\nrepair: auto\n"
 SCRIPT = "<script>document.title += ''</script>"
-
-
-@pytest.fixture
-def client(world):
-    with scrapline.Client() as opened:
-        yield opened
 
 
 def start(world, scrap, first_page):

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-import scrapline
 from benchmarks.accuracy.shops import KINDS, LISTING, ONE_ITEM, Shop
 from scrapline.domain.deadline import Deadline
 from scrapline.engine.run import repair
@@ -24,12 +23,6 @@ BEANS = yaml_of(LISTING)
 @pytest.fixture
 def shop():
     return Shop(1, "renamed")
-
-
-@pytest.fixture
-def client(world):
-    with scrapline.Client() as opened:
-        yield opened
 
 
 def start(world, scrap, first_page):

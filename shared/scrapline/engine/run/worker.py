@@ -36,12 +36,13 @@ from scrapline.engine.run.repair import is_redesigned, repair
 from scrapline.engine.run.watchdog import watchdog
 from scrapline.extract.job import Job
 from scrapline.extract.scrape import scrape
-from scrapline.store import charges, leases, meta, scraps
+from scrapline.store import charges, leases, meta, quiet_runs, scraps
 from scrapline.store.connection import Database
 from scrapline.store.failures import NoAnswerError
 
 _FINISH_TRIES = 3
 _CLAIM_TRIES = 5
+_RUNS_BETWEEN_FOLDS = 24
 _GRACE_SECONDS = 3  # past the timeout, of the seconds that are kept back to record a run in
 
 _log = logging.getLogger(__name__)
@@ -66,9 +67,13 @@ class Worker:
         timeout = scrap.spec.timeout.total_seconds()
         deadline = Deadline(min(timeout, ends - began - FINISH_SECONDS), since=began)
         with watchdog(deadline):
-            return self._run(
+            run = self._run(
                 scrap, deadline, lambda: started_at + timedelta(seconds=time.monotonic() - began)
             )
+        if run.fence % _RUNS_BETWEEN_FOLDS == 0:
+            with suppress(UnavailableError):  # the next fold takes what this one leaves
+                quiet_runs.fold(self.db, scrap.id, run.started_at)
+        return run
 
     def _run(self, scrap: Scrap, deadline: Deadline, now: Callable[[], datetime]) -> Run:
         past = Past(Archive(self.db, self.artifacts), scrap)
