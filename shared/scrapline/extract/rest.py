@@ -90,7 +90,8 @@ class Rest:
         cells, lines = row.document.grids.cells_of(row.element), []
         headings = self._headings_over(row)
         for number, cell in enumerate(cells):
-            if cell is None or cell.mem_id in without or (number and cell == cells[number - 1]):
+            before = cells[number - 1] if number else None
+            if cell is None or cell.mem_id in without or (before and before.mem_id == cell.mem_id):
                 continue
             if text := " ".join(HtmlNode(row.document, cell).rest(without)):
                 heading = headings[number] if number < len(headings) else ""

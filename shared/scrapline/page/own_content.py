@@ -54,7 +54,7 @@ class OwnContent:
         self._around = {outer.mem_id for node in anchors for outer in visible.lineage(node)}
         self._in_main = False
         self.root = page.tree.body or page.root.element
-        if len(mains) == 1 and all(mains[0] in visible.lineage(row) for row in rows[:1]):
+        if len(mains) == 1 and all(visible.holds(mains[0], row) for row in rows[:1]):
             self.root, self._in_main = mains[0], True
         self.others = dict(self._sections_of_others())  # each with the heading that it is under
         self._others = {node.mem_id for node in (*self.others, *self._adverts())}
@@ -112,7 +112,9 @@ class OwnContent:
 
     def _adverts(self) -> Iterator[LexborNode]:
         """The cards that carry a label such as "Sponsored"."""
-        if not _ADVERT_LABEL.search(self._page.text):
+        if not _ADVERT_LABEL.search(
+            f">{self.root.text(separator='<>', strip=True, skip_empty=True)}<"
+        ):
             return
         for label in self.root.css("span, small, em, b, i, p, div, strong"):
             first = label.first_child

@@ -88,11 +88,11 @@ def with_cents_apart(node: LexborNode, text: str) -> str:
 
 
 def is_hidden(node: LexborNode) -> bool:
-    attributes = node.attrs
+    attributes = node.attributes
     return (
         "hidden" in attributes
         or STYLED_AWAY in attributes
-        or ("style" in attributes and bool(_HIDING.search(attributes.sget("style"))))
+        or ("style" in attributes and bool(_HIDING.search(attributes["style"] or "")))
     )
 
 
@@ -124,6 +124,11 @@ def lineage(node: LexborNode | None) -> Iterator[LexborNode]:
     while node is not None and node.is_element_node:
         yield node
         node = node.parent
+
+
+def holds(outer: LexborNode, inner: LexborNode) -> bool:
+    """By identity. Nodes are equal if their markup is, which is slow to find out."""
+    return any(node.mem_id == outer.mem_id for node in lineage(inner))
 
 
 def is_struck_price(node: LexborNode) -> bool:

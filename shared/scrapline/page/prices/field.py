@@ -38,7 +38,7 @@ def number_value(node: Node) -> Any:
 
 def amount_text(node: LexborNode) -> str:
     """Its text, without the elements in it that hold a former price."""
-    if node.first_child == node.last_child and node.child and node.child.is_text_node:
+    if (only := node.first_child) and only.is_text_node and only.next is None:
         return visible.text_of(node)
     listed = []
 
