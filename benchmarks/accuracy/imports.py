@@ -15,7 +15,6 @@ from scrapline.files.reader import read_sources
 from tests.support.site import Reply, Site
 
 _SERVED_AT = "http://127.0.0.1:8701"
-_NEEDS_MORE = re.compile(r"`command`|OCR|jq|is a hook")  # than a web address and built-in filters
 
 
 def score(folder: Path, misses: bool) -> Scores:
@@ -30,9 +29,8 @@ def _score_jobs(folder: Path, scratch: Path, misses: bool) -> Measures:
     results = []
     for path in sorted(folder.glob("*.yaml")):
         for one in write_all(urlwatch.read_jobs(path, "hourly"), path, scratch / path.stem):
-            is_out_of_scope = one.result == "skipped" and _NEEDS_MORE.search(one.notes[0])
-            results.append("out of scope" if is_out_of_scope else one.result)
-            if misses and one.result == "skipped" and not is_out_of_scope:
+            results.append(one.result)
+            if misses and one.result == "skipped" and "`command`" not in one.notes[0]:
                 print(f"  {one.name}: {one.notes[0]}")
         read_sources([scratch / path.stem])
     return {

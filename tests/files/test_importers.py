@@ -111,16 +111,9 @@ def test_the_real_urlwatch_and_scrapline_agree_on_what_changed(world, site, tmp_
     ("job", "result", "note"),
     [
         ("command: rm -rf /", "skipped", "`command`"),
-        ("url: a.example\nfilter: [{shellpipe: sh}]", "skipped", "`shellpipe` runs a command"),
-        ("url: a.example\nfilter: ocr", "skipped", "OCR"),
-        ("url: a.example\nfilter: [{jq: .a}]", "skipped", "jq"),
-        ("url: a.example\nfilter: [mine]", "skipped", "`mine` is not built in"),
-        ("url: a.example\nfilter: [{css: 'a >'}]", "skipped", "'a >'"),
-        ("url: a.example\nheaders: [a]", "skipped", "a value of a kind"),
         ("url: file:///etc/passwd", "skipped", "not an http or https address"),
         ("url: a.example/a.txt\nfilter: [{grep: '^  a'}]", "approximate", "indentation"),
         ("url: a.example\nfilters: [html2text]", "approximate", "link's address"),
-        ("url: a.example\ntimeout: inf", "skipped", "a value of a kind"),
         ("url: a.example", "approximate", "the page's markup"),
         ("url: a.example/a.txt\nmax_tries: 3", "approximate", "`max_tries`"),
         ("url: a.example/a.txt\nadditions_only: true", "approximate", "`additions_only`"),
@@ -131,6 +124,131 @@ def test_nothing_is_dropped_in_silence(tmp_path, job, result, note):
     (one,) = imported(tmp_path, job)
     assert (one.result, note in one.notes[0]) == (result, True), one.notes
     assert len(list((tmp_path / "out").iterdir())) == (result != "skipped")
+
+
+@pytest.mark.parametrize(
+    ("job", "note"),
+    [
+        ("filter: [{shellpipe: sh}]", "`shellpipe` runs a command"),
+        ("filter: ocr", "OCR"),
+        ("filter: [{jq: .a}]", "jq"),
+        ("filter: [mine]", "`mine` is not built in"),
+        ("filter: [{css: 'a >'}]", "'a >'"),
+        ("kind: mine", "`mine` is a hook"),
+        ("method: DELETE", "DELETE"),
+        ("init_script: go()", "`init_script`"),
+        ("headers: [a]", "a value of a kind"),
+        ("timeout: inf", "a value of a kind"),
+        ("enabled: false", "disabled"),
+    ],
+)
+@pytest.mark.parametrize("schedule", ["every: 1h", "cron: 0 7 * * *"])
+def test_a_job_that_is_not_whole_is_written_and_does_not_run(tmp_path, job, note, schedule):
+    (one,) = imported(tmp_path, f"url: a.example/a.txt\ntags: [kept]\n{job}")
+    (tmp_path / "out/defaults.yaml").write_text(schedule)
+    (keys,) = keys_in(tmp_path).values()
+    assert (one.result, note in one.notes[0]) == ("approximate", True), one.notes
+    assert keys == {"url": "https://a.example/a.txt", "browser": False, "tags": ["kept"]}
+
+
+def test_the_filters_around_one_of_the_users_own_are_kept(tmp_path):
+    imported(tmp_path, "name: a\nurl: a.example\nfilter: css:h1,mine,html2text,grep:x")
+    assert keys_in(tmp_path)["a"]["text"] == {"select": "h1", "keep": ["x"]}
+
+
+@pytest.mark.parametrize(
+    ("settings", "headers"), [("urlwatch.yaml", {"B": "2"}), ("config.yaml", {"A": "1", "B": "2"})]
+)
+def test_job_defaults_fill_what_a_job_leaves_out(tmp_path, settings, headers):
+    (tmp_path / settings).write_text(
+        "report: {email: {password: hunter2}}\njob_defaults:\n"
+        "  all: {_note: For all, filter: [{css: main}, html2text], headers: {A: 0}}\n"
+        "  url: {headers: {A: 1}}\n  browser: {wait_for: h1}\n"
+    )
+    jobs = [
+        "name: a\nurl: a.example",
+        "name: b\nurl: a.example\nheaders: {B: 2}\nfilter: html2text",
+    ]
+    done = imported(tmp_path, "\n---\n".join([*jobs, "name: c\nnavigate: a.example"]))
+    a, b, c = keys_in(tmp_path).values()
+    assert {one.result for one in done} == {"exact"}
+    assert (a["headers"], a["text"], "steps" in a) == ({"A": "1"}, {"select": "main"}, False)
+    assert (b["headers"], "text" in b) == (headers, False)
+    assert (c["headers"], c["steps"]) == ({"A": "0"}, [{"wait": "h1"}])
+
+
+def watching(tmp_path, site, watch, defaults="tags: [a]"):
+    backup(tmp_path, {"w": {"url": f"{site.url}/", "notification_muted": True} | watch})
+    (tmp_path / "out/defaults.yaml").write_text(defaults)
+    with scrapline.Client() as client:
+        client.apply(tmp_path / "out")
+
+
+def when(operator, value, field="page_filtered_text"):
+    return {"field": field, "operator": operator, "value": value}
+
+
+@pytest.mark.parametrize(
+    ("watch", "pages"),  # a page that alerts starts with !
+    [
+        ({"extract_text": [r"/(Price).*?(\d+)/"]}, ["Price: 5|a", "Price is 5|b", "!Price: 6|b"]),
+        (
+            {"extract_text": [r"/(a)=(\d)/", r"/b\d/g"]},
+            ["a=1 b1 c", "a=1 b1 d", "!a=1 b2", "!a=2 b2"],
+        ),
+        (
+            {"ignore_text": ["/Ads.*End/s"]},
+            ["a|x Ads|1|End 1|b", "a|y Ads|2|End 2|b", "!a|Ads|End|c"],
+        ),
+        ({"trigger_text": ["/^open$/"]}, ["a|shut", "a|not open", "!a|Open|b"]),
+        (
+            {"conditions": [when("in", 'a "b" or c'), when("!in", "x")]},
+            ["a", 'a "b" or c x', '!a "b" or c'],
+        ),
+        (
+            {
+                "conditions": [when("starts_with", "new"), when("==", "5.0"), when("None", "")],
+                "conditions_match_logic": "ANY",
+            },
+            ["a", "a|new", "!New a", "510", "!5.0"],
+        ),
+        (
+            {"conditions": [when("<", "1000", "extracted_number")], "include_filters": ["p"]},
+            ["$1,299.00", "$1,100.00", "!$999.50 for 2", "!$998.00", "Sold out", "$1,200.00"],
+        ),
+    ],
+)
+def test_patterns_and_conditions_keep_their_meaning(world, site, inbox, tmp_path, watch, pages):
+    watching(tmp_path, site, watch, 'notify: ["${secret:MAIL_URL}"]')
+    for page in pages:
+        site["/"] = "".join(f"<p>{line}</p>" for line in page.lstrip("!").split("|"))
+        inbox.clear()
+        assert world.run("w").outcome == "ok", page
+        world.deliver()
+        assert bool(inbox) == page.startswith("!"), page
+
+
+def test_a_condition_without_a_counterpart_leaves_the_watch_unscheduled(tmp_path):
+    (one,) = backup(tmp_path, {"w": {"conditions": [when(">", "5", "word_count")]}})
+    assert "word_count" in one.notes[0]
+    assert not keys_in(tmp_path)["w"].keys() & {"every", "alerts"}
+
+
+@pytest.mark.parametrize("selector", ["", "#late, h1", "//div"])
+def test_a_step_waits_for_a_text(world, site, tmp_path, selector):
+    site["/"] = """<div id=late>Wait</div><script>
+    setTimeout(() => late.innerHTML = 'It\\'s "here"', 300)</script>"""
+    operation = "Wait for text in element" if selector else "Wait for text"
+    step = {"operation": operation, "selector": selector, "optional_value": 'It\'s "here"'}
+    watching(tmp_path, site, {"fetch_backend": "html_webdriver", "browser_steps": [step]})
+    assert list(keys_in(tmp_path)["w"]["steps"][0]) == ["wait"]
+    assert world.run("w").outcome == "ok"
+
+
+def test_a_post_channel_becomes_a_webhook(tmp_path):
+    (one,) = backup(tmp_path, {"w": {"notification_urls": ["posts://a.example/hook/hunter2"]}})
+    assert keys_in(tmp_path)["w"]["notify"] == [{"webhook": "${secret:WEBHOOK_URL}"}]
+    assert (one.result, "with https:// in the place" in one.notes[-1]) == ("approximate", True)
 
 
 def test_credentials_become_references_and_no_file_is_overwritten(cli, tmp_path):
@@ -198,7 +316,14 @@ def test_a_backup_of_changedetection(tmp_path):
             "../../damaged/watch.json": "not a watch",
         },
     )
-    assert [one.result for one in done] == ["exact", "approximate", "exact"] + ["skipped"] * 3
+    assert [one.result for one in done] == [
+        "exact",
+        "approximate",
+        "exact",
+        "approximate",
+        "approximate",
+        "skipped",
+    ]
     keys = keys_in(tmp_path)
     assert keys["text"] == {
         "url": "https://a.example/",

@@ -1,9 +1,10 @@
 """What a watch of changedetection.io looks at, and when it alerts."""
 
-import re
 from decimal import Decimal
 
 from scrapline.files.importers.backup import Settings
+from scrapline.files.importers.changedetection_conditions import conditions_of
+from scrapline.files.importers.changedetection_patterns import Pattern, matching, only_groups
 from scrapline.files.importers.job import ImportedJob, UnsupportedError
 
 _OF_STOCK = {"in_stock_only": ["in_stock becomes true"], "all_changes": ["in_stock changes"]}
@@ -18,26 +19,43 @@ def watch_text(
         lists = [source.get(key) for source in (watch, *tags)] + [application.get(f"global_{key}")]
         return list(dict.fromkeys(one for texts in lists for one in texts or () if one.strip()))
 
+    def patterns(key: str) -> list[Pattern]:
+        return list(map(Pattern.parse, gathered(key)))
+
     included = gathered("include_filters") or list(filter(None, [watch.get("css_filter")]))
-    if included:
-        job.keys["text"] = {"select": _one_selector(list(map(_selector, included)), job)}
-    job.add_to_text("remove", *map(_selector, gathered("subtractive_selectors")))
-    job.add_to_text("keep", *map(_pattern, gathered("extract_lines_containing")))
-    job.add_to_text("drop", *map(_pattern, gathered("ignore_text")))
-    job.add_to_text("extract", *map(_pattern, gathered("extract_text")))
-    conditions = [
-        f"{negation}text matches {_quoted('|'.join(map(_scoped, patterns)))}"
+    with job.carrying("its filter"):
+        if included:
+            job.keys["text"] = {"select": _one_selector(list(map(_selector, included)), job)}
+        job.add_to_text("remove", *map(_selector, gathered("subtractive_selectors")))
+    ignored = patterns("ignore_text")
+    job.add_to_text("ignore", *(one.whole_lines for one in ignored if one.spans_lines))
+    job.add_to_text("keep", *map(str, patterns("extract_lines_containing")))
+    job.add_to_text("drop", *(str(one) for one in ignored if not one.spans_lines))
+    with job.carrying("its pattern to extract"):
+        _extract(patterns("extract_text"), job)
+    event, conditions = conditions_of(watch, job)
+    triggers = [
+        negation + matching("|".join(one.scoped for one in found))
         for negation, key in (("", "trigger_text"), ("not ", "text_should_not_be_present"))
-        if (patterns := list(map(_pattern, gathered(key))))
+        if (found := patterns(key))
     ]
-    if conditions:
-        job.keys["alerts"] = [" and ".join(["text changes", *conditions])]
-        if "extract" in job.keys.get("text", {}):
-            job.differs(
-                "Its rule sees only what `text.extract` gives. Check that it can match that."
-            )
+    if triggers or conditions:
+        job.keys["alerts"] = [" and ".join([event, *triggers, *conditions])]
+        if triggers and job.keys.get("text", {}).keys() & {"extract", "replace"}:
+            job.differs("Its rule sees only what is extracted. Check that it can match that.")
     if not all(watch.get(key, True) for key in _KINDS_OF_CHANGE):
         job.differs("It alerted only on added, removed or replaced lines. A scrap does on any.")
+
+
+def _extract(patterns: list[Pattern], job: ImportedJob) -> None:
+    if all(one.groups < 2 for one in patterns):
+        job.add_to_text("extract", *map(str, patterns))
+        return
+    job.keys.setdefault("text", {})["replace"] = only_groups(patterns)
+    if len(patterns) > 1:
+        job.differs(
+            "Its patterns now extract in the page's order, and none within another's match."
+        )
 
 
 def watch_price(watch: Settings, tags: list[Settings], job: ImportedJob) -> None:
@@ -49,6 +67,8 @@ def watch_price(watch: Settings, tags: list[Settings], job: ImportedJob) -> None
     if settings.get("follow_price_changes", True):
         rules.append(_price_rule(settings))
     job.keys["product"] = True
+    if any(one.get("value") for one in watch.get("conditions") or ()):
+        job.differs("Its `conditions` are for a text, and are left out.")
     if rules:
         job.keys["alerts"] = rules
     else:
@@ -72,7 +92,7 @@ def _price_rule(settings: Settings) -> str:
 def _selector(text: str) -> str:
     kind, _, rest = text.strip().partition(":")
     if kind in ("jq", "jqraw"):
-        raise UnsupportedError("Its filter needs jq; a JSONPath in `text.select` may do instead.")
+        raise UnsupportedError("Its jq filter is left out. A JSONPath in `text.select` may do.")
     if kind == "json":
         return rest if rest.startswith("$") else f"$.{rest}"
     if kind in ("xpath", "xpath1"):
@@ -86,21 +106,5 @@ def _one_selector(selectors: list[str], job: ImportedJob) -> str:
         return "xpath:" + " | ".join(paths)
     if len(selectors) == 1 or not any(one.startswith(("$", "xpath:")) for one in selectors):
         return ", ".join(selectors)
-    job.differs("Its filters cannot be joined into one selector, so all of the page is watched.")
+    job.lacks("Its filters cannot be joined into one selector, so all of the page is watched.")
     return "$" if selectors[0].startswith("$") else "body"
-
-
-def _pattern(text: str) -> str:
-    """Plain text or /regex/flags. Both ignore case, unless there are flags that lack i."""
-    if found := re.fullmatch(r"/(.+)/([a-z]*)", text.strip(), re.S):
-        return f"(?{found[2] or 'i'}){found[1]}"
-    return "(?i)" + re.sub(r"[][\\.^$*+?{}()|]", r"\\\g<0>", text.strip())
-
-
-def _scoped(pattern: str) -> str:
-    flags, _, rest = pattern.partition(")")
-    return f"{flags}:{rest})"
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', r"\x22") + '"'

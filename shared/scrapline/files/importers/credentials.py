@@ -5,6 +5,8 @@ from typing import Any
 
 from scrapline.domain.spec.credentials import Credential, SecretNames, with_credentials_replaced
 
+WEBHOOKS = {"post": "http", "posts": "https"}  # changedetection.io's own; Apprise has neither
+
 
 def taken_out(
     names: SecretNames, stem: str, keys: dict[str, Any]
@@ -17,9 +19,13 @@ def taken_out(
         needed[name] = found.about
         return f"${{secret:{name}}}"
 
-    def channel(url: str) -> str:
+    def channel(url: str) -> str | dict[str, str]:
         service = match[1] if (match := re.match(r"(\w+)://", url)) else "apprise"
-        return reference(Credential((), "url", url, f"its {service}:// notification URL"), service)
+        about = f"its {service}:// notification URL"
+        if scheme := WEBHOOKS.get(service):  # whose path is often all that guards it
+            about += f", with {scheme}:// in the place of {service}://"
+            return {"webhook": reference(Credential((), "url", url, about), "webhook")}
+        return reference(Credential((), "url", url, about), service)
 
     clean = with_credentials_replaced(keys, reference, is_eager=True)
     if "notify" in keys:

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from scrapline.domain.errors import BadInputError
+
 
 class UnsupportedError(Exception):
-    """No scrap could do what the job does. The message says why."""
+    """No scrap could do this part of a job. The message says why."""
 
 
 @dataclass(kw_only=True)
@@ -17,16 +19,23 @@ class ImportedJob:
     keys: dict[str, Any] = field(default_factory=dict)  # with credentials as the tool had them
     differences: list[str] = field(default_factory=list)  # each makes it approximate
     refusal: str | None = None  # why it is skipped
+    is_whole: bool = True  # if not, it gets no schedule: it would alert on other things than before
 
     @contextmanager
-    def refused_on_error(self, *, if_malformed: str) -> Iterator[None]:
-        """So that one job which cannot be converted does not stop the others."""
+    def carrying(self, part: str) -> Iterator[None]:
+        """So that a part which cannot be converted does not stop the others."""
         try:
             yield
         except UnsupportedError as error:
-            self.refusal = str(error)
+            self.lacks(str(error))
+        except BadInputError as error:
+            self.lacks(f"{part.capitalize()} could not be read. {error}")
         except (TypeError, ValueError, AttributeError, KeyError, ArithmeticError):
-            self.refusal = if_malformed
+            self.lacks(f"{part.capitalize()} had a value of a kind that was not expected.")
+
+    def lacks(self, what: str) -> None:
+        self.is_whole = False
+        self.differs(what)
 
     def differs(self, how: str) -> None:
         if how not in self.differences:

@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from scrapline.disk import PRIVATE, unwritable, write_whole
 from scrapline.domain.errors import InvalidScrapError
 from scrapline.domain.items import clean
 from scrapline.domain.spec.credentials import SecretNames
-from scrapline.domain.spec.keys import keys_of
-from scrapline.domain.spec.recipe import Recipe
+from scrapline.domain.spec.keys import Trait, keys_of
+from scrapline.domain.spec.recipe import Recipe, keys_with
 from scrapline.files.importers.credentials import taken_out
 from scrapline.files.importers.job import ImportedJob
 from scrapline.files.reader import read_text
 from scrapline.files.writer import to_yaml
+
+_SCHEDULES = frozenset(keys_with(Trait.SCHEDULE))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,8 +43,9 @@ def write_all(jobs: Iterable[ImportedJob], source: Path, folder: Path) -> Iterat
     stems, secret_names = {"defaults"}, SecretNames()
     for job in jobs:
         name = _unused(_printable(job.name), " ", names)
-        if job.refusal:
-            yield Imported(name=name, result="skipped", notes=[job.refusal])
+        if job.refusal or "url" not in job.keys:
+            notes = [job.refusal] if job.refusal else job.differences
+            yield Imported(name=name, result="skipped", notes=notes)
             continue
         stem = _unused("-".join(re.findall(r"[^\W_]+", name.lower()))[:60] or "job", "-", stems)
         yield _write(job, name, folder / f"{stem}.yaml", secret_names, mode)
@@ -57,13 +61,16 @@ def _write(
     job: ImportedJob, name: str, path: Path, secret_names: SecretNames, mode: int
 ) -> Imported:
     keys, needed = taken_out(secret_names, path.stem, job.keys)
-    notes = [*job.differences, *(f"Set the secret {n} to {what}." for n, what in needed.items())]
-    comments = "".join(f"# {_printable(note)}\n" for note in notes)
-    text = comments + to_yaml(
-        clean({"name": name} | {k: keys[k] for k in keys_of(Recipe) if k in keys})
-    )
     try:
-        read_text(text, path.name)
+        keys = _acceptable(job, {"name": name} | {k: keys[k] for k in keys_of(Recipe) if k in keys})
+        needed = {n: what for n, what in needed.items() if f"${{secret:{n}}}" in str(keys)}
+        notes = [*job.differences, *(f"Set the secret {n} to {it}." for n, it in needed.items())]
+        if not job.is_whole:
+            notes.append("It has no schedule. Check it with `scrapline try`, and then set `every`.")
+            keys = {key: value for key, value in keys.items() if key not in _SCHEDULES}
+        text = "".join(f"# {_printable(note)}\n" for note in notes) + to_yaml(clean(keys))
+        if not keys.keys() & _SCHEDULES:
+            text += "every: null  # and not the schedule of defaults.yaml\n"
         write_whole(path, text.encode(), mode=mode, is_new=True)
     except InvalidScrapError as error:
         return Imported(name=name, result="skipped", notes=[p.message for p in error.problems])
@@ -77,6 +84,24 @@ def _write(
         notes=notes,
         secrets=list(needed),
     )
+
+
+def _acceptable(job: ImportedJob, keys: dict[str, Any]) -> dict[str, Any]:
+    """Without the keys that a scrap cannot have. Raises InvalidScrapError for a bad address."""
+
+    def checked(some: dict[str, Any]) -> dict[str, Any]:
+        read_text(to_yaml(clean(some)), "job")
+        return some
+
+    with suppress(InvalidScrapError):
+        return checked(keys)
+    kept = checked({key: keys[key] for key in ("name", "url")})
+    for key, value in keys.items():
+        try:
+            kept = checked(kept | {key: value})
+        except InvalidScrapError as error:
+            job.lacks(f"`{key}` is left out. {error.problems[0].message}")
+    return kept
 
 
 def _unused(wanted: str, joint: str, taken: set[str]) -> str:

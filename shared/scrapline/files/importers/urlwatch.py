@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from scrapline.domain.errors import BadInputError, InvalidScrapError
 from scrapline.domain.spec.bodies import FORM
 from scrapline.files.folders import read_file
-from scrapline.files.importers.job import ImportedJob, UnsupportedError, name_for
+from scrapline.files.importers.job import ImportedJob, name_for
 from scrapline.files.importers.urlwatch_filters import apply_filters
 from scrapline.files.tree import read_trees
 
@@ -34,19 +34,13 @@ _DIFFERENCES = {
     "max_tries": "`max_tries` is left out. A failure is told once, after its retries.",
     "ssl_no_verify": "Certificates are always checked. To trust another, add `certificate`.",
 }
-_HOOKS = ("command", "diff_tool", "initialization_js", "init_script", "wait_for_function")
-_MALFORMED = "One of its keys has a value of a kind that urlwatch does not take."
+_HOOKS = ("diff_tool", "initialization_js", "init_script", "wait_for_function")
+_SETTINGS = ("urlwatch.yaml", "config.yaml")  # the second is webchanges'
 _YES = ("true", "yes", "on")
 
 
 def read_jobs(path: Path, every: str) -> list[ImportedJob]:
-    text = read_file(path)
-    try:
-        documents = [tree.value for tree in read_trees(text, str(path))]
-    except InvalidScrapError as error:  # whose advice quotes the line, which may hold a credential
-        (problem,) = error.problems
-        cause = problem.message.partition("\n")[0].rpartition(". ")[0] or problem.message
-        raise BadInputError(f"{path}:{problem.line}: {cause}. Mend that line.") from None
+    documents = _documents(path)
     # webchanges also takes one list of jobs.
     found = [one for value in documents for one in (value if isinstance(value, list) else [value])]
     if not any(
@@ -55,41 +49,85 @@ def read_jobs(path: Path, every: str) -> list[ImportedJob]:
         raise BadInputError(
             f"{path} holds no job. Give the file of jobs, which is usually urls.yaml or jobs.yaml."
         )
-    return list(_jobs(found, every))
+    return list(_jobs(found, _Defaults(path.parent), every))
 
 
-def _jobs(found: list[Any], every: str) -> Iterator[ImportedJob]:
-    for given in found:
-        if not isinstance(given, dict):
+def _documents(path: Path) -> list[Any]:
+    try:
+        return [tree.value for tree in read_trees(read_file(path), str(path))]
+    except InvalidScrapError as error:  # whose advice quotes the line, which may hold a credential
+        (problem,) = error.problems
+        cause = problem.message.partition("\n")[0].rpartition(". ")[0] or problem.message
+        raise BadInputError(f"{path}:{problem.line}: {cause}. Mend that line.") from None
+
+
+class _Defaults:
+    """`job_defaults`, from the settings beside the jobs."""
+
+    def __init__(self, folder: Path) -> None:
+        self._by_kind: dict[str, Any] = {}
+        paths = (folder / name for name in _SETTINGS)
+        path = next((p for p in paths if p.is_file() and "job_defaults" in read_file(p)), None)
+        for settings in _documents(path) if path else ():
+            if isinstance(settings, dict) and isinstance(settings.get("job_defaults"), dict):
+                self._by_kind = settings["job_defaults"]
+        self._merges = path is not None and path.name != "urlwatch.yaml"
+
+    def under(self, given: dict[str, Any]) -> dict[str, Any]:
+        keys = _with_values(given)
+        kind = keys.get("kind") or ("browser" if _is_in_browser(keys) else "url")
+        for group in (str(kind), "all"):
+            for key, value in _with_values(self._by_kind.get(group)).items():
+                own = keys.setdefault(key, value)
+                if self._merges and isinstance(own, dict) and isinstance(value, dict):
+                    named = set(map(str.lower, own))
+                    keys[key] = {k: v for k, v in value.items() if k.lower() not in named} | own
+        return keys
+
+
+def _with_values(keys: Any) -> dict[str, Any]:
+    """A key that starts with _ is a remark."""
+    pairs = keys.items() if isinstance(keys, dict) else ()
+    return {k: v for k, v in pairs if v not in (None, "null", "~") and not k.startswith("_")}
+
+
+def _is_in_browser(given: dict[str, Any]) -> bool:
+    return "navigate" in given or str(given.get("use_browser")).lower() in _YES
+
+
+def _jobs(found: list[Any], defaults: _Defaults, every: str) -> Iterator[ImportedJob]:
+    for own in found:
+        if not isinstance(own, dict):
             yield ImportedJob(name="job", refusal="It is not a set of keys.")
             continue
-        given = {key: value for key, value in given.items() if value is not None}
-        job = ImportedJob(
-            name=name_for(given.get("name"), given.get("url") or given.get("navigate"))
-        )
-        with job.refused_on_error(if_malformed=_MALFORMED):
-            _convert(given, job, every)
+        given = defaults.under(own)
+        url = given.get("url") or given.get("navigate")
+        job = ImportedJob(name=name_for(given.get("name"), url))
+        if "command" in given:
+            job.refusal = "It has `command`, and Scrapline runs no commands of yours."
+        elif not url:
+            job.refusal = "It has no `url`."
+        else:
+            with job.carrying("it"):
+                _convert(given, url, job, every)
         yield job
 
 
-def _convert(given: dict[str, Any], job: ImportedJob, every: str) -> None:
+def _convert(given: dict[str, Any], url: str, job: ImportedJob, every: str) -> None:
     for key in (key for key in _HOOKS if key in given):
-        raise UnsupportedError(
-            f"It has `{key}`, and Scrapline runs no commands or scripts of yours."
-        )
+        job.lacks(f"`{key}` is left out, since Scrapline runs no commands or scripts of yours.")
     if (kind := given.get("kind", "url")) not in ("url", "browser"):
-        raise UnsupportedError(f"Its kind is `{kind}`, which needs a hook of yours.")
-    if not (url := given.get("url") or given.get("navigate")):
-        raise UnsupportedError("It has no `url`.")
-    in_browser = "navigate" in given or str(given.get("use_browser")).lower() in _YES
+        job.lacks(f"Its kind `{kind}` is a hook of yours, so it is written as a plain job.")
+    in_browser = _is_in_browser(given)
     # Without a browser, a fragment only tells two jobs for one page apart.
     address = url.strip() if in_browser else re.sub("#[^@]*$", "", url.strip())
     job.keys |= {"url": _with_params(address, given.get("params")), "browser": in_browser}
     if str(given.get("enabled", "true")).lower() in _YES:
         job.keys["every"] = every
     else:
-        job.differs("It was disabled, so it has no schedule. Add `every` to start it.")
-    _request(given, job)
+        job.differs("It was disabled, so it has no schedule. Set `every` to start it.")
+    with job.carrying("its request"):
+        _request(given, job)
     if in_browser and (selector := given.get("wait_for") or given.get("wait_for_selector")):
         job.keys["steps"] = [{"wait": selector}]
     if tags := given.get("tags"):
@@ -98,7 +136,7 @@ def _convert(given: dict[str, Any], job: ImportedJob, every: str) -> None:
     # Only webchanges has this key, and its html2text gives Markdown.
     if "html2text" in str(given.get("filters")) and "strip_tags" not in str(given["filters"]):
         job.differs("Its text had each link's address. A scrap's has only the link's words.")
-    for key in (key for key in given if key not in _READ | _NOT_NEEDED):
+    for key in (key for key in given if key not in {*_READ, *_NOT_NEEDED, *_HOOKS}):
         job.differs(_DIFFERENCES.get(key, f"`{key}` has no counterpart, and is left out."))
 
 
@@ -122,7 +160,8 @@ def _request(given: dict[str, Any], job: ImportedJob) -> None:
             headers["Content-Type"] = FORM
     method = given.get("method", "").upper()
     if method not in ("", "GET", "POST", "PUT", "PATCH"):
-        raise UnsupportedError(f"Its method is {method}. Scrapline sends GET, POST, PUT or PATCH.")
+        job.lacks(f"Its method {method} is left out. Scrapline sends GET, POST, PUT or PATCH.")
+        method = ""
     proxy = given.get("proxy") or given.get(f"{job.keys['url'].partition(':')[0]}_proxy")
     proxy = proxy and proxy.strip()  # which also refuses one that is not text
     seconds = round(float(given.get("timeout", 0)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from scrapline.files.importers.job import ImportedJob, UnsupportedError
+from scrapline.files.importers.job import ImportedJob
 
 Options = dict[str, Any]
 
@@ -33,11 +33,11 @@ _LEFT_OUT = {
         "It is watched as text and not as bytes, which will not do for an image or an archive.",
     ),
 }
-_REFUSED = {
+_CANNOT = {
     "shellpipe": "runs a command",
     "execute": "runs a command",
     "ocr": "needs OCR",
-    "jq": "needs jq; a JSONPath in `text.select` may do instead",
+    "jq": "needs jq (a JSONPath in `text.select` may do)",
 }
 _NOT_IN_TEXT = re.compile(r"\^( |\\[st])|  |https?:|\]\\?\(|\.(zip|pdf|gz|exe|dmg|html?)\b")
 _NOT_MARKUP = re.compile(r"\.(txt|json|csv|tsv|md|rst|conf|ini|log|ya?ml|pdf|ics)($|\?)", re.I)
@@ -47,34 +47,41 @@ def apply_filters(job: ImportedJob, given: Any) -> None:
     is_text = _NOT_MARKUP.search(job.keys["url"]) is not None
     stage = 0
     for name, options in _filters(given):
-        if name in _SELECTORS:
-            _select(job, _SELECTORS[name](options), options)
-        elif name in _OF_LINES:
-            own_stage, add = _OF_LINES[name]
-            add(job, options)
-            if not is_text:
-                job.differs(f"`{name}` worked on the page's markup, and now works on its text.")
-            if own_stage < stage:
-                job.differs("Its line filters now run in the order keep, drop, replace, extract.")
-            stage = own_stage
-            if any(_NOT_IN_TEXT.search(str(value)) for value in options.values()):
-                job.differs(
-                    f"`{name}` may look for indentation or a link's address, which a scrap's "
-                    "text does not have. Check it with `scrapline try`."
-                )
-        elif name in _LEFT_OUT:
-            job.differs(_LEFT_OUT[name])
-        elif name in _REFUSED:
-            raise UnsupportedError(f"Its filter `{name}` {_REFUSED[name]}.")
-        elif name not in _TO_TEXT | _ONLY_LAYOUT:
-            raise UnsupportedError(f"Its filter `{name}` is not built in, and so is a hook.")
-        elif name in _TO_TEXT and name != "html2text" and any(options.values()):
-            job.differs(
-                f"The options of `{name}` are left out, so its lines are laid out otherwise."
-            )
+        with job.carrying(f"its filter `{name}`"):
+            if name in _OF_LINES:
+                stage = _of_lines(job, name, options, stage, is_text=is_text)
+            else:
+                _of_the_page(job, name, options)
         is_text = is_text or name in _TO_TEXT
     if not is_text:
         job.differs("It watched the page's markup. A scrap watches the text that a reader sees.")
+
+
+def _of_lines(job: ImportedJob, name: str, options: Options, after: int, *, is_text: bool) -> int:
+    """Returns its place in a text watch's order; `after` is that of the filter before it."""
+    stage, add = _OF_LINES[name]
+    add(job, options)
+    if not is_text:
+        job.differs(f"`{name}` worked on the page's markup, and now works on its text.")
+    if stage < after:
+        job.differs("Its line filters now run in the order keep, drop, replace, extract.")
+    if any(_NOT_IN_TEXT.search(str(value)) for value in options.values()):
+        job.differs(
+            f"`{name}` may look for indentation or a link's address, which a scrap's "
+            "text does not have. Check it with `scrapline try`."
+        )
+    return stage
+
+
+def _of_the_page(job: ImportedJob, name: str, options: Options) -> None:
+    if name in _SELECTORS:
+        _select(job, _SELECTORS[name](options), options)
+    elif name in _LEFT_OUT:
+        job.differs(_LEFT_OUT[name])
+    elif name not in _TO_TEXT | _ONLY_LAYOUT:
+        job.lacks(f"Its filter `{name}` {_CANNOT.get(name, 'is not built in')}, and is left out.")
+    elif name in _TO_TEXT and name != "html2text" and any(options.values()):
+        job.differs(f"The options of `{name}` are left out, so its lines are laid out otherwise.")
 
 
 def _filters(given: Any) -> Iterator[tuple[str, Options]]:
