@@ -22,9 +22,10 @@ from scrapline.domain.spec.credentials import masked
 from scrapline.domain.spec.schedule import parse_since
 from scrapline.domain.spec.spec import Spec
 from scrapline.engine.archive import Archive
-from scrapline.manage import control, history, repairs, status, versions
+from scrapline.manage import control, history, repairs, shares, status, versions
 from scrapline.manage.apply import apply
 from scrapline.manage.change_feed import changes_after
+from scrapline.manage.compare import compare
 from scrapline.manage.export import export
 from scrapline.manage.kept_pages import save_pages
 from scrapline.manage.lookup import find_run, find_scrap, find_scraps, is_several, select
@@ -35,6 +36,7 @@ from scrapline.manage.why import why
 from scrapline.results import (
     Applied,
     ChangeInfo,
+    ComparedRow,
     HistoryRow,
     ItemRow,
     RepairInfo,
@@ -43,6 +45,7 @@ from scrapline.results import (
     RunInfo,
     ScrapeResult,
     ScrapInfo,
+    ShareInfo,
     SnapshotInfo,
     Status,
 )
@@ -331,6 +334,23 @@ class Client:
         save = partial(save_pages, archive, moment=_instant(at), to=path, is_a_folder=is_a_folder)
         scraps = find_scraps(archive.db, name, tag)
         return [info for _, info in versions.of_each(scraps, save, on_missing)]
+
+    def compare(
+        self, name: str | None = None, *, by: str, field: str = "price", tag: str | None = None
+    ) -> list[ComparedRow]:
+        """A row for each value of the field `by`, with what each site has for `field`."""
+        db = self._runtime.db
+        return compare(db, find_scraps(db, name, tag), by, field).rows
+
+    def share(self, name: str | None = None, *, tag: str | None = None) -> ShareInfo:
+        """Make a private link. Its paths on the dashboard are given only this once."""
+        return shares.create(self._runtime.db, name, tag)
+
+    def shares(self) -> list[ShareInfo]:
+        return shares.listed(self._runtime.db)
+
+    def revoke_share(self, share_id: str) -> ShareInfo:
+        return shares.revoke(self._runtime.db, share_id)
 
     def runs(
         self,

@@ -5,9 +5,11 @@ import json
 import re
 from contextlib import ExitStack
 
+import feedparser
 import pytest
 import urllib3
 
+from scrapline.manage import shares
 from scrapline.runtime import Runtime
 from scrapline.settings import Settings
 from scrapline.web.app import dashboard
@@ -48,7 +50,8 @@ def test_it_serves_nothing_without_a_token_and_no_route_without_a_session(stack,
     store_token(stack)
     stack.start("DashboardFunction")
     routes = dashboard(Runtime(Settings.chosen()), None, []).routes
-    guarded = [route for route in routes if route.path not in ("/login", "/static")]
+    public = ("/login", "/static", "/shared/{rest:path}")
+    guarded = [route for route in routes if route.path not in public]
     assert len(guarded) > 50
     browser.cookies["scrapline_session"] = "scrapline_session=forged.cookie"
     for route in guarded:
@@ -115,6 +118,22 @@ def test_its_main_job(stack, world, site, inbox):
     log = stack.sandboxes["DashboardFunction"].log
     assert TOKEN not in log
     assert inbox.url not in log
+
+
+def test_it_serves_a_shared_feed_and_csv_with_no_sign_in(stack, world, site):
+    store_token(stack)
+    world.apply("fields: {price: {from: p, type: money}}")
+    for price in ("€10", "€8"):
+        site["/"] = f"<p>{price}</p>"
+        world.run()
+    link, browser = shares.create(world.db, "s", None), Browser(stack)
+    feed = feedparser.parse(browser.get(link.feed).body)
+    assert not feed.bozo
+    assert [entry.title for entry in feed.entries] == ["s: price 10 → 8 EUR (−20%)"]
+    assert browser.get(link.csv).text.splitlines()[1] == '"8","EUR"'
+    shares.revoke(world.db, link.id)
+    assert [browser.get(path).status for path in (link.feed, link.csv)] == [404, 404]
+    assert link.feed.split("/")[2] not in stack.sandboxes["DashboardFunction"].log
 
 
 def test_an_export_that_is_too_large_for_a_reply_comes_from_the_bucket(stack, world, site):

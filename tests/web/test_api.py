@@ -9,6 +9,7 @@ from openapi_spec_validator import validate
 
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.spec.spec import Spec
+from scrapline.manage import shares
 from scrapline.store import scraps
 from tests.support.dashboard import NAME, PATH, call
 
@@ -25,7 +26,9 @@ def test_every_endpoint_answers_as_its_openapi_document_says(url, world, mugs):
         for path, by_method in document["paths"].items()
         for method, operation in by_method.items()
     ]
-    operations.sort(key=lambda one: (one[0] == "delete", one[1].endswith("accept")))
+    operations.sort(
+        key=lambda one: (one[0] == "delete", "shares" not in one[1], one[1].endswith("accept"))
+    )
     for method, path, operation in operations:
         body = {
             "name": "other",
@@ -33,8 +36,9 @@ def test_every_endpoint_answers_as_its_openapi_document_says(url, world, mugs):
             "spec": dict(scrap.spec.keys),
         }
         query = f"scraps={quote(NAME)}&from={first}" if path.endswith("diff") else "scraps=*"
+        its_id = shares.listed(world.db)[0].id if "shares/" in path else mugs.id
         answer = call(
-            f"{url}{path[1:]}?{query}".format(name=PATH.partition("/")[2], id=mugs.id),
+            f"{url}{path[1:]}?{query}&by=name".format(name=PATH.partition("/")[2], id=its_id),
             method.upper(),
             json=body if "requestBody" in operation else None,
         )

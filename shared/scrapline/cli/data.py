@@ -1,6 +1,5 @@
 """Commands that give out what was scraped."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby, islice
@@ -37,7 +36,7 @@ def items(name: Name = None, tag: Tag = None, at: At = None, as_json: Json = Fal
             if as_json:
                 output.json_lines(rows)
             else:
-                output.items_table([{"scrap": row["scrap"]} | row["item"] for row in rows])
+                output.rows_table(rows)
         return
     found = client.items(name, at=at)
     if as_json:
@@ -137,12 +136,7 @@ def export(
         raise BadInputError("Give --changes or --history, not both.")
     subject: Subject = "changes" if of_changes else "history" if of_history else "items"
     selection.require(name, tag)
-    is_shown = sys.stdout.isatty()
-    for line in session.client().export(name, form, tag=tag, of=subject, since=since):
-        if is_shown:  # which would obey the escapes in it; a file gets the text whole
-            line = output.printable(line.replace("\r\n", "\n"))
-        sys.stdout.buffer.write(line.encode())
-    sys.stdout.buffer.flush()
+    output.file_lines(session.client().export(name, form, tag=tag, of=subject, since=since))
 
 
 def _show(found: Iterable[ChangeInfo], *, is_several: bool, most: int | None) -> int:

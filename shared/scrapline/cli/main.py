@@ -27,6 +27,7 @@ _GROUPS = {
     "runs": ("Run them", ["run", "tick", "up", "ui"]),
     "reports": ("See how they are doing", ["ls", "status", "why", "runs"]),
     "data": ("Get the data", ["items", "changes", "diff", "snapshot", "export"]),
+    "tables": ("Get the data", ["compare", "share"]),
     "transfers": ("Move in and out", ["import", "dump", "restore"]),
     "installation": ("Operate", ["setup", "doctor", "cost", "secret", "notify", "db"]),
     "service": ("Operate", ["service"]),

@@ -18,7 +18,7 @@ from scrapline.cli import session
 from scrapline.domain.errors import ErrorCode, UnavailableError
 from scrapline.domain.items import Item, show
 from scrapline.domain.plurals import count
-from scrapline.results import RunInfo, ScrapeResult
+from scrapline.results import ItemRow, RunInfo, ScrapeResult
 from scrapline.results.as_json import to_json
 
 if TYPE_CHECKING:
@@ -50,6 +50,15 @@ def json_lines(records: Iterable[Any]) -> None:
     for record in records:
         sys.stdout.write(json.dumps(to_json(record)) + "\n")
     sys.stdout.flush()
+
+
+def file_lines(lines: Iterable[str]) -> None:
+    is_shown = sys.stdout.isatty()
+    for line in lines:
+        if is_shown:  # which would obey the escapes in it; a file gets the text whole
+            line = printable(line.replace("\r\n", "\n"))
+        sys.stdout.buffer.write(line.encode())
+    sys.stdout.buffer.flush()
 
 
 def wrote(text: str, *, as_json: bool = False) -> None:
@@ -109,14 +118,28 @@ def items_table(items: Sequence[Item], most: int | None = None) -> None:
     elif len(items) == 1:
         table(["", ""], [(name, show(value)) for name, value in items[0].items()])
     elif columns := list({n: None for i in shown for n in i if (n, i[n]) != ("rest", "")}):
-        table(columns, ([_cell(item.get(name)) for name in columns] for item in shown))
+        table(columns, ([shown_cell(item.get(name)) for name in columns] for item in shown))
     if len(shown) < len(items):
         say(f"… and {len(items) - len(shown):,} more. --json prints them all.")
 
 
+def rows_table(rows: Iterable[ItemRow]) -> None:
+    def shown(row: ItemRow) -> Item:
+        read_at = row.get("read_at")
+        about = (
+            {"state": row["state"], "read": read_at and local_time(read_at)}
+            if "state" in row
+            else {}
+        )
+        own = {f"item.{n}" if n in ("scrap", *about) else n: v for n, v in row["item"].items()}
+        return {"scrap": row["scrap"]} | about | own
+
+    items_table(list(map(shown, rows)))
+
+
 def in_brief(items: Sequence[Item] | None) -> str:
     if items and len(items) == 1:
-        return _cell(", ".join(show(value) for value in items[0].values()))
+        return shown_cell(", ".join(show(value) for value in items[0].values()))
     return count(len(items), "item") if items else ""
 
 
@@ -145,7 +168,7 @@ def progress(text: str) -> Iterator[Callable[[str], None]]:
         yield lambda new: spinner.update(text=Text(printable(new)))
 
 
-def _cell(value: Any) -> str:
+def shown_cell(value: Any) -> str:
     text = "" if value is None else " ".join(show(value).split())
     return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
 

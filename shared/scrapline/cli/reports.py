@@ -30,7 +30,7 @@ def ls(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     now = overall.now(db)
     if rows := [_scrap_row(scrap, now) for scrap in select(db, name, tag)]:
         tags = ["Tags"] if any(row[-1] for row in rows) else []
-        columns = ["Scrap", "State", "Latest", "Last run", "Next run", *tags]
+        columns = ["Scrap", "State", "Latest", "Changed", "Last run", "Next run", *tags]
         output.table(columns, (row[: len(columns)] for row in rows))
     elif name or tag:
         say(f"No scrap in {db.label} matches.")
@@ -115,11 +115,12 @@ def runs(
 
 def _scrap_row(scrap: Scrap | Damaged, now: datetime) -> tuple[object, ...]:
     if isinstance(scrap, Damaged):
-        return scrap.name, "damaged", None, None, None, None
+        return scrap.name, "damaged", None, None, None, None, None
     latest = scrap.baseline and scrap.baseline.headline
     last_run = scrap.last and relative(scrap.last.at - now)
     next_run = scrap.due_at and ("due" if scrap.due_at <= now else relative(scrap.due_at - now))
-    return scrap.name, scrap.state, latest, last_run, next_run, ", ".join(scrap.spec.tags)
+    changed = scrap.last_changed_at and relative(scrap.last_changed_at - now)
+    return scrap.name, scrap.state, latest, changed, last_run, next_run, ", ".join(scrap.spec.tags)
 
 
 def _run_row(run: RunInfo) -> tuple[object, ...]:

@@ -8,7 +8,7 @@ from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.reaper import Reaped, Reaper
 from scrapline.manage.credentials import Scrubber
-from scrapline.store import belongings, dump_file, scraps
+from scrapline.store import belongings, dump_file, scraps, shares
 from scrapline.store.connection import Database
 from scrapline.store.documents import scrap_document
 from scrapline.store.dump_file import Record
@@ -66,5 +66,8 @@ def _records(
                 f"which now hold them here: {', '.join(moved)}."
             )
     report.secrets = sorted(needed)
+    # An old dump would otherwise bring back a link that has since been revoked.
+    if shares.every(db):
+        report.warnings.append("Shared links are not in a dump. Make new ones after a restore.")
     if missing:
         report.warnings.append(f"Snapshots that were missing, and so are left out: {missing:,}.")

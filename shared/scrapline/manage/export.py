@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -19,6 +19,7 @@ _COLUMNS = {
     "changes": ("at", "scrap", "run_id", "kind", "key", "field", "old", "new", "id", "rules"),
     "history": ("scrap", "at", "key", "kind"),
 }
+_OF_THE_SCRAP = {"scrap.state": "state", "scrap.read_at": "read_at"}
 _LONGEST_CELL = 16_000  # Excel takes 32,767, and counts some characters twice
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
@@ -44,26 +45,29 @@ def export(
             return map(to_json, history.changes(db, scraps, since=since, oldest_first=True))
         if of == "history":
             return map(to_json, history.rows(db, scraps, since=since))
-        return (dict(row) if named else row["item"] for row in history.items_of(db, scraps))
+        if named:
+            return map(to_json, history.items_of(db, scraps))
+        return (item for scrap in scraps for item in history.items(db, scrap))
 
     if form == "jsonl":
         return (encode(record) + "\n" for record in records())
     if of == "items" and named:
-        return _csv(lambda: map(_beside_its_scrap, records()), ["scrap"])
+        return as_csv(lambda: map(beside_its_scrap, records()), ["scrap"], _OF_THE_SCRAP)
     if of == "items":
-        return _csv(records, () if scraps[0].baseline else scraps[0].spec.recipe.fields)
+        return as_csv(records, () if scraps[0].baseline else scraps[0].spec.recipe.fields)
 
     def rows() -> Iterator[Item]:
         return (
             row for record in records() for row in _by_passage(_flat(record, _COLUMNS[of]), record)
         )
 
-    return _csv(rows, _COLUMNS[of])
+    return as_csv(rows, _COLUMNS[of])
 
 
-def _beside_its_scrap(row: Item) -> Item:
+def beside_its_scrap(row: Item) -> Item:
     own = {"item.scrap" if name == "scrap" else name: v for name, v in row["item"].items()}
-    return {"scrap": row["scrap"], **own}
+    about = {column: row[name] for column, name in _OF_THE_SCRAP.items() if name in row}
+    return {"scrap": row["scrap"], **own, **about}
 
 
 def _flat(record: Item, columns: Iterable[str]) -> Item:
@@ -83,15 +87,23 @@ def _by_passage(row: Item, record: Item) -> Iterator[Item]:
             yield row | part | {"heading": one["heading"]}
 
 
-def _csv(records: Callable[[], Iterable[Item]], known: Iterable[str]) -> Iterator[str]:
+def as_csv(
+    records: Callable[[], Iterable[Item]], known: Iterable[str], last: Mapping[str, str] = {}
+) -> Iterator[str]:
+    """The columns of `last` come last, by their short names unless another column has that."""
     # Two passes, so that the header has every column and yet no history is held in memory.
     has_money = dict.fromkeys(known, False)
     for record in records():
         for name, value in record.items():
             has_money[name] = has_money.get(name, False) or Money.of(value) is not None
+    for name in last:
+        has_money[name] = has_money.pop(name, False)
     header = []
     for name, money in has_money.items():
         header += [name, f"{name}.currency"] if money else [name]
+    header = [
+        name if last.get(name, name) in has_money else last.get(name, name) for name in header
+    ]
     # The byte order mark is how Excel knows that the file is UTF-8.
     yield "\ufeff" + _line(map(_cell, header))
     for record in records():

@@ -39,7 +39,11 @@ def runs_of(db: Database, scraps: Sequence[Scrap], *, dead: bool = False) -> Ite
 
 
 def items_of(db: Database, scraps: Sequence[Scrap]) -> Iterator[ItemRow]:
-    return (ItemRow(scrap=scrap.name, item=item) for scrap in scraps for item in items(db, scrap))
+    for scrap, memory in memories.in_turn(db, scraps):
+        # Without a memory it was never read; or it is damaged, which `items` tells.
+        found = memory.items if memory else (scrap.baseline and items(db, scrap)) or [{}]
+        for item in found:
+            yield ItemRow(scrap=scrap.name, item=item, state=scrap.state, read_at=scrap.last_ok_at)
 
 
 def attempts(db: Database, run: Run) -> list[Run]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from dataclasses import field as declared
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -127,6 +127,7 @@ class ScrapInfo:
     state: str
     url: str | None = None
     last_ok_at: datetime | None = None
+    last_changed_at: datetime | None = None
     error: str | None = None
     latest: str | None = None  # its price or other number, or how many items it has
     tags: list[str] = declared(default_factory=list)
@@ -136,10 +137,48 @@ class ScrapInfo:
 
 
 class ItemRow(TypedDict):
-    """An item, among those of several scraps."""
+    """An item, among those of several scraps. It is empty for a scrap that was never read."""
 
     scrap: str
     item: Item
+    state: NotRequired[str]  # its scrap's; like `read_at`, it is of the present only
+    read_at: NotRequired[datetime | None]
+
+
+Mark = Literal["not read", "stale", "sold out", "no value", "other currency"]
+
+
+class Offer(TypedDict):
+    """One site's value of a thing."""
+
+    value: Any
+    in_stock: bool | None
+    link: str
+    state: str  # its scrap's
+    read_at: datetime | None
+    mark: Mark | None  # why it cannot be the lowest
+    scrap: str
+
+
+class ComparedRow(TypedDict):
+    """One thing across sites. It also has each field that is the same at all of them."""
+
+    by: Any
+    name: str | None
+    values: dict[str, Offer]  # by column
+    lowest: str | None  # a column
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ShareInfo:
+    """A private link. Its paths are known only as it is made."""
+
+    id: str
+    feed: str | None = _only_with("feed")
+    csv: str | None = _only_with("feed")
+    scraps: str | None  # a name or a glob
+    tag: str | None
+    created_at: datetime
 
 
 class HistoryRow(TypedDict):

@@ -14,8 +14,11 @@ def to_json(value: Any, timespec: str = "seconds") -> Any:
         return value.isoformat(timespec=timespec)
     if isinstance(value, list | tuple):
         return [to_json(member) for member in value]
-    if isinstance(value, dict) and isinstance(value.get("at"), datetime):
-        return value | {"at": to_json(value["at"])}
+    if isinstance(value, dict):
+        return {
+            name: to_json(one) if name != "item" and isinstance(one, datetime | dict) else one
+            for name, one in value.items()
+        }
     if not is_dataclass(value):
         return value
     return {

@@ -98,6 +98,7 @@ def scrap_info(scrap: Scrap | Damaged) -> ScrapInfo:
         state=scrap.state,
         url=scrap.spec.shown_url,
         last_ok_at=scrap.last_ok_at,
+        last_changed_at=scrap.last_changed_at,
         error=scrap.last.error if scrap.last else None,
         tags=scrap.spec.tags,
         revision=scrap.revision.number,

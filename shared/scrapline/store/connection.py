@@ -72,7 +72,7 @@ class Database:
         self.outbox, self.channels = self.raw.outbox, self.raw.channels
         self.snapshots, self.parts = self.raw.snapshots, self.raw.parts
         self.probes, self.logins = self.raw.probes, self.raw.logins
-        self.places = self.raw.places
+        self.places, self.shares = self.raw.places, self.raw.shares
         self.sessions, self.guesses = self.raw.sessions, self.raw.guesses
 
     def reconnect(self) -> None:

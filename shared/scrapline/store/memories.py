@@ -1,6 +1,6 @@
 """Each scrap's memory. It never expires."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -9,11 +9,13 @@ from pymongo.errors import DuplicateKeyError
 from scrapline.domain import limits
 from scrapline.domain.changes.memory import Memory, Origin, Remembered, Trail
 from scrapline.domain.changes.states import State
+from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.snapshots import KeptSnapshot
 from scrapline.store.connection import Database, Document, time_for, translated
 from scrapline.store.documents import pack, pack_snapshots, readable, unpack, unpack_snapshots
 
 _AS_THEY_ARE = ("entry", "outdated", "unknown", "amounts", "doubts", "unrepaired")
+_ITEMS_AT_ONCE, _AS_LARGE_AS_ITEMS = 5000, 25  # since one item may be a long text
 
 
 @translated
@@ -27,6 +29,19 @@ def memories(db: Database, scrap_ids: Sequence[str]) -> dict[str, Memory]:
     """By scrap, and without any that is damaged."""
     found = db.latest.find({"_id": {"$in": list(scrap_ids)}})
     return dict(readable(lambda one: (one["_id"], _read(one)), found, "baseline"))
+
+
+def in_turn(db: Database, scraps: Sequence[Scrap]) -> Iterator[tuple[Scrap, Memory | None]]:
+    """Small ones are read many at a time. None for one that is missing or damaged."""
+    batch: list[Scrap] = []
+    size = 0
+    for scrap in scraps:
+        batch.append(scrap)
+        size += _AS_LARGE_AS_ITEMS + (scrap.baseline.count if scrap.baseline else 0)
+        if size >= _ITEMS_AT_ONCE or scrap is scraps[-1]:
+            found = memories(db, [one.id for one in batch])
+            yield from ((one, found.get(one.id)) for one in batch)
+            batch, size = [], 0
 
 
 def _read(document: Document) -> Memory:

@@ -174,7 +174,7 @@ def delete_belongings(db: Database, scrap_id: str) -> None:
         for run in db.runs.find(own | large, {"changes": 1, "met": 1, "projection": 1}):
             ids = [part for value in run.values() if isinstance(value, list) for part in value]
             db.parts.delete_many({"_id": {"$in": ids}})
-    for collection in (db.outbox, db.runs, db.history, db.revisions):
+    for collection in (db.outbox, db.runs, db.history, db.revisions, db.shares):
         with time_for(_AS_SLOW_AS_WRITES):
             collection.delete_many(own)
     db.latest.delete_one({"_id": scrap_id})

@@ -19,12 +19,14 @@ from scrapline.manage import catalogue, editor, history, repairs, status
 from scrapline.manage.lookup import find_scraps
 from scrapline.results import (
     ChangeInfo,
+    ComparedRow,
     HistoryRow,
     ItemRow,
     RepairInfo,
     RevisionInfo,
     RunInfo,
     ScrapInfo,
+    ShareInfo,
     Status,
     TagInfo,
 )
@@ -210,6 +212,32 @@ def list_all_items(request: Request) -> list[ItemRow]:
     return list(islice(found, offset, offset + limit))
 
 
+def compare(request: Request) -> list[ComparedRow]:
+    """A row for each thing and a column for each site, with the lowest named."""
+    (offset, limit), query = _window(request), request.query_params
+    if not (by := query.get("by")):
+        raise BadInputError("Say which field tells the things apart, as in by=sku.")
+    field = query.get("field") or "price"
+    found = client(request).compare(**_required_selection(request), by=by, field=field)
+    return found[offset : offset + limit]
+
+
+def create_share(request: Request) -> ShareInfo:
+    """Make a private link to a feed and a CSV. Its paths are given only this once."""
+    return client(request).share(**_required_selection(request))
+
+
+def list_shares(request: Request) -> list[ShareInfo]:
+    """The private links, without their paths."""
+    offset, limit = _window(request)
+    return client(request).shares()[offset : offset + limit]
+
+
+def revoke_share(request: Request) -> ShareInfo:
+    """End a private link."""
+    return client(request).revoke_share(path_value(request, "id"))
+
+
 def queue_all(request: Request) -> list[ScrapInfo]:
     """Queue a run of each scrap that a glob or a tag selects."""
     return _each_selected(request, client(request).queue)
@@ -288,6 +316,10 @@ ENDPOINTS = [
     Endpoint("GET", "/api/changes", list_changes, ("since", "after", *_SELECTED, *_PAGED)),
     Endpoint("GET", "/api/items", list_all_items, ("at", *_SELECTED, *_PAGED)),
     Endpoint("GET", "/api/diff", list_differences, ("from", "to", *_SELECTED, *_PAGED)),
+    Endpoint("GET", "/api/compare", compare, ("by", "field", *_SELECTED, *_PAGED)),
+    Endpoint("POST", "/api/shares", create_share, _SELECTED, status=201),
+    Endpoint("GET", "/api/shares", list_shares, _PAGED),
+    Endpoint("DELETE", "/api/shares/{id}", revoke_share),
     Endpoint("POST", "/api/run", queue_all, _SELECTED, status=202),
     Endpoint("POST", "/api/pause", pause_all, _SELECTED),
     Endpoint("POST", "/api/resume", resume_all, _SELECTED),

@@ -20,7 +20,7 @@ from scrapline.domain.errors import (
 )
 from scrapline.manage.access import TooManyGuessesError
 from scrapline.runtime import Runtime
-from scrapline.web import api, openapi, sign_in
+from scrapline.web import api, openapi, shared, sign_in
 from scrapline.web.editor import views as editor
 from scrapline.web.gate import Gate
 from scrapline.web.pages import exports, feed, overview, repair, revisions, run, scrap, tags
@@ -37,7 +37,7 @@ _STATUSES = {
     BadInputError: 400,
 }
 # `scrap` is last, since its routes take whatever follows /scraps/ for a name.
-_PARTS = (api, openapi, sign_in, editor, overview, feed, tags, run)
+_PARTS = (api, openapi, shared, sign_in, editor, overview, feed, tags, run)
 _OF_A_SCRAP = (exports, repair, revisions, scrap)
 
 

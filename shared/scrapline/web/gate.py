@@ -13,6 +13,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from scrapline.domain.errors import ScraplineError
+from scrapline.manage import shares
 from scrapline.web.sign_in import require_token, sign_in_by_link
 
 _HEADERS = {
@@ -47,7 +48,9 @@ class Gate:
         request, answer = Request(scope), self._app
         try:
             self._check_origin(request)
-            if request.method == "GET" and "token" in request.query_params:
+            if path.startswith(shares.ROOT):
+                pass  # its own token is in its path
+            elif request.method == "GET" and "token" in request.query_params:
                 answer = await run_in_threadpool(sign_in_by_link, request)
             elif path not in _SIGN_IN_PAGE:
                 await run_in_threadpool(require_token, request)

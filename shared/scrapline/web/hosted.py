@@ -1,5 +1,6 @@
 """The dashboard as a function behind a Function URL."""
 
+import logging
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from scrapline.store.connection import Database
 
 _LARGEST_REPLY = 4 * MB  # Lambda carries 6 MB, and base64 adds a third
+
+logging.getLogger("mangum.http").setLevel(logging.WARNING)  # it logs paths, and some are private
 
 
 def answer(event: Any, context: Any) -> dict[str, Any]:

@@ -20,7 +20,9 @@ _COUNT: Schema = {"type": "integer"}
 _ERROR: Schema = {"type": "object", "required": ["error"], "properties": {"error": _TEXT}}
 _PARAMETERS: dict[str, tuple[str, Schema]] = {
     "name": ("The scrap's name, percent-encoded.", _TEXT),
-    "id": ("The run's id.", _TEXT),
+    "id": ("The id of the run, or of the link.", _TEXT),
+    "by": ("The field that tells which thing an item is, such as sku.", _TEXT),
+    "field": ("The field to compare.", _TEXT | {"default": "price"}),
     "q": ("Text in the name or the host.", _TEXT),
     "key": ("Only the item with this key.", _TEXT),
     "since": ("Only from this ISO 8601 time on, or an age such as 7d.", _TEXT),
@@ -71,7 +73,11 @@ def _operation(endpoint: Endpoint, body: Schema | None, answer: Schema) -> Schem
 
     def parameter(name: str, place: str) -> Schema:
         about, schema = _PARAMETERS[name]
-        described = {"name": name, "in": place, "required": place == "path" or name == "from"}
+        described = {
+            "name": name,
+            "in": place,
+            "required": place == "path" or name in ("from", "by"),
+        }
         return described | {"description": about, "schema": schema}
 
     error = {"$ref": "#/components/schemas/Error"}

@@ -51,6 +51,7 @@ def conclude(
             silent=review.silent,
             repair=encode(old_and_new(Spec.from_json(untold), scrap.spec)) if untold else None,
             changes=review.changes,
+            changed=bool(review.changes),
             met=review.met,
         )
     deliveries = tuple(
@@ -58,7 +59,7 @@ def conclude(
         for position, (kind, channel) in enumerate(_owed(scrap, run))
     )
     if deliveries or run.changes or run.met:
-        run = replace(run, link=_link(scrap, run.fire.at), deliveries=deliveries)
+        run = replace(run, link=page_link(scrap, run.fire.at), deliveries=deliveries)
     keep = scrap.spec.keep
     return Record(
         run=run,
@@ -163,7 +164,7 @@ def due_at_of(scrap: Scrap, run: Run, delivery: Delivery, now: datetime) -> date
     return run.started_at
 
 
-def _link(scrap: Scrap, fire_at: datetime) -> str:
+def page_link(scrap: Scrap, fire_at: datetime) -> str:
     """The scrap's page, for a reader: only its site if the address holds a secret."""
     local = fire_at.astimezone(scrap.spec.schedule.zone)
     url = substitute(

@@ -47,6 +47,7 @@ class Run:
     baseline: Baseline | None = None  # the scrap's next one; None if the one that it has stands
     silent: bool = False  # it took a baseline, and was compared with nothing
     changes: tuple[Change, ...] = ()
+    changed: bool = False  # it has changes, though a reaper may have left them unread
     met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen
     repair: str | None = None  # as JSON: the one that it reports if it is good, or else proposes
     held_back: str | None = None  # as JSON: what accepting its result would change

@@ -19,6 +19,7 @@ TIME_TO_START = timedelta(seconds=120)
 # How long a started lease outlives the run's timeout, so that the run can be recorded.
 LEASE_GRACE = timedelta(seconds=15)
 FINISH_SECONDS = 5.0  # kept back from an invocation's time, to record the run in
+_LEAST_LATENESS = timedelta(hours=1)  # at which a scrap's items are stale
 _LIGHT_TIMEOUT = timedelta(seconds=30)  # less memory is also less CPU, which a shorter one may need
 
 
@@ -100,6 +101,7 @@ class Scrap:
     dead_fire_at: datetime | None = None
     last: LastRun | None = None
     last_ok_at: datetime | None = None
+    last_changed_at: datetime | None = None
     baseline_fire_at: datetime | None = None  # the nominal time of the page in its baseline
     trend: tuple[float, ...] = ()
     purge_at: datetime | None = None  # once removed: until when it can be brought back
@@ -136,6 +138,13 @@ class Scrap:
     def failed_before_its_edit(self) -> bool:
         last, edited_at = self.last, self.revision.at
         return bool(last and last.error and edited_at and last.at <= edited_at)
+
+    def is_stale(self, now: datetime) -> bool:
+        """Whether its items may be out of date: it fails, is stopped, or is a period late."""
+        if self.broken or self.mode != "active":
+            return True
+        due_at, read_at = self.due_at, self.last_ok_at
+        return bool(due_at and read_at and now - due_at > max(due_at - read_at, _LEAST_LATENESS))
 
     def is_overtaken(self, fire: Fire) -> bool:
         """Whether a fire asks for an older page than the baseline's, as a late redrive may."""

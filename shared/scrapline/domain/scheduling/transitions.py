@@ -204,6 +204,8 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
     changes |= {"fire": None, "accept": scrap.accept and not used_accept}
     if run.baseline:
         changes |= {"baseline": run.baseline, "trend": _trend(scrap, run)}
+    if run.changed:
+        changes["last_changed_at"] = run.started_at
     if run.outcome == "ok":
         changes |= {"last_ok_at": ended_at, "failing": False, "untold": (), "crashes": 0}
         if scrap.spec.depends_on_time and not scrap.is_overtaken(run.fire):

@@ -19,6 +19,7 @@ from scrapline.store import history, parts
 from scrapline.store.connection import Database, Document, batches, time_for
 from scrapline.store.documents import MALFORMED, pack, unpack
 from scrapline.store.migrations.to_format_3_credentials import hide_credentials
+from scrapline.store.schema import CHANGED
 
 _ROWS_AT_ONCE = 200
 _NOTES = ("variant", "needs_browser")
@@ -73,6 +74,9 @@ def _convert_the_rest(db: Database, scrap: Document, spec: Spec) -> Document:
         with time_for(200):
             db.snapshots.update_many(unmarked | {"content": {"$exists": True}}, update)
     changes = hide_credentials(db, scrap, spec)
+    changed, newest = {"scrap_id": scrap["_id"], **CHANGED}, [("started_at", -1)]
+    if run := db.runs.find_one(changed, {"started_at": 1}, sort=newest):
+        changes |= {"last_changed_at": run["started_at"]}
     return changes | ({"baseline": _baseline(scrap["baseline"])} if "baseline" in scrap else {})
 
 

@@ -35,13 +35,13 @@ def _download(
     lines = client(request).export(name, form, tag=tag, of=subject)
     saved_as = quote(f"{title.replace('/', '-')}-{file}", safe="")
     return StreamingResponse(
-        _chunks(lines),
+        chunks(lines),
         media_type=_MEDIA[form],
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{saved_as}"},
     )
 
 
-def _chunks(lines: Iterator[str]) -> Iterator[str]:
+def chunks(lines: Iterator[str]) -> Iterator[str]:
     """Each costs a hop between threads, which is far more than a line does."""
     while chunk := "".join(islice(lines, _LINES_AT_ONCE)):
         yield chunk
