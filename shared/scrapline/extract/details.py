@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
-from scrapline.domain.items import Item
+from scrapline.domain.items import Item, as_text
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Follow
 from scrapline.extract.onward import PageAddress
+from scrapline.extract.other_page import refuse_other_detail
 from scrapline.extract.page import Page, extract
 from scrapline.extract.page_source import read_page, scripts_might_mend
 from scrapline.extract.product.variants import mark_of
@@ -70,11 +71,12 @@ class Details(ExitStack):
         self,
         follow: Follow,
         address: str,
-        sku: str | None = None,  # the variant of a product that the page gave before
+        before: Item,  # with what the page gave last time, if anything
         known: Mapping[str, str] | None = None,
     ) -> Detail:
         """Raises NotModified if it is the page that the validator `known` stands for."""
         visit, validator = self._visit, Validator(self._reader, known or {})
+        sku = as_text(before["sku"]) if before.get("sku") else None
         place = PageAddress(target_of(address, visit.outbound.home.url))
         patience = self._deadline.seconds * _SHARE_OF_THE_RUN + visit.robots.rest
         began, is_first, self._is_first = time.monotonic(), self._is_first, False
@@ -91,6 +93,8 @@ class Details(ExitStack):
                 raise error if is_first else OutOfTime from None
             slow = f"It took over {patience:.3g} s, which is its share of `timeout`."
             raise error.reworded(slow) from None
+        if any(before.get(name) not in (None, one) for name, one in page.items[0].items()):
+            refuse_other_detail(place.target.url, page.document, before, page.items[0])
         self.warnings = page.warnings | self.warnings
         snapshot.parsed.clear()  # it is kept, but not looked at again
         # What scripts fetch can change under the same page, and a doubt is to be repeated.

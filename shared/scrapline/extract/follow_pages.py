@@ -51,9 +51,8 @@ class FollowedPages:
         if known and self._unmodified.get(page) == known:
             raise NotModified
         self._fetches[index] += 1
-        sku = item.get("sku")
         try:
-            detail = self._details.read(step, page[1], sku and as_text(sku), known)
+            detail = self._details.read(step, page[1], item, known)
         except NotModified:
             self._unmodified[page] = known
             raise

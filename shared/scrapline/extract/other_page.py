@@ -11,9 +11,10 @@ from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.fetch.documents import parsed
 from scrapline.fetch.refusals import errors_in
-from scrapline.page.identity.marks import Marks, share_kept
+from scrapline.page.documents.document import Document
+from scrapline.page.identity.marks import Marks, place_of, share_kept
 from scrapline.page.identity.verdict import Goods, other_page
-from scrapline.page.identity.walls import wall_in
+from scrapline.page.identity.walls import is_only_a_wall, wall_in
 
 _MOSTLY_THE_SAME = 0.6  # of the wording of the items
 _ITEMS_COMPARED = 200
@@ -52,6 +53,20 @@ def refuse_other_page(
         cure = CURE if seen.sightings else _UNREADABLE
         problem = f"The address gave {what}, and not the page that is watched."
         raise ScrapeError(ErrorCode.OTHER_PAGE, f"{problem} {new.quotation()} {cure}")
+
+
+def refuse_other_detail(address: str, page: Document, before: Item, values: Item) -> None:
+    """For a followed page whose values differ. Its earlier page is not at hand to go by."""
+    new, asked = Marks.of(page), place_of(address)
+    what = wall_in(new, _wording([before])) if is_only_a_wall(new) else None
+    if new.address != asked:
+        was, has = _goods(before), _goods(values)
+        if asked.startswith(f"{new.address}/"):
+            what = "a page further up the site"
+        elif was.sku and has.sku and was.sku != has.sku:
+            what = "another product"
+    if what:
+        raise ScrapeError(ErrorCode.OTHER_PAGE, f"It gave {what}. {new.quotation()}")
 
 
 def refuse_new_errors(seen: Scraped, old_page: Callable[[], Snapshot | None]) -> None:

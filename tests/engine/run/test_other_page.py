@@ -213,3 +213,18 @@ def test_a_change_is_believed_only_of_a_login_that_holds(world, site, monkeypatc
     prices[0] = 70
     assert world.run().changes[0].item["price"]["amount"] == "70"
     assert len(site.hits("/in")) == (2 if greeting else 3)
+
+
+@pytest.mark.parametrize("other", ["/p/bambino", "/p", "/wall"])
+def test_a_followed_page_that_gives_way_to_another_changes_nothing(world, site, other):
+    world.apply(
+        ONCE
+        + "items: a\nfields: {link: '@href'}\nfollow: {from: link, product: true}\nwatch: [price]"
+    )
+    site["/p/barista"] = machine()
+    site["/p/bambino"], site["/p"] = machine("Bambino", "B-2", "299"), machine(price="5")
+    change(world, "<a href=/p/barista>Barista</a>")
+    site["/p/barista"] = GONE if other == "/wall" else redirect(other)
+    run = world.run()
+    assert (run.changes, world.items()[0]["price"]["amount"]) == ((), "649")
+    assert "It gave a" in run.warnings[0]

@@ -292,7 +292,7 @@ def test_a_scrap_that_keeps_needing_repair_stops_getting_it(world, shop):
 def test_a_healthy_run_looks_for_no_repair_and_a_late_one_gives_up(world, shop, monkeypatch):
     start(world, AUTO + BEANS, shop.old_listing())
     with monkeypatch.context() as watched:
-        watched.setattr("scrapline.engine.run.judge.refuse_misreading", None)
+        watched.setattr("scrapline.learn.repair.misreads.refuse_misreading", None)
         watched.setattr(repair, "repair_for", None)
         assert world.run().outcome == "ok"
     real = repair.repair_for

@@ -9,7 +9,7 @@ from scrapline.learn.repair.case import Case, LastGood
 from scrapline.learn.repair.lists import repair_listing
 from scrapline.learn.repair.one_item import repair_item
 from scrapline.learn.repair.texts import repair_text
-from scrapline.learn.repair.walls import wall_in
+from scrapline.learn.repair.walls import in_its_place
 from scrapline.page.documents.document import Document
 
 __all__ = ["LastGood", "find_repair"]
@@ -27,7 +27,7 @@ def find_repair(
     else:
         repair = repair_listing(case) if case.recipe.items else repair_item(case)
     # Values that are all there again show that it is the page, whatever else it says.
-    if repair.verdict != "sure" and (wall := wall_in(case)):
+    if repair.verdict != "sure" and (wall := in_its_place(case)):
         return Repair(verdict="none", reason=f"The page looks like {wall}, not a new design.")
     if repair.verdict != "none" and not repair.keys:
         return Repair(verdict="none", reason="Its selectors still read the page as they did.")

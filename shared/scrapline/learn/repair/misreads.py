@@ -20,6 +20,7 @@ from scrapline.fetch.documents import parsed
 from scrapline.learn.inducer import is_positional
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.html import HtmlDocument
+from scrapline.page.identity.marks import Marks
 
 _LOST = 0.3  # of a field's old values; fewer are ordinary changes
 _ELSEWHERE = 0.6  # of those
@@ -138,7 +139,7 @@ def _counts_places(recipe: Recipe) -> bool:
 def is_restructured(old: Document, new: Document) -> bool:
     if not (isinstance(old, HtmlDocument) and isinstance(new, HtmlDocument)):
         return type(old) is not type(new)
-    one, two = _structure(old), _structure(new)
+    one, two = Marks.of(old).structure, Marks.of(new).structure
     return len(one & two) < _SAME_STRUCTURE * len(one | two) or _headings(old) != _headings(new)
 
 
@@ -170,15 +171,6 @@ def _mark(value: Any) -> str:
     words = re.findall(r"[A-Za-z0-9]+", str(int(money.amount))[-3:] if money else show(value))
     is_a_date = re.match(r"\d{4}-\d\d-\d\d", show(value))
     return "" if is_a_date or isinstance(value, bool) else max(words, key=len, default="")
-
-
-def _structure(page: HtmlDocument) -> set[tuple[str | None, ...]]:
-    """Each kind of element with the kind of its parent. Numbers in classes are of one item."""
-
-    def kind(node: Any) -> str:
-        return f"{node.tag}.{re.sub(r'[0-9]+', '', node.attrs.sget('class').partition(' ')[0])}"
-
-    return {(kind(node.parent), kind(node)) for node in page.tree.css("body *") if node.parent}
 
 
 def _headings(page: HtmlDocument) -> list[str]:

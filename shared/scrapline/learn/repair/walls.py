@@ -3,21 +3,13 @@
 import re
 
 from scrapline.learn.repair.case import Case
+from scrapline.page.identity.marks import Marks
+from scrapline.page.identity.walls import wall_in
 
-_SHORT = 1500  # characters of content; a longer page may hold these words for any reason
-_SIGN_IN = re.compile(r"\b(log ?in|sign ?in|anmeld\w+|connexion|iniciar sesión|accedi)\b", re.I)
-_WALLS = {
-    "an error": r"\b(not found|404|50[023]|went wrong|an error|unavailable|maintenance|try again"
-    r"|(can.?t|cannot|could ?n.t|could not) (be )?f[io]u?nd|no longer (exists|available)"
-    r"|has moved|does ?n.t exist|access denied"
-    r"|nicht gefunden|introuvable|no encontrada)\b",
-    "a login": r"\b(log ?in|sign ?in|anmelden|connectez-vous) (to|required|with|um|pour)\b",
-    "a consent wall": r"\b(accept (all|cookies)|consent|your privacy"
-    r"|cookie (settings|preferences))\b",
-    "a teaser": r"\b(subscribe|register|become a member|upgrade) (now |today )?to "
-    r"(continue|read|see|view|unlock|get)|subscribers only|members only|continue reading\b",
-    "an empty list": r"\b(no (results|items|products|records|matches)|nothing (was )?found)\b",
-}
+_NOTHING_FOUND = re.compile(
+    r"\b(no (results|items|products|records|matches)|nothing (was )?found)\b", re.I
+)
+_SHORT = 1500  # characters of content
 
 
 def is_merely_empty(case: Case) -> bool:
@@ -29,22 +21,13 @@ def is_merely_empty(case: Case) -> bool:
     return bool(boxes) and not boxes[0].size
 
 
-def wall_in(case: Case) -> str | None:
+def in_its_place(case: Case) -> str | None:
     """What the page is instead, if it says so, and did not say so before."""
-    outline, old = case.outline, case.past.document
-    if outline is None:
+    page, old = Marks.of(case.document), case.past.document
+    if not page.is_a_page:
         return None
-    content = [e for e in outline.elements if not (e.is_furniture or e.is_beside or e.is_hidden)]
-    headline = f"{case.document.title} {outline.heading.text if outline.heading else ''}"
-    is_short = sum(e.own_size for e in content if e.tag != "a") < _SHORT
-    said = " ".join(
-        [headline, *(e.node.text(deep=False) for e in content if is_short and e.own_size)]
-    )
-    said_before = f"{old.title} {old.visible_text}".casefold() if old else ""
-    asks = any(e.attributes.get("type") == "password" for e in content) or _SIGN_IN.search(headline)
-    if is_short and asks:
-        return "a login"
-    for wall, words in _WALLS.items():
-        if any(found[0].casefold() not in said_before for found in re.finditer(words, said, re.I)):
-            return wall
-    return None
+    said_before = f"{old.title} {old.visible_text}" if old else ""
+    is_empty = len(page.text) < _SHORT and _NOTHING_FOUND.search(page.text)
+    if is_empty and not _NOTHING_FOUND.search(said_before):
+        return "an empty list"
+    return wall_in(page, said_before, loosely=True)
