@@ -20,7 +20,7 @@ from scrapline.domain.items import (
 )
 from scrapline.domain.scheduling.conclusion import page_link
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.manage.export import as_csv
+from scrapline.manage.csv_lines import as_csv
 from scrapline.results import ComparedRow, Mark, Offer
 from scrapline.results.as_json import to_json
 from scrapline.store import memories, meta
@@ -84,7 +84,7 @@ def csv_lines(table: Table) -> Iterator[str]:
         return record
 
     records = list(map(flat, table.rows))
-    return as_csv(lambda: records, [table.by])
+    return as_csv(records, [table.by])
 
 
 def _seen(db: Database, scraps: Sequence[Scrap]) -> Iterator[_Seen]:

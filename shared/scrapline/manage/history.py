@@ -120,6 +120,8 @@ def rows(
 
     names = {scrap.id: scrap.name for scrap in scraps}
     return (
-        HistoryRow(scrap=names[scrap_id], at=one.at, key=one.key, kind=one.kind, item=one.item)
-        for scrap_id, one in history.of_scraps(db, list(names), history_key, since)
+        {"scrap": names[scrap_id], "at": at, "key": its_key, "kind": kind, "item": item}
+        for scrap_id, at, kind, its_key, item in history.observations(
+            db, list(names), history_key, since
+        )
     )

@@ -68,7 +68,7 @@ def pack(value: Any) -> bytes:
 
 
 def unpack(blob: bytes) -> Any:
-    return json.loads(zlib.decompress(blob))
+    return json.loads(zlib.decompress(blob).decode())
 
 
 def scrap_document(scrap: Scrap) -> Document:

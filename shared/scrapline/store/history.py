@@ -34,13 +34,18 @@ def entry_document(scrap_id: str, entry: Entry, expire_at: datetime | None) -> D
     return document
 
 
-def read_entry(document: Document) -> Entry:
+def _values(document: Document) -> tuple[Any, Item, Item]:
     key, item, old = unpack(document["values"])
+    return unpack(document["new_key"]) if "new_key" in document else key, item, old
+
+
+def read_entry(document: Document) -> Entry:
+    key, item, old = _values(document)
     return Entry(
         id=document["_id"],
         at=document["at"],
         kind=document["kind"],
-        key=unpack(document["new_key"]) if "new_key" in document else key,
+        key=key,
         history_key=document["key"],
         item=item,
         old=old,
@@ -100,15 +105,27 @@ def values_of(db: Database, scrap_id: str, history_keys: Sequence[str]) -> dict[
     return {key: comparable_values(entries) for key, entries in found.items()}
 
 
-def of_scraps(
+def observations(
     db: Database, scrap_ids: Sequence[str], history_key: str | None, since: datetime | None
-) -> Iterator[tuple[str, Entry]]:
-    """Oldest first, each with its scrap's id."""
+) -> Iterator[tuple[str, datetime, Any, Any, Item]]:
+    """Oldest first: each entry's scrap id, time, kind, key and item. There may be millions."""
     query: Document = {"key": history_key} if history_key else {}
     query |= {"at": {"$gte": since}} if since else {}
     index = "of_item" if history_key else "of_scrap"
-    found = merged(db, db.history, scrap_ids, query, index=index, order=("at", 1))
-    return readable(lambda one: (one["scrap_id"], read_entry(one)), found, "history entry")
+    needed = dict.fromkeys(("scrap_id", "at", "kind", "values", "new_key"), 1)
+    found = merged(
+        db,
+        db.history,
+        scrap_ids,
+        query,
+        index=index,
+        order=("at", 1),
+        projection=needed,
+        batch_size=1000,
+    )
+    return readable(
+        lambda d: (d["scrap_id"], d["at"], d["kind"], *_values(d)[:2]), found, "history entry"
+    )
 
 
 def find(

@@ -21,11 +21,12 @@ def merged(
     index: str,
     order: tuple[str, int],
     projection: Document | None = None,
+    batch_size: int = 200,
 ) -> Iterator[Document]:
     def of_some(ids: Sequence[str]) -> Iterator[Document]:
         own = query | {"scrap_id": {"$in": list(ids)}}
         return streamed(
-            db, collection.find(own, projection, hint=index, batch_size=200).sort(*order)
+            db, collection.find(own, projection, hint=index, batch_size=batch_size).sort(*order)
         )
 
     streams = map(of_some, batches(scrap_ids, RANGES))
