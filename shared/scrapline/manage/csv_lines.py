@@ -55,7 +55,9 @@ def _heading(column: str | tuple[str], names: list[str], last: Mapping[str, str]
 def _row(record: Item) -> _Row:
     row: _Row = {}
     for name, value in record.items():
-        if isinstance(value, dict) and (money := Money.of(value)):
+        if type(value) is str and value[:1].isalnum():  # as most are, and so no formula
+            row[name] = value
+        elif isinstance(value, dict) and (money := Money.of(value)):
             row[name], row[name,] = f"{money.amount:f}", _cell(money.currency)
         else:
             row[name] = _cell(value)
