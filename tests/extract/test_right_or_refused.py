@@ -346,3 +346,28 @@ def test_a_backup_with_a_value_of_the_wrong_type(tmp_path, settings):
     (tmp_path / "w.json").write_text(json.dumps({"settings": settings, "watching": {"a": {}}}))
     with pytest.raises(BadInputError, match="not a set of keys"):
         read_backup(tmp_path / "w.json")
+
+
+TABLE = [("a", "04.03.2027", "n/a"), ("b", "25.11.2027", "5"), ("Total", "", "5")]
+
+
+@pytest.mark.parametrize("lang", [None, "en", "en-US", "de"])
+def test_a_table_with_dates_a_gap_and_a_total(served, lang):
+    if lang:
+        rows = "".join(f"<tr><td>{'<td>'.join(row)}" for row in TABLE)
+        page = f"<html lang={lang}><table>{rows}</table>", "text/html", "tr"
+        name, due, n = (f"td:nth-child({i})" for i in (1, 2, 3))
+    else:
+        page = "\n".join(map(",".join, [("name", "due", "n"), *TABLE])), "text/csv", "$[*]"
+        name, due, n = "$.name", "$.due", "$.n"
+    fields = f"name: '{name}', due: {{from: '{due}', type: date}}, "
+    fields += f"n: {{from: '{n}', type: int, optional: true}}"
+    assert served(page[0], f"items: {page[2]}\nfields: {{{fields}}}", page[1]).items == [
+        {"name": "a", "due": "2027-03-04", "n": None},
+        {"name": "b", "due": "2027-11-25", "n": 5},
+    ]
+
+
+def test_a_total_that_has_every_field_is_an_item(served):
+    found = served("region,n\nEast,2\nTotal,2", "items: $[*]", "text/csv").items
+    assert [item["region"] for item in found] == ["East", "Total"]

@@ -1,8 +1,8 @@
 """Reading the fields of one item, each from the first of its selectors that gives a value."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from scrapline.domain import limits, patterns
@@ -67,6 +67,17 @@ class FieldReader:
         self.garbled: set[str] = set()  # optional fields with a figure that could not be read
         self.is_unavailable = False  # an item had no price, since it cannot be bought
         self.warnings: dict[str, str] = {}  # at most one for a field
+
+    def note_date_orders(self, scopes: Sequence[Node]) -> None:
+        """For a listing, whose dates are all written one way."""
+        for name, field in self._fields.items():
+            if field.type == "date" and field.sources and not (field.locale or self._locale):
+                from scrapline.page.values.dates import locale_of_dates
+
+                nodes = (node for one in scopes for node in one.select(self._selectors[name][0]))
+                usual = self._document.locale
+                if (locale := locale_of_dates((node.text() for node in nodes), usual)) != usual:
+                    self._fields = {**self._fields, name: replace(field, locale=locale)}
 
     def item(self, scope: Node, where: str = "") -> Item:
         """`where` says which item of a listing this is, for errors."""

@@ -16,6 +16,7 @@ from scrapline.extract.text import selected_by, watched_text
 from scrapline.page.documents.document import Document, Node, no_match
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.documents.selectors import parse_selector
+from scrapline.page.documents.table import TableRow, is_a_total
 
 _ONE_ODD_ROW_IN = 3
 
@@ -80,19 +81,27 @@ def _listing(
         scopes = scopes[0].members()
     if len(scopes) > limits.ITEMS:
         raise limits.too_many_items()
-    rows, items, sources = [], [], []
+    reader.note_date_orders(scopes)
+    items: list[Item] = []
+    rows, sources = [], []
     # With `rest`, a few rows that lack a field are watched as part of the page, and fail nothing.
     spare = len(scopes) // _ONE_ODD_ROW_IN if rest else 0
     for number, scope in enumerate(scopes, 1):
         deadline.remaining()
         try:
             where = f" in item {number} of {len(scopes)}"
-            items.append(reader.item(scope, where) if recipe.fields else scope.as_item())
+            item = reader.item(scope, where) if recipe.fields else scope.as_item()
         except ScrapeError as error:
+            if items and _is_a_total(scope):
+                continue
             if error.code != ErrorCode.NO_MATCH or scope.is_data or (spare := spare - 1) < 0:
                 raise
             continue
-        reader.count(None if recipe.fields else items[-1].get("text"))
+        # A total that has every field is an item like any other.
+        if items and "" in item.values() and _is_a_total(scope):
+            continue
+        items.append(item)
+        reader.count(None if recipe.fields else item.get("text"))
         rows.append(scope)
         sources.append(reader.sources)
     if rest and recipe.has_rest_field:
@@ -107,6 +116,12 @@ def _listing(
         unreadable=tuple(sorted(garbled)),
         find_rest=partial(rest.of_page, rows) if rest else None,
     )
+
+
+def _is_a_total(row: Node) -> bool:
+    if not row.is_data:
+        return is_a_total([row.text()])
+    return isinstance(cells := row.value(), TableRow) and is_a_total(cells.values())
 
 
 def _product(recipe: Recipe, document: Document, reader: FieldReader, variant: str | None) -> Page:

@@ -46,6 +46,15 @@ def is_a_home_page(address: str) -> bool:
     return bool(_HOME_PAGE.fullmatch(address))
 
 
+def site_of(address: str) -> str:
+    return re.split("[/?#]", without_start(address))[0].lower()
+
+
+def without_start(address: str) -> str:
+    """Without its scheme, its login and www."""
+    return re.sub(r"^(\w+://)?([^/]*@)?(www\.)?", "", address)
+
+
 def is_a_picture(address: str) -> bool:
     return bool(_PICTURE.fullmatch(address))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date, timedelta
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -11,6 +12,7 @@ from scrapline.domain import limits
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.spec import bodies
 from scrapline.domain.spec.placeholders import PLACEHOLDER, map_text, substitute
+from scrapline.files.forms import SWITCHES
 from scrapline.files.members import Member, folded
 from scrapline.files.sheet_members import sheet_members
 from scrapline.files.sheets import SUFFIXES, as_typed, read_sheet
@@ -18,6 +20,9 @@ from scrapline.files.tree import Line, Plain, Tree
 from scrapline.page.documents.table import Cell
 
 _MARK_BEFORE_THREE = re.compile(r"[.,]\d{3}(?!\d)")
+_DAY_OR_MONTH = re.compile(r"(?<!\d)(0?\d|1[012])[./-] ?(0?\d|1[012])[./-]")
+_NO_VALUE = re.compile(r"[-–—?]+|n[./]? ?a\.?|k\. ?a\.|tb[acd]|nan|none|null|unknown", re.I)
+_EXCEL_EPOCH = date(1899, 12, 30)
 _FORMS = (
     "`each` is a spreadsheet (`each: products.csv`), a list of rows, "
     "or a list of values for each key (`each: {model: [a, b]}`)."
@@ -112,7 +117,7 @@ def filled(keys: dict[str, Any], member: Member) -> dict[str, Any]:
         if isinstance(value, dict) and key in ("steps", "notify"):
             return {fill(name): within(one, name) for name, one in value.items()}
         if isinstance(value, dict) and key == "fields":
-            value = {name: _with_its_locale(field, member) for name, field in value.items()}
+            value = {name: _as_its_cell_means(field, member) for name, field in value.items()}
         if not (isinstance(value, str) and key in ("url", "goto", "webhook", "body")):
             return map_text(value, fill)
         # A value that is itself a placeholder is escaped when it is resolved.
@@ -124,11 +129,20 @@ def filled(keys: dict[str, Any], member: Member) -> dict[str, Any]:
     return {key: within(value, key) for key, value in keys.items()}
 
 
-def _with_its_locale(field: Any, member: Member) -> Any:
-    """A constant of 1.250 means what the other numbers of its column say that it means."""
-    is_a_number = isinstance(field, dict) and field.get("type") in ("money", "number", "int")
-    whole = PLACEHOLDER.fullmatch(str(field.get("value"))) if is_a_number else None
+def _as_its_cell_means(field: Any, member: Member) -> Any:
+    """A constant of 1.250 or 04.03.2027 means what the rest of its column says that it means."""
+    kind = field.get("type") if isinstance(field, dict) else None
+    whole = PLACEHOLDER.fullmatch(str(field.get("value"))) if kind else None
     cell = member.lookup(whole[1]) if whole else None
-    if isinstance(cell, Cell) and cell.locale and _MARK_BEFORE_THREE.search(cell):
-        return {"locale": cell.locale} | field
-    return field
+    if not isinstance(cell, Cell) or kind not in ("money", "number", "int", "date", "bool"):
+        return field
+    is_a_note = kind != "bool" and not any(map(str.isdigit, cell))
+    if _NO_VALUE.fullmatch(cell) or (
+        is_a_note and SWITCHES.get(str(field.get("optional")).lower())
+    ):
+        return field | {"value": ""}
+    if kind == "date" and re.fullmatch(r"[2-6][0-9]{4}", cell):  # a date that lost its format
+        return field | {"value": str(_EXCEL_EPOCH + timedelta(int(cell)))}
+    in_doubt = _DAY_OR_MONTH if kind == "date" else _MARK_BEFORE_THREE
+    says_which = cell.locale and (kind != "date" or "-" in cell.locale)
+    return {"locale": cell.locale} | field if says_which and in_doubt.search(cell) else field

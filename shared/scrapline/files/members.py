@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +12,7 @@ class Member:
     row: str | None = None  # which one, for errors, if it is a row
     address_column: str | None = None  # the one that `url` stands for
     words: frozenset[str] | None = None  # as in SheetRow, if it is from a sheet
+    figures: frozenset[str] = frozenset()
     is_numbered: bool = False
 
     def column(self, name: str) -> str | None:
@@ -24,4 +26,4 @@ class Member:
 
 
 def folded(name: str) -> str:
-    return "_".join(name.casefold().split())
+    return "_".join(normalize("NFKC", name).casefold().split())

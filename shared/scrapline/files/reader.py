@@ -1,6 +1,7 @@
 """From paths to named specs: defaults merged in, `each` written out, and everything checked."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -167,8 +168,9 @@ def _scraps(
         if not isinstance(name, str):
             raise start.error("This scrap needs a `name`, as text.")
         each = keys.pop("each", {})
-        if isinstance(each, str | list):
-            keys.setdefault("url", "${url}")
+        if isinstance(each, str | list) and "url" not in keys:
+            keys["url"] = "${url}"
+            tree.places["url",] = tree.place(("each",))
         for member in members(each, name, keys, tree, folder):
             try:
                 yield _member(name.strip(), keys, member, tree, for_storing=for_storing)
@@ -188,8 +190,7 @@ def _member(
     spec = _spec(filled(keys, member) if member.values else keys, tree, for_storing=for_storing)
     family, row = normalize("NFC", name), None
     if member.words is not None:
-        words = frozenset(normalize("NFC", word) for word in member.words)
-        row = SheetRow(family, spec, words, member.is_numbered)
+        row = SheetRow(family, spec, member.words, member.figures, member.is_numbered)
     return Loaded(full_name, spec, tree.place(("at",)), family if member.row else None, row)
 
 
@@ -200,7 +201,7 @@ def _in_its_row(
         return error
 
     def placed(problem: Problem) -> Problem:
-        if "${" in problem.message:
+        if re.search("stands for nothing|host must be written", problem.message):
             columns = f"The columns are: {', '.join(member.values)}."
             return replace(problem, message=f"{member.row}: {problem.message} {columns}")
         named = _columns_behind(problem, member, keys, tree)
@@ -216,10 +217,8 @@ def _columns_behind(
     """Those whose cells fill the key that has the problem."""
     at = (problem.path, problem.line)
     paths = [path for path, line in tree.places.items() if path and (line.file, line.line) == at]
-    values: list[Any] = (
-        [] if ("url",) in tree.places or "address" not in problem.message else [keys["url"]]
-    )
-    for path in () if values else paths:
+    values: list[Any] = [] if paths else [keys]
+    for path in paths:
         with suppress(LookupError, TypeError):
             value: Any = keys
             for step in path:

@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from scrapline.domain.errors import BadInputError
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.spec.placeholders import PLACEHOLDER
-from scrapline.files.addresses import addresses_in, is_a_picture
+from scrapline.files.addresses import addresses_in, is_a_picture, site_of, without_start
 from scrapline.files.members import Member, folded
 from scrapline.files.sheets import Sheet
-from scrapline.page.documents.table import NumberedRow
+from scrapline.page.documents.table import NumberedRow, is_a_total
 
 # Headings that say what a row is, the surest first.
 _NAMING = tuple(
@@ -25,7 +26,7 @@ _NAMING = tuple(
     )
 )
 _FIGURE = re.compile(r"\W*\d[\d.,' -]*\W*")
-_UNNAMED = re.compile(r"column \d+")
+_UNNAMED = re.compile(r"column \d+|(url|link)( \d+)?", re.I)
 _LONGEST_NAME = 190  # with room for a number after it
 
 
@@ -41,9 +42,13 @@ def sheet_members(sheet: Sheet, url: str, used: Collection[str], family: str) ->
     """`url` is the scrap file's, and `used` its placeholders. Raises BadInputError."""
     by_name = {folded(column): column for column in sheet.columns}
     in_url = [folded(name) for name in PLACEHOLDER.findall(url)]
-    is_wide = "url" in in_url and "url" not in by_name
+    # A heading that is repeated for each rival has been numbered.
+    repeats = [
+        by_name[name] for name in by_name if re.fullmatch(r"url_\d+", name) and name not in used
+    ]
+    is_wide = "url" in in_url and ("url" not in by_name or bool(repeats))
     if is_wide:
-        sources = _address_columns(sheet)
+        sources = [by_name["url"], *repeats] if "url" in by_name else _address_columns(sheet)
     else:
         first = by_name.get(in_url[0]) if url.startswith("${") and in_url else None
         sources = [first] if first and PLACEHOLDER.fullmatch(url) else []
@@ -63,22 +68,28 @@ def sheet_members(sheet: Sheet, url: str, used: Collection[str], family: str) ->
     taken: set[str] = set()
     for entry in entries:
         row, name = entry.row, _shortened("/".join(entry.parts), _LONGEST_NAME - len(family))
-        name = _numbered(name, taken)
+        name = _numbered(normalize("NFC", name), taken)
         values = dict(row)
         if entry.column and is_wide:
-            values = {c: cell for c, cell in values.items() if folded(c) != "column"}
+            values = {c: cell for c, cell in values.items() if folded(c) not in ("url", "column")}
             values |= {"url": entry.address, "column": entry.column}
         elif entry.column:
             values[entry.column] = entry.address
+            values.setdefault(by_name.get("column", "column"), entry.column)
         words = [row[c] for c in labels if c == labels[0] or not _is_a_figure(c, row[c])]
         yield Member(
             values,
             [name],
             f"Row {row.number} of {sheet.name}",
             address_column=entry.column if is_wide else None,
-            words=frozenset("/".join(map(_one_line, [*words, *entry.parts])).split("/")),
+            words=_parts_of([*words, *entry.parts]),
+            figures=_parts_of([row[column] for column in labels]),
             is_numbered=is_numbered,
         )
+
+
+def _parts_of(texts: Sequence[str]) -> frozenset[str]:
+    return frozenset(normalize("NFC", "/".join(map(_one_line, texts))).split("/"))
 
 
 def _address_columns(sheet: Sheet) -> list[str]:
@@ -100,7 +111,7 @@ def _address_columns(sheet: Sheet) -> list[str]:
 
 def _entries(sheet: Sheet, sources: Sequence[str], *, is_wide: bool) -> Iterator[_Entry]:
     for row in sheet.rows:
-        if not (sources or is_wide):
+        if not (sources or is_wide or is_a_total(row.values())):
             yield _Entry(row, None, "", [])
         for column in sources:
             for address in addresses_in(row[column], expected=True):
@@ -198,10 +209,10 @@ def _one_line(text: str) -> str:
 
 
 def _short(address: str) -> str:
-    """Without its scheme and login, or the characters of a glob."""
-    bare = re.sub(r"^(\w+://)?([^/]*@)?(www\.)?", "", address)
+    """Without the characters of a glob."""
+    bare = without_start(address)
     return re.sub(r"[?*\[\]\s]+", "-", _one_line(unquote(bare))).strip("/-")
 
 
 def _site(entry: _Entry) -> str:
-    return _short(entry.address.partition("?")[0]).partition("/")[0]
+    return site_of(entry.address)

@@ -11,7 +11,7 @@ from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import BadInputError, ScrapeError, suggest
 from scrapline.domain.items import as_text
 from scrapline.domain.spec.placeholders import PLACEHOLDER
-from scrapline.files.addresses import Linked, addresses_in, is_a_home_page
+from scrapline.files.addresses import Linked, addresses_in, is_a_home_page, site_of
 from scrapline.files.members import folded
 from scrapline.page.documents.binary import workbook_grid
 from scrapline.page.documents.charsets import decode_saved_file
@@ -25,6 +25,7 @@ from scrapline.page.documents.table import (
     header_number,
     rows_of,
 )
+from scrapline.page.values.dates import locale_of_dates
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 _ROWS_SAMPLED = 200
@@ -67,6 +68,10 @@ def read_sheet(path: Path, used: Collection[str] = ()) -> Sheet:
                     f"Row {row.number} of {path.name}, column {column}, holds a ${{placeholder}}. "
                     "Write it in the scrap file."
                 )
+    for column in rows[0]:
+        if locale := locale_of_dates(row[column] for row in rows):
+            for row in rows:
+                row[column].locale = locale
     return Sheet(path.name, rows)
 
 
@@ -82,8 +87,8 @@ def as_typed(cell: Any) -> str:
 def _grid(body: bytes) -> tuple[Sequence[Row], str | None]:
     if body.startswith(WORKBOOKS):
         grid = workbook_grid(body, Deadline(limits.DOCUMENT_SECONDS))
-        return [[_linked(*c) if isinstance(c, list) else c for c in row] for row in grid], None
-    text = decode_saved_file(body)
+        return [list(map(_of_workbook, row)) for row in grid], None
+    text = decode_saved_file(body).replace("\xa0", " ")
     lines = [line.strip() for line in text.splitlines()]
     parted = [line for line in lines if re.search(r"[,;|\t]", line)]
     # A plain list, in which a few addresses hold what would be a separator.
@@ -94,10 +99,13 @@ def _grid(body: bytes) -> tuple[Sequence[Row], str | None]:
     return grid_of_text(text, "csv") or ([], None)
 
 
-def _linked(value: Any, link: str) -> Linked:
-    cell = Linked(as_text(value) or link)
-    cell.link = link
-    return cell
+def _of_workbook(cell: Any) -> Any:
+    if not isinstance(cell, list):
+        return cell.replace("\xa0", " ") if isinstance(cell, str) else cell
+    value, link = cell
+    linked = Linked(as_text(_of_workbook(value)) or link)
+    linked.link = link
+    return linked
 
 
 def _header(grid: Sequence[Row], used: Collection[str]) -> int:
@@ -112,12 +120,9 @@ def _header(grid: Sequence[Row], used: Collection[str]) -> int:
         return sum(cell != "" for cell in row)
 
     found = {n: _addresses(row) for n, row in sample}
-    if any(not is_a_home_page(one) for row in found.values() for one in row.values()):
-        # A heading may be a rival's home page.
-        found = {
-            n: {} if all(map(is_a_home_page, row.values())) and len(row) > 1 else row
-            for n, row in found.items()
-        }
+    top = next(((n, row) for n, row in sample if found[n]), None)
+    if top and _names_sites(top[1], [row for n, row in found.items() if n > top[0]]):
+        found[top[0]] = {}
     best, row = max(sample, key=lambda one: asked_for(one[1]), default=(0, []))
     if asked_for(row) > 1 or (asked_for(row) and not any(found[n] for n in found if n < best)):
         return best
@@ -141,6 +146,20 @@ def _header(grid: Sequence[Row], used: Collection[str]) -> int:
         if n < first and any(i < len(row) and row[i] != "" for i in columns)
     ]
     return max(above)[1] if above else 0
+
+
+def _names_sites(row: Row, below: Sequence[dict[int, str]]) -> bool:
+    """Whether its addresses are headings: each is the home page of the pages under it."""
+    homes = _addresses(row)
+    pages = [(homes[i], page) for one in below for i, page in one.items() if i in homes]
+    is_one_typed = len(homes) == 1 and any("://" in row[i] for i in homes)
+    return (
+        bool(pages)
+        and sum(cell != "" for cell in row) > 1
+        and not is_one_typed
+        and all(map(is_a_home_page, homes.values()))
+        and all(site_of(home) == site_of(page) and not is_a_home_page(page) for home, page in pages)
+    )
 
 
 def _addresses(row: Row) -> dict[int, str]:

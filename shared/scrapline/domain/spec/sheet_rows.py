@@ -15,6 +15,7 @@ class SheetRow:
     family: str  # the name before the slash
     spec: Spec
     words: frozenset[str]  # every part that its name could have had, in any order of columns
+    figures: frozenset[str]  # its other cells, such as prices, which may be a name by chance
     is_numbered: bool = False  # its name is its row's number, which says little
 
 
@@ -26,14 +27,14 @@ def kept_names(
     """By each row's new name: that of the stored scrap that it is, or else a free one."""
     pairs = _Pairs(rows, stored)
     pairs.by(lambda name, spec: (name, spec.url))
-    pairs.by_words(lambda spec: spec.url)
+    pairs.by_words(at_its_address=True)
     if not any(row.is_numbered for row in rows.values()):
         pairs.by(lambda name, _: name)  # its address was corrected
     pairs.by(lambda _, spec: spec.json)
     # Rows that all post to one address are not told apart by it.
     shared = Counter(row.spec.url for row in rows.values())
     pairs.by(lambda _, spec: spec.url if shared[spec.url] == 1 else None)
-    pairs.by_words(lambda _: None)
+    pairs.by_words(at_its_address=False)
     pairs.by(lambda name, _: name)
     names, kept = pairs.found, set(pairs.found.values())
     used = {*rows, *stored, *taken}
@@ -58,17 +59,19 @@ class _Pairs:
         index.pop(None, None)
         self._take({name: index.get(key(name, row.spec), []) for name, row in self.rows.items()})
 
-    def by_words(self, key: Callable[[Spec], Hashable]) -> None:
+    def by_words(self, *, at_its_address: bool) -> None:
         """A scrap is the row that has every part of its name."""
         family = next((row.family for row in self.rows.values()), "")
         index = defaultdict(list)
         for name, spec in self._stored.items():
             parts = name.removeprefix(f"{family}/").split("/")
-            index[key(spec), parts[0]].append((name, parts))
+            index[at_its_address and spec.url, parts[0]].append((name, parts))
 
         def named_by(row: SheetRow) -> Iterable[str]:
-            near = (one for word in row.words for one in index.get((key(row.spec), word), ()))
-            return (name for name, parts in near if row.words.issuperset(parts))
+            words = row.words | row.figures if at_its_address else row.words
+            keys = ((at_its_address and row.spec.url, word) for word in words)
+            near = (one for key in keys for one in index.get(key, ()))
+            return (name for name, parts in near if words.issuperset(parts))
 
         self._take({name: list(named_by(row)) for name, row in self.rows.items()})
 

@@ -16,6 +16,7 @@ from itertools import product
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring
 
+_BOOK = "xl/workbook.xml"
 _HYPERLINK = re.compile(r'=?HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.I)
 
 
@@ -31,16 +32,20 @@ def cells_of_workbook(body: bytes) -> list[list[Any]]:
 
 
 def cells_with_links(body: bytes) -> list[list[Any]]:
-    """From A1. Cells that are merged down a column each have the value."""
+    """From A1, as a person sees them. Cells that are merged down a column each have the value."""
     if not (sheet := _table_in(body)):
         return []
     grid = [[_plain(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    if xml := _SheetXml.of(body, sheet.name):
+        for (down, across), width in xml.zero_padded():
+            if down < len(grid) and across < len(grid[down]) and type(grid[down][across]) is int:
+                grid[down][across] = str(grid[down][across]).zfill(width)
+        for (down, across), link in xml.links().items():
+            if down < len(grid) and across < len(grid[down]):
+                grid[down][across] = [grid[down][across], link]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:
             row[column : column + 1] = grid[top][column : column + 1]
-    for (row_at, column), link in _links(body, sheet.name).items():
-        if row_at < len(grid) and column < len(grid[row_at]):
-            grid[row_at][column] = [grid[row_at][column], link]
     return grid
 
 
@@ -58,35 +63,60 @@ def _table_in(body: bytes) -> Any:
     return first
 
 
-def _links(body: bytes, sheet_name: str) -> dict[tuple[int, int], str]:
-    """By row and column. Calamine does not read hyperlinks."""
-    if not zipfile.is_zipfile(io.BytesIO(body)):
-        return {}
-    archive = zipfile.ZipFile(io.BytesIO(body))
-    if (book := "xl/workbook.xml") not in archive.namelist():
-        return {}
+class _SheetXml:
+    """What calamine does not read of an XLSX. A cell is given by its row and column."""
 
-    def targets(part: str) -> dict[str | None, str]:
+    def __init__(self, archive: zipfile.ZipFile, name: str) -> None:
+        self._archive = archive
+        own = next(s for s in self._xml(_BOOK).iterfind(".//{*}sheet") if s.get("name") == name)
+        self._part = posixpath.normpath(posixpath.join("xl", self._targets(_BOOK)[_relation(own)]))
+        self._root = self._xml(self._part)
+
+    @classmethod
+    def of(cls, body: bytes, name: str) -> "_SheetXml | None":
+        archive = zipfile.ZipFile(io.BytesIO(body)) if body.startswith(b"PK") else None
+        return cls(archive, name) if archive and _BOOK in archive.namelist() else None
+
+    def links(self) -> dict[tuple[int, int], str]:
+        links: dict[tuple[int, int], str] = {}
+        for cell in self._root.iterfind(".//{*}c[{*}f]"):
+            if found := _HYPERLINK.match(cell.findtext("{*}f", "")):
+                links |= dict.fromkeys(_cells_in(cell.get("r", "")), found[1])
+        outside = self._targets(self._part)
+        for one in self._root.iterfind(".//{*}hyperlink"):
+            fragment = f"#{place}" if (place := one.get("location")) else ""
+            link = outside.get(_relation(one), "") + fragment
+            links |= dict.fromkeys(_cells_in(one.get("ref", "")), link)
+        return {at: link for at, link in links.items() if re.match("https?://", link, re.I)}
+
+    def zero_padded(self) -> list[tuple[tuple[int, int], int]]:
+        """The cells whose format shows 7 as 007, each with its width."""
+        styles = self._xml("xl/styles.xml")
+        codes = {
+            f.get("numFmtId"): f.get("formatCode", "") for f in styles.iterfind(".//{*}numFmt")
+        }
+        widths = {
+            str(number): len(code)
+            for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+            if re.fullmatch("00+", code := codes.get(style.get("numFmtId"), ""))
+        }
+        cells = (cell for cell in self._root.iterfind(".//{*}c") if cell.get("s") in widths)
+        return [(at, widths[c.get("s", "")]) for c in cells for at in _cells_in(c.get("r", ""))]
+
+    def _targets(self, part: str) -> dict[str | None, str]:
         folder, name = posixpath.split(part)
-        if (path := f"{folder}/_rels/{name}.rels") not in archive.namelist():
-            return {}
-        return {one.get("Id"): one.get("Target", "") for one in fromstring(archive.read(path))}
+        relations = self._xml(f"{folder}/_rels/{name}.rels")
+        return {one.get("Id"): one.get("Target", "") for one in relations}
 
-    def relation(element: Element) -> str | None:
-        return next((value for key, value in element.items() if key.endswith("}id")), None)
+    def _xml(self, part: str) -> Element:
+        try:
+            return fromstring(self._archive.read(part.lstrip("/")))
+        except KeyError:
+            return Element("absent")
 
-    sheets = fromstring(archive.read(book)).iterfind(".//{*}sheet")
-    own = next(sheet for sheet in sheets if sheet.get("name") == sheet_name)
-    part = posixpath.normpath(posixpath.join("xl", targets(book)[relation(own)])).lstrip("/")
-    root, outside = fromstring(archive.read(part)), targets(part)
-    links: dict[tuple[int, int], str] = {}
-    for cell in root.iterfind(".//{*}c[{*}f]"):
-        if found := _HYPERLINK.match(cell.findtext("{*}f", "")):
-            links |= dict.fromkeys(_cells_in(cell.get("r", "")), found[1])
-    for one in root.iterfind(".//{*}hyperlink"):
-        link = outside.get(relation(one), "") + (f"#{at}" if (at := one.get("location")) else "")
-        links |= dict.fromkeys(_cells_in(one.get("ref", "")), link)
-    return {at: link for at, link in links.items() if re.match("https?://", link, re.I)}
+
+def _relation(element: Element) -> str | None:
+    return next((value for key, value in element.items() if key.endswith("}id")), None)
 
 
 def _cells_in(reference: str) -> list[tuple[int, int]]:

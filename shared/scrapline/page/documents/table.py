@@ -7,7 +7,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import islice
 from typing import Any
@@ -24,6 +24,11 @@ _ROWS_SAMPLED = 200
 _DECIMAL = re.compile(r"[^\d.,]*(?:0(?=[.,])|\d[\d.,' ]*?(?![.,]\d{3}(?!\d)))([.,])\d+[^\d.,]*")
 _EXPONENT = re.compile(r"-?[0-9][.,][0-9]+E[+-][0-9]{2}", re.I)
 _FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]{3,12}[!?])")  # as a number, #DIV/0! would be 0
+_TOTAL = re.compile(
+    r"\W*(?i:(grand |sub-? ?)?total(s|e|t)?|sum(a|me)?|gesamt(summe)?|totaal|average|итого|合計"
+    r"|合计)"
+    r"(\s*\([^()]*\))?(?=.*\d)([\W\d]|(?<![A-Z])[A-Z]{3}(?![A-Z]))*"
+)
 _DATE = re.compile(r"\d+\.\d+\.\d+$")
 
 
@@ -146,6 +151,11 @@ def rows_of(grid: Sequence[Row], header_at: int | None = None) -> list[Item]:
         for number, row in body
         if not width or row[:width] != header[:width]
     ]
+
+
+def is_a_total(cells: Iterable[Any]) -> bool:
+    """Whether a row has only a word such as Total, and figures."""
+    return bool(_TOTAL.fullmatch(" ".join(as_text(cell) for cell in cells if cell != "")[:1000]))
 
 
 def _reader(text: str, separator: str) -> Any:

@@ -4,6 +4,7 @@ dateparser is asked only for the names of months, because it guesses at 03/04/20
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from email.utils import parsedate_to_datetime
@@ -82,6 +83,20 @@ def read_plain_date(text: str, locale: str | None) -> str:
     except (ValueError, OverflowError):
         raise UnreadableError("is not a date that exists") from None
     raise UnreadableError("is not a date with a day, a month and a year")
+
+
+def locale_of_dates(texts: Iterable[str], otherwise: str | None = None) -> str | None:
+    """04.03.2027 means what the other dates of its column, such as 25.11.2027, say it means."""
+    orders = set()
+    for text in texts:
+        found = _NUMERIC.search(text[:_LONGEST])
+        if found and len(found[1]) <= 2 and len(found[3]) == 4:
+            first, second = int(found[1]), int(found[2])
+            orders |= {"DMY"} if second <= 12 < first <= 31 else set()
+            orders |= {"MDY"} if first <= 12 < second <= 31 else set()
+    if len(orders) != 1 or date_order(otherwise) in orders:
+        return otherwise
+    return "en-GB" if "DMY" in orders else "en-US"
 
 
 def read_timestamp(text: str) -> str | None:
