@@ -24,7 +24,7 @@ _TIME = "An ISO 8601 time (UTC unless it says), or an age such as 7d."
 Since = Annotated[str | None, typer.Option(help=_TIME)]
 At = Annotated[str | None, typer.Option(help=f"As it was then. {_TIME}")]
 
-_CHANGES_SHOWN, _LINES_AT_ONCE = 100, 100
+_CHANGES_SHOWN = 100
 
 
 def items(name: Name = None, tag: Tag = None, at: At = None, as_json: Json = False) -> None:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,6 +36,7 @@ _COLOURS |= dict.fromkeys(
     ("failed", "failing", "crashed", "blocked", "suspended", "damaged", "removed"), "red"
 )
 _COLOURS |= dict.fromkeys(("retrying", "denied", "paused", "updated", "changed"), "yellow")
+_LINES_AT_ONCE = 100  # since standard output may have no buffer
 _WIDEST_CELL, _MOST_ROWS_FITTED = 200, 300
 
 
@@ -54,10 +56,11 @@ def json_lines(records: Iterable[Any]) -> None:
 
 def file_lines(lines: Iterable[str]) -> None:
     is_shown = sys.stdout.isatty()
-    for line in lines:
+    remaining = iter(lines)
+    while text := "".join(islice(remaining, _LINES_AT_ONCE)):
         if is_shown:  # which would obey the escapes in it; a file gets the text whole
-            line = printable(line.replace("\r\n", "\n"))
-        sys.stdout.buffer.write(line.encode())
+            text = printable(text.replace("\r\n", "\n"))
+        sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
 
 
