@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import NamedTuple
 
 _LINE = re.compile(r"(?P<head>\s*(?:- +)?(?:[\w.-]+: +)?)(?P<value>.*?)(?P<comment>\s+# .*)?")
 _QUOTES = "\"'"
@@ -18,37 +19,58 @@ _FLOW_MEMBER = re.compile(
 )
 
 
+class Mended(NamedTuple):
+    cause: str
+    line: str
+
+    def __str__(self) -> str:
+        # A line that may hold a credential is never echoed.
+        if re.search(r"://[^/]*@|^\s*notify: +\S+://", self.line):
+            return f"{self.cause}."
+        return f"{self.cause}. Write:\n    {self.line}"
+
+
 def advise(line: str) -> str | None:
     """The cause and the corrected line, if the line has a known slip."""
+    return str(found) if (found := mend(line)) else None
+
+
+def with_colon(line: str) -> Mended | None:
+    """Any line of two words may look like this, so it is tried only on one that YAML refused."""
+    found = len(line) <= 300 and re.fullmatch(r"( *[\w-]*\w)(?: *;)?( +[^\s:].*)?", line)
+    return Mended("A key needs a colon after it", f"{found[1]}:{found[2] or ''}") if found else None
+
+
+def mend(line: str) -> Mended | None:
     if len(line) > 300 or not (parts := _LINE.fullmatch(line)):
         return None
     head, value, comment = parts["head"], parts["value"], parts["comment"] or ""
     if "\t" in line[: len(line) - len(line.lstrip())]:
-        return _write("YAML is indented with spaces, not tabs", line.replace("\t", "  "))
+        return Mended("YAML is indented with spaces, not tabs", line.replace("\t", "  "))
     if not head.strip().endswith(":") and (
         joined := re.fullmatch(r"([\w-]+)(?::(?!//)| ?= ?)(\S.*)", value)
     ):
-        return _write("A key needs a colon and then a space", f"{head}{joined[1]}: {joined[2]}")
+        return Mended("A key needs a colon and then a space", f"{head}{joined[1]}: {joined[2]}")
     if not head.strip() or not value:
         return None
     if escaped := re.search(r'"([^"]*\\[dswSDWb.($+][^"]*)"', value):
         mended = value.replace(escaped[0], _quote(escaped[1]))
-        return _write("In double quotes YAML reads \\ as an escape", head + mended + comment)
+        return Mended("In double quotes YAML reads \\ as an escape", head + mended + comment)
     if value[0] in "\"'":
         return None
     if head.strip() == "notify:" and (webhook := re.fullmatch(r"webhook: +(\S+)", value)):
         mended = f"[{{webhook: {_quote(webhook[1].strip(_QUOTES))}}}]"
-        return _write("A channel on the same line needs braces", head + mended + comment)
+        return Mended("A channel on the same line needs braces", head + mended + comment)
     if re.match(r"\[[\w-]+(?:[~^$*|]?=[^],]*)?]", value):
-        return _write("YAML reads [ as the start of a list", head + _quote(value) + comment)
+        return Mended("YAML reads [ as the start of a list", head + _quote(value) + comment)
     if value[0] in "[{":
         mended = _FLOW_MEMBER.sub(_quote_if_special, value)
         cause = "Inside [...] or {...}, text that holds brackets, #, @ or * must be quoted"
-        return _write(cause, head + mended + comment) if mended != value else None
+        return Mended(cause, head + mended + comment) if mended != value else None
     cause_here = _SPECIAL_STARTS.get("#" if " #" in value else value[0])
     if ": " in value and head.strip() != "-":
         cause_here = cause_here or "A value that holds a colon and a space must be quoted"
-    return _write(cause_here, head + _quote(value) + comment) if cause_here else None
+    return Mended(cause_here, head + _quote(value) + comment) if cause_here else None
 
 
 def _quote_if_special(member: re.Match[str]) -> str:
@@ -59,7 +81,3 @@ def _quote_if_special(member: re.Match[str]) -> str:
 def _quote(text: str) -> str:
     plain = '"' not in text and "\\" not in text
     return json.dumps(text, ensure_ascii=False) if plain else "'" + text.replace("'", "''") + "'"
-
-
-def _write(cause: str, line: str) -> str:
-    return f"{cause}. Write:\n    {line}"

@@ -17,6 +17,7 @@ from scrapline.domain.errors import BadInputError, InvalidScrapError, Problem, q
 from scrapline.domain.spec.keys import Trait
 from scrapline.domain.spec.recipe import keys_with
 from scrapline.files.advice import advise
+from scrapline.files.slips import blamed, not_yaml
 
 KeyPath = tuple[str | int, ...]
 
@@ -118,20 +119,19 @@ class _Builder:
         return Line(self._file, index + 1, self._lines[index])
 
     def syntax_error(self, lines: list[int], problem: str) -> InvalidScrapError:
-        # The parser often notices a slip only on the line after it.
-        for index in (*lines, *(line - n for line in lines for n in (1, 2) if line >= n)):
-            if advice := advise(self.place(index).text):
-                return self.place(index).error(advice)
-        ended = "stream end" in problem or "end of stream" in problem
-        return self.place(lines[-1 if ended else 0] if lines else 0).error(
-            f"This is not valid YAML ({problem}). Check the indentation, brackets and quotes."
-        )
+        index, message = blamed(self._lines, lines or [0], problem)
+        return self.place(index).error(message)
+
+    def _misread(self, line: int, problem: str) -> InvalidScrapError:
+        """For a line that parses, though not as it was meant."""
+        place = self.place(line)
+        return place.error(advise(place.text) or not_yaml(problem))
 
     def _value(self, event: Any, path: KeyPath) -> Any:
         line = event.start_mark.line
         if isinstance(event, events.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self.syntax_error([line], f"*{event.anchor} names no anchor")
+                raise self._misread(line, f"*{event.anchor} names no anchor")
             value, size, depth = self._anchors[event.anchor]
             self._count(size, len(path) + depth, line)
             return value
@@ -189,7 +189,7 @@ class _Builder:
         while not isinstance(event := next(self._events), events.MappingEndEvent):
             place = self.place(event.start_mark.line)
             if not isinstance(event, events.ScalarEvent):
-                raise self.syntax_error([event.start_mark.line], "a key must be plain text")
+                raise self._misread(event.start_mark.line, "a key must be plain text")
             key = event.value if path else event.value.lower()
             if key in own:
                 raise place.error(
