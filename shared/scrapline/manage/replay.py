@@ -1,12 +1,13 @@
 """An edited scrap, run over the stored one's snapshots. Nothing is fetched, and nothing written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
 from scrapline.domain.alerts.assessment import assess, filtered
+from scrapline.domain.alerts.sentences import account_of, subject
 from scrapline.domain.changes.baseline import Baseline
 from scrapline.domain.changes.comparison import Change, Comparison
 from scrapline.domain.changes.edit import Edit
@@ -18,7 +19,7 @@ from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.changes.translation import repaired
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ScrapeError, UnavailableError
-from scrapline.domain.items import Item
+from scrapline.domain.items import Item, abridged, encode
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.snapshots import SCREENSHOT, Snapshot
@@ -34,6 +35,7 @@ from scrapline.results.builders import change_infos
 from scrapline.store import revisions, runs
 
 _RECENT_CHANGES = 30
+_ALERTS_IN_WORDS, _LONGEST_WORDS = 20, 1000  # for each run; characters for each
 
 
 def replayed(
@@ -161,14 +163,34 @@ def _replayed(
     met: tuple[Change, ...],
     error: ScrapeError | None,
 ) -> Replayed:
+    alerts = [change for change in (*changes, *met) if change.rules]
     return Replayed(
         scrap=scrap.name,
         at=run.started_at,
         outcome="failed" if error else "ok",
         error=str(error) if error else None,
         changes=[info for change in changes for info in change_infos(change)],
-        rules=list(dict.fromkeys(rule for change in (*changes, *met) for rule in change.rules)),
+        rules=list(dict.fromkeys(rule for change in alerts for rule in change.rules)),
         rules_then=run.rules_fired,
-        alerts=sum(bool(change.rules) for change in (*changes, *met)),
+        alerts=len(alerts),
         alerts_then=len(run.alerts),
+        lost=_only_in(run.alerts, alerts, scrap.name),
+        gained=_only_in(alerts, run.alerts, scrap.name),
     )
+
+
+def _only_in(alerts: Sequence[Change], others: Sequence[Change], scrap: str) -> list[str]:
+    """In words. An edit may give an item another key, so its name also tells which it is."""
+    keys = {encode(one.key) for one in others}
+    has_same_keys = any(one.key is not None and encode(one.key) in keys for one in alerts)
+
+    def identity(change: Change) -> tuple[str, str]:
+        is_the_page = change.key is None and change.kind == "changed"
+        by_key = is_the_page or has_same_keys
+        return change.kind, encode(change.key) if by_key else subject(change, scrap)
+
+    known = set(map(identity, others))
+    own = [change for change in alerts if identity(change) not in known]
+    words = ("\n".join(account_of(change, scrap).lines()) for change in own[:_ALERTS_IN_WORDS])
+    more = len(own) - _ALERTS_IN_WORDS
+    return [abridged(text, _LONGEST_WORDS) for text in words] + [f"and {more:,} more"] * (more > 0)

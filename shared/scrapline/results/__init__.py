@@ -250,6 +250,8 @@ class Replayed:
     rules_then: list[str]  # that did
     alerts: int  # how many items they would fire for
     alerts_then: int
+    lost: list[str]  # the first alerts that fired and would not, in words
+    gained: list[str]  # those that would, and did not
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
