@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.pictures import Pointer
 
 Kind = Literal["product", "listing", "text"]
 
@@ -16,9 +17,10 @@ _MOST_WANTED, _LONGEST_VALUE = 30, 2000
 class Hints:
     kind: Kind | None = None
     wanted: Mapping[str, str] = field(default_factory=dict)  # by field: a value that the page shows
+    clicked: Pointer | None = None  # the element that shows it, if only one is wanted
 
     @classmethod
-    def checked(cls, kind: Any, wanted: Any) -> "Hints":
+    def checked(cls, kind: Any, wanted: Any, clicked: Any = None) -> "Hints":
         """Raises BadInputError."""
         if kind is not None and kind not in get_args(Kind):
             raise BadInputError(f"A page is a product, a listing or text, and not {quoted(kind)}.")
@@ -39,10 +41,12 @@ class Hints:
                 )
         if values and kind == "text":
             raise BadInputError("A text has no fields. Give a kind or wanted values, not both.")
-        return cls(kind=kind, wanted=values)
+        if clicked and len(values) != 1:
+            raise BadInputError("A click gives one value. Give the name of one field with it.")
+        return cls(kind=kind, wanted=values, clicked=Pointer.parse(clicked) if clicked else None)
 
     @property
     def event(self) -> dict[str, Any]:
         """As the scrape function's event has them."""
-        given = {"as": self.kind, "want": dict(self.wanted)}
+        given = {"as": self.kind, "want": dict(self.wanted), "clicked": str(self.clicked or "")}
         return {"explore": True} | {name: value for name, value in given.items() if value}

@@ -23,10 +23,17 @@ def stands_for_no_price(name: str, value: Any, node: Node, scope: Node, page: Do
         return _is_unavailable_in_data(scope.value())
     if scope is not page.root:
         return stock_of(scope.element) is False
+    return is_sold_out(page)
+
+
+def is_sold_out(page: Document) -> bool:
+    """Of a page that is about one thing."""
     from scrapline.extract.product import find_product
 
-    in_stock = find_product(scope.document, None).item["in_stock"]
-    return (stock_of(scope.element) if in_stock is None else in_stock) is False
+    if not isinstance(root := page.root, HtmlNode):
+        return False
+    in_stock = find_product(root.document, None).item["in_stock"]
+    return (stock_of(root.element) if in_stock is None else in_stock) is False
 
 
 def _is_unavailable_in_data(record: Any) -> bool:

@@ -11,6 +11,7 @@ from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import REST, Recipe
 from scrapline.extract.fields import FieldReader
+from scrapline.extract.no_price import is_sold_out
 from scrapline.extract.rest import Rest
 from scrapline.extract.text import selected_by, watched_text
 from scrapline.page.documents.document import Document, Node, no_match
@@ -60,8 +61,10 @@ def extract(
         page = Page(document, [reader.item(document.root)], reader.warnings)
         may_be_empty |= reader.is_unavailable
         if not (may_be_empty or any(has_value(page.items[0], name) for name in recipe.selected)):
-            first = parse_selector(next(iter(recipe.selected.values())).sources[0])
-            raise no_match("Every field is empty", document.root, first)
+            fields = list(recipe.selected.values())
+            if not (all(one.type == "money" for one in fields) and is_sold_out(document)):
+                first = parse_selector(fields[0].sources[0])
+                raise no_match("Every field is empty", document.root, first)
     if rest and recipe.has_rest_field:
         page.items[0][REST] = rest.of_page(taken, reader.sources)
     garbled = (name for name in reader.garbled if not has_value(page.items[0], name))

@@ -40,7 +40,7 @@ class Explorer:
         self.in_browser = False  # whether what was found is from there
 
     def explore(self, *, headed: bool) -> Discovery:
-        if headed:
+        if headed or self._visit.recipe.in_browser:
             return self._in_the_browser(None)
         http = HttpSource(self._visit)
         served = self._fetch(http, self._visit.outbound.home)
@@ -132,7 +132,14 @@ class Explorer:
 
     def _read(self, document: Document) -> Discovery:
         if self._hints.wanted:
-            return teach(document, self._hints.wanted, self._deadline, self._hints.kind)
+            return teach(
+                document,
+                self._hints.wanted,
+                self._deadline,
+                self._hints.kind,
+                clicked=self._hints.clicked,
+                items=self._visit.recipe.items,
+            )
         return discover(document, self._deadline, self._hints.kind)
 
     def _recipe_of(self, reading: Reading) -> Recipe:

@@ -64,10 +64,7 @@ class Paging:
         for lead in leads(group.outline, number_of(group.outline.page.url))[:_LEADS_TRIED]:
             if lead.ways and (paged := self._continued(first, group, lead)):
                 return paged
-        if button := button_for_more(group.outline):
-            note = f"The page can load more. To read that too, add `pages: {{click: '{button}'}}`."
-            return replace(first, notes=(*first.notes, note))
-        return first
+        return replace(first, button=button_for_more(group.outline))
 
     def _continued(self, first: Reading, group: Group, lead: Lead) -> Reading | None:
         """With `pages`, if the lead's page has more of the same items."""

@@ -10,10 +10,11 @@ from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.hints import Kind
 from scrapline.domain.money import Money
+from scrapline.domain.pictures import Pointer
 from scrapline.domain.sameness import essence
 from scrapline.learn.candidate import tried
 from scrapline.learn.data_labels import by_name
-from scrapline.learn.discover.columns import Column, Keys, field_of
+from scrapline.learn.discover.columns import Column, Keys, as_optional, field_of
 from scrapline.learn.discover.discovery import Discovery, described
 from scrapline.learn.discover.evidence import share, weighed
 from scrapline.learn.discover.groups import Group, groups_of
@@ -21,23 +22,26 @@ from scrapline.learn.discover.html_columns import columns_of_page
 from scrapline.learn.discover.listings import by_part, keyed_reading, strength
 from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.records import lists_in_data, values_in_data
-from scrapline.learn.discover.roles import date_field, link_columns, title_score
+from scrapline.learn.discover.roles import date_field, is_date, link_columns, title_score
 from scrapline.learn.discover.row_prices import likelihood, price_columns
 from scrapline.learn.discover.rows import Rows, rows_of
 from scrapline.learn.inducer import is_positional
 from scrapline.learn.labels import row_around
+from scrapline.learn.pointing import element_at, link_at
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.outline import Element, Outline, outline_of
 from scrapline.page.values.convert import convert
 from scrapline.page.values.numbers import UnreadableError
 from scrapline.page.values.prices import has_amount, is_amount, is_bare
+from scrapline.page.values.stock import in_stock
 from scrapline.page.words import PRICE, words, words_of
 
 _PARTS_TRIED, _LISTS_TRIED, _ROWS_TRIED = 3, 3, 4
 _LONGEST_HOLDER = 400  # beyond the value's own length
 _CLOSE = 1.0
 _VERSION = words("v|ver|versions?|releases?|build|firmware|revision|rev|edition|patch|tag|latest")
+_LINK = words("links?|url|href|address")
 _FIGURE = r"(\d+(?:[.,'’]\d+)*)"
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -64,6 +68,12 @@ class _Example:
         return (
             1 if wanted == found else (0.5 + 0.3 * len(wanted) / len(found)) * (wanted in found)
         ), "text"
+
+    def may_be_in(self, row: Element) -> bool:
+        return _plain(self.text) in _plain(row.text)
+
+    def coverage(self, column: Column) -> float:
+        return column.coverage
 
     @property
     def is_a_code(self) -> bool:
@@ -99,12 +109,70 @@ class _Example:
         return "date" if day and any(one and one.startswith(day) for one in days) else None
 
 
+@dataclass(frozen=True, slots=True)
+class _Click(_Example):
+    """Only its own element gives it, whatever else has the same words."""
+
+    element: Element
+    attribute: str | None = None
+
+    @classmethod
+    def on(cls, element: Element, name: str) -> "_Click":
+        link = link_at(element) if _LINK.search(words_of(name)) else None
+        return cls(name, element.text, link or element, "href" if link else None)
+
+    def fit(self, column: Column, row: int) -> tuple[float, str]:
+        cell = column.cells[row]
+        if not (cell and cell.element and column.attribute == self.attribute):
+            return 0, "text"
+        one, own = cell.element, self.element
+        if one.size != own.size or not (one.holds(own) or own.holds(one)):
+            return 0, "text"
+        return 1, "url" if self.attribute else self._kind(column, row)
+
+    def may_be_in(self, row: Element) -> bool:
+        return row.holds(self.element)
+
+    def coverage(self, column: Column) -> float:
+        """A row that lacks a badge may have its price in that place, which is worse than none."""
+        own = next(e for e in column.elements if self.element.holds(e) or e.holds(self.element))
+        alike = sum(
+            one.tag == own.tag
+            and bool(one.classes == own.classes or {*one.classes} & {*own.classes})
+            for one in column.elements
+        )
+        return (2 * alike - len(column.elements)) / len(column.cells)
+
+    def _kind(self, column: Column, row: int) -> str:
+        is_a_price = PRICE.search(self.name) or (is_amount(self.text) and is_bare(self.text))
+        if is_a_price and column.value(row, "money"):
+            return "money"
+        if self.name == "in_stock" and in_stock(self.text) is not None:
+            return "bool"
+        if is_date(column):
+            return "date"
+        is_a_label = self.is_a_code or self.is_a_version(self.text)
+        is_a_number = _is_a_figure(self.text) and column.value(row, "number") is not None
+        return "number" if is_a_number and not is_a_label else "text"
+
+
 def teach(
-    document: Document, wanted: Mapping[str, str], deadline: Deadline, kind: Kind | None = None
+    document: Document,
+    wanted: Mapping[str, str],
+    deadline: Deadline,
+    kind: Kind | None = None,
+    *,
+    clicked: Pointer | None = None,  # the element of the only wanted value
+    items: str | None = None,  # the selector of rows that are to gain the fields
 ) -> Discovery:
     """The whole list if the values are one row of it, or else one item. Raises ScrapeError."""
-    examples = [_Example(name, text) for name, text in wanted.items()]
     outline = outline_of(document)
+    examples = [
+        _Click.on(element_at(outline, clicked), name) if clicked else _Example(name, text)
+        for name, text in wanted.items()
+    ]
+    if outline and items and (given := _in_given_rows(outline, items, examples, deadline)):
+        return Discovery(given, (), ())
     longest = max(len(example.text) for example in examples) + _LONGEST_HOLDER
     columns = columns_of_page(outline, longest) if outline else []
     places = {example: _places(example, columns) for example in examples}
@@ -156,6 +224,17 @@ def _lists_around(outline: Outline, places: Mapping[_Example, list[Column]]) -> 
     ]
 
 
+def _in_given_rows(
+    outline: Outline, items: str, examples: list[_Example], deadline: Deadline
+) -> Reading | None:
+    nodes = outline.page.root.select(parse_selector(items))
+    if not (elements := tuple(filter(None, (outline.element_at(n.identity) for n in nodes)))):
+        return None
+    own = {row for row in elements if all(example.may_be_in(row) for example in examples)}
+    rows = replace(_learned_from(Group(outline, elements), own), find_selector=lambda: items)
+    return _as_listing(rows, examples, outline.page, deadline, are_optional=True)
+
+
 def _learned_from(group: Group, examples: set[Element]) -> Rows:
     """The example's row has to be among those that a long list is learned from."""
     own = [row for row in group.rows if row in examples][:_ROWS_TRIED]
@@ -164,7 +243,12 @@ def _learned_from(group: Group, examples: set[Element]) -> Rows:
 
 
 def _as_listing(
-    rows: Rows, examples: list[_Example], document: Document, deadline: Deadline
+    rows: Rows,
+    examples: list[_Example],
+    document: Document,
+    deadline: Deadline,
+    *,
+    are_optional: bool = False,
 ) -> Reading | None:
     deadline.remaining()
     columns = rows.columns
@@ -180,6 +264,8 @@ def _as_listing(
     if len(found) < len(examples):
         return None
     fields = {e.name: _field(e, column, row, columns) for e, column in found.items()}
+    if are_optional:
+        fields = {name: as_optional(field) for name, field in fields.items()}
     reading = keyed_reading(rows, fields, document, deadline)
     if reading and "key" not in reading.keys and "link" not in fields:
         links = link_columns(columns, next(iter(found.values())))
@@ -211,7 +297,7 @@ def _column_for(example: _Example, columns: Sequence[Column], row: int) -> Colum
         return weighed(
             (
                 (6.0, fit),
-                (5.0, column.coverage),
+                (5.0, example.coverage(column)),
                 (2.0, share(rows, lambda number: column.value(number, kind) is not None)),
                 (0.5, column.variety),
                 (-1.0, _runs_on(column, row)),

@@ -1,5 +1,6 @@
 """Fetching a page that has no selectors yet: to choose some, or to show it."""
 
+from dataclasses import replace
 from functools import partial
 
 from scrapline.domain.changes.scraped import Scraped
@@ -7,7 +8,7 @@ from scrapline.domain.hints import Hints
 from scrapline.domain.pictures import Picture
 from scrapline.domain.spec.spec import Spec
 from scrapline.extract.job import Job
-from scrapline.extract.scrape import Scrape
+from scrapline.extract.scrape import Scrape, scrape
 from scrapline.fetch.source import PageRequest
 from scrapline.fetch.visit import Visit
 from scrapline.learn.discover.discovery import Discovery
@@ -27,7 +28,27 @@ def explore(job: Job, hints: Hints) -> tuple[Scraped, Discovery | None]:
         warnings = (*found.doubts, *found.best.notes, *page.warnings.values())
         return Scraped.of(page.items, warnings=warnings)
 
-    return attempt.result(look), found
+    scraped = attempt.result(look)
+    # With `items` given, only a field is asked for.
+    if found and found.best.button and not (scraped.error or job.spec.recipe.items):
+        return _with_more(job, scraped, found)
+    return scraped, found
+
+
+def _with_more(job: Job, scraped: Scraped, found: Discovery) -> tuple[Scraped, Discovery]:
+    """With `pages`, if pressing the button does bring more items."""
+    best, pages = found.best, {"click": found.best.button}
+    pressed_once = Spec.from_keys({**job.spec.keys, **best.keys, "pages": pages | {"max": 2}})
+    longer = scrape(replace(job, spec=pressed_once))
+    if longer.error:
+        note = (
+            "The page offers to load more items, which could not be tried, so they are left out. "
+            f"To read them, add `pages: {{click: '{best.button}'}}`."
+        )
+        return replace(scraped, warnings=(*scraped.warnings, note)), found
+    if len(longer.items) <= len(scraped.items):
+        return scraped, found
+    return scraped, replace(found, best=replace(best, keys=best.keys | {"pages": pages}))
 
 
 def photograph(job: Job) -> Picture:
@@ -42,4 +63,4 @@ def photograph(job: Job) -> Picture:
         return Scraped()
 
     error = attempt.result(look).error
-    return Picture(error=str(error)) if error else picture
+    return Picture(error=str(error), error_code=error.code) if error else picture

@@ -88,8 +88,8 @@ def read_scrape_event(event: Any) -> ScrapeEvent:
         return PictureWanted(_typed(event, "picture", dict))
     if event.keys() == {"replay", "spec"}:
         return ReplayWanted(_typed(event, "replay", str), _typed(event, "spec", dict))
-    if event.keys() - {"explore", "as", "want"} == {"spec"}:
-        hints = Hints.checked(event.get("as"), event.get("want", {}))
+    if event.keys() - {"explore", "as", "want", "clicked"} == {"spec"}:
+        hints = Hints.checked(event.get("as"), event.get("want", {}), event.get("clicked"))
         explores = event.get("explore") is True or hints != Hints()
         return DryRun(_typed(event, "spec", dict), hints if explores else None)
     keys = ", ".join(map(quoted, list(event)[:8])) or "no keys"

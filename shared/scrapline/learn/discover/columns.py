@@ -156,3 +156,7 @@ def field_of(columns: Sequence[Column], kind: str | None, **keys: Any) -> str | 
     typed = {"type": kind} if kind and kind != default_type(sources[0]) else {}
     extras = typed | {name: value for name, value in keys.items() if value}
     return {"from": sources, **extras} if extras or len(sources) > 1 else sources[0]
+
+
+def as_optional(field: str | Keys) -> Keys:
+    return ({"from": [field]} if isinstance(field, str) else field) | {"optional": True}

@@ -17,3 +17,4 @@ class Reading:
     doubt: str | None = None  # about itself, whatever else the page could be
     notes: tuple[str, ...] = ()  # for the user, though they cast no doubt
     rows: Rows | None = None
+    button: str | None = None  # the selector of one that seems to load more rows
