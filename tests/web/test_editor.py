@@ -1,31 +1,20 @@
 """Adding and editing scraps, as somebody who knows neither YAML nor CSS would."""
 
+import json
 import re
+from urllib.parse import urlencode
 
 import bson
 import pytest
 from playwright.sync_api import expect
 
+from scrapline.manage.control import remove_stored
 from scrapline.web.editor.draft import Draft
 from tests.support.dashboard import NASTY, PHONE, assert_fits, button, call, link, press, tab_to
+from tests.support.editor import look_at, saved, yaml_of
+from tests.support.site import Reply
 from tests.support.watching import HOOK, PRICE, change
 from tests.support.world import eventually
-
-
-def look_at(tab, address):
-    tab.goto("/add")
-    tab.get_by_label("The address").fill(address)
-    tab.keyboard.press("Enter")
-    expect(tab.locator("#preview")).not_to_contain_text("Reading the page")
-
-
-def yaml_of(tab):
-    tab.get_by_text("YAML", exact=True).click()
-    return tab.get_by_label("The draft as YAML")
-
-
-def saved(tab):
-    expect(tab.locator("main > .notice").first).to_have_text("Saved.")
 
 
 def test_from_an_address_to_an_alert_with_no_yaml(tab, world, shop, site):
@@ -163,6 +152,106 @@ def test_an_edit_shows_what_it_would_have_done_to_past_alerts(tab, world):
     tab.keyboard.press("Enter")
     expect(tab.locator("#past")).to_contain_text("would have alerted 1 time. It really alerted 3")
     expect(tab.locator("#past .badge")).to_have_text(["lost", "same", "lost"])
+    expect(tab.locator("#past li").first).to_contain_text("price 80 → 81 EUR")
+    button(tab, "Undo").click()
+    expect(tab.locator("#past")).to_contain_text("Change its fields or its rules")
+
+
+def test_undo_and_redo_never_lose_what_was_typed(tab, world):
+    world.apply(HOOK)
+    tab.goto("scraps/s/edit")
+    tab.get_by_label("Check the page").select_option("daily")
+    expect(button(tab, "Undo")).to_be_visible()
+    editor = yaml_of(tab)
+    daily = editor.input_value()
+    editor.fill(typed := daily + "# Ask Sam\ncooldown 1d\nconfirm: 2\n")
+    for name, text in (("Undo", daily), ("Redo", typed)):
+        button(tab, name).click()
+        expect(editor).to_have_value(text)
+    line = typed.splitlines().index("cooldown 1d") + 1
+    expect(tab.locator("#messages")).to_contain_text(re.compile(f"Line {line}.*cooldown: 1d", re.S))
+    button(tab, "Undo").click()
+    expect(editor).to_have_value(daily)
+    editor.fill(daily + "# Something else\n")
+    tab.reload()
+    expect(tab.locator("#messages")).to_contain_text("you had not saved")
+    for text in (daily, typed):
+        button(tab, "Undo").click()
+        expect(tab.locator("#yaml")).to_have_value(text)
+
+
+def test_a_corrected_address_and_a_refusal_that_passes_are_looked_at_anew(tab, shop, site):
+    site["/about"] = "<h1>About us</h1><p>We have sold mugs for many years.</p>"
+    site["/mug"] = Reply("", 403)
+    look_at(tab, f"{site.url}/about")
+    for address, shown in ((f"{shop.url}/beans", "Read 10 items"), (f"{site.url}/mug", "away")):
+        tab.get_by_label("Address", exact=True).fill(address)
+        tab.keyboard.press("Enter")
+        expect(tab.locator("#preview")).to_contain_text(shown)
+    assert "`" not in tab.locator("#preview .error").inner_text()
+    expect(button(tab, "Try it in a browser")).to_be_visible()
+    site["/mug"] = "<h1>Mug</h1><p class=price>€12.00</p><button>Add to cart</button>"
+    button(tab, "Read again").click()
+    expect(button(tab, "One product")).to_have_attribute("aria-pressed", "true")
+    expect(tab.locator("#preview")).to_contain_text("12.00 EUR")
+    expect(tab.locator("#watched")).to_contain_text("Left out: the rest of the page")
+    tab.get_by_label("Also watch the rest").check()
+    expect(tab.locator("#watched")).to_contain_text("and the rest of the page's own content")
+
+    tab.get_by_label("Or type a value").fill("11")
+    tab.locator("#field-name").fill("ours")
+    tab.get_by_label("It is my own value").check()
+    button(tab, "Add field").click()
+    tab.get_by_label("Add a rule").select_option(label="price is more than …% under ours")
+    tab.get_by_label("Fill in the percentage").fill("5")
+    tab.get_by_label("And only if").select_option(label="it is in stock")
+    button(tab, "Add rule").click()
+    words = "price is more than 5% under ours and it is in stock"
+    expect(tab.locator("#alerts li")).to_contain_text(words)
+
+
+@pytest.mark.parametrize("answer", ["Start with no history", "Go on from its history"])
+def test_the_name_of_a_removed_scrap_is_asked_about(tab, world, site, answer):
+    site["/s"] = "<p>Another page</p>"
+    world.apply()
+    old = world.scrap()
+    remove_stored(world.db, old, world.now)
+    look_at(tab, f"{site.url}/s")
+    button(tab, "Save").click()
+    expect(tab.locator("#messages")).to_contain_text("It watched another address")
+    button(tab, answer).click()
+    saved(tab)
+    assert (world.scrap().id == old.id) == (answer == "Go on from its history")
+
+
+def test_channels_are_told_apart_and_a_fault_has_its_cause(tab, world, site):
+    world.apply()
+    site["/broken"] = Reply("", 500)
+    tab.goto("scraps/s/edit")
+    tab.get_by_label("Add a new channel").select_option(label="Webhook")
+    tab.get_by_label("Its address").fill(site.url.removeprefix("http://"))
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#messages")).to_contain_text("starts with https:// or http://")
+    for number, called in enumerate(("", "Stock team"), 1):
+        tab.get_by_label("Add a new channel").select_option(label="Webhook")
+        tab.get_by_label("Its address").fill(f"{site.url}/broken")
+        tab.get_by_label("A name to know it by").fill(called)
+        button(tab, "Add channel").click()
+        expect(tab.get_by_role("button", name="Send a test")).to_have_count(number)
+    names = ["Webhook 127.0.0.1", "Webhook stock team"]
+    expect(tab.locator("#channel-list li > span")).to_have_text(names)
+    button(tab, "Send a test to Webhook stock team").click()
+    expect(tab.locator("#messages")).to_contain_text("answered 500. That is a fault on its side")
+
+
+def test_a_proposed_reading_keeps_its_address_its_rules_and_its_rest(url):
+    keys = {"url": "https://a.example/sitemap-2.xml", "items": "url", "fields": {"link": "loc"}}
+    keys |= {"key": "link", "rest": True, "alerts": ["added"]}
+    draft = "name: s\nurl: a.example\nalerts: [changed]"
+    body = urlencode({"do": "use-reading", "yaml": draft, "keys": json.dumps(keys)})
+    page = call(f"{url}add/change", "POST", body=body).data.decode()
+    for line in (f"url: {keys['url']}", "rest: true", "alerts: [changed, added]"):
+        assert f"\n{line}\n" in page
 
 
 def test_two_peoples_edits_never_overwrite_each_other_in_silence(tab, world):
@@ -252,3 +341,19 @@ def test_what_is_typed_before_the_editors_script_loads_is_checked(tab, world):
 def test_the_form_changes_one_key_of_any_yaml_and_nothing_else(text):
     draft = Draft(text)
     assert draft.with_keys({"tags": ["new"]}).keys == draft.keys | {"tags": ["new"]}
+
+
+def test_a_key_in_the_address_and_a_missing_secret_need_no_command(tab, world, site):
+    site["/s"] = "<p>Open on Monday</p>"
+    look_at(tab, f"{site.url}/s?api_key=hunter2hunter2")
+    expect(tab.locator("#preview")).to_contain_text("Open on Monday")
+    editor = yaml_of(tab)
+    editor.fill(editor.input_value() + 'headers: {X-Token: "${secret:SHOP}"}\n')
+    tab.get_by_label("The value of SHOP").fill("swordfish1")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#preview")).to_contain_text("Open on Monday")
+    button(tab, "Save").click()
+    saved(tab)
+    sent = site.hits("/s")[-1]
+    assert (sent.query["api_key"], sent.headers["X-Token"]) == ("hunter2hunter2", "swordfish1")
+    assert "hunter2" not in world.scrap().spec.json

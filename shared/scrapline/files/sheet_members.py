@@ -76,7 +76,7 @@ def sheet_members(sheet: Sheet, url: str, used: Collection[str], family: str) ->
         elif entry.column:
             values[entry.column] = entry.address
             values.setdefault(by_name.get("column", "column"), entry.column)
-        words = [row[c] for c in labels if c == labels[0] or not _is_a_figure(c, row[c])]
+        words = [row[c] for c in labels if c == labels[0] or not is_a_figure(c, row[c])]
         yield Member(
             values,
             [name],
@@ -129,7 +129,7 @@ def _label_columns(
         # With one scrap for each row, a first column whose values differ names them.
         is_a_key = not is_wide and column == columns[0] and len({*cells} - {""}) == len(cells)
         heading = next((i for i, one in enumerate(_NAMING) if one.search(column)), len(_NAMING))
-        is_figures = all(_is_a_figure(column, cell) for cell in cells if cell)
+        is_figures = all(is_a_figure(column, cell) for cell in cells if cell)
         return not is_a_key, heading, is_figures and column != columns[0]
 
     def is_a_label(column: str) -> bool:
@@ -143,7 +143,7 @@ def _label_columns(
     return sorted(filter(is_a_label, columns), key=rank)
 
 
-def _is_a_figure(column: str, cell: str) -> bool:
+def is_a_figure(column: str, cell: str) -> bool:
     """Such as a price, which will change."""
     return bool(_FIGURE.fullmatch(cell)) and not any(one.search(column) for one in _NAMING[:2])
 
@@ -155,7 +155,7 @@ def _counts_rows(rows: Sequence[NumberedRow], column: str) -> bool:
 
 def _first_name(entry: _Entry, labels: Sequence[str], *, is_wide: bool) -> list[str]:
     row = entry.row
-    cells = (row[c] for c in labels if c == labels[0] or not _is_a_figure(c, row[c]))
+    cells = (row[c] for c in labels if c == labels[0] or not is_a_figure(c, row[c]))
     label = next(filter(None, map(_one_line, cells)), "")
     if not label:
         return [_short(entry.address) or f"row {row.number}"]
@@ -177,7 +177,7 @@ def _tell_apart(entries: Sequence[_Entry], labels: Sequence[str]) -> None:
 
     def cell(column: str, entry: _Entry, *, figures: bool = False) -> str:
         text = _one_line(entry.row[column])
-        return text if figures or not _is_a_figure(column, text) else ""
+        return text if figures or not is_a_figure(column, text) else ""
 
     ways: list[Callable[[_Entry], str]] = [partial(cell, column) for column in labels]
     ways += [_site, lambda entry: _short(entry.address)]

@@ -1,9 +1,10 @@
 """Creating and editing scraps one by one, where another person may be doing the same."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import count
 
 from scrapline.domain.errors import BusyError, ConflictError, NotFoundError
 from scrapline.domain.ports import Secrets
@@ -21,17 +22,25 @@ from scrapline.store import meta, revisions, scraps
 from scrapline.store.connection import Database
 
 
-def create(db: Database, secrets: Secrets, specs: Mapping[str, Spec]) -> None:
-    """It never replaces a scrap. The same request twice, as from a double click, is no error."""
+def create(
+    db: Database, secrets: Secrets, specs: Mapping[str, Spec], *, with_history: bool = True
+) -> None:
+    """It never replaces a scrap. The same request twice, as from a double click, is no error.
+
+    One that takes a removed scrap's name goes on `with_history`, or else starts from nothing.
+    """
     now = meta.read(db).now
     while True:
         stored, writes = stored_by_name(db, list(specs)), []
         for name, spec in specs.items():
             old = stored.get(name)
             if old is None or (isinstance(old, Scrap) and old.mode == "deleted"):
+                old = old if with_history else None
                 writes.append((old, planned(name, spec, old, now, "dashboard")))
             elif not (isinstance(old, Scrap) and old.written.json == spec.json):
-                raise ConflictError(f"There is already a scrap named {name!r}. Change `name`.")
+                raise ConflictError(
+                    f"There is already a scrap named {name!r}. Choose another name."
+                )
         make_key_if_needed(secrets, specs.values())
         revisions.keep(db, [old for old, _ in writes if old], now)
         # If somebody takes a name between the read and this write, the next round says so.
@@ -82,6 +91,22 @@ def revise(db: Database, scrap: Scrap, seen: int, transition: Callable[[Scrap], 
 def removed(db: Database, name: str) -> Scrap | None:
     """A scrap of that name that can still be brought back."""
     return scraps.removed_by_names(db, [name]).get(name)
+
+
+def removed_among(db: Database, names: Sequence[str]) -> list[Scrap]:
+    """The removed scraps whose history new ones of these names would take on."""
+    found = stored_by_name(db, list(names)).values()
+    return [one for one in found if isinstance(one, Scrap) and one.mode == "deleted"]
+
+
+def name_for_address(db: Database, stem: str, url: str) -> tuple[str, bool]:
+    """A name from `stem` that no other address has or had, and whether a scrap has it now."""
+    for number in count(1):
+        name = f"{stem}-{number}" if number > 1 else stem
+        found = stored_by_name(db, [name]).get(name)
+        if found is None or (isinstance(found, Scrap) and found.written.url == url):
+            break
+    return name, isinstance(found, Scrap) and found.mode != "deleted"
 
 
 def origins(db: Database, scrap: Scrap) -> list[Origin]:

@@ -71,12 +71,12 @@ def posted(path: str, view: Callable[[Request, Fields], Response]) -> Route:
     return Route(path, endpoint, methods=["POST"])
 
 
-async def body_of(request: Request) -> bytes:
+async def body_of(request: Request, largest: int = _LARGEST_BODY) -> bytes:
     body = b""
     async for chunk in request.stream():
         body += chunk
-        if len(body) > _LARGEST_BODY:
-            raise HTTPException(413, f"That is over the limit of {_LARGEST_BODY // 1024} KB.")
+        if len(body) > largest:
+            raise HTTPException(413, f"That is over the limit of {largest // 1024:,} KB.")
     return body
 
 

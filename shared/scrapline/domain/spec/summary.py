@@ -4,12 +4,13 @@ from scrapline.domain.plurals import count
 from scrapline.domain.spec.recipe import REST, Recipe
 
 
-def what_is_watched(recipe: Recipe) -> str:
+def what_is_watched(recipe: Recipe, *, names_selectors: bool = True) -> str:
     names = [name for name in recipe.watch or recipe.field_types or () if name != REST]
     has_rest = recipe.rest and (REST in recipe.watch or not recipe.watch)
     left_out = []
     if watch := recipe.text_watch:
-        watched = f"the text of {watch.select}" if watch.select else "all of the text"
+        part = watch.select if names_selectors else "one part of the page"
+        watched = f"the text of {part}" if watch.select else "all of the text"
         left_out += ["the page around it"] if watch.select and not has_rest else []
         left_out += [f"{count(len(watch.remove), 'kind')} of part in it"] if watch.remove else []
     else:

@@ -1,30 +1,15 @@
-"""Rules in plain words: those that a scrap's fields allow, and those that it has."""
+"""A rule in plain words."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from decimal import Decimal
 
-from scrapline.domain.alerts.conditions import BOOLS, Condition
-from scrapline.domain.alerts.faults import check_alert
+from scrapline.domain.alerts.conditions import BOOLS, EQUALITY, NULLS, Condition
+from scrapline.domain.alerts.grammar import Clause
 from scrapline.domain.alerts.rules import rule_in
-from scrapline.domain.errors import BadInputError, quoted
-from scrapline.domain.items import as_number
 from scrapline.domain.spec.recipe import Recipe
-from scrapline.page.values.convert import convert
-from scrapline.page.values.numbers import UnreadableError
-from scrapline.web.editor.draft import Draft
 
-# A rule ends in what the user is to type, if anything.
-_NUMBER, _PERCENT, _TEXT = " {number}", " {number}% since alert", " {text}"
-_EXAMPLES = {_PERCENT: "10", _NUMBER: "400", _TEXT: "a word"}
-_OF_NUMBERS = ("drops", f"drops{_PERCENT}", f"<{_NUMBER}", "is lowest", "rises", f">{_NUMBER}")
-_OF_BOOLS = ("becomes true", "becomes false")
-_OF_TEXT = (f"contains{_TEXT}",)
-_BY_TYPE = dict.fromkeys(("money", "number", "int"), _OF_NUMBERS) | {
-    "bool": _OF_BOOLS,
-    "text": _OF_TEXT,
-    None: (*_OF_NUMBERS, *_OF_TEXT),
-}
-_OF_ITEMS = {
+OF_ITEMS = {
     "added": "an item is added",
     "new": "an item appears for the first time",
     "removed": "an item is removed",
@@ -40,90 +25,87 @@ _VERBS = {
     "lowest": "is the lowest so far",
     "highest": "is the highest so far",
 }
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class RuleOffer:
-    rule: str
-    words: str
-    example: str  # of what to type; empty if there is nothing to
-
-
-def offers(recipe: Recipe) -> Iterator[RuleOffer]:
-    rules = list(_OF_ITEMS) if recipe.items else ["changed"]
-    for name, kind in (recipe.field_types or {}).items():
-        if name not in recipe.item_key and kind != "url":
-            rules += [f"{name} {verb}" for verb in (*_BY_TYPE.get(kind, ()), "changes")]
-        elif kind in ("text", None):
-            rules += [f"{name} {verb}" for verb in _OF_TEXT]
-    for rule in rules:
-        if is_usable(recipe, sample := rule.replace(_TEXT, " 0").replace(_NUMBER, " 0")):
-            example = next((text for end, text in _EXAMPLES.items() if rule.endswith(end)), "")
-            words = in_words(recipe, sample, blank="…" if example else None)
-            yield RuleOffer(rule=rule, words=words, example=example)
-
-
-def is_usable(recipe: Recipe, rule: str) -> bool:
-    try:
-        check_alert(rule_in(recipe, rule), recipe)
-    except BadInputError:
-        return False
-    return True
+_OF_DATES = {"<": "is before", "<=": "is on or before", ">": "is after", ">=": "is on or after"}
+_GAP = re.compile(r"(?P<base>[^\W\d][\w ]*?) *(?P<sign>[-+*]) *(?P<size>\d+(\.\d+)?)")
+_FROM_TODAY = re.compile(r"today *(?P<sign>[-+]) *(?P<days>\d+) *d(ays?)?", re.I)
 
 
 def in_words(recipe: Recipe, text: str, blank: str | None = None) -> str:
-    """`blank` stands in the place of its number or text."""
-    rule = rule_in(recipe, text)
-    clauses = (*rule.with_events, *rule.of_states)
-    return ", or ".join(" and ".join(_words(one, blank) for one in clause) for clause in clauses)
+    """`blank` stands in the place of its number, date or text."""
+    types, clauses = recipe.field_types or {}, rule_in(recipe, text).clauses
+    return ", or ".join(" and ".join(_of_clause(one, types, blank)) for one in clauses)
 
 
-def with_alert(draft: Draft, rule: str, typed: str) -> Draft:
-    if _NUMBER in rule:
-        number = _number(typed, draft.recipe.locale)
-        if rule.endswith(_PERCENT) and not 0 < float(number) <= 100:
-            raise BadInputError("Type a percentage above 0 and up to 100, such as 10.")
-        rule = rule.replace(_NUMBER, f" {number}")
-    elif _TEXT in rule:
-        if not typed.strip():
-            raise BadInputError("Type the word to look for.")
-        mark = "'" if '"' in typed else '"'
-        rule = rule.replace(_TEXT, f" {mark}{typed.strip()}{mark}")
-    return draft.with_keys({"alerts": list(dict.fromkeys([*draft.keys.get("alerts", ()), rule]))})
+def _of_clause(clause: Clause, types: dict[str, str | None], blank: str | None) -> Iterator[str]:
+    left = list(clause)
+    while left:
+        one = left.pop(0)
+        if left and (span := _span(one, left[0], blank)):
+            left.pop(0)
+            yield span
+        else:
+            words = _words(one, types.get(one.field), blank)
+            yield f"it is not so that {words}" if one.negated else words
 
 
-def without_alert(draft: Draft, rule: str) -> Draft:
-    return draft.with_keys(
-        {"alerts": [r for r in draft.keys.get("alerts", ()) if r != rule] or None}
-    )
+def _span(one: Condition, two: Condition, blank: str | None) -> str | None:
+    """For a date between today and some days from it."""
+    far = _FROM_TODAY.fullmatch(two.other)
+    if not far or (one.field, one.other) != (two.field, "today") or one.negated or two.negated:
+        return None
+    spans = {(">=", "<=", "+"): "next", ("<=", ">=", "-"): "last"}
+    which = spans.get((one.verb, two.verb, far["sign"]))
+    return which and f"{_name(one.field)} is within the {which} {_days(far, blank)}"
 
 
-def _number(typed: str, locale: str | None) -> str:
-    """As people type one: 1,299.50, €400 or 10%."""
-    try:
-        number = as_number(convert(typed.replace("%", ""), "number", locale))
-    except UnreadableError:
-        number = None
-    if number is None:
-        raise BadInputError(f"{quoted(typed)} is not a number. Type one such as 400 or 19.50.")
-    return f"{number:f}"
-
-
-def _words(condition: Condition, blank: str | None) -> str:
-    verb, name = condition.verb, condition.field.replace("_", " ")
-    operand = blank or condition.operand or condition.other
+def _words(condition: Condition, kind: str | None, blank: str | None) -> str:
+    verb, name, written = condition.verb, _name(condition.field), condition.operand
+    operand = blank or written
     if verb == "mentions":
-        words = f"a change mentions “{operand}”"
-    elif not name:
-        words = _OF_ITEMS[verb]
-    elif verb == "becomes" and operand.lower() in BOOLS:
-        is_true = BOOLS[operand.lower()]
-        of_stock = "it is back in stock" if is_true else "it sells out"
-        words = of_stock if name == "in stock" else f"{name} becomes {'yes' if is_true else 'no'}"
-    elif verb in ("drops", "rises"):
-        words = f"{name} {verb}" + (f" by {operand}%" if operand else "")
-        words += " since the last alert" if condition.since_alert else ""
-    else:
-        shown = f"“{operand}”" if verb in ("contains", "matches") and not blank else operand
-        words = f"{name} {_VERBS.get(verb, verb)} {shown}".strip()
-    return f"it is not so that {words}" if condition.negated else words
+        return f"the change mentions {blank or f'“{written}”'}"
+    if not name:
+        return OF_ITEMS[verb]
+    if verb in ("drops", "rises"):
+        since = " since the last alert" if condition.since_alert else ""
+        return f"{name} {verb}" + (f" by {operand}%" if operand else "") + since
+    if verb in ("becomes", *EQUALITY) and kind in ("bool", None) and written.lower() in BOOLS:
+        return _of_a_bool(name, verb, is_true=BOOLS[written.lower()] == (verb != "!="))
+    if verb in EQUALITY and written.lower() in NULLS:
+        return f"{name} {'is empty' if verb == '=' else 'has a value'}"
+    if condition.sides:
+        return f"{name} {_comparison(verb, condition.sides[1].text, kind, blank)}"
+    is_text = verb in ("contains", "matches") or (kind == "text" and written)
+    shown = f"“{written}”" if is_text and not blank else operand
+    return f"{name} {_VERBS.get(verb, verb)} {shown}".strip()
+
+
+def _of_a_bool(name: str, verb: str, *, is_true: bool) -> str:
+    if name != "in stock":
+        return f"{name} {'becomes' if verb == 'becomes' else 'is'} {'yes' if is_true else 'no'}"
+    if verb == "becomes":
+        return "it is back in stock" if is_true else "it sells out"
+    return "it is in stock" if is_true else "it is sold out"
+
+
+def _comparison(verb: str, other: str, kind: str | None, blank: str | None) -> str:
+    if far := _FROM_TODAY.fullmatch(other):
+        when = f"{_days(far, blank)} {'from now' if far['sign'] == '+' else 'ago'}"
+        return f"{(_VERBS | _OF_DATES)[verb]} {when}"
+    if kind == "date" or other == "today":
+        return f"{(_VERBS | _OF_DATES)[verb]} {blank or _name(other)}"
+    if (gap := _GAP.fullmatch(other)) and verb not in EQUALITY:
+        is_a_share, size = gap["sign"] == "*", Decimal(gap["size"])
+        size = (size - 1) * 100 if is_a_share else size if gap["sign"] == "+" else -size
+        if size and (size < 0) == verb.startswith("<"):
+            amount = f"{blank or f'{abs(size).normalize():f}'}{'%' if is_a_share else ''}"
+            how, side = "at least" if "=" in verb else "more than", "under" if size < 0 else "over"
+            return f"is {how} {amount} {side} {_name(gap['base'])}"
+    return f"{_VERBS[verb]} {blank or _name(other)}"
+
+
+def _days(found: re.Match[str], blank: str | None) -> str:
+    return "1 day" if found["days"] == "1" and not blank else f"{blank or found['days']} days"
+
+
+def _name(text: str) -> str:
+    return text.replace("_", " ").replace("*", "×")

@@ -13,9 +13,14 @@ from scrapline.files.reader import read_keys
 from scrapline.manage.health import check_channel
 from scrapline.results import ScrapeResult
 from scrapline.runtime import Runtime
-from scrapline.web.editor import alerts, channels, readings, schedules
+from scrapline.web.editor import channels, offers, readings, schedules
 from scrapline.web.editor.draft import Draft
+from scrapline.web.editor.failures import CURES
+from scrapline.web.editor.fields import with_constant, with_field, without_field
+from scrapline.web.editor.secrets import fill_in, safe_address
 from scrapline.web.services import Fields
+
+_UNREADABLE = "That choice could not be read. Reload the page, and choose again."
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +28,7 @@ class Outcome:
     draft: Draft
     said: str | None = None
     explored: ScrapeResult | None = None  # with the other ways to read the page
+    is_unread: bool = False  # the page did not open, so the draft's reading is not of it
 
 
 def _check(_runtime: Runtime, draft: Draft, _fields: Fields) -> Outcome:
@@ -30,39 +36,68 @@ def _check(_runtime: Runtime, draft: Draft, _fields: Fields) -> Outcome:
 
 
 def _set_address(runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
-    moved = draft.with_keys({"url": fields.get("url", "")})
-    is_unread = not (fields.get("editing") or readings.has_a_reading(draft))
-    return looked_at(runtime, moved) if is_unread else Outcome(moved)
+    moved = draft.with_keys({"url": safe_address(runtime.secrets, fields.get("url", ""))})
+    return Outcome(moved) if fields.get("editing") else looked_at(runtime, moved)
+
+
+def _look(runtime: Runtime, draft: Draft, _fields: Fields) -> Outcome:
+    return looked_at(runtime, draft)
 
 
 def looked_at(runtime: Runtime, draft: Draft) -> Outcome:
     """If the page cannot be read, the draft stays as it is, and its preview says why."""
     try:
-        return _read_as(runtime, draft, {})
+        found = readings.explored(runtime, readings.request_of(draft), Hints())
     except BadInputError:
-        return Outcome(draft)
+        return Outcome(draft, is_unread=True)
+    if readings.still_fits(runtime, draft, found):
+        return Outcome(draft, explored=found)
+    said = (
+        "It was read anew, since this is another page." if readings.has_a_reading(draft) else None
+    )
+    return Outcome(readings.with_found(draft, found), said, found)
 
 
 def _read_as(runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
-    found = readings.explored(runtime, draft, Hints.checked(fields.get("kind"), {}))
-    return Outcome(
-        readings.with_reading(draft, readings.spelled_out(found.spec or {}, found.items)),
-        explored=found,
-    )
+    hints = Hints.checked(fields.get("kind"), {})
+    found = readings.explored(runtime, readings.request_of(draft), hints)
+    return Outcome(readings.with_found(draft, found), explored=found)
 
 
 def _use_reading(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
-    keys = read_keys(_json(fields, "keys", dict) | {"url": draft.spec.url})[1].keys
+    keys = read_keys({"url": draft.spec.url} | _json(fields, "keys", dict))[1].keys
     return Outcome(readings.with_reading(draft, keys))
 
 
+def _cure(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
+    if (cure := CURES.get(fields.get("cure", ""))) is None:
+        raise BadInputError(_UNREADABLE)
+    return Outcome(draft.with_keys(cure.keys))
+
+
+def _press_first(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
+    step = {"click": fields.get("button", ""), "optional": True}
+    steps = [*(one for one in draft.keys.get("steps", ()) if one != step), step]
+    return Outcome(draft.with_keys({"steps": steps}), "Each check will press that button first.")
+
+
+def _set_rest(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
+    return Outcome(readings.with_what_still_works(draft, {"rest": "rest" in fields or None}))
+
+
 def _add_field(runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
-    name, value = fields.get("field", ""), fields.get("value", "")
-    return Outcome(readings.with_field(runtime, draft, name, value), f"Added {name}.")
+    name, value = fields.get("field", "").strip(), fields.get("value", "").strip()
+    if "own" in fields:
+        added = with_constant(draft, name, value)
+    else:
+        added = with_field(runtime, draft, name, value, fields.get("clicked"))
+    if name in (draft.recipe.field_types or ()):
+        return Outcome(added.draft, f"Replaced {name}: {added.values}. Undo puts the other back.")
+    return Outcome(added.draft, f"Added {name}: {added.values}.")
 
 
 def _remove_field(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
-    return Outcome(readings.without_field(draft, fields.get("field", "")))
+    return Outcome(without_field(draft, fields.get("field", "")))
 
 
 def _set_key(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
@@ -74,11 +109,12 @@ def _set_schedule(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
 
 
 def _add_alert(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
-    return Outcome(alerts.with_alert(draft, fields.get("rule", ""), fields.get("value", "")))
+    parts = ((fields.get(f"{n}rule", ""), fields.get(f"{n}value", "")) for n in ("", "also-"))
+    return Outcome(offers.with_alert(draft, *parts))
 
 
 def _remove_alert(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
-    return Outcome(alerts.without_alert(draft, fields.get("rule", "")))
+    return Outcome(offers.without_alert(draft, fields.get("rule", "")))
 
 
 def _add_channel(runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
@@ -100,8 +136,13 @@ def _test_channel(runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
         raise BadInputError("That channel is no longer in the draft. Add it again.")
     check = check_channel(runtime.db, channel, draft.name, runtime.secrets)
     if not check.ok:
-        raise BadInputError(f"The test was not sent. {check.detail}")
+        raise BadInputError(channels.refusal(channel, check.detail))
     return Outcome(draft, f"A test message was sent to {channels.described(channel)}.")
+
+
+def _set_secret(runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
+    fill_in(runtime.secrets, draft, fields.get("secret", ""), fields.get("value", ""))
+    return Outcome(draft, "The secret is stored, and is never shown again.")
 
 
 def _set_name(_runtime: Runtime, draft: Draft, fields: Fields) -> Outcome:
@@ -122,12 +163,16 @@ def _json(fields: Fields, name: str, kind: Any) -> Any:
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(fields.get(name, "")), kind):
             return value
-    raise BadInputError("That choice could not be read. Reload the page, and choose again.")
+    raise BadInputError(_UNREADABLE)
 
 
 CHANGES: dict[str, Callable[[Runtime, Draft, Fields], Outcome]] = {
     "check": _check,
     "set-address": _set_address,
+    "look": _look,
+    "cure": _cure,
+    "press-first": _press_first,
+    "set-rest": _set_rest,
     "read-as": _read_as,
     "use-reading": _use_reading,
     "add-field": _add_field,
@@ -140,6 +185,7 @@ CHANGES: dict[str, Callable[[Runtime, Draft, Fields], Outcome]] = {
     "use-channel": _use_channel,
     "remove-channel": _remove_channel,
     "test-channel": _test_channel,
+    "set-secret": _set_secret,
     "set-name": _set_name,
     "set-tags": _set_tags,
 }

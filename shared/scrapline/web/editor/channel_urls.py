@@ -7,8 +7,9 @@ import re
 from collections.abc import Mapping
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
-from scrapline.domain.errors import BadInputError
+from scrapline.domain.errors import BadInputError, ScrapeError
 from scrapline.engine.delivery.apprise import find_service
+from scrapline.fetch.net.address import Target
 
 Typed = Mapping[str, str]
 
@@ -108,3 +109,14 @@ def ntfy_url(typed: Typed) -> str:
     scheme = "ntfy" if parts.scheme in ("http", "ntfy") else "ntfys"
     options = urlencode(dict(parse_qsl(parts.query)) | {"mode": "private"})
     return f"{scheme}://{parts.netloc}{parts.path.rstrip('/')}?{options}"
+
+
+def webhook_url(typed: Typed) -> str:
+    address = typed["address"]
+    if not re.match("https?://", address, re.I):
+        raise BadInputError("A webhook's address starts with https:// or http://. Add that to it.")
+    try:
+        Target.parse(address)
+    except (ScrapeError, ValueError):
+        raise BadInputError("That address has no site's name in it, or a wrong port.") from None
+    return address

@@ -1,11 +1,12 @@
 """Where alerts go. What is typed for a channel is stored as one secret, and never shown again."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from secrets import token_hex
+from unicodedata import normalize
 
-from scrapline.domain.errors import BadInputError, ScrapeError
+from scrapline.domain.errors import BadInputError
 from scrapline.domain.ports import Secrets
 from scrapline.domain.spec.channels import Channel, apprise_url, label
 from scrapline.domain.spec.placeholders import SECRET
@@ -18,6 +19,7 @@ from scrapline.web.editor.channel_urls import (
     ntfy_url,
     slack_url,
     telegram_url,
+    webhook_url,
 )
 from scrapline.web.editor.draft import Draft
 
@@ -43,8 +45,18 @@ class Service:
     help: str
     inputs: tuple[Input, ...]
     address: Callable[[Typed], str] = lambda typed: typed["address"]
+    called: Callable[[Typed], str] = lambda _: ""  # if its user does not say; never a secret
 
 
+_SPELLED = {"@": "_AT_", ".": "_DOT_"}  # in a secret's name, which has only letters, digits and _
+_MADE_HERE = re.compile(r"([A-Z]+)_(?:(\w+)_)?([0-9A-F]{6})")
+_LONGEST_LABEL = 60
+_STATUS_MEANS = {
+    "40[13]": "That means that it does not let this sender in.",
+    "404|410": "That means that it has nothing at that address. Add the channel again.",
+    "429": "That means that it has had too many messages. Try again later.",
+    r"5\d\d": "That is a fault on its side, so the address itself may well be right.",
+}
 SERVICES = {
     "MAIL": Service(
         title="Mail",
@@ -61,6 +73,7 @@ SERVICES = {
             ),
         ),
         address=mail_url,
+        called=lambda typed: typed["to"] or typed["user"],
     ),
     "SLACK": Service(
         title="Slack",
@@ -93,6 +106,11 @@ SERVICES = {
         title="Webhook",
         help="Your own program gets each alert as JSON.",
         inputs=(Input("address", "Its address"),),
+        address=webhook_url,
+        # The first part of a long host's name may be what keeps strangers out.
+        called=lambda typed: re.sub(
+            r"^[^.]+\.(?=.+\.\D+$)", "", Target.parse(typed["address"]).host
+        ),
     ),
     "APPRISE": Service(
         title="Another service",
@@ -102,11 +120,31 @@ SERVICES = {
 }
 
 
-def described(channel: Channel) -> str:
+def described(channel: Channel, among: Sequence[Channel] = ()) -> str:
+    """So that it differs from those that it is `among`."""
+    words = _described(channel, with_mark=False)
+    has_a_twin = any(one != channel and _described(one, with_mark=False) == words for one in among)
+    return _described(channel, with_mark=True) if has_a_twin else words
+
+
+def refusal(channel: Channel, detail: str) -> str:
+    means = (
+        text for code, text in _STATUS_MEANS.items() if re.search(rf"answered ({code})", detail)
+    )
+    return (
+        f"The test did not get through to {described(channel)}. {detail} {next(means, '')}".strip()
+    )
+
+
+def _described(channel: Channel, *, with_mark: bool) -> str:
     secret = SECRET.fullmatch(label(channel))
-    made_here = secret and re.fullmatch(r"([A-Z]+)_([0-9A-F]{6})", secret[1])
+    made_here = secret and _MADE_HERE.fullmatch(secret[1])
     if made_here and made_here[1] in SERVICES:
-        name = f"{SERVICES[made_here[1]].title} ({made_here[2]})"
+        kind, called, mark = made_here.groups("")
+        for sign, spelled in _SPELLED.items():
+            called = called.replace(spelled, sign)
+        name = f"{SERVICES[kind].title} {called.replace('_', ' ').lower()}".strip()
+        name += f" ({mark})" if with_mark else ""
     else:
         name = f"The address in the secret {secret[1]}" if secret else label(channel)
     if isinstance(channel, str) or "digest" not in channel:
@@ -124,10 +162,11 @@ def new_channel(secrets: Secrets, kind: str, fields: Typed) -> Channel:
         if not (typed[one.name] or one.is_optional):
             raise BadInputError(f"Fill in “{one.label}”.")
     address, key = service.address(typed), "webhook" if kind == "WEBHOOK" else "to"
-    if not (_is_an_address(address) if key == "webhook" else find_service(address)):
+    if key == "to" and not find_service(address):
         raise BadInputError(f"That does not make a channel. {service.help}")
     # A new name each time, so that no secret that is in use can be overwritten from here.
-    name = f"{kind}_{token_hex(3).upper()}"
+    called = _for_a_secrets_name(fields.get("called", "").strip() or service.called(typed))
+    name = "_".join(filter(None, [kind, called, token_hex(3).upper()]))
     secrets.put(name, address)
     digest = {"digest": fields["digest"]} if fields.get("digest") else {}
     return {key: f"${{secret:{name}}}"} | digest
@@ -145,9 +184,7 @@ def without_channel(draft: Draft, channel: Channel) -> Draft:
     )
 
 
-def _is_an_address(text: str) -> bool:
-    try:
-        Target.parse(text)
-    except (ScrapeError, ValueError):
-        return False
-    return True
+def _for_a_secrets_name(text: str) -> str:
+    plain = normalize("NFKD", text).encode("ascii", "ignore").decode()[:_LONGEST_LABEL].upper()
+    words = "_".join(re.findall(r"[A-Z0-9@.]+", plain)).strip("@._")
+    return words.translate(str.maketrans(_SPELLED))

@@ -10,8 +10,10 @@ from scrapline.domain.errors import BadInputError, InvalidScrapError
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import encode
 from scrapline.domain.spec.channels import Channel
+from scrapline.domain.spec.summary import what_is_watched
 from scrapline.manage import editor
-from scrapline.web.editor import alerts, channels, readings, schedules
+from scrapline.web.editor import channels, failures, offers, readings, schedules
+from scrapline.web.editor.alerts import in_words
 from scrapline.web.editor.draft import Draft
 from scrapline.web.renderer import render
 from scrapline.web.services import Fields, runtime
@@ -25,6 +27,9 @@ _EXTRAS = (
     "past_error",
     "questions",
     "conflict",
+    "namesakes",
+    "unset",
+    "is_unread",
     "has_file",
     "has_repair",
 )
@@ -37,6 +42,7 @@ def editor_page(
     *,
     error: Exception | None = None,
     status: int = 200,
+    template: str = "editor/page.html",
     **extras: Any,
 ) -> Response:
     form = None
@@ -46,10 +52,11 @@ def editor_page(
         error = error or invalid
     return render(
         request,
-        "editor/page.html",
+        template,
         200 if "live" in fields else status,  # for the script, a refusal is just another page
         private=False,
         draft=draft,
+        failures=failures,
         form=form,
         url=fields.get("url", ""),
         editing=fields.get("editing", ""),
@@ -62,23 +69,28 @@ def editor_page(
 def _form(request: Request, draft: Draft) -> dict[str, Any]:
     recipe, keys = draft.recipe, draft.keys
     in_use = editor.channels_in_use(runtime(request).db)
+    others = [one for one in in_use if one not in draft.spec.channels]
+    every_channel = [*draft.spec.channels, *others]
     previewed = {key: value for key, value in keys.items() if key not in _NOT_IN_A_PREVIEW}
     return {
         "preview_mark": fingerprint(encode(previewed)),
+        "reading_mark": readings.reading_mark(draft),
+        "request_mark": fingerprint(readings.request_of(draft).json),
+        "watched": what_is_watched(recipe, names_selectors=False),
         "kind": readings.kind_of(recipe),
         "schedule": schedules.schedule_in_words(keys),
         "schedules": schedules.CHOICES,
-        "alerts": {rule: alerts.in_words(recipe, rule) for rule in keys.get("alerts", ())},
-        "offers": list(alerts.offers(recipe)),
-        "channels": list(map(_choice, draft.spec.channels)),
-        "other_channels": [_choice(one) for one in in_use if one not in draft.spec.channels],
+        "alerts": {rule: in_words(recipe, rule) for rule in keys.get("alerts", ())},
+        "offers": list(offers.offers(recipe)),
+        "channels": [_choice(one, every_channel) for one in draft.spec.channels],
+        "other_channels": [_choice(one, every_channel) for one in others],
         "services": channels.SERVICES,
         "digests": channels.DIGESTS,
     }
 
 
-def _choice(channel: Channel) -> tuple[str, str]:
-    return json.dumps(channel), channels.described(channel)
+def _choice(channel: Channel, among: list[Channel]) -> tuple[str, str]:
+    return json.dumps(channel), channels.described(channel, among)
 
 
 def _by_line(error: Exception, text: str) -> list[tuple[int | None, str, str]]:

@@ -1,4 +1,4 @@
-"""What a draft reads from its page: the whole reading, or one field at a time."""
+"""What a draft reads from its page, as a whole."""
 
 import re
 from collections.abc import Mapping
@@ -7,9 +7,10 @@ from typing import Any
 
 from scrapline.domain.alerts.faults import check_filter
 from scrapline.domain.alerts.rules import filter_of
-from scrapline.domain.errors import BadInputError, quoted
+from scrapline.domain.errors import BadInputError
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.hints import Hints, Kind
-from scrapline.domain.items import Item
+from scrapline.domain.items import Item, encode
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.spec import Spec
 from scrapline.domain.stamps.names import is_social, names_a_stamp
@@ -17,9 +18,10 @@ from scrapline.files.starters import last_words_of
 from scrapline.manage.lookup import is_taken
 from scrapline.results import ScrapeResult
 from scrapline.runtime import Runtime
-from scrapline.web.editor.alerts import is_usable
 from scrapline.web.editor.draft import Draft
-from scrapline.web.editor.previews import dry_run
+from scrapline.web.editor.failures import explained
+from scrapline.web.editor.offers import is_usable
+from scrapline.web.editor.previews import dry_run, preview
 
 _OF_A_READING = ("product", "items", "key", "fields", "text", "pages", "follow", "rest")
 _MOST_MEMBERS = 40
@@ -34,6 +36,8 @@ _OF_A_REQUEST = (
     "robots",
     "timeout",
     "place",
+    "browser",
+    "steps",
 )
 
 
@@ -73,66 +77,42 @@ def free_name(runtime: Runtime, spec: Spec) -> str:
     return next((name for name in names if not is_taken(runtime.db, name)), stem)
 
 
-def explored(runtime: Runtime, draft: Draft, hints: Hints) -> ScrapeResult:
+def explored(runtime: Runtime, request: Spec, hints: Hints) -> ScrapeResult:
     """Raises BadInputError if the page cannot be read in that way."""
-    result = dry_run(runtime, request_of(draft), hints)
+    result = dry_run(runtime, request, hints)
     if result.error:
-        # The command line's cure, which names its options.
-        raise BadInputError(result.error.partition(" Leave out --as")[0])
+        raise BadInputError(explained(result.error_code, result.error))
     return result
 
 
 def with_reading(draft: Draft, keys: Mapping[str, Any]) -> Draft:
     """Its `url` is another only for a sitemap of an index, or for pages that count from 0."""
     own = {key: value for key, value in keys.items() if (key, value) != ("url", draft.spec.url)}
-    return _with_what_still_works(draft, dict.fromkeys((*_OF_A_READING, "watch")) | own)
+    if "alerts" in own:
+        own["alerts"] = list(dict.fromkeys([*draft.keys.get("alerts", ()), *own["alerts"]]))
+    return with_what_still_works(draft, dict.fromkeys((*_OF_A_READING, "watch")) | own)
 
 
-def with_field(runtime: Runtime, draft: Draft, name: str, value: str) -> Draft:
-    """By a value that the page shows. A text gives way to it, and other readings gain it."""
-    if not (name := name.strip()):
-        raise BadInputError("Give the field a name, such as price.")
-    kind = kind_of(draft.recipe)
-    if draft.recipe.own_field_types is None:
-        whole = {**request_of(draft).keys, "items": draft.keys["items"]}
-        members = spelled_out(whole, dry_run(runtime, Spec.from_keys(whole)).items).get("fields")
-        if not members:
-            raise BadInputError("It reads each item whole. To choose fields, start afresh.")
-        draft = draft.with_keys({"fields": members})
-    taught = explored(
-        runtime, draft, Hints.checked(None if kind == "text" else kind, {name: value})
-    )
-    keys = taught.spec or {}
-    if kind == "text" or not (draft.recipe.fields or draft.recipe.product):
-        return with_reading(draft, keys)
-    fields = {**draft.keys.get("fields", {}), name: keys["fields"][name]}
-    joined = _with_what_still_works(draft, {"fields": fields})
-    if keys.get("items") != draft.keys.get("items") and not _agrees(runtime, joined, taught, name):
-        raise BadInputError(
-            f"{quoted(value)} is on the page, but not in the rows that are being read. "
-            "Take it from one of those, or start afresh."
-        )
-    return joined
+def with_found(draft: Draft, found: ScrapeResult) -> Draft:
+    return with_reading(draft, spelled_out(found.spec or {}, found.items))
 
 
-def without_field(draft: Draft, name: str) -> Draft:
-    fields = {key: field for key, field in draft.keys.get("fields", {}).items() if key != name}
-    changes: dict[str, Any] = {"fields": fields or None}
-    for key in ("key", "watch"):
-        changes[key] = [one for one in draft.keys.get(key, ()) if one != name] or None
-    return _with_what_still_works(draft, changes)
+def still_fits(runtime: Runtime, draft: Draft, found: ScrapeResult) -> bool:
+    """Whether the draft's fields all have values on a page that was explored as `found`."""
+    if not has_a_reading(draft) or kind_of(draft.recipe) != found.kind or found.kind == "text":
+        return False
+    if draft.keys.get("pages") != (found.spec or {}).get("pages"):
+        return False
+    items = preview(runtime, draft.spec).result.items
+    names = draft.recipe.selected
+    return bool(items) and all(any(item.get(n) is not None for item in items) for n in names)
 
 
-def _agrees(runtime: Runtime, joined: Draft, taught: ScrapeResult, name: str) -> bool:
-    """Whether a selector that was found for other rows gives the same values in the draft's."""
-    reading = {
-        key: joined.keys[key] for key in ("browser", "items", "fields") if key in joined.keys
-    }
-    tried = dry_run(runtime, Spec.from_keys({**request_of(joined).keys, **reading}))
-    return [item.get(name) for item in tried.items] == [item[name] for item in taught.items]
+def reading_mark(draft: Draft) -> str:
+    return fingerprint(encode([draft.keys.get(key) for key in _OF_A_READING]))
 
 
-def _with_what_still_works(draft: Draft, changes: Mapping[str, Any]) -> Draft:
+def with_what_still_works(draft: Draft, changes: Mapping[str, Any]) -> Draft:
     """Without the rules that name a field which has gone."""
     keys = {key: value for key, value in {**draft.keys, **changes}.items() if value is not None}
     recipe = Spec.from_keys(keys).recipe

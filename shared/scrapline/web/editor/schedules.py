@@ -1,10 +1,13 @@
 """How often, in words."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from scrapline.domain.errors import BadInputError
 from scrapline.domain.spec.keys import Trait
 from scrapline.domain.spec.recipe import keys_with
+from scrapline.domain.spec.schedule import parse_zone
 from scrapline.web.editor.draft import Draft
 
 CHOICES = {
@@ -31,3 +34,11 @@ def schedule_in_words(keys: Mapping[str, Any]) -> str:
 
 def with_schedule(draft: Draft, every: str) -> Draft:
     return draft.with_keys(dict.fromkeys(keys_with(Trait.SCHEDULE)) | {"every": every or None})
+
+
+def zone_keys(zone: str) -> dict[str, str]:
+    """For the time zone that a browser named, if it is known."""
+    with suppress(BadInputError):
+        if (key := parse_zone(zone).key) != "UTC":
+            return {"timezone": key}
+    return {}

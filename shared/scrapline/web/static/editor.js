@@ -1,24 +1,30 @@
-// The draft is the YAML. Each control sends it with one change, and the answer is the page anew.
-import { parsed, replace } from "./page.js";
-import { showPicture } from "./picker.js";
+// One scrap's page: its preview, its YAML, Undo and Save.
+import { byId, change, editing, filledInForms, inTurn, post, say, settled, show, showChosenInputs, submit, submitFilledIn, zone } from "./draft.js";
+import { replace } from "./page.js";
+import "./picker.js";
+import { Steps } from "./steps.js";
 
 const PAUSE_MS = 700; // after typing, before the YAML is checked and its page fetched
 const KEPT_AS = `draft ${location.pathname}`;
 
-const byId = (id) => document.getElementById(id);
-const { editing, home } = byId("editor").dataset;
-let revision = byId("editor").dataset.revision;
-let changes = Promise.resolve(); // one at a time, each on the draft that the last one left
+const { home } = byId("editor").dataset;
+const kept = JSON.parse(sessionStorage.getItem(KEPT_AS));
+const stored = { mark: byId("summary")?.dataset.preview, past: byId("past")?.cloneNode(true) };
+let steps = new Steps();
+let unread = null; // the mark of a reading that was left as it was, since the page did not open
 let previewing = Promise.resolve();
 let previewed = null;
 let typing = null;
 let isSaving = false;
-const earlier = []; // the draft before each change of the form's
-const pending = new Set(); // the forms that have been sent
-const served = new Map(); // each part's HTML, as the server last gave it
 
 function keep() {
-  sessionStorage.setItem(KEPT_AS, JSON.stringify({ yaml: byId("yaml").value, revision }));
+  const { revision } = byId("editor").dataset;
+  const draft = { yaml: byId("yaml").value, revision, unread };
+  try {
+    sessionStorage.setItem(KEPT_AS, JSON.stringify({ ...draft, steps }));
+  } catch {
+    sessionStorage.setItem(KEPT_AS, JSON.stringify(draft)); // its steps are more than a tab may keep
+  }
 }
 
 function leaveFor(address) {
@@ -26,88 +32,47 @@ function leaveFor(address) {
   location.assign(address);
 }
 
-function say(text, kind) {
-  const notice = Object.assign(document.createElement("p"), { className: `notice ${kind}`, textContent: text });
-  byId("messages").replaceChildren(notice);
+function noteStep({ typed }) {
+  steps.note(byId("yaml").value, { typed });
+  const focused = document.activeElement;
+  byId("undo").hidden = !steps.canUndo;
+  byId("redo").hidden = !steps.canRedo;
+  if (focused.hidden) byId(steps.canUndo ? "undo" : "redo").focus();
+  keep();
 }
 
-async function post(path, fields = {}) {
-  const draft = { yaml: byId("yaml")?.value ?? "", editing, revision, live: "1" };
-  const answer = await fetch(path, { method: "POST", body: new URLSearchParams({ ...draft, ...fields }) });
-  if (answer.status === 401) {
-    location.reload(); // to sign in, after which the draft comes back
-    throw new Error("You have been signed out.");
-  }
-  if (answer.headers.get("Content-Type")?.includes("json")) return answer.json();
-  const page = parsed(await answer.text());
-  if (!page.getElementById("editor")) throw new Error(page.querySelector("main p")?.textContent ?? `It answered ${answer.status}.`);
-  return page;
+async function step(by) {
+  await settled();
+  noteStep({ typed: true });
+  byId("yaml").value = steps.move(by);
+  checkYaml();
 }
 
-// Resolves to whether it went through.
-function inTurn(busy, step) {
-  return (changes = changes.then(async () => {
-    byId("busy").textContent = busy ?? "";
-    try {
-      return await step();
-    } catch (error) {
-      say(`That did not go through, and your draft is kept. ${error.message}`, "error");
-      return false;
-    } finally {
-      byId("busy").textContent = "";
-    }
-  }));
-}
-
-function rememberParts() {
-  for (const part of document.querySelectorAll("[data-part]")) served.set(part.id, part.outerHTML);
-}
-
-function show(page) {
-  if (!byId("yaml")) {
-    replace(byId("editor"), page.getElementById("editor"));
-    rememberParts();
-  } else {
-    for (const part of page.querySelectorAll("[data-part]")) {
-      if (served.get(part.id) === part.outerHTML) continue;
-      served.set(part.id, part.outerHTML);
-      replace(byId(part.id), part);
-    }
-    byId("messages").replaceChildren(...page.getElementById("messages").childNodes);
-  }
-  if (byId("yaml")) preview();
-  return !byId("messages").querySelector(".error, .warning");
-}
-
-function change(fields, busy) {
-  return inTurn(busy, async () => {
-    const sent = byId("yaml")?.value;
-    const page = await post("/add/change", fields);
-    if (sent !== undefined && byId("yaml").value !== sent) {
-      if (fields.do === "check") return true; // the newer text has a check of its own coming
-      throw new Error("The YAML was changed meanwhile. Try again.");
-    }
-    const changed = page.getElementById("yaml").value;
-    if (sent !== undefined && fields.do !== "check" && changed !== sent) {
-      earlier.push(sent);
-      byId("undo").hidden = false;
-      byId("yaml").value = changed;
-    }
-    const wentThrough = show(page);
-    keep();
-    return wentThrough;
-  });
+function checkYaml() {
+  clearTimeout(typing);
+  typing = null;
+  noteStep({ typed: true });
+  return change({ do: "check" });
 }
 
 function preview({ again = false } = {}) {
   previewing = previewing.then(async () => {
     const mark = byId("summary").dataset.preview;
     if (!mark || (mark === previewed && !again)) return;
-    const isEdited = editing && byId("yaml").value !== byId("yaml").defaultValue;
     previewed = mark;
+    if (editing) {
+      load.past = null; // an answer that is on its way is of another draft
+      replace(byId("past"), stored.past.cloneNode(true));
+    }
     await load("preview");
-    if (isEdited) load("past");
+    if (editing && mark !== stored.mark && mark === byId("summary").dataset.preview) load("past");
+    if (unread === byId("summary").dataset.reading && "opened" in byId("preview").dataset) lookAgain();
   });
+}
+
+function lookAgain() {
+  unread = null;
+  change({ do: "look" }, "Looking at the page…");
 }
 
 async function load(id) {
@@ -122,88 +87,24 @@ async function load(id) {
   }
 }
 
-async function submit(form, submitter) {
-  const fields = { do: form.dataset.do, ...Object.fromEntries(new FormData(form, submitter)) };
-  if (pending.has(form) && "clears" in form.dataset) return false; // it would be added twice
-  pending.add(form);
-  const wentThrough = await change(fields, form.dataset.busy);
-  pending.delete(form);
-  // A refused choice goes back to what the draft has. Typed text stays, to be put right.
-  if (wentThrough ? "clears" in form.dataset : "atOnce" in form.dataset && !form.querySelector("input")) form.reset();
-  showChosenInputs();
-  return wentThrough;
-}
-
-function look(form) {
-  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  inTurn(form.dataset.busy, async () => {
-    if (byId("yaml")) return; // a second press of Look
-    show(await post("/add", { url: form.elements.url.value, zone }));
-    if (byId("yaml")) keep();
-  });
-}
-
-const isFilledIn = (input) =>
-  input.matches("select")
-    ? input.value !== ([...input.options].find((option) => option.defaultSelected) ?? input.options[0]).value
-    : input.value !== input.defaultValue;
-
-const filledInForms = () =>
-  [...document.querySelectorAll("#form form[data-do]")].filter((form) =>
-    [...form.querySelectorAll("input:enabled, select:enabled")].some(isFilledIn),
-  );
-
-async function save({ sure = false } = {}) {
+async function save(answers) {
   if (isSaving) return;
   isSaving = true;
   try {
-    await changes;
-    if (typing && !(await checkYaml())) return;
-    // What was filled in but not yet added is meant to be saved too.
-    for (const form of filledInForms()) {
-      byId("form-view").checked = true;
-      if (!form.reportValidity() || !(await submit(form))) return;
-    }
+    await settled();
+    if ((typing && !(await checkYaml())) || !(await submitFilledIn())) return;
+    // A preview may set off a new look at the page, and that another preview.
+    for (let round = 0; round < 2; round++) await previewing.then(settled);
     await inTurn("Saving…", async () => {
-      await previewing;
       const outcome = "failed" in byId("preview").dataset ? "failed" : "";
-      const answer = await post("/add/save", { preview: outcome, ...(sure && { sure: "1" }) });
+      const answer = await post("/add/save", { preview: outcome, ...answers });
       if (answer.saved) return leaveFor(answer.saved);
       show(answer);
-      byId("messages").querySelector("button")?.focus();
+      byId("messages").querySelector("[data-save], button:not(form *)")?.focus();
     });
   } finally {
     isSaving = false;
   }
-}
-
-async function undo() {
-  await changes;
-  byId("yaml").value = earlier.pop() ?? byId("yaml").value;
-  byId("undo").hidden = !earlier.length;
-  if (!earlier.length) byId("save").focus();
-  checkYaml();
-}
-
-function checkYaml() {
-  clearTimeout(typing);
-  typing = null;
-  return change({ do: "check" });
-}
-
-function showChosenInputs() {
-  for (const inputs of document.querySelectorAll("[data-service]")) {
-    inputs.hidden = inputs.disabled = inputs.dataset.service !== byId("service").value;
-  }
-  const example = byId("rule")?.selectedOptions[0].dataset.example;
-  if (!byId("amount")) return;
-  byId("amount").hidden = !example;
-  Object.assign(byId("rule-value"), { placeholder: example ?? "", required: Boolean(example) });
-}
-
-function pick() {
-  byId("messages").replaceChildren();
-  showPicture(() => post("/add/picture"));
 }
 
 function selectLine(number) {
@@ -214,22 +115,33 @@ function selectLine(number) {
   byId("yaml").setSelectionRange(start, start + (lines[number - 1] ?? "").length);
 }
 
-document.addEventListener("submit", (event) => {
-  const form = event.target;
-  if (form.id !== "look" && !form.dataset.do) return;
-  event.preventDefault();
-  if (form.id === "look") look(form);
-  else if (!("atOnce" in form.dataset)) submit(form, event.submitter); // `change` sends those
+function goTo(id) {
+  byId("form-view").checked = true;
+  byId(id)?.focus();
+}
+
+document.addEventListener("draft-changing", () => noteStep({ typed: true }));
+
+document.addEventListener("draft-shown", ({ detail }) => {
+  unread = detail.unread ?? unread;
+  byId("readings").hidden = byId("readings").dataset.for !== byId("url")?.defaultValue;
+  noteStep({ typed: Boolean(typing) });
+  preview();
 });
 
-document.addEventListener("change", (event) => {
-  const form = event.target.form;
-  if (form && "atOnce" in form.dataset && form.reportValidity()) submit(form);
-  showChosenInputs();
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.dataset.do === "set-secret") previewed = null;
+  if (form.id !== "look") return;
+  event.preventDefault();
+  inTurn(form.dataset.busy, async () => {
+    if (!byId("yaml")) show(await post("/add", { url: form.elements.url.value, zone })); // not on a second press
+  });
 });
 
 document.addEventListener("input", (event) => {
   if (event.target.id !== "yaml") return;
+  byId("undo").hidden = false;
   keep();
   clearTimeout(typing);
   typing = setTimeout(checkYaml, PAUSE_MS);
@@ -238,28 +150,31 @@ document.addEventListener("input", (event) => {
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (!button) return;
-  // The second click of a double one may land on whatever has moved into the first's place.
-  if (event.detail > 1 && button.form?.dataset.do) return event.preventDefault();
-  if (button.dataset.revision) revision = button.dataset.revision;
-  if (button.id === "save" || "save" in button.dataset) save({ sure: "save" in button.dataset });
+  const { revision, history, line, focus } = button.dataset;
+  if (revision) byId("editor").dataset.revision = revision;
+  if (button.id === "save") save({});
+  else if ("save" in button.dataset) save({ sure: "1", ...(history && { history }) });
   else if (button.id === "discard") leaveFor(home);
   else if ("reload" in button.dataset) leaveFor(location.pathname);
   else if (button.id === "again") preview({ again: true });
-  else if (button.id === "undo") undo();
-  else if (button.id === "pick") pick();
-  else if (button.dataset.line) selectLine(Number(button.dataset.line));
+  else if (button.id === "undo") step(-1);
+  else if (button.id === "redo") step(1);
+  else if (line) selectLine(Number(line));
+  else if (focus) goTo(focus);
 });
 
 async function begin() {
-  rememberParts();
-  const kept = JSON.parse(sessionStorage.getItem(KEPT_AS));
   const yaml = byId("yaml");
+  if (yaml) steps.note(yaml.defaultValue, { typed: false });
   // Something may have been typed or chosen before this script loaded.
   if (yaml && yaml.value !== yaml.defaultValue && yaml.value !== kept?.yaml) return checkYaml();
   if (!kept) for (const form of filledInForms()) if ("atOnce" in form.dataset) submit(form);
   showChosenInputs();
   if (!kept || (yaml && (!editing || kept.yaml === yaml.defaultValue))) return yaml && preview();
-  revision = kept.revision;
+  byId("editor").dataset.revision = kept.revision;
+  if (kept.steps) steps = new Steps(kept.steps);
+  steps.note(kept.yaml, { typed: true });
+  unread = kept.unread;
   if (yaml) yaml.value = kept.yaml;
   if (await change({ do: "check", yaml: kept.yaml })) say("This is the draft that you had not saved.", "good");
   else byId("yaml-view")?.click();
