@@ -32,6 +32,7 @@ def every_page(browser, link, shop, folder):
         "alerting-run": run_with(lambda run: run["deliveries"]),
         "missing": "scraps/bean",
         "edit": "scraps/espresso%2Fbarista/edit",
+        "add-many": "add/many",
         "add": "add",
     }
     for look, width, scheme in (("wide", 1200, "light"), ("narrow", 390, "dark")):

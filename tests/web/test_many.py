@@ -43,14 +43,15 @@ def test_pasted_addresses_each_get_a_result_on_a_phone_by_keyboard(tab, world, s
 def test_a_wide_sheet_with_our_price_and_the_same_sheet_again(tab, world, site):
     site["/a"], site["/b"] = product("10.00"), product("12.00")
     sheet = f"SKU;Price;Acme;Bolt\n0071;11,50;{site.url}/a;{site.url}/b\n".encode()
-    for tally in ("2 added", "2 known already"):
+    sheet += f"0072;n/a;{site.url}/a?jug;\n".encode()
+    for tally in ("3 added, 1 to check", "3 known already"):
         tab.goto("/add/many")
         file = {"name": "Préis list.csv", "mimeType": "text/csv", "buffer": sheet}
         tab.get_by_label("Or choose a spreadsheet").set_input_files(file)
         button(tab, "Continue").click()
         tab.get_by_label("Add a rule").select_option(label="price is more than …% under our price")
         tab.get_by_label("Fill in the").fill("5")
-        button(tab, "Add 2 scraps").click()
+        button(tab, "Add 3 scraps").click()
         expect(tab.locator("#tally")).to_have_text(tally)
     fired = [world.run(f"0071/{rival}").rules_fired for rival in ("Acme", "Bolt")]
     assert fired == [["price < our_price * 0.95"], []]

@@ -54,13 +54,18 @@ def uploaded(file_name: str, body: bytes) -> list[Listed]:
     members = list(sheet_members(sheet, "${url}", {"url"}, " " * 60))  # room for a tag before it
     _refuse_too_many(len(members))
     columns = dict(_about_rows(sheet))
-    amounts = {c for c in columns if all(_is_an_amount(c, r[c]) for r in sheet.rows if r[c])}
+    amounts = {column for column in columns if _is_of_amounts(column, sheet)}
+
+    def field_of(cell: str, column: str) -> dict[str, Any]:
+        is_a_gap = column in amounts and not _is_an_amount(column, cell)  # such as n/a
+        return _constant("" if is_a_gap else cell, is_money=column in amounts)
+
     return [
         Listed(
             one.name_parts[0],
             one.lookup("url") or "",
             {
-                name: _constant(one.values.get(column, ""), is_money=column in amounts)
+                name: field_of(one.values.get(column, ""), column)
                 for column, name in columns.items()
             },
         )
@@ -77,6 +82,11 @@ def _constant(cell: str, *, is_money: bool) -> dict[str, Any]:
     locale = getattr(cell, "locale", None)
     money = {"type": "money"} | ({"locale": locale} if locale else {})
     return {"value": str(cell)} | (money if is_money else {})
+
+
+def _is_of_amounts(column: str, sheet: Sheet) -> bool:
+    cells = [row[column] for row in sheet.rows if row[column]]
+    return 2 * sum(_is_an_amount(column, cell) for cell in cells) >= len(cells)
 
 
 def _is_an_amount(column: str, cell: str) -> bool:

@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from scrapline.domain.alerts.rules import rule_in
 from scrapline.domain.errors import BadInputError, InvalidScrapError, ScraplineError
 from scrapline.domain.hints import Hints
 from scrapline.domain.items import abridged, show
@@ -106,6 +107,15 @@ def _added(parts: Runtime, shared: Draft, row: Listed, hints: Hints) -> dict[str
     editor.create(parts.db, parts.secrets, {name: draft.spec})
     doubts = [] if found.sure else ["Scrapline is unsure that it read this page rightly."]
     doubts += ["Not all of your rules fit this page."] if len(fitting) < len(rules) else []
+    needed = {
+        n for rule in fitting for one in rule_in(draft.recipe, rule).conditions for n in one.names
+    }
+    gaps = [
+        n
+        for n, one in draft.recipe.fields.items()
+        if n in needed and not (one.sources or one.value)
+    ]
+    doubts += [f"Its row gives no {name}, which a rule needs." for name in gaps]
     said = " ".join([_gist(found), *doubts])
     return links | {"state": "doubt" if doubts else "added", "said": said}
 
