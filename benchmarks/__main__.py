@@ -21,7 +21,13 @@ _BENCHMARKS = {
         *(starting.scrape_start, scheduling.cold_start, scheduling.applying),
         *(pages.growth, storage.comparing, storage.footprint, storage.item_history),
         storage.the_past,
-        *(dashboard.dashboard, tables.listing, tables.exporting, scaling.replicated),
+        *(
+            dashboard.dashboard,
+            tables.listing,
+            tables.exporting,
+            tables.competitors,
+            scaling.replicated,
+        ),
     )
 }
 

@@ -1,24 +1,36 @@
 """The commands that print a great deal: whole processes, with their output thrown away."""
 
+import json
 import re
 import subprocess
 import sys
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
-from benchmarks.rig import Rig, Row, insert, medians
+from benchmarks.rig import Rig, Row, insert, medians, seconds
 from benchmarks.storage import real_history
+from scrapline.domain.alerts.deliveries import channel_json
 from scrapline.domain.hashes import new_id
 from scrapline.domain.spec.spec import Spec
+from scrapline.engine.delivery.notify import notify
 from scrapline.manage.apply import apply
 from scrapline.manage.lookup import find_scrap
 from scrapline.runtime import Runtime
 from scrapline.settings import Settings
+from scrapline.store import meta
+from scrapline.store.connection import Database, time_for
+from tests.support import mail
 
 _PAGES, _ON_A_PAGE = 10, 5000
+_OFFER = """<html lang="en"><div itemscope itemtype="https://schema.org/Product">
+<h1 itemprop="name">Mug</h1><p itemprop="offers" itemscope itemtype="https://schema.org/Offer">
+<b itemprop="price" content="39.00">€39.00</b>
+<meta itemprop="priceCurrency" content="EUR">In stock"""
 
 
 def listing(rig: Rig) -> Iterator[Row]:
@@ -65,6 +77,55 @@ def exporting(rig: Rig) -> Iterator[Row]:
     yield Row(
         "Exporting a million observations of 1,000 scraps", f"{megabytes:.0f} MB, {took:.0f} s"
     )
+
+
+def competitors(rig: Rig) -> Iterator[Row]:
+    """A thousand products at three rivals, all of whom have just gone under our price."""
+    with closing(rig.database()) as db, mail.receiving() as inbox:
+        daily = {"digest": "0 7 * * *"}
+        channels = [daily | {"to": inbox.url}, daily | {"webhook": f"{rig.site.url}/hook"}]
+        rig.site["/hook"], rig.site["/mug"] = "", _OFFER
+        own = {"sku": {"value": "SKU"}, "ours": {"value": "50", "type": "money"}}
+        keys = {"url": f"{rig.site.url}/mug", "every": "6h", "product": True, "fields": own}
+        keys |= {"alerts": ["price < ours and in_stock != false"], "notify": channels}
+        apply(db, {"NAME": Spec.from_keys(keys)})
+        runtime = Runtime(Settings.chosen())
+        runtime.worker().run_now(scrap_id := find_scrap(db, "NAME").id, 120)
+        _multiply(db, scrap_id)
+        (took,) = medians(3, lambda: _command("compare", "prices/*", "--by", "sku")[0])
+        yield Row("`compare` of 3,000 scraps", f"{took:.1f} s")
+        for channel, kind in zip(channels, ("mail", "webhook"), strict=True):
+            waiting = {"channel": channel_json(channel), "due_at": {"$exists": True}}
+            with time_for(3000):
+                db.outbox.update_many(waiting, {"$set": {"due_at": meta.read(db).now}})
+            took = seconds(lambda: notify(db, runtime.secrets, 70))
+            yield Row(f"A digest of 3,000 new undercuts, made and sent by {kind}", f"{took:.1f} s")
+        assert [one["Subject"] for one in inbox] == ["Digest: 3,000 standing (3,000 new)"]
+        assert len(json.loads(rig.site.hits("/hook")[-1].body)["data"]["standing"]) == 3000
+
+
+def _multiply(db: Database, scrap_id: str) -> None:
+    """Put 3,000 copies in the place of a scrap that has run once, and of all that it left."""
+    (run_id,) = db.runs.distinct("_id")
+
+    def copy(value: Any, n: int) -> Any:
+        if isinstance(value, dict):
+            return {name: copy(member, n) for name, member in value.items()}
+        if isinstance(value, list):
+            return [copy(member, n) for member in value]
+        if isinstance(value, bytes):
+            return zlib.compress(copy(zlib.decompress(value).decode(), n).encode())
+        own = {scrap_id: f"s{n}", run_id: f"r{n}", "NAME": f"prices/{n}", "SKU": f"{n // 3:04}"}
+        own['"url":"http://127.0.0.1'] = f'"url":"http://127.0.0.{n % 3 + 1}'
+        for old, new in own.items() if isinstance(value, str) else ():
+            value = value.replace(old, new)
+        return value
+
+    for collection in (db.scraps, db.latest, db.runs, db.outbox):
+        originals = list(collection.find(query := {"reminded": {"$exists": False}}))
+        collection.delete_many(query)
+        with time_for(6000):
+            insert(collection, (copy(one, n) for n in range(3000) for one in originals))
 
 
 def _command(*arguments: str) -> tuple[float, float]:

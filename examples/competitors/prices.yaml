@@ -1,10 +1,9 @@
-# One scrap for each row of products.csv, and one mail a day with every price that moved.
+# One scrap for each address in products.csv, and a morning mail that says where you are undercut.
 each: products.csv
-url: ${url}
 every: 6h
-tags: ["${shop}"]
+product: true
 fields:
   sku: {value: "${sku}"}
-  shop: {value: "${shop}"}
-  price: {from: .price, type: money}
+  ours: {value: "${ours}", type: money}
+alerts: [price < ours and in_stock != false]
 notify: [{to: "${secret:MAIL_URL}", digest: "0 7 * * *"}]

@@ -50,7 +50,7 @@ class Evidence:
             [request for request in log if not request.path.startswith("/hoo")],
             [request for request in log if request.path == "/hook"],
             list(db.history.find()),
-            list(db.outbox.find()),
+            list(db.outbox.find({"reminded": None})),  # a worker that wakes late may leave one
         )
 
     @property
@@ -296,7 +296,7 @@ def _outbox(evidence):
             queued[key] += key in sent and "due_at" in changed
             if "state" in changed:
                 sent.add(key)
-    if repeated := [key for key, times in queued.items() if times > 1]:
+    if repeated := [key for key, n in queued.items() if n > 1 and not key.startswith("reminder")]:
         yield f"14: deliveries {repeated} were queued twice"
     if unfinished := [
         d["_id"] for d in evidence.outbox if d.get("state") not in ("sent", "dissolved")
@@ -351,6 +351,16 @@ def _digests(evidence):
         yield f"16: {list(missing)} are in no digest"
     if repeated := told - owed:
         yield f"16: {list(repeated)} are in two digests, or have no run"
+    bodies = (json.loads(post.body) for post in first_arrivals(evidence).values())
+    last_told = {
+        one["scrap"]: one["values"]["n"]
+        for body in sorted(bodies, key=lambda body: body["timestamp"])
+        for one in body["data"].get("standing", ())
+    }
+    for scrap in evidence.scraps.values():
+        figure = scrap.get("baseline", {}).get("figure")
+        if scrap["mode"] == "active" and last_told.get(scrap["name"]) != figure:
+            yield f"16: the last digest does not say how {scrap['name']} stands"
 
 
 def _places(evidence):

@@ -112,6 +112,7 @@ class Storm:
                 {"webhook": f"{hook}?digest={number % 2}", "digest": "hourly"},
             ],
             "repair": "auto",
+            "alerts": ["changed", "n != -1"],  # the second only ever stands
         } | ({"place": "home"} if number % 5 == 2 else {}))  # fmt: skip
 
     def _page(self, request):

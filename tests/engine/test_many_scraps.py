@@ -1,8 +1,6 @@
 """Hundreds of watches as one: a spreadsheet in, and one table and one message out."""
 
-import shutil
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import duckdb
 import pytest
@@ -14,14 +12,21 @@ from scrapline.store import bundles
 from tests.support.site import Reply, Site
 from tests.support.watching import PRICE, change
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "competitors" / "prices.yaml"
+BY_ROW = """each: products.csv
+url: ${url}
+every: 6h
+tags: ["${shop}"]
+fields: {sku: {value: "${sku}"}, shop: {value: "${shop}"}, price: {from: .price, type: money}}
+notify: [{to: "${secret:MAIL_URL}", digest: "0 7 * * *"}]
+"""
 ONCE = "retry: {attempts: 1}\n"
 DAILY = "notify: [{webhook: SITE/hook, digest: 1d}]\n"
 
 
 def sheet(folder, text):
     (folder / "products.csv").write_bytes(text.encode())
-    return Path(shutil.copy(EXAMPLE, folder))
+    (folder / "prices.yaml").write_text(BY_ROW)
+    return folder / "prices.yaml"
 
 
 def text_of(message, kind="plain"):

@@ -47,6 +47,8 @@ class Shop(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.machines = {"bambino": "329.00", "barista": "449.00"}
+        self.rival = {"bambino": "345.00", "barista": "419.00", "dedica": "189.00"}  # at /south
+        self.sold_out: set[str] = set()  # paths
         self.beans = dict(_BEANS)
         self.trade = Trade(self.beans)
         self.deal = {"name": "Hand grinder", "price": "59.00"}
@@ -67,8 +69,9 @@ class Shop(ThreadingHTTPServer):
         self.server_close()
 
     def page(self, path: str, query: dict[str, str]) -> str | dict[str, Any] | None:
-        if (model := path.removeprefix("/p/")) in self.machines:
-            return self._machine(model)
+        for folder, prices in (("/p/", self.machines), ("/south/", self.rival)):
+            if (model := path.removeprefix(folder)) in prices:
+                return self._machine(model, prices[model], is_sold_out=path in self.sold_out)
         start = int(query.get("after", "0")) if query.get("after", "0").isdecimal() else 0
         beans = list(self.beans.items())[start : start + _PAGE_SIZE]
         after = start + _PAGE_SIZE if start + _PAGE_SIZE < len(self.beans) else None
@@ -100,13 +103,12 @@ class Shop(ThreadingHTTPServer):
             f"<p>Page built in {next(self._build_times)} ms</p></main>"
         )
 
-    def _machine(self, model: str) -> str:
-        price = self.machines[model]
+    def _machine(self, model: str, price: str, *, is_sold_out: bool) -> str:
         offer = {
             "@type": "Offer",
             "price": price,
             "priceCurrency": "EUR",
-            "availability": "InStock",
+            "availability": "OutOfStock" if is_sold_out else "InStock",
         }
         product = {
             "@type": "Product",
@@ -117,7 +119,7 @@ class Shop(ThreadingHTTPServer):
         return (
             f'<script type="application/ld+json">{json.dumps(product)}</script>'
             f'<h1>{model.title()}</h1><p class="price">€{price}</p>'
-        )
+        ) + "<p>Sold out</p>" * is_sold_out
 
 
 class _Handler(BaseHTTPRequestHandler):

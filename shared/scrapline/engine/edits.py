@@ -10,7 +10,12 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
-from scrapline.domain.alerts.bundles import digest_due_at, gathering_of
+from scrapline.domain.alerts.bundles import (
+    digest_due_at,
+    gathering_of,
+    reminders_for,
+    told_of_states,
+)
 from scrapline.domain.alerts.deliveries import (
     Delivery,
     Part,
@@ -25,10 +30,10 @@ from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.keys import read_known
 from scrapline.domain.spec.recipe import Keep
-from scrapline.store import meta, reroutes, retention, runs, scraps
+from scrapline.store import bundles, last_told, meta, reminders, reroutes, retention, runs, scraps
 from scrapline.store.connection import Database, batches
 from scrapline.store.documents import MALFORMED
-from scrapline.store.reroutes import Stray
+from scrapline.store.reroutes import Dissolved, Stray
 
 _KEEPS_FOR_EACH_TICK = 20
 
@@ -36,7 +41,11 @@ _KEEPS_FOR_EACH_TICK = 20
 def follow_edits(db: Database, scrap_ids: Sequence[str]) -> None:
     for batch in batches(scrap_ids):
         edited = scraps.by_ids(db, batch)
-        _reroute(db, edited, meta.read(db).now, with_withdrawn=True)
+        now = meta.read(db).now
+        for bundle_id in reroutes.digests_left_by(db, _channel_ids(edited)):
+            _dissolve(db, bundle_id, now)
+        _reroute(db, edited, now, with_withdrawn=True)
+        reminders.add(db, (one for scrap in edited for one in reminders_for(scrap.spec, now)))
         _apply_keep(db, edited)
 
 
@@ -70,8 +79,7 @@ def _apply_keep(db: Database, edited: Sequence[Scrap]) -> None:
 
 def _reroute(db: Database, owners: Sequence[Scrap], now: datetime, *, with_withdrawn: bool) -> bool:
     by_id = {scrap.id: scrap for scrap in owners}
-    own = {scrap.id: list(map(channel_id, _channels(scrap))) for scrap in owners}
-    strays = reroutes.strays(db, own, with_withdrawn=with_withdrawn)
+    strays = reroutes.strays(db, _channel_ids(owners), with_withdrawn=with_withdrawn)
     bundled = [stray for stray in strays if stray.is_in_a_bundle]
     for channel in {stray.channel for stray in bundled}:
         part_ids = [stray.part.id for stray in bundled if stray.channel == channel]
@@ -106,13 +114,23 @@ def _move(db: Database, stray: Stray, scrap: Scrap, now: datetime) -> None:
 def _dissolve(db: Database, bundle_id: str, now: datetime) -> None:
     """A bundle holds the messages of several scraps, which may now have different channels."""
     if bundle := reroutes.dissolve(db, bundle_id):
-        for part in bundle.parts:
+        _tell_again(db, bundle, now)
+        for part in (part for part in bundle.parts if part.type != "scrap.digest"):
             run = _run_of(db, part)
             content = (
                 run.message(part.type).content_for(json.loads(bundle.channel)) if run else None
             )
             reroutes.give_back(db, bundle, part, content, now)
         reroutes.end(db, bundle, now)
+
+
+def _tell_again(db: Database, bundle: Dissolved, now: datetime) -> None:
+    """What it said of how things stand is owed to its scraps' channels, as they are now."""
+    if moved := [part.scrap_id for part in bundle.parts if part.type == "scrap.digest"]:
+        bundles.next_number(db, channel_id(bundle.channel))  # which stores what it said
+        last_told.mark_unsent(db, channel_id(bundle.channel), moved)
+        channels = (c for scrap in scraps.by_ids(db, moved) for c in told_of_states(scrap.spec))
+        reminders.add(db, ((channel_json(channel), now) for channel in channels))
 
 
 def _run_of(db: Database, part: Part) -> Run | None:
@@ -124,3 +142,7 @@ def _run_of(db: Database, part: Part) -> Run | None:
 
 def _channels(scrap: Scrap) -> list[str]:
     return list(dict.fromkeys(map(channel_json, scrap.spec.channels)))
+
+
+def _channel_ids(owners: Sequence[Scrap]) -> dict[str, list[str]]:
+    return {scrap.id: list(map(channel_id, _channels(scrap))) for scrap in owners}

@@ -9,6 +9,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Literal, cast
 
+from scrapline.domain.alerts.bundles import reminders_for
 from scrapline.domain.errors import BadInputError, BusyError
 from scrapline.domain.ports import Artifacts, Secrets
 from scrapline.domain.scheduling import transitions
@@ -17,7 +18,7 @@ from scrapline.domain.scheduling.conclusion import contents_of, due_at_of
 from scrapline.domain.scheduling.scrap import Damaged, Quota, Scrap
 from scrapline.engine.run.logins import make_key_if_needed
 from scrapline.manage.control import remove_stored
-from scrapline.store import dump_file, meta, migrations, outbox, runs, scraps
+from scrapline.store import dump_file, meta, migrations, outbox, reminders, runs, scraps
 from scrapline.store.belongings import Arrival
 from scrapline.store.connection import Database, Document
 from scrapline.store.documents import read_scrap
@@ -77,6 +78,7 @@ def restore(
                 _queue_pending(db, scrap, arrival.runs_with_pending)
                 if not _put_in_place(db, scrap, arrival, replace=replace):
                     action = "taken"  # by an `apply` since the look
+                reminders.add(db, reminders_for(scrap.spec, meta.read(db).now))
             yield Restored(name=scrap.name, action=action, secrets=scrap.spec.secret_names)
 
 

@@ -7,20 +7,23 @@ repeated. Whoever would make a channel's next bundle does so first for the last 
 import json
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
+import bson
 from pymongo.errors import DuplicateKeyError
 
 from scrapline.domain.alerts.bundles import Gathering, Told
 from scrapline.domain.alerts.deliveries import Part
 from scrapline.domain.hashes import new_id
-from scrapline.store import outbox
+from scrapline.store import last_told, outbox
+from scrapline.store import parts as large
 from scrapline.store.connection import Database, Document, batches, streamed, time_for, translated
 from scrapline.store.schema import BUNDLES, PENDING
 
 MOST_PARTS = 20_000
+_TOLD_KEPT = timedelta(days=8)  # in pieces, if it is too large for its bundle
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,29 +92,33 @@ def add(
     channel_id: str,
     number: int,
     how: Gathering,
-    parts: Sequence[Waiting],
+    channel: str,  # as JSON
+    parts: Sequence[Part],
     content: str | None,  # None if they come to nothing
     now: datetime,
+    told: Sequence[Document] = (),  # what it says stands, from `last_told.next_of`
 ) -> bool:
     """False if another sender made that bundle first."""
     first = parts[0]
     document: Document = {
         "_id": f"msg_{new_id()}",
-        "type": "scrap.digest" if how == "digest" else first.part.type,
-        "channel": first.channel,
+        "type": "scrap.digest" if how == "digest" else first.type,
+        "channel": channel,
         "channel_id": channel_id,
         "number": number,
         "how": how,
-        "parts": [asdict(one.part) for one in parts],
-        "at": first.part.at,
+        "parts": [{name: getattr(part, name) for name in Part.__slots__} for part in parts],
+        "at": first.at,
         "made_at": now,
         "lane": outbox.lane_of_bundles(channel_id, how),
         "fence": number,
         "position": 0,
         "content": zlib.compress((content or "").encode(), 3),
-        "due_at": min(first.part.at, now),
+        "due_at": min(first.at, now),
         "tries": 0,
     }
+    if told:
+        document["told"] = large.put(db, bson.encode({"told": told}), now + _TOLD_KEPT)
     try:
         # A sender that froze after reading its parts collides here with the one that took over.
         with time_for(len(parts) // 100):
@@ -127,7 +134,12 @@ def _absorb(db: Database, bundle: Document) -> None:
     taken = {"$set": {"bundle": number}, "$unset": dict.fromkeys(("due_at", "lane", "content"), "")}
     # A sender that wakes late must not take a part that has been given back, or rerouted.
     own = {"channel_id": bundle["channel_id"], "left": {"$not": {"$gte": number}}}
-    for batch in batches([part["id"] for part in bundle["parts"]]):
+    for batch in batches(
+        [part["id"] for part in bundle["parts"] if part["type"] != "scrap.digest"]
+    ):
         with time_for(len(batch)):
             db.outbox.update_many({"_id": {"$in": list(batch)}, **own}, taken)
-    db.outbox.update_one({"_id": bundle["_id"]}, {"$set": {"absorbed": True}})
+    if "told" in bundle and (told := large.get(db, bundle["told"])):
+        last_told.advance(db, bundle["channel_id"], bson.decode(told)["told"])
+    done = {"$set": {"absorbed": True}, "$unset": {"told": ""}}
+    db.outbox.update_one({"_id": bundle["_id"]}, done)

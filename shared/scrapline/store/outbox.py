@@ -211,9 +211,9 @@ def finish(db: Database, group: Sequence[Pending], error: str | None, now: datet
     for pending in group:
         tries = pending.delivery.tries + 1
         outcome = {"state": "failed" if error else "sent", "tries": tries, "error": error}
-        on_runs += [on_its_run(part, outcome) for part in pending.parts]
+        on_runs += [on_its_run(part, outcome) for part in pending.parts if part.run_id]
         if pending.is_bundle:
-            parts = {"_id": {"$in": [part.id for part in pending.parts]}}
+            parts = {"_id": {"$in": [p.id for p in pending.parts if p.type != "scrap.digest"]}}
             of_parts.append(UpdateMany(parts, finished(outcome, now)))
         own.append(UpdateOne(_taken(pending.delivery), finished(outcome, now)))
     # A run keeps the outcome after the outbox has forgotten it, so that is written first.
@@ -268,9 +268,10 @@ def unsent(db: Database, since: datetime, scrap_id: str | None = None) -> list[D
     """Every pending delivery, and those of runs since `since` that failed for good."""
     of_scrap = {"scrap_id": scrap_id} if scrap_id else {}
     failed = {**UNDELIVERED, "at": {"$gte": since}, "number": {"$exists": False}}  # and not bundles
+    pending = {**PENDING, "reminded": {"$exists": False}}
     return [
         _delivery(document)
-        for query, index in ((PENDING, "due"), (failed, "undelivered"))
+        for query, index in ((pending, "due"), (failed, "undelivered"))
         for document in db.outbox.find(query | of_scrap, {"content": 0, "parts": 0}, hint=index)
     ]
 

@@ -5,12 +5,12 @@ that dies half way leaves nothing that the reaper cannot finish.
 """
 
 import zlib
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import bson
 
 from scrapline.domain.scheduling.run import Record, Run
-from scrapline.store import history, memories, outbox, parts, snapshots
+from scrapline.store import history, memories, outbox, parts, reminders, snapshots
 from scrapline.store.connection import Database, Document, translated
 from scrapline.store.documents import pack
 
@@ -35,6 +35,7 @@ def projection_of(record: Record) -> bytes | None:
         "outbox": list(outbox.documents(run, record.contents, record.due_at)),
         "memory": memories.memory_document(memory) if memory else None,
         "snapshots": memory.pinned_files if memory else [],
+        "reminders": [[channel, at.timestamp()] for channel, at in record.reminders],
         "expire_at": record.expire_at,
     }
     return zlib.compress(bson.encode(writes), 1)
@@ -56,6 +57,8 @@ def project(db: Database, run: Run, stored: parts.Stored) -> None:
     if writes["memory"]:
         snapshots.pin(db, run.scrap_id, run.fence, writes["snapshots"])
         memories.advance(db, run.scrap_id, run.fence, writes["memory"])
+    wanted = writes.get("reminders", ())
+    reminders.add(db, [(channel, datetime.fromtimestamp(at, UTC)) for channel, at in wanted])
     # Only now can the run expire.
     done = {"$unset": {"projection": ""}, "$set": {"expire_at": writes["expire_at"]}}
     db.runs.update_one({"_id": run.id}, done)

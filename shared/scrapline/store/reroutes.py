@@ -88,6 +88,22 @@ def bundles_with(db: Database, channel_id: str, part_ids: Sequence[str]) -> Iter
 
 
 @translated
+def digests_left_by(db: Database, channel_ids: Mapping[str, Sequence[str]]) -> list[str]:
+    """Those that wait, and say how a scrap stands that no longer has their channel."""
+    waiting = {"type": "scrap.digest", "parts.scrap_id": {"$in": list(channel_ids)}}
+    found = db.outbox.find(waiting | BUNDLES | PENDING, {"channel_id": 1, "parts": 1}, hint="due")
+    return [
+        one["_id"]
+        for one in found
+        if any(
+            one["channel_id"] not in channel_ids[part["scrap_id"]]
+            for part in one["parts"]
+            if part["type"] == "scrap.digest" and part["scrap_id"] in channel_ids
+        )
+    ]
+
+
+@translated
 def dissolve(db: Database, bundle_id: str) -> Dissolved | None:
     """It is never sent after this. Give each of its parts back, and then call `end`."""
     found = db.outbox.find_one_and_update(

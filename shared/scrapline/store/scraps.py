@@ -92,6 +92,13 @@ def specs_with(db: Database, key: str) -> list[Spec]:
     return [scrap.spec for scrap in map(read_scrap, found) if isinstance(scrap, Scrap)]
 
 
+def with_in_spec(db: Database, texts: Sequence[str]) -> list[Scrap]:
+    """By name: those whose spec, as JSON, holds each of the texts."""
+    query = {"$and": [{"spec": {"$regex": re.escape(text)}} for text in texts], **LIVE}
+    found = map(read_scrap, streamed(db, db.scraps.find(query)))
+    return sorted((one for one in found if isinstance(one, Scrap)), key=lambda one: one.name)
+
+
 @translated
 def page(db: Database, search: str, skip: int, limit: int) -> tuple[list[Scrap | Damaged], int]:
     """Broken scraps first, then by name; and how many match in all."""

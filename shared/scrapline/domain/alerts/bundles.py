@@ -1,12 +1,16 @@
 """When several deliveries become one message: a digest, or one notice of an outage."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from scrapline.domain.alerts.deliveries import DeliveryType, Part
+from scrapline.domain.alerts.deliveries import DeliveryType, Part, channel_json
+from scrapline.domain.alerts.rules import rules_of
+from scrapline.domain.errors import ScraplineError
 from scrapline.domain.spec.channels import Channel, apprise_url, digest_schedule
+from scrapline.domain.spec.spec import Spec
 
 Gathering = Literal["digest", "outage"]
 
@@ -39,6 +43,20 @@ def gathering_of(kind: DeliveryType, channel: Channel) -> Gathering | None:
 def digest_due_at(channel: Channel, timezone: str, now: datetime) -> datetime:
     schedule = digest_schedule(channel, timezone)
     return (schedule and schedule.after(now)) or now
+
+
+def reminders_for(spec: Spec, now: datetime) -> list[tuple[str, datetime]]:
+    """Each channel that is told how its items stand, as JSON, with the time of its next digest."""
+    zone = spec.schedule.zone.key
+    return [(channel_json(one), digest_due_at(one, zone, now)) for one in told_of_states(spec)]
+
+
+def told_of_states(spec: Spec) -> list[Channel]:
+    with_digests = [c for c in spec.channels if gathering_of("scrap.changed", c) == "digest"]
+    with suppress(ScraplineError):  # a spec that only a newer release can read
+        if with_digests and any(rule.of_states for rule in rules_of(spec.recipe)):
+            return with_digests
+    return []
 
 
 def outage_due_at(parts: Sequence[Part], told: Sequence[Told], now: datetime) -> datetime:

@@ -8,19 +8,23 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
 
+from scrapline.domain import limits
 from scrapline.domain.alerts.bundles import Gathering
 from scrapline.domain.alerts.inert import guarded, inert
 from scrapline.domain.alerts.messages import NOTICES, notice
 from scrapline.domain.alerts.net_changes import net_changes
 from scrapline.domain.alerts.notes import Note
 from scrapline.domain.alerts.rows import Row, within_limits
+from scrapline.domain.alerts.standing import Standing
+from scrapline.domain.alerts.tables import Tables, some
+from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import encode
 from scrapline.domain.plurals import count
 from scrapline.domain.spec.channels import Channel, apprise_url
 
 Body = dict[str, Any]
 
-_NAMED, _CAUSES = 8, 4
+_CAUSES = 4
 _ADDRESS = re.compile(r" (for|at|to|from) https?://\S*[^\s.,]")
 _OF_SEVERAL = {
     "scrap.failing": "failing",
@@ -31,35 +35,79 @@ _OF_SEVERAL = {
 }
 
 
-def gathered(how: Gathering, channel: Channel, bodies: Sequence[Body], now: datetime) -> str | None:
+def gathered(
+    how: Gathering,
+    channel: Channel,
+    bodies: Sequence[Body],
+    now: datetime,
+    found: Standing | None = None,
+) -> str | None:
     """What the outbox is to hold. `bodies` come oldest first. None if there is nothing to say."""
     if not apprise_url(channel):
         timestamp = now.isoformat(timespec="milliseconds")
-        return encode(
-            {"type": "scrap.digest", "timestamp": timestamp, "data": {"messages": bodies}}
-        )
-    note = _digest(bodies) if how == "digest" else _outage(bodies)
+        data = {"messages": bodies} | (_for_a_program(found) if found else {})
+        return encode({"type": "scrap.digest", "timestamp": timestamp, "data": data})
+    note = _digest(bodies, found or Standing()) if how == "digest" else _outage(bodies)
     return encode(asdict(note)) if note else None
 
 
-def _digest(bodies: Sequence[Body]) -> Note | None:
+def alerts_by_scrap(bodies: Sequence[Body]) -> dict[str, list[Change]]:
+    return {scrap: net_changes(own) for scrap, own in _by_scrap(bodies).items()}
+
+
+def _by_scrap(bodies: Sequence[Body]) -> dict[str, list[Body]]:
     by_scrap: dict[str, list[Body]] = {}
     for body in bodies:
         by_scrap.setdefault(body["data"]["scrap"], []).append(body)
-    rows = [row for scrap in sorted(by_scrap) for row in _rows(scrap, by_scrap[scrap])]
-    if not rows:
+    return by_scrap
+
+
+def _for_a_program(found: Standing) -> Body:
+    most = max(found.total, len(found.stale))
+    while True:
+        shown = found.foremost(most)
+        data = {
+            "standing": [one.to_json() for one in shown.standing],
+            "ended": [one.to_json() for one in shown.ended],
+            "stale": [one.scrap for one in shown.stale],
+            "omitted": found.total - shown.total,
+        }
+        if (excess := len(encode(data).encode()) / (limits.WEBHOOK_BYTES - 200)) <= 1:
+            return data
+        most = int(most / excess * 0.95)
+
+
+def _digest(bodies: Sequence[Body], found: Standing) -> Note | None:
+    by_scrap, tables = _by_scrap(bodies), Tables.of(found)
+    # A threshold that was crossed is said once, in its table.
+    in_tables = {
+        (one.source.scrap, one.fact.rule, encode(one.fact.key))
+        for one in (*found.standing, *found.ended)
+        if one.amounts
+    }
+    rows = [row for scrap in sorted(by_scrap) for row in _rows(scrap, by_scrap[scrap], in_tables)]
+    if not (rows or found.has_moved):
         return None
     total = len(rows) + sum(body["data"]["omitted"] for body in bodies)
     scraps = list(dict.fromkeys(row.scrap for row in rows))
     where = scraps[0] if len(scraps) == 1 else count(len(scraps), "scrap")
-    title = inert(f"Digest: {count(total, 'change')} in {where}")
-    return Note(title=title, rows=within_limits(rows), changes=total, is_digest=True)
+    said = [tables.title, f"{count(total, 'change')} in {where}" * bool(rows)]
+    return Note(
+        title=inert(f"Digest: {', '.join(filter(None, said))}"),
+        tables=tables,
+        rows=within_limits(rows),
+        changes=total if rows else 0,
+        is_digest=True,
+    )
 
 
-def _rows(scrap: str, bodies: list[Body]) -> Iterator[Row]:
+def _rows(scrap: str, bodies: list[Body], in_tables: set[tuple[str, str, str]]) -> Iterator[Row]:
     if any(body["type"] == "scrap.repaired" for body in bodies):
         yield Row(scrap=scrap, subject=scrap, lines=["mended itself after a redesign"])
-    yield from (Row.of(change, scrap, bodies[-1]["data"]["url"]) for change in net_changes(bodies))
+    for change in net_changes(bodies):
+        own = {(scrap, rule, encode(change.key)) for rule in change.rules}
+        if not (own and own <= in_tables):
+            yield Row.of(change, scrap, bodies[-1]["data"]["url"])
 
 
 def _outage(bodies: Sequence[Body]) -> Note:
@@ -81,7 +129,7 @@ def _outage(bodies: Sequence[Body]) -> Note:
             titles.append(title)
             blocks += [f"{title}.", *_about(own)]
     if flapping := [f"{name} ({failures[name]}×)" for name, times in turns.items() if times > 1]:
-        blocks.append(f"Failed and recovered since the last message: {_some(flapping)}")
+        blocks.append(f"Failed and recovered since the last message: {some(flapping)}")
     return Note(
         title=inert(", ".join(titles)),
         blocks=list(map(guarded, blocks)),
@@ -91,7 +139,7 @@ def _outage(bodies: Sequence[Body]) -> Note:
 
 def _about(scraps: list[Body]) -> Iterator[str]:
     hosts = Counter(urlsplit(data["url"] or "").hostname or "?" for data in scraps)
-    yield f"Hosts: {_some([f'{host} ({times:,})' for host, times in hosts.most_common()])}"
+    yield f"Hosts: {some([f'{host} ({times:,})' for host, times in hosts.most_common()])}"
     # Errors of one cause differ in their addresses and numbers.
     causes: dict[str, list[str]] = {}
     for data in (data for data in scraps if "error" in data):
@@ -101,7 +149,7 @@ def _about(scraps: list[Body]) -> Iterator[str]:
     if proposed := [data["scrap"] for data in scraps if "repair" in data]:
         yield f"A repair is proposed for {len(proposed):,}. See: scrapline repair {proposed[0]}"
     if len(scraps) > 1:
-        yield f"Scraps: {_some(sorted(data['scrap'] for data in scraps))}"
+        yield f"Scraps: {some(sorted(data['scrap'] for data in scraps))}"
 
 
 def _cause(errors: list[str]) -> Iterator[str]:
@@ -113,8 +161,3 @@ def _cause(errors: list[str]) -> Iterator[str]:
     bare = Counter(_ADDRESS.sub("", error) for error in errors)
     ((commonest, n),) = bare.most_common(1)
     yield f"{n:,}× {commonest}" if n == len(errors) else f"{len(errors):,} such as: {commonest}"
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more

@@ -7,6 +7,7 @@ from itertools import groupby
 from scrapline.domain.alerts.inert import one_line, visible
 from scrapline.domain.alerts.notes import Note
 from scrapline.domain.alerts.rows import Row
+from scrapline.domain.alerts.tables import Line
 from scrapline.domain.diff.excerpts import Excerpt, Piece
 
 # Mail programs drop style sheets, so each element carries its own.
@@ -16,6 +17,14 @@ _CELL = (
 )
 _QUIET = "color:#666;font-size:13px"
 _PASSAGE = "margin:6px 0;padding-left:10px;border-left:3px solid #ddd"
+_TABLE = "border-collapse:collapse;width:100%"
+_HEADING = "font-size:18px;margin:24px 0 0"
+_FIGURE = "padding:0 0 0 10px;vertical-align:top;text-align:right"
+_FIGURES_ON_A_PHONE = 3
+_NEWS = "background:#fff3c4;color:#222;padding:1px 4px;font-size:14px"
+_COLUMN = f"{_QUIET};font-weight:normal;padding:4px 0 4px 10px;text-align:right"
+_WARNING = "color:#8a4b00;font-size:13px;font-weight:600"
+_OTHERS = "Other changes"
 _EASILY_MISSED = 60  # characters
 _MARKS = {
     "removed": ("del", "background:#ffe0e0;color:#8a1010"),
@@ -26,19 +35,23 @@ _MARKS = {
 def as_plain(note: Note, dashboard: str | None = None) -> str:
     rows = (_plain_row(row, dashboard, is_named=note.is_digest) for row in note.rows)
     link = "" if note.has_own_links and not _left_out(note) else note.link
-    blocks = ["\n".join(note.blocks), *rows, _left_out(note), link]
+    tables = [*note.tables.as_plain(), _OTHERS * bool(note.tables.lines and note.rows)]
+    blocks = ["\n".join(note.blocks), *tables, *rows, _left_out(note), link]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def as_html(note: Note, dashboard: str | None = None) -> str:
     parts = [f"<p>{_lines(block)}</p>" for block in note.blocks if block]
+    parts += map(_table, note.tables.by_heading().values())
+    parts += (f"<p>{_lines(remark)}</p>" for remark in note.tables.remarks)
+    parts += [f'<h2 style="{_HEADING}">{_OTHERS}</h2>'] * bool(note.tables.lines and note.rows)
     for scrap, group in groupby(note.rows, lambda row: row.scrap):
         rows = list(group)
         if note.is_digest:
             parts.append(f'<h3 style="margin:20px 0 6px">{anchor(scrap, rows[0].page)}</h3>')
         has_pictures = any(row.picture for row in rows)
         cells = "".join(_row(row, dashboard, with_picture=has_pictures) for row in rows)
-        parts.append(f'<table style="border-collapse:collapse;width:100%">\n{cells}</table>')
+        parts.append(f'<table style="{_TABLE}">\n{cells}</table>')
     if left := _left_out(note):
         parts.append(f"<p>{left}</p>")
     if note.link:
@@ -62,6 +75,35 @@ def _plain_row(row: Row, dashboard: str | None, *, is_named: bool) -> str:
 def _left_out(note: Note) -> str:
     left = note.changes - len(note.rows) - len(note.blocks)
     return f"… and {left:,} more, of {note.changes:,} changes" if left > 0 else ""
+
+
+def _table(lines: list[Line]) -> str:
+    """Of one rule. A name has the whole width, so that on a phone the figures need not wrap."""
+    sides = {line.side for line in lines} - {""}
+    has_gaps, has_one_side = any(line.gap for line in lines), len(sides) == 1
+    names = [*lines[0].values, *[sides.pop() if has_one_side else "gap"] * has_gaps]
+    head = "".join(f'<th scope="col" style="{_COLUMN}">{_lines(name)}</th>' for name in names)
+    rows = [f"<tr><td></td>{head}</tr>\n"] * bool(names)
+    wide = f'<tr><td colspan="{len(names) + 1}" style="overflow-wrap:anywhere;'
+    for line in lines:
+        figures = [_lines(value) for value in line.values.values()]
+        figures += [f"<b>{_lines(line.gap)}</b> {line.side * (not has_one_side)}"] * has_gaps
+        style = _FIGURE + ";white-space:nowrap" * (len(names) <= _FIGURES_ON_A_PHONE)
+        style += ";color:#767676;font-style:italic" * line.is_stale
+        cells = "".join(f'<td style="{style}">{one}</td>' for one in figures)
+        news = f'<div><span style="{_NEWS}">{_lines(line.news)}</span></div>' * bool(line.news)
+        origin = f'<div style="{_WARNING if line.is_stale else _QUIET}">{_lines(line.origin)}</div>'
+        rows += [
+            f'{wide}padding:10px 0 0;border-top:1px solid #ddd">',
+            f"<b>{anchor(line.subject, line.link)}</b></td></tr>\n",
+            f'<tr><td style="padding:0;width:55%;overflow-wrap:anywhere">{_lines(line.site)}</td>',
+            f'{cells}</tr>\n{wide}padding:0 0 10px">{news}{origin}</td></tr>\n',
+        ]
+    return (
+        f'<h2 style="{_HEADING}">{"Ended" if lines[0].has_ended else "Standing"}</h2>\n'
+        f'<div style="{_QUIET}">{_lines(lines[0].rule)}</div>\n'
+        f'<table style="{_TABLE}">\n{"".join(rows)}</table>'
+    )
 
 
 def _row(row: Row, dashboard: str | None, *, with_picture: bool) -> str:

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from scrapline.domain.alerts.inert import cut, guarded, inert
 from scrapline.domain.alerts.rows import Row
+from scrapline.domain.alerts.tables import Tables
 from scrapline.domain.plurals import count
 
 LONGEST_NOTE = 4000  # whatever a service allows, this is read on a phone
@@ -18,6 +19,7 @@ _LEAST_SHARE = 800  # characters for one row's details, however many rows follow
 class Note:
     title: str
     blocks: list[str] = field(default_factory=list)  # of a notice, already inert
+    tables: Tables = field(default_factory=Tables)  # of a digest: how things stand
     rows: list[Row] = field(default_factory=list)  # by scrap
     changes: int = 0  # how many there are in all; none in a notice
     link: str = ""
@@ -28,7 +30,8 @@ class Note:
     @classmethod
     def from_content(cls, content: str) -> "Note":
         keys = json.loads(content)
-        return cls(**keys | {"rows": list(map(Row.from_json, keys.get("rows", ())))})
+        rows = list(map(Row.from_json, keys.get("rows", ())))
+        return cls(**keys | {"rows": rows, "tables": Tables.from_json(keys.get("tables", {}))})
 
     @property
     def is_told_by_its_title(self) -> bool:
@@ -38,6 +41,14 @@ class Note:
 
     def body(self, room: int, dashboard: str | None = None) -> str:
         """At most `room` characters. What does not fit is counted, not cut off."""
+        if self.tables.lines or self.tables.unknown:
+            first = self.tables.for_chat(room * 3 // 5 if self.changes else room)
+            rest = (
+                replace(self, tables=Tables()).body(room - len(first) - 2, dashboard)
+                if self.changes
+                else ""
+            )
+            return f"{first}\n\n{rest}".strip()
         if not self.changes:
             return cut("\n".join(filter(None, [*self.blocks, self.link])), room)
         total, used = self.changes, 0

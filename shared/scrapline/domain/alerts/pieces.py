@@ -9,6 +9,7 @@ from scrapline.domain.items import encode
 
 SMALLEST_ROOM = 500  # bytes; a receiver that refuses less is not refusing it for its size
 _LONGEST_CUT_VALUE, _SHORTEST_CUT_VALUE = 20_000, 40  # characters
+_OF_STANDING = ("standing", "ended", "stale")
 
 Body = dict[str, Any]
 _Unit = tuple[Body, Body | None]  # a message, and one of its changes if it has any
@@ -25,6 +26,9 @@ def piece_of(content: str, start: int, room: int) -> Piece:
     whole = json.loads(content)
     messages = whole["data"].get("messages", [whole])
     units = [(one, change) for one in messages for change in one["data"]["changes"] or [None]]
+    if start >= len(units):
+        return _piece_of_standing(whole, start, len(units), room)
+    has_more = any(whole["data"].get(name) for name in _OF_STANDING)
     end = start + 1
     size = _size(_body(whole, units[start:end]))
     while end < len(units):
@@ -38,7 +42,21 @@ def piece_of(content: str, start: int, room: int) -> Piece:
     # One change alone can be too large, as when it holds a page's text three times.
     if change and (excess := _size(body) - room) > 0:
         body = _body(whole, [(message, cut_change(change, _size(change) - excess))])
-    return Piece(encode(body), end if end < len(units) else None)
+    return Piece(encode(body), end if end < len(units) or has_more else None)
+
+
+def _piece_of_standing(whole: Body, start: int, first: int, room: int) -> Piece:
+    """What a digest says of how things stand follows its messages, from the position `first`."""
+    entries = [(name, one) for name in _OF_STANDING for one in whole["data"].get(name, ())]
+    data: Body = {"messages": [], **{name: [] for name in _OF_STANDING}}
+    size, end = _size(whole | {"data": data}) + len(',"omitted":999999'), start
+    for name, entry in entries[start - first :]:
+        size += _size(entry) + 1
+        if size > room and end > start:
+            return Piece(encode(whole | {"data": data | {"omitted": 0}}), end)
+        data[name].append(entry | {"item": None} if size > room and name != "stale" else entry)
+        end += 1
+    return Piece(encode(whole | {"data": data | {"omitted": whole["data"]["omitted"]}}), None)
 
 
 def _body(whole: Body, units: list[_Unit]) -> Body:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from scrapline.domain.alerts.bundles import digest_due_at, gathering_of
+from scrapline.domain.alerts.bundles import digest_due_at, gathering_of, reminders_for
 from scrapline.domain.alerts.deliveries import Delivery, DeliveryType, channel_id, channel_json
 from scrapline.domain.changes.review import Review
 from scrapline.domain.changes.scraped import Scraped
@@ -71,6 +71,7 @@ def conclude(
         history_until=now + keep.for_run(has_changes=True),
         contents=contents_of(run),
         due_at={d.id: due_at_of(scrap, run, d, now) for d in deliveries},
+        reminders=reminders_for(scrap.spec, now) if review and review.memory else (),
     )
 
 

@@ -1,7 +1,7 @@
 """The record that one attempt at a fire leaves."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -102,3 +102,4 @@ class Record:
     renamed: Mapping[str, NewKey] = field(default_factory=dict)  # by old history key
     contents: Mapping[str, str] = field(default_factory=dict)  # for the outbox, by delivery
     due_at: Mapping[str, datetime] = field(default_factory=dict)  # likewise
+    reminders: Sequence[tuple[str, datetime]] = ()  # for digests that say how its items stand

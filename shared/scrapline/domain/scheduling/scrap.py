@@ -144,6 +144,8 @@ class Scrap:
         if self.broken or self.mode != "active":
             return True
         due_at, read_at = self.due_at, self.last_ok_at
+        if read_at and self.fire and self.fire.skipped:  # it is only now catching up
+            return now - read_at > _LEAST_LATENESS
         return bool(due_at and read_at and now - due_at > max(due_at - read_at, _LEAST_LATENESS))
 
     def is_overtaken(self, fire: Fire) -> bool:

@@ -16,6 +16,7 @@ CATCH_UP_LIMIT = 10
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _INSTANT = timedelta(microseconds=1)
 _LONGEST_JITTER = timedelta(hours=4)
+_JITTER_WITH_A_DIGEST = timedelta(minutes=45)  # so the run of 06:00 is in the digest of 07:00
 _CALENDAR = {"daily": "0 0 * * *", "weekly": "0 0 * * 1", "monthly": "0 0 1 * *"}
 _SYNONYMS = {"hour": "hourly", "day": "daily", "week": "weekly", "month": "monthly"}
 _SYNONYMS |= {"minute": "1m", "1 month": "monthly"}
@@ -41,7 +42,10 @@ class Schedule:
             cron, jitter = _CALENDAR[every], _LONGEST_JITTER
         elif every:
             interval = parse_duration("1h" if every == "hourly" else every)
-            jitter = min(interval / 3, _LONGEST_JITTER)
+            has_a_digest = any(
+                isinstance(c, dict) and "digest" in c for c in keys.get("notify", ())
+            )
+            jitter = min(interval / 3, _JITTER_WITH_A_DIGEST if has_a_digest else _LONGEST_JITTER)
         zone = parse_zone(keys.get("timezone", "UTC"))
         return cls(
             zone=zone,

@@ -7,9 +7,10 @@ from datetime import datetime
 from scrapline.domain import limits
 from scrapline.domain.alerts.bundles import LONGEST_SETTLING, REMEMBERED, Gathering, outage_due_at
 from scrapline.domain.alerts.deliveries import Part
-from scrapline.domain.alerts.digests import gathered
+from scrapline.domain.alerts.digests import Body, alerts_by_scrap, gathered
 from scrapline.domain.spec.channels import apprise_url
-from scrapline.store import bundles, leases
+from scrapline.engine.delivery.survey import survey
+from scrapline.store import bundles, leases, reminders
 from scrapline.store.bundles import Waiting
 from scrapline.store.connection import Database
 
@@ -17,18 +18,56 @@ _READ_BYTES = 32 * limits.MB  # of one bundle's parts, where only a summary of t
 
 
 def gather(db: Database, channel_id: str, how: Gathering, now: datetime) -> None:
-    """A digest that was missed goes as one, since every part that is due is taken."""
-    while True:
-        number = bundles.next_number(db, channel_id)
-        parts = _fitting(bundles.waiting(db, channel_id, how, now if how == "digest" else None))
-        if not parts:
-            return
-        if how == "outage" and not _may_tell(db, channel_id, [one.part for one in parts], now):
-            return
-        bodies = [one.body for one in sorted(parts, key=lambda one: one.part.at)]
-        content = gathered(how, json.loads(parts[0].channel), bodies, now)
-        if not bundles.add(db, channel_id, number, how, parts, content, now):
-            return
+    make_one = _make_digest if how == "digest" else _make_notice
+    while make_one(db, channel_id, bundles.next_number(db, channel_id), now):
+        pass
+
+
+def _make_notice(db: Database, channel_id: str, number: int, now: datetime) -> bool:
+    waiting = _fitting(bundles.waiting(db, channel_id, "outage", None))
+    parts = [one.part for one in waiting]
+    if not (parts and _may_tell(db, channel_id, parts, now)):
+        return False
+    channel = waiting[0].channel
+    content = gathered("outage", json.loads(channel), _bodies(waiting), now)
+    return bundles.add(db, channel_id, number, "outage", channel, parts, content, now)
+
+
+def _make_digest(db: Database, channel_id: str, number: int, now: datetime) -> bool:
+    """One that was missed goes as one, since every part that is due is taken."""
+    due = reminders.due(db, channel_id, now)
+    waiting = _fitting(bundles.waiting(db, channel_id, "digest", now))
+    if not (waiting or due):
+        return False
+    channel = waiting[0].channel if waiting else due[0].channel
+    keys, bodies, parts = json.loads(channel), _bodies(waiting), [one.part for one in waiting]
+    seen = survey(db, channel, alerts_by_scrap(bodies), now)
+    if waiting or seen.found.has_moved:
+        content = gathered("digest", keys, bodies, now, seen.found)
+        if (
+            waiting
+            and not apprise_url(keys)
+            and len((content or "").encode()) > limits.WEBHOOK_BYTES
+        ):
+            # How things stand then follows in a body of its own.
+            content = gathered("digest", keys, bodies, now)
+            return bundles.add(db, channel_id, number, "digest", channel, parts, content, now)
+        # With a part for each scrap that moved, it follows an edit of their channel too.
+        parts += (
+            Part(id=f"standing_{its_id}", type="scrap.digest", scrap_id=its_id, run_id="", at=now)
+            for its_id in (one["scrap_id"] for one in seen.told[: bundles.MOST_PARTS])
+        )
+        if not bundles.add(
+            db, channel_id, number, "digest", channel, parts, content, now, seen.told
+        ):
+            return False
+    reminders.clear(db, due)
+    reminders.add(db, seen.reminders)
+    return True
+
+
+def _bodies(waiting: list[Waiting]) -> list[Body]:
+    return [one.body for one in sorted(waiting, key=lambda one: one.part.at)]
 
 
 def _fitting(waiting: Iterable[Waiting]) -> list[Waiting]:

@@ -27,7 +27,7 @@ from scrapline.domain.spec.resolver import Resolver
 from scrapline.engine.delivery.channels import address_mark, send
 from scrapline.engine.delivery.gatherer import gather
 from scrapline.engine.edits import is_rerouted
-from scrapline.store import channels, outbox, runs, scraps
+from scrapline.store import channels, outbox, reminders, runs, scraps
 from scrapline.store.connection import Database
 
 _KEPT_WITHOUT_A_RUN = timedelta(days=30)
@@ -90,6 +90,8 @@ class Sender:
 
     def _gathered(self, lanes: list[str]) -> list[str]:
         """With bundles in the place of parts, and first, so a recovery precedes its changes."""
+        for_a_digest = outbox.lane_of_parts(self._channel_id, "digest")
+        lanes = [for_a_digest if one == reminders.lane(self._channel_id) else one for one in lanes]
         for how in get_args(Gathering):
             if (of_parts := outbox.lane_of_parts(self._channel_id, how)) in lanes:
                 if self._may_send():
