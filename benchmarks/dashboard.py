@@ -24,13 +24,20 @@ _PAGES = """/ /?page=150 /?q=s99 /changes /changes?page=100 /changes?scraps=s0 /
 /changes?tag=all /changes?tag=t7 /changes?kind=removed /tags /tags/all /tags/t7?sort=price
 /scraps/s0 /scraps/s0/edit /scraps/s0/revisions /scraps/s0/repair /scraps/s0/remove /runs/RUN /add
 /scraps/list /scraps/list?sort=price&page=9 /scraps/list?q=mug+19 /scraps/list?removed=1
-/scraps/list?item=Mug+7 /api/status /api/scraps /api/changes /api/runs /api/tags
+/scraps/list?item=Mug+7 /scraps/list?sort=:by /scraps/list/versions /scraps/list/diff?to=MOVED
+/scraps/list/diff?to=MOVED&view=sides /scraps/list/versions/MOVED/page /runs/MOVED?q=mug+19
+/scraps/s0/versions /scraps/s0/restore?number=1 /changes?q=nothing /?q=cafe /tags/t7/compare
+/removed /links /api/scraps?q=s9&tag=t7
+/api/status /api/scraps /api/changes /api/runs /api/tags
 /api/scraps/s0/runs /api/scraps/s0/changes /api/scraps/s0/history"""
 
 
 def dashboard(rig: Rig) -> Iterator[Row]:
     with closing(rig.database()) as db:
-        paths = _PAGES.replace("RUN", _fill(rig, db)).split()
+        paths = (
+            _PAGES.replace("RUN", _fill(rig, db)).replace("MOVED", _add_listing(rig, db)).split()
+        )
+        db.raw.client.admin.command("fsync")
         command = [sys.executable, "-m", "scrapline", "ui", "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as ui:
             assert ui.stdout
@@ -87,19 +94,20 @@ def _fill(rig: Rig, db: Database) -> str:
         for scrap in scraps
     )
     insert(db.history, entries)
-    _add_listing(rig, db)
-    db.raw.client.admin.command("fsync")
     return str((db.runs.find_one({"scrap_id": scraps[0]["_id"], "changed": True}) or {})["_id"])
 
 
-def _add_listing(rig: Rig, db: Database) -> None:
+def _add_listing(rig: Rig, db: Database) -> str:
+    """Gives the id of a run in which a quarter of its items went, and half of the others moved."""
     keys = {"url": f"{rig.site.url}/list", "items": "$[*]", "key": ["name"]}
     apply(db, {"list": Spec.from_keys(keys)})
     worker = Runtime(Settings.chosen()).worker()
     for gone in (0, 500):
-        numbers = range(gone, gone + _ITEMS)
-        rig.site["/list"] = [{"name": f"Mug {n}", "price": n % 90 + 0.5} for n in numbers]
-        assert worker.run_now(find_scrap(worker.db, "list").id, 120).outcome == "ok"
+        prices = {n: n % 90 + 0.5 + n % 2 * gone for n in range(gone, gone + _ITEMS)}
+        rig.site["/list"] = [{"name": f"Mug {n}", "price": price} for n, price in prices.items()]
+        run = worker.run_now(find_scrap(worker.db, "list").id, 120)
+        assert run.outcome == "ok"
+    return run.id
 
 
 def _load(url: str, token: str) -> None:

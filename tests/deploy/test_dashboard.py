@@ -106,6 +106,18 @@ def test_its_main_job(stack, world, site, inbox):
     past = browser.post("/add/past", yaml=draft.replace("< 9", "< 5"), editing="shop/mug")
     assert "would have alerted <b>0 times" in past.text
 
+    scrap = "/scraps/shop%2Fmug"
+    moved = re.search(r"diff\?to=(\w+)", browser.get(f"{scrap}/versions").text)[1]
+    assert "<del>10.00 EUR</del>" in browser.get(f"{scrap}/diff?to={moved}&view=sides").text
+    assert browser.get(f"{scrap}/versions/{moved}/page").text == page.replace("PRICE", "8.00")
+    assert "8.00 EUR" in browser.get("/changes?q=mug").text
+    assert "would have gone" in browser.post(f"{scrap}/ignore", run_id=moved, field="sku").text
+    assert "/changes.atom" in browser.post("/links/new", scraps="shop/*").text
+    assert "There are none" in browser.get("/removed").text
+    tried = browser.send("POST", "/api/try", body=json.dumps({"url": f"{site.url}/mug"}))
+    assert json.loads(tried.body)["kind"] == "product"
+    assert "Spec" in json.loads(browser.get("/api/openapi.json").body)["components"]["schemas"]
+
     site["/mug"] = Reply("<p>We have closed down.</p>", 404)
     run = stack.invoke("ScrapeFunction", {"scrap": "shop/mug"})
     assert "We have closed down." in browser.get(f"/runs/{run['run_id']}").text

@@ -51,3 +51,9 @@ def press(tab, target):
 def assert_fits(tab):
     """The page does not scroll sideways."""
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), tab.url
+
+
+def assert_plain(tab):
+    """What is in sight names no key, selector or command, but the one that starts the runs."""
+    shown = tab.locator("main code").filter(visible=True).all_inner_texts()
+    assert set(shown) <= {"scrapline up"}, tab.url

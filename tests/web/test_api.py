@@ -35,6 +35,7 @@ def test_every_endpoint_answers_as_its_openapi_document_says(url, world, mugs):
             "revision": world.scrap(NAME).revision.number,
             "spec": dict(scrap.spec.keys),
         }
+        body = {"spec": body["spec"]} if path == "/api/try" else body
         query = f"scraps={quote(NAME)}&from={first}" if path.endswith("diff") else "scraps=*"
         its_id = shares.listed(world.db)[0].id if "shares/" in path else mugs.id
         answer = call(
@@ -112,3 +113,45 @@ def test_the_past_and_the_feed(url, world, site):
     (first,) = call(f"{url}api/changes?after=0&limit=1").json()
     assert [one["old"] for one in call(f"{url}api/changes?after={first['id']}").json()] == [2]
     assert call(f"{url}api/changes?after=x").status == call(f"{url}api/scraps/s/diff").status == 400
+
+
+def test_paging_misses_no_scrap_as_one_fails_and_a_search_goes_with_a_tag(url, world):
+    def names(query):
+        return [one["name"] for one in call(f"{url}api/scraps?{query}").json()]
+
+    world.apply("each: {n: [ant, bee, cat]}\nurl: SITE/${n}\ntags: t\n---\nname: cat")
+    first = names("limit=2")
+    assert world.run("s/cat").error
+    assert first + names("limit=2&offset=2") == ["cat", "s/ant", "s/bee", "s/cat"]
+    assert names("q=cat&tag=t") == ["s/cat"]
+
+
+def test_the_document_is_enough_to_write_a_spec_and_to_name_each_call(url, db):
+    document = call(f"{url}api/openapi.json").json()
+    ids = [one["operationId"] for path in document["paths"].values() for one in path.values()]
+    assert len(set(ids)) == len(ids)
+    body = document["components"]["schemas"]["NewScrap"] | {"components": document["components"]}
+    fits = jsonschema.Draft202012Validator(body).is_valid
+    spec = {"url": "a.example", "fields": {"price": {"from": "b", "type": "money"}}}
+    assert fits({"name": "s", "spec": spec})
+    for wrong in ({}, spec | {"evry": "1h"}, spec | {"each": "x"}, spec | {"priority": "top"}):
+        assert not fits({"name": "s", "spec": wrong})
+
+
+def test_try_takes_an_address_or_a_spec_and_stores_nothing(url, db, site):
+    def tried(**body):
+        answer = call(f"{url}api/try", "POST", json=body)
+        return answer.json() if answer.status == 200 else answer.status
+
+    site["/"] = "<h1>Mug</h1><p>Only <b class=cost>€14.50</b></p>"
+    price = {"amount": "14.50", "currency": "EUR"}
+    found = tried(url=site.url, want={"cost": "14.50"})
+    assert (found["items"][0]["cost"], tried(spec=found["spec"])["items"]) == (
+        price,
+        found["items"],
+    )
+    assert tried(url=site.url, **{"as": "text"})["kind"] == "text"
+    assert tried(url=f"{site.url}/gone")["error_code"] == "not_found"
+    assert tried() == tried(url=site.url, spec=found["spec"]) == 400
+    assert tried(spec={"url": site.url, "each": "/etc/passwd"}) == 400
+    assert db.scraps.count_documents({}) == 0

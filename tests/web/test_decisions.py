@@ -7,6 +7,11 @@ from tests.support.site import Reply
 from tests.support.watching import HOOK, change
 
 LISTING = f"items: li\nkey: text\nretry: {{attempts: 1}}\n{HOOK}"
+TEAMS = """items: tbody tr
+key: team
+fields: {team: ":nth-col(1)", points: {from: ":nth-col(2)", type: int}}
+retry: {attempts: 1}
+"""
 BEANS = """url: SHOP/beans
 items: article.bean
 key: name
@@ -22,10 +27,10 @@ def shelf(count):
 def test_only_a_result_that_was_seen_is_accepted(tab, url, world):
     world.apply(LISTING)
     change(world, shelf(40))
-    change(world, Reply("", 500))
+    failed = change(world, Reply("", 500))
     tab.goto("scraps/s")
     assert tab.get_by_text("Accept").count() + tab.get_by_text("Review").count() == 0
-    assert call(f"{url}scraps/s/accept", "POST").status == 400
+    assert call(f"{url}scraps/s/accept", "POST", body=f"run={failed.id}").status == 409
 
     change(world, shelf(15))
     tab.set_viewport_size(PHONE)
@@ -43,7 +48,7 @@ def test_only_a_result_that_was_seen_is_accepted(tab, url, world):
     assert len(world.items()) == 40
     link(tab, "Review the result").click()
     expect(tab.locator("#held-back")).to_contain_text("38 removed")
-    button(tab, "Accept").click()
+    button(tab, "Accept").dblclick()
     expect(tab.get_by_role("status")).to_contain_text("Accepted")
     assert [len(run.changes) for run in world.tick()] == [38]
 
@@ -63,11 +68,14 @@ def test_a_repair_is_shown_accepted_kept_through_an_edit_and_undone(tab, world, 
     assert [(run.outcome, run.changes) for run in world.tick()] == [("ok", ())]
 
     link(tab, "Edit").click()
+    tab.wait_for_selector("#preview .read")
     tab.get_by_label("Check the page").select_option("daily")
     button(tab, "Save").click()
     link(tab, "See the repair").click()
     button(tab, "Undo").click()
     expect(tab.get_by_role("status")).to_contain_text("undone")
+    expect(tab.locator("h1")).to_have_text("s not yet checked")
+    assert [run.outcome for run in world.tick()] == ["failed"]
     assert (world.scrap().spec.keys["items"], world.scrap().spec.keys["every"]) == (
         "article.bean",
         "daily",
@@ -100,7 +108,46 @@ def test_a_revision_is_restored_unless_somebody_has_edited_since(tab, url, world
     tab.goto("scraps/s")
     link(tab, "Revisions").click()
     expect(tab.locator("ins")).to_have_text("+ every: weekly")
-    button(tab, "Restore revision 1").click()
+    link(tab, "Restore revision 1").click()
+    expect(tab.locator("#settings ins")).to_have_text("Every day")
+    button(tab, "Restore it").click()
+    expect(tab.get_by_role("status")).to_be_visible()
     expect(tab.locator("#settings")).to_contain_text("Every day")
     assert (world.scrap().revision.number, world.scrap().revision.origin) == (3, "dashboard")
     assert call(f"{url}scraps/s/restore", "POST", body="number=2&revision=2").status == 409
+
+
+def test_a_repair_comes_before_a_held_back_result_and_can_be_undone_beside_the_next(
+    tab, url, world
+):
+    def table(*columns):
+        def cells(n):
+            values = {"team": f"Rovers {n}", "points": 40 + 3 * n, "played": 10 + n, "won": n}
+            return "".join(f"<td>{values[name]}</td>" for name in columns)
+
+        head = "".join(f"<th>{name}</th>" for name in columns)
+        rows = "".join(f"<tr>{cells(n)}</tr>" for n in range(6))
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>"
+
+    world.apply(TEAMS)
+    change(world, table("team", "points"))
+    world.apply(TEAMS + HOOK)
+    run = change(world, table("team", "played", "points"))
+    assert run.held_back and run.repair
+    tab.goto(f"runs/{run.id}")
+    assert tab.get_by_role("button", name="Accept").filter(visible=True).count() == 0
+    tab.goto("scraps/s")
+    expect(tab.locator(".notice .primary")).to_have_text(["Review the repair"])
+    link(tab, "Review the repair").click()
+    form = f"revision=2&selectors={tab.input_value('[name=selectors]')}"
+    assert [call(f"{url}scraps/s/repair/accept", "POST", body=form).status for _ in "12"] == [
+        303
+    ] * 2
+    world.tick()
+
+    tab.goto("scraps/s/restore?number=1")
+    expect(tab.locator(".notice")).to_contain_text("takes away the repair")
+    expect(tab.locator("#settings del")).to_contain_text(["127.0.0.1"])
+    change(world, table("team", "played", "won", "points"))
+    tab.goto("scraps/s/repair")
+    expect(tab.locator("main button")).to_have_text(["Accept", "Undo"])

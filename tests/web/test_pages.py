@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from scrapline.manage import control
 from tests.support.dashboard import NAME, NASTY, PATH, PHONE, assert_fits, button, call, link, press
 from tests.support.mongod import Mongod
-from tests.support.site import Reply
 from tests.support.watching import PRICE, change
 
 ROWS = "items: $[*]\nkey: name\n"
@@ -23,8 +22,8 @@ def test_from_the_overview_to_a_scrap_an_item_and_a_run(tab, world, mugs):
     world.apply("name: zebra\nurl: SITE/missing")
     world.run("zebra")
     tab.goto("/")
-    expect(tab.get_by_role("alert")).to_contain_text("No tick has run yet")
-    expect(tab.locator(".scraps tbody a")).to_have_text(["zebra", NAME])
+    expect(tab.get_by_role("alert")).to_contain_text("Nothing is running scraps yet")
+    expect(tab.locator(".scraps tbody .strong")).to_have_text(["zebra", NAME])
     tab.get_by_label("Search scraps").fill("50%")
     tab.keyboard.press("Enter")
     expect(tab.locator(".scraps tbody a")).to_have_text([NAME])
@@ -182,16 +181,27 @@ def test_a_result_appears_by_itself_and_a_notice_shows_once(tab, world):
     expect(tab.get_by_role("status")).to_have_count(0)
 
 
-def test_a_dead_fire_is_redriven(tab, world):
-    world.apply("retry: {attempts: 1}")
-    change(world, Reply("", 500))
+def test_times_are_the_readers_own_and_a_wide_table_is_whole(tab, world):
+    world.apply(f"{ROWS}every: hourly")
+    row = {"name": "Stainless gooseneck kettle", "link": f"https://shop.example/{'long-' * 30}"}
+    row |= {f"size{n}": "Extraordinarily large" for n in range(3)}
+    for price in ("640.00", "699.49"):
+        change(world, [row | {"price": price}])
+    tab.set_viewport_size({"width": 1300, "height": 700})
     tab.goto("scraps/s")
-    button(tab, "Redrive").click()
-    expect(tab.get_by_role("status")).to_be_visible()
-    assert world.scrap().request.trigger == "redrive"
+    assert tab.get_by_role("region", name="Items").evaluate(
+        "box => box.scrollWidth <= box.clientWidth"
+    )
+    tab.get_by_label("History of").click()
+    expect(tab.locator(".ticks span")).to_have_text(["699.49", "669.74", "640.00"])
+    for _ in ("an item", "the overview"):
+        tab.wait_for_load_state()
+        assert "UTC" not in tab.content()
+        tab.goto("/")
 
 
 def test_remove_asks_first_and_a_removed_scrap_can_be_brought_back(tab, world, mugs):
+    control.pause(world.db, NAME)
     tab.goto(PATH)
     link(tab, "Remove").click()
     expect(tab.locator("main")).to_contain_text("It came from a file")
@@ -200,7 +210,11 @@ def test_remove_asks_first_and_a_removed_scrap_can_be_brought_back(tab, world, m
     expect(tab.locator("main")).to_contain_text("Nothing is being watched yet")
     link(tab, "Changes").click()
     link(tab, NAME).click()
-    button(tab, "Bring it back").click()
+    expect(button(tab, "Bring it back")).to_be_visible()
+    link(tab, "Overview").click()
+    link(tab, "Removed scraps").click()
+    button(tab, f"Bring back {NAME}").click()
+    expect(tab.locator("h1")).to_contain_text("paused")
     expect(tab.locator("#items tbody tr")).to_have_count(2)
 
 
@@ -239,6 +253,7 @@ def test_the_overview_warns_of_a_database_that_is_filling_up(url, world):
 
 def test_bad_requests_get_a_4xx_with_the_cause(url, world):
     world.apply("items: h1")
+    change(world, "<h1>Mug</h1>")
     control.pause(world.db, "s")
     for method, path, status, cause in (
         ("GET", "?page=x", 400, "whole number"),

@@ -54,6 +54,17 @@ class ErrorCode(StrEnum):
     INTERNAL = auto()
 
 
+# The failures of a run that got a page, and could not read it or did not believe it.
+OF_A_PAGE = (
+    ErrorCode.NO_MATCH,
+    ErrorCode.BAD_VALUE,
+    ErrorCode.EMPTY,
+    ErrorCode.COLLAPSED,
+    ErrorCode.OTHER_PAGE,
+    ErrorCode.NO_BROWSER,
+)
+
+
 class ScraplineError(Exception):
     """The root of every error that Scrapline raises."""
 

@@ -21,6 +21,7 @@ from scrapline.extract.replay import read_stored
 from scrapline.learn.discover.records import values_in_data
 from scrapline.learn.discover.roles import key_of
 from scrapline.learn.inducer import selector_for_all
+from scrapline.page.documents.document import Document
 from scrapline.page.documents.formats import read_document
 from scrapline.page.documents.json import JsonDocument
 from scrapline.page.outline import Element, Outline, outline_of
@@ -138,33 +139,56 @@ def _in_text(
     documents = [
         read_document(fetch.snapshots[0], deadline) for fetch in fetches if fetch.snapshots
     ]
-    written = spec.keys.get(name)
-    watch = dict(written) if isinstance(written, dict) else {}
-    if documents and all(isinstance(document, JsonDocument) for document in documents):
-        found = [{c.source: c.texts for c in values_in_data(document)} for document in documents]
-        remove = [
-            path for path, value in found[0].items() if any(f.get(path) != value for f in found)
-        ]
-        ignore = []
+    if (paths := moving_paths(documents)) is not None:
+        remove, ignore = paths, []
     else:
-        shapes = [{_TOKEN.sub("0", line) for line in lines} for lines in moving]
-        counters = [
-            line for line in moving[0] if all(_TOKEN.sub("0", line) in one for one in shapes)
-        ]
-        ignore = list(dict.fromkeys(_patterns(counters, moving)))
+        ignore = patterns_for_figures(moving)
         left = [
             [line for line in lines if not any(patterns.search(p, line) for p in ignore)]
             for lines in moving
         ]
-        outlines = (outline_of(document) for document in documents)
-        boxes = (
-            css for o, lines in zip(outlines, left, strict=False) if o for css in _boxes(o, lines)
-        )
-        remove = list(dict.fromkeys(boxes))
-    for key, more in (("remove", remove), ("ignore", ignore)):
-        if more:
-            watch[key] = [*watch.get(key, ()), *more]
-    return moves, {name: watch} if remove or ignore else {}
+        remove = boxes_around(documents, left)
+    return moves, leaving_out(spec, name, remove=remove, ignore=ignore)
+
+
+def leaving_out(spec: Spec, name: str, **more: list[str]) -> dict[str, Any]:
+    """The key `text` or `rest`, with more to `remove` or `ignore`. Empty if there is no more."""
+    written = spec.keys.get(name)
+    watch = dict(written) if isinstance(written, dict) else {}
+    longer = {key: list(dict.fromkeys([*watch.get(key, ()), *v])) for key, v in more.items() if v}
+    return {name: watch | longer} if longer else {}
+
+
+def moving_paths(documents: Sequence[Document]) -> list[str] | None:
+    """None unless they are JSON."""
+    data = [document for document in documents if isinstance(document, JsonDocument)]
+    if not data or len(data) < len(documents):
+        return None
+    found = [{c.source: c.texts for c in values_in_data(document)} for document in data]
+    return [
+        path
+        for path, value in found[0].items()
+        if path and any(f.get(path) != value for f in found)
+    ]
+
+
+def patterns_for_figures(moving: list[list[str]]) -> list[str]:
+    """`moving` has the lines of each fetch that the others lack."""
+    shapes = [{_TOKEN.sub("0", line) for line in lines} for lines in moving]
+    counters = [line for line in moving[0] if all(_TOKEN.sub("0", line) in one for one in shapes)]
+    return list(dict.fromkeys(_patterns(counters, moving)))
+
+
+def boxes_around(documents: Sequence[Document], moving: list[list[str]]) -> list[str]:
+    pairs = zip(map(outline_of, documents), moving, strict=False)
+    return list(dict.fromkeys(css for o, lines in pairs if o for css in _boxes(o, lines)))
+
+
+def as_pattern(text: str) -> str:
+    """For those words, with any figures in the place of its own."""
+    literal = (re.sub(r"[^\w\s:,#-]", r"\\\g<0>", part) for part in _TOKEN.split(text))
+    tokens = [r"\d+" if token.isdigit() else r"\w+" for token in _TOKEN.findall(text)]
+    return "".join(part + token for part, token in zip(literal, [*tokens, ""], strict=True))
 
 
 def _patterns(lines: list[str], moving: list[list[str]]) -> Iterator[str]:
@@ -176,10 +200,7 @@ def _patterns(lines: list[str], moving: list[list[str]]) -> Iterator[str]:
         differing = [i for i, word in enumerate(words) if any(o.split()[i] != word for o in others)]
         if differing:
             start, end = max(0, differing[0] - _WORDS_AROUND), differing[-1] + _WORDS_AROUND + 1
-            text = " ".join(words[start:end])
-            literal = (re.sub(r"[^\w\s:,#-]", r"\\\g<0>", part) for part in _TOKEN.split(text))
-            tokens = [r"\d+" if token.isdigit() else r"\w+" for token in _TOKEN.findall(text)]
-            yield "".join(part + token for part, token in zip(literal, [*tokens, ""], strict=True))
+            yield as_pattern(" ".join(words[start:end]))
 
 
 def _boxes(outline: Outline, lines: list[str]) -> Iterator[str]:

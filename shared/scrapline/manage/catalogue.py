@@ -1,8 +1,9 @@
 """Items to look through: a scrap's present and removed ones, one item's past, and a tag's."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from scrapline.domain.changes.comparison import Comparison
 from scrapline.domain.changes.history import Entry
@@ -13,6 +14,7 @@ from scrapline.store import history, memories, reports, scraps
 from scrapline.store.connection import Database
 
 MOST_REMOVED, MOST_ENTRIES = 5000, 5000
+_MOST_EARLIER = 3000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,6 +27,37 @@ class ItemHistory:
     @property
     def item(self) -> Item:
         return self.present[0] if self.present else self.entries[-1].item
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Move:
+    """What last happened to an item on its site."""
+
+    at: datetime
+    is_added: bool
+    old: Item  # the former value of each field that changed then
+    former: Any = None  # of the field that leads its listing, whenever that last changed
+
+
+def moves(db: Database, scrap: Scrap, lead: str | None) -> dict[str, Move]:
+    """By history key, for the present items that have moved since they were first seen."""
+    memory = memories.memories(db, [scrap.id]).get(scrap.id)
+    ids = [one.entry for one in (memory.remembered if memory else ()) if one.entry]
+    latest = list(history.moves(db, ids))
+    # The last entry may be of another field, or of an edit.
+    open_keys = [
+        one.history_key
+        for one in latest
+        if one.kind == "changed" and not (one.run_id and (lead is None or lead in one.old))
+    ]
+    earlier = history.last_reported(db, scrap.id, open_keys, _MOST_EARLIER) if open_keys else ()
+    found: dict[str, Move] = {}
+    for entry in (one for one in (*latest, *earlier) if one.run_id and one.kind != "removed"):
+        first = Move(at=entry.at, is_added=entry.kind == "added", old=entry.old)
+        move = found.setdefault(entry.history_key, first)
+        if lead and move.former is None:
+            found[entry.history_key] = replace(move, former=entry.old.get(lead))
+    return found
 
 
 def removed(db: Database, scrap: Scrap, present: list[Item]) -> Iterator[tuple[Item, datetime]]:
@@ -59,12 +92,13 @@ def tags(db: Database) -> list[TagInfo]:
     return [TagInfo(tag=tag, scraps=n, broken=broken) for tag, n, broken in reports.tag_counts(db)]
 
 
-def latest_of_tag(
-    db: Database, tag: str, skip: int, limit: int
-) -> tuple[list[tuple[Scrap, Item]], int]:
-    """Each scrap with its one item, or with none if it is a listing; and how many have the tag."""
+def of_tag(db: Database, tag: str, skip: int, limit: int) -> tuple[list[Scrap], int]:
+    """By name; and how many have the tag."""
     stored, total = scraps.with_tag(db, tag, skip, limit)
-    found = [scrap for scrap in stored if isinstance(scrap, Scrap)]
-    single = [scrap.id for scrap in found if "items" not in scrap.spec.keys]
-    latest = {key: memory.items for key, memory in memories.memories(db, single).items()}
-    return [(scrap, next(iter(latest.get(scrap.id, ())), {})) for scrap in found], total
+    return [scrap for scrap in stored if isinstance(scrap, Scrap)], total
+
+
+def latest_of(db: Database, found: Sequence[Scrap]) -> Iterator[tuple[Scrap, Item]]:
+    """Each item with its scrap. A scrap that has none comes once, with an empty one."""
+    for scrap, memory in memories.in_turn(db, found):
+        yield from ((scrap, item) for item in (memory and memory.items) or [{}])

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
+from scrapline.domain.changes.held_back import HeldBack
 from scrapline.domain.errors import BadInputError, NotFoundError
 from scrapline.domain.ports import Artifacts
 from scrapline.domain.scheduling import transitions
@@ -32,10 +33,10 @@ def queue_run(db: Database, name: str) -> Scrap:
     return _change(db, name, lambda scrap: transitions.requested(scrap, now))
 
 
-def accept(db: Database, name: str, size: int = 0) -> Scrap:
-    """A result that is smaller than `size` is held back all the same."""
+def accept(db: Database, name: str, reviewed: HeldBack | None = None) -> Scrap:
+    """A result that is not the one that was `reviewed` is held back all the same."""
     now = meta.read(db).now
-    return _change(db, name, lambda scrap: transitions.accepted(scrap, now, size))
+    return _change(db, name, lambda scrap: transitions.accepted(scrap, now, reviewed))
 
 
 def redrive(db: Database, name: str) -> Scrap:

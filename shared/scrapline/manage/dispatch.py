@@ -21,6 +21,7 @@ from scrapline.manage.events import (
     PictureWanted,
     ReplayWanted,
     ScrapeEvent,
+    Unwanted,
     read_scrape_event,
 )
 from scrapline.manage.lookup import find_scrap
@@ -65,6 +66,10 @@ def handle_scrape(
 
         scrap, edit = find_scrap(ready.db, request.scrap), _read(request.spec, read_spec)[1]
         return {"runs": to_json(recent_alerts(Archive(ready.db, ready.artifacts), scrap, edit))}
+    if isinstance(request, Unwanted):
+        from scrapline.manage.ignoring import quieting
+
+        return asdict(quieting(Archive(ready.db, ready.artifacts), request))
     if isinstance(request, ClaimedRun):
         run = ready.run_claim(request.scrap_id, request.run_id, time_left)
         return (

@@ -17,7 +17,7 @@ from scrapline.domain.spec.spec import Spec
 from scrapline.engine.edits import follow_edits
 from scrapline.engine.run.logins import make_key_if_needed
 from scrapline.manage.apply import planned, stored_by_name
-from scrapline.manage.lookup import find_scrap
+from scrapline.manage.lookup import find_scrap, is_taken
 from scrapline.store import meta, revisions, scraps
 from scrapline.store.connection import Database
 
@@ -61,13 +61,17 @@ def edit(db: Database, secrets: Secrets, name: str, spec: Spec, seen: int) -> Sc
     return revise(db, scrap, seen, lambda one: transitions.edited(one, written, now, "dashboard"))
 
 
+def earlier_spec(db: Database, scrap: Scrap, number: int) -> Spec:
+    earlier = {one.number: text for one, text in revisions.of_scrap(db, scrap)}
+    if number not in earlier:
+        raise NotFoundError(f"{scrap.name!r} has no revision {number}. It may have expired.")
+    return Spec.from_json(earlier[number])
+
+
 def restore(db: Database, name: str, number: int, seen: int) -> Scrap:
     """An earlier revision's spec becomes a new revision."""
     scrap, now = find_scrap(db, name), meta.read(db).now
-    earlier = {one.number: text for one, text in revisions.of_scrap(db, scrap)}
-    if number not in earlier:
-        raise NotFoundError(f"{name!r} has no revision {number}. It may have expired.")
-    spec = Spec.from_json(earlier[number])
+    spec = earlier_spec(db, scrap, number)
     if spec.json == scrap.spec.json:
         return scrap
     return revise(db, scrap, seen, lambda one: _as_given(one, spec, now))
@@ -107,6 +111,20 @@ def name_for_address(db: Database, stem: str, url: str) -> tuple[str, bool]:
         if found is None or (isinstance(found, Scrap) and found.written.url == url):
             break
     return name, isinstance(found, Scrap) and found.mode != "deleted"
+
+
+def bring_back(db: Database, scrap_id: str) -> Scrap:
+    """As it was, paused or not. Asking twice is no error."""
+    while found := scraps.by_ids(db, [scrap_id]):
+        (old,), now = found, meta.read(db).now
+        if old.mode != "deleted":
+            return old
+        if is_taken(db, old.name):
+            raise ConflictError(f"Another scrap is now called {old.name!r}. Remove that one first.")
+        new = transitions.restored(old, old.written, now, "dashboard")
+        revisions.keep(db, [old], now)
+        scraps.write_many(db, [(old, transitions.paused(new) if old.was_paused else new)])
+    raise NotFoundError("That scrap can no longer be brought back. Add it again.")
 
 
 def origins(db: Database, scrap: Scrap) -> list[Origin]:

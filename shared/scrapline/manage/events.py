@@ -44,7 +44,20 @@ class ReplayWanted:
     spec: dict[str, Any]  # an edit of it
 
 
-ScrapeEvent = ClaimedRun | ManualRun | DryRun | Examination | PictureWanted | ReplayWanted
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Unwanted:
+    """A change that is to be ignored from now on."""
+
+    scrap: str
+    run_id: str
+    field: str
+    passage: str = ""  # the mark of one, in a text
+    since: str = ""  # the run that it was compared with, if not the one before
+
+
+ScrapeEvent = (
+    ClaimedRun | ManualRun | DryRun | Examination | PictureWanted | ReplayWanted | Unwanted
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +97,9 @@ def read_scrape_event(event: Any) -> ScrapeEvent:
     if event.keys() - {"like"} == {"repair"}:
         like = _typed(event, "like", dict) if "like" in event else None
         return Examination(_typed(event, "repair", str), like)
+    if event.keys() - {"passage", "since"} == {"ignore", "run_id", "field"}:
+        given = {key: _typed(event, key, str) for key in event}
+        return Unwanted(scrap=given.pop("ignore"), **given)
     if event.keys() == {"picture"}:
         return PictureWanted(_typed(event, "picture", dict))
     if event.keys() == {"replay", "spec"}:

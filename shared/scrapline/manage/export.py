@@ -10,6 +10,7 @@ from scrapline.domain.items import Item, encode
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.manage import history
 from scrapline.manage.csv_lines import as_csv
+from scrapline.results import ItemRow
 from scrapline.results.as_json import to_json
 from scrapline.store.connection import Database
 
@@ -20,14 +21,14 @@ _COLUMNS = {
 _OF_THE_SCRAP = {"scrap.state": "state", "scrap.read_at": "read_at"}
 _LONGEST_CELL = 16_000  # Excel takes 32,767, and counts some characters twice
 
-
+Format = Literal["csv", "jsonl"]
 Subject = Literal["items", "changes", "history"]
 
 
 def export(
     db: Database,
     scraps: Sequence[Scrap],
-    form: Literal["csv", "jsonl"],
+    form: Format,
     *,
     of: Subject = "items",
     since: datetime | None = None,
@@ -37,26 +38,38 @@ def export(
     if since and of == "items":
         raise BadInputError("Items have no time. Add --changes or --history, or drop --since.")
 
-    def records() -> Iterable[Item]:
-        if of == "changes":
-            return map(to_json, history.changes(db, scraps, since=since, oldest_first=True))
-        if of == "history":
-            written = lru_cache(maxsize=1)(to_json)  # a run's entries have one time
-            return (
-                {**row, "at": written(row["at"])} for row in history.rows(db, scraps, since=since)
-            )
-        if named:
-            return map(to_json, history.items_of(db, scraps))
-        return (item for scrap in scraps for item in history.items(db, scrap))
-
-    if form == "jsonl":
-        return (encode(record) + "\n" for record in records())
     if of == "items" and named:
-        return as_csv(map(beside_its_scrap, records()), ["scrap"], _OF_THE_SCRAP)
+        return of_rows(history.items_of(db, scraps), form)
     if of == "items":
-        return as_csv(records(), () if scraps[0].baseline else scraps[0].spec.recipe.fields)
-    rows = (row for one in records() for row in _by_passage(_flat(one, _COLUMNS[of]), one))
+        items = (item for scrap in scraps for item in history.items(db, scrap))
+        return of_items(items, form, () if scraps[0].baseline else scraps[0].spec.recipe.fields)
+    records: Iterable[Item]
+    if of == "changes":
+        records = map(to_json, history.changes(db, scraps, since=since, oldest_first=True))
+    else:
+        written = lru_cache(maxsize=1)(to_json)  # a run's entries have one time
+        records = (
+            {**row, "at": written(row["at"])} for row in history.rows(db, scraps, since=since)
+        )
+    if form == "jsonl":
+        return _jsonl(records)
+    rows = (row for one in records for row in _by_passage(_flat(one, _COLUMNS[of]), one))
     return as_csv(rows, _COLUMNS[of])
+
+
+def of_items(items: Iterable[Item], form: Format, columns: Iterable[str] = ()) -> Iterator[str]:
+    return _jsonl(items) if form == "jsonl" else as_csv(items, columns)
+
+
+def of_rows(rows: Iterable[ItemRow], form: Format) -> Iterator[str]:
+    """Items of several scraps."""
+    if form == "jsonl":
+        return _jsonl(map(to_json, rows))
+    return as_csv(map(beside_its_scrap, map(to_json, rows)), ["scrap"], _OF_THE_SCRAP)
+
+
+def _jsonl(records: Iterable[Item]) -> Iterator[str]:
+    return (encode(record) + "\n" for record in records)
 
 
 def beside_its_scrap(row: Item) -> Item:

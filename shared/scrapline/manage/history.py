@@ -13,7 +13,6 @@ from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.results import ChangeInfo, HistoryRow, ItemRow
 from scrapline.results.builders import reported_infos
 from scrapline.store import history, memories, runs
-from scrapline.store import scraps as stored_scraps
 from scrapline.store.connection import Database
 from scrapline.store.documents import MALFORMED
 
@@ -42,8 +41,11 @@ def items_of(db: Database, scraps: Sequence[Scrap]) -> Iterator[ItemRow]:
     for scrap, memory in memories.in_turn(db, scraps):
         # Without a memory it was never read; or it is damaged, which `items` tells.
         found = memory.items if memory else (scrap.baseline and items(db, scrap)) or [{}]
-        for item in found:
-            yield ItemRow(scrap=scrap.name, item=item, state=scrap.state, read_at=scrap.last_ok_at)
+        yield from (item_row(scrap, item) for item in found)
+
+
+def item_row(scrap: Scrap, item: Item) -> ItemRow:
+    return ItemRow(scrap=scrap.name, item=item, state=scrap.state, read_at=scrap.last_ok_at)
 
 
 def attempts(db: Database, run: Run) -> list[Run]:
@@ -52,19 +54,6 @@ def attempts(db: Database, run: Run) -> list[Run]:
     earlier = runs.find(db, run.scrap_id, since=since, oldest_first=True, limit=500)
     found = {other.id: other for other in earlier if other.fire.id == run.fire.id}
     return sorted((found | {run.id: run}).values(), key=lambda other: other.fence)
-
-
-def held_back_run(db: Database, scrap: Scrap) -> Run | None:
-    """Its last run, if that result is waiting for a decision."""
-    is_waiting = scrap.last and scrap.last.error and not scrap.accept
-    run = runs.by_id(db, scrap.last.run_id) if is_waiting and scrap.last else None
-    return run if run and run.held_back else None
-
-
-def awaits_decision(db: Database, run: Run) -> bool:
-    """Whether its scrap is still holding a result back, from this run or from a later one."""
-    scrap = stored_scraps.by_id(db, run.scrap_id)
-    return isinstance(scrap, Scrap) and scrap.mode != "deleted" and bool(held_back_run(db, scrap))
 
 
 def changes(

@@ -38,8 +38,7 @@ def save_pages(
     """A listing's later pages go beside its first, as page.2.html does beside page.html."""
     at, pages = pages_at(archive, scrap, moment)
     if is_a_folder:
-        ending = guess_extension(pages[0].content_type.partition(";")[0].strip()) or ".txt"
-        to /= quote(scrap.name, safe=" ") + ending
+        to /= quote(scrap.name, safe=" ") + ending_of(pages[0])
     for number, page in enumerate(pages, 1):
         file = to if number == 1 else to.with_name(f"{to.stem}.{number}{to.suffix}")
         if file.exists() and not file.is_file():
@@ -57,6 +56,10 @@ def save_pages(
             content_type=page.content_type,
             file=str(file),
         )
+
+
+def ending_of(page: Snapshot) -> str:
+    return guess_extension(page.content_type.partition(";")[0].strip()) or ".txt"
 
 
 def _kept_at(

@@ -107,6 +107,11 @@ def find_run(db: Database, run_id: str) -> Run:
     raise NotFoundError(f"There is no run {quoted(run_id)}. It may have expired.")
 
 
+def scrap_of(db: Database, run: Run) -> Scrap | None:
+    """None if it has been removed."""
+    return next((one for one in scraps.by_ids(db, [run.scrap_id]) if one.mode != "deleted"), None)
+
+
 def stored_name(typed: str) -> str:
     return normalize("NFC", clean(typed))
 

@@ -1,19 +1,26 @@
 """Accepting and undoing repairs."""
 
-import json
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from scrapline.domain.errors import BadInputError
+from scrapline.domain.errors import BadInputError, BusyError, UnavailableError
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.domain.spec.repairs import selectors_of
+from scrapline.domain.spec.repairs import in_words, selectors_of
 from scrapline.domain.spec.spec import Spec
-from scrapline.manage import editor
+from scrapline.manage import control, editor
+from scrapline.manage.decisions import open_question
 from scrapline.manage.lookup import find_scraps, is_several
 from scrapline.results import RepairInfo
-from scrapline.store import meta, runs, scraps
+from scrapline.store import meta, scraps
 from scrapline.store.connection import Database
+
+Examine = Callable[[Scrap, dict[str, Any]], RepairInfo]  # is given the keys that mended another
+
+_SECONDS_FOR_OTHERS = 20
 
 
 def family(db: Database, name: str | None, tag: str | None) -> list[Scrap]:
@@ -26,12 +33,12 @@ def family(db: Database, name: str | None, tag: str | None) -> list[Scrap]:
         return named
     (own,) = named
     others = scraps.starting_with(db, own.name.partition("/")[0] + "/")
-    written = selectors_of(own.written)
+    written = _selectors_alone(own.written)
     return [own] + [
         other
         for other in others
         if isinstance(other, Scrap) and other.id != own.id
-        if (other.spec.host, selectors_of(other.written)) == (own.spec.host, written)
+        if (other.spec.host, _selectors_alone(other.written)) == (own.spec.host, written)
     ]
 
 
@@ -44,11 +51,26 @@ def accept(db: Database, seen: Scrap, repair: RepairInfo) -> RepairInfo:
 
 
 def proposal(db: Database, scrap: Scrap) -> dict[str, Any] | None:
-    """The repair that its last run proposed, unless the scrap has been changed since."""
-    run = runs.by_id(db, scrap.last.run_id) if scrap.last and scrap.last.error else None
-    if not (run and run.repair) or (scrap.revision.at and scrap.revision.at > run.started_at):
-        return None
-    return dict(json.loads(run.repair))
+    """The repair that waits for its user."""
+    question = open_question(db, scrap)
+    return question.proposal if question else None
+
+
+def accept_together(db: Database, seen: Scrap, proposed: dict[str, Any], examine: Examine) -> None:
+    """For the others of its `each` too. Those that there is no time to look at are run instead."""
+    others = family(db, seen.name, None)[1:]
+    accept_proposal(db, seen, proposed)
+    selectors = in_words(proposed["old"], proposed["new"])
+    give_up = time.monotonic() + _SECONDS_FOR_OTHERS
+    for other in others:
+        own = proposal(db, other)
+        with suppress(BusyError, UnavailableError):  # it keeps its own proposal
+            if own and in_words(own["old"], own["new"]) == selectors:
+                accept_proposal(db, other, own)
+            elif time.monotonic() < give_up:
+                accept(db, other, examine(other, proposed["new"]))
+            elif other.mode == "active":
+                control.queue_run(db, other.name)
 
 
 def accept_proposal(db: Database, seen: Scrap, proposed: dict[str, Any]) -> None:
@@ -70,6 +92,15 @@ def undo(db: Database, seen: Scrap) -> Scrap:
         raise BadInputError(f"{seen.name!r} has no repair in effect, so there is none to undo.")
     now, writers = meta.read(db).now, editor.origins(db, seen)
     origin = writers[-1] if writers else "file"
-    return editor.revise(
-        db, seen, seen.revision.number, lambda one: transitions.repair_undone(one, now, origin)
-    )
+
+    def undone(scrap: Scrap) -> Scrap:
+        # Its state is that of the repair until it has run without it.
+        return transitions.requested(transitions.repair_undone(scrap, now, origin), now)
+
+    return editor.revise(db, seen, seen.revision.number, undone)
+
+
+def _selectors_alone(spec: Spec) -> dict[str, Any]:
+    """Each scrap of an `each` may have constants of its own."""
+    keys, selected = selectors_of(spec), spec.recipe.selected
+    return keys | {"fields": {n: v for n, v in keys.get("fields", {}).items() if n in selected}}

@@ -11,6 +11,7 @@ from scrapline.domain.spec.schedule import Schedule
 from scrapline.engine.absences import unserved
 from scrapline.engine.space import room
 from scrapline.manage.control import quota_use
+from scrapline.manage.lookup import select
 from scrapline.results import Status
 from scrapline.store import meta, outbox, reports, scraps
 from scrapline.store.connection import Database
@@ -31,6 +32,18 @@ def list_scraps(db: Database) -> Iterator[Scrap | Damaged]:
 
 def search(db: Database, text: str, skip: int, limit: int) -> tuple[list[Scrap | Damaged], int]:
     return scraps.page(db, text, skip, limit)
+
+
+def listed(
+    db: Database, text: str, skip: int, limit: int, *, name: str | None, tag: str | None
+) -> list[Scrap | Damaged]:
+    """By name: those that the search finds, among those that a glob and a tag select."""
+    among = [scrap.id for scrap in select(db, name, tag)] if name or tag else None
+    return scraps.page_by_name(db, text, among, skip, limit)
+
+
+def removed(db: Database, skip: int, limit: int) -> list[Scrap]:
+    return scraps.removed_page(db, now(db), skip, limit)
 
 
 def ticks_stopped(found: meta.Meta) -> bool:

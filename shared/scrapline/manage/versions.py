@@ -9,7 +9,7 @@ from typing import TypeVar
 from scrapline.domain.changes.comparison import Change, Comparison
 from scrapline.domain.changes.history import Entry
 from scrapline.domain.errors import BadInputError, NotFoundError
-from scrapline.domain.items import Item
+from scrapline.domain.items import Item, clean
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.recipe import REST, Recipe
 from scrapline.store import history, memories, meta, retention, runs, snapshots
@@ -30,8 +30,26 @@ class Version:
     has_page: bool
 
 
-def versions(db: Database, scrap: Scrap, *, skip: int = 0, limit: int = 100) -> list[Version]:
-    """Newest first: each kept run that found the page other than it was."""
+def versions(
+    db: Database,
+    scrap: Scrap,
+    *,
+    skip: int = 0,
+    limit: int = 100,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> list[Version]:
+    """Each kept run that found the page other than it was. Newest first, but for `since`."""
+    found = runs.find(
+        db,
+        scrap.id,
+        versions=True,
+        since=since,
+        until=until,
+        oldest_first=since is not None,
+        skip=skip,
+        limit=limit,
+    )
     listed = [
         (
             run.started_at,
@@ -40,7 +58,7 @@ def versions(db: Database, scrap: Scrap, *, skip: int = 0, limit: int = 100) -> 
             run.silent,
             [page.file for page in run.snapshots],
         )
-        for run in runs.find(db, scrap.id, versions=True, skip=skip, limit=limit)
+        for run in found
     ]
     kept = snapshots.seen_at(db, [file for *_, files in listed for file in files[:1]])
     return [
@@ -53,6 +71,23 @@ def versions(db: Database, scrap: Scrap, *, skip: int = 0, limit: int = 100) -> 
         )
         for at, run_id, changes, is_silent, files in listed
     ]
+
+
+def version_of(db: Database, scrap: Scrap, run_id: str) -> Version:
+    run = runs.by_id(db, clean(run_id))
+    found = versions(db, scrap, until=run.started_at, limit=1) if run else []
+    if not found or found[0].run_id != run_id:
+        raise NotFoundError(f"That version of {scrap.name!r} is not kept. Choose another.")
+    return found[0]
+
+
+def neighbours(
+    db: Database, scrap: Scrap, version: Version
+) -> tuple[Version | None, Version | None]:
+    """The one before it, and the one after."""
+    before = versions(db, scrap, until=version.at, skip=1, limit=1)
+    after = versions(db, scrap, since=version.at, skip=1, limit=1)
+    return next(iter(before), None), next(iter(after), None)
 
 
 def items_at(db: Database, scrap: Scrap, moment: datetime) -> list[Item]:

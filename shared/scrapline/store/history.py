@@ -175,6 +175,22 @@ def last_time(db: Database, scrap_id: str, until: datetime) -> datetime | None:
     return found["at"] if found else None
 
 
+def moves(db: Database, entry_ids: Sequence[str]) -> Iterator[Entry]:
+    """Of those entries, the ones that are no first sighting."""
+    for batch in batches(entry_ids):
+        found = db.history.find({"_id": {"$in": list(batch)}, "kind": {"$ne": "first"}})
+        yield from readable(read_entry, streamed(db, found), "history entry")
+
+
+def last_reported(
+    db: Database, scrap_id: str, history_keys: Sequence[str], limit: int
+) -> Iterator[Entry]:
+    """Of those items, newest first."""
+    query = {"scrap_id": scrap_id, "key": {"$in": list(history_keys)}, "reported": True}
+    found = db.history.find(query, hint="of_item").sort("at", -1).limit(limit)
+    return readable(read_entry, streamed(db, found), "history entry")
+
+
 def removals(db: Database, scrap_id: str, limit: int) -> Iterator[Entry]:
     """Those that were reported, newest first."""
     query = {"scrap_id": scrap_id, "reported": True, **GONE}

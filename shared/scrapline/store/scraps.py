@@ -1,6 +1,5 @@
 """Reading scraps, and the compare-and-set by which every change to one is written."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
@@ -9,6 +8,7 @@ from pymongo.errors import BulkWriteError
 
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.scheduling.scrap import Damaged, Scrap
+from scrapline.domain.searches import folded, pattern_for
 from scrapline.domain.spec.applied import Location
 from scrapline.domain.spec.spec import Spec
 from scrapline.store import snapshots
@@ -102,12 +102,26 @@ def with_in_spec(db: Database, texts: Sequence[str]) -> list[Scrap]:
 @translated
 def page(db: Database, search: str, skip: int, limit: int) -> tuple[list[Scrap | Damaged], int]:
     """Broken scraps first, then by name; and how many match in all."""
-    query = dict(LIVE)
-    if search:
-        pattern = {"$regex": re.escape(search.replace("\0", "")), "$options": "i"}
-        query["$or"] = [{"name": pattern}, {"host": pattern}]
+    query = LIVE | _found_by(search)
     found = db.scraps.find(query).sort([("broken", -1), ("name", 1)]).skip(skip).limit(limit)
     return [read_scrap(document) for document in found], db.scraps.count_documents(query)
+
+
+@translated
+def page_by_name(
+    db: Database, search: str, among: Sequence[str] | None, skip: int, limit: int
+) -> list[Scrap | Damaged]:
+    """In an order that no run changes, so that paging misses none. `among` are ids."""
+    query = LIVE | _found_by(search) | ({} if among is None else {"_id": {"$in": list(among)}})
+    return list(map(read_scrap, db.scraps.find(query).sort("name").skip(skip).limit(limit)))
+
+
+@translated
+def removed_page(db: Database, now: datetime, skip: int, limit: int) -> list[Scrap]:
+    """Those that can still be brought back, by name."""
+    found = db.scraps.find({"purge_at": {"$gt": now}, "name": {"$exists": True}}, hint="removed")
+    read = map(read_scrap, found.sort("name").skip(skip).limit(limit))
+    return [scrap for scrap in read if isinstance(scrap, Scrap)]
 
 
 @translated
@@ -241,6 +255,16 @@ def repair(db: Database, damaged: Damaged, fresh: Scrap) -> None:
     revised = db.revisions.find_one({"scrap_id": damaged.id}, sort=[("number", -1)])
     document["revision"]["number"] = revised["number"] + 2 if revised else 1
     db.scraps.replace_one({"_id": damaged.id}, document)
+
+
+def _found_by(search: str) -> Document:
+    """By all that the overview shows of a scrap: its name, host, latest value and state."""
+    if not search:
+        return {}
+    pattern = {"$regex": pattern_for(search.replace("\0", "")), "$options": "i"}
+    texts = [{name: pattern} for name in ("name", "host", "baseline.headline")]
+    word = folded(search)
+    return {"$or": [*texts, {"broken": True} if word in ("failing", "broken") else {"mode": word}]}
 
 
 def _starting_with(prefix: str, tag: str | None) -> Document:

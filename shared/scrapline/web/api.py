@@ -1,21 +1,23 @@
 """The JSON API. `openapi.py` describes it from this table, and from each view's return type."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, get_type_hints
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from typing_extensions import TypedDict
 
 from scrapline.domain.errors import BadInputError
+from scrapline.domain.hints import Hints, Kind
 from scrapline.domain.items import Item
 from scrapline.domain.spec.schedule import parse_since
-from scrapline.files.reader import read_posted
-from scrapline.manage import catalogue, editor, history, repairs, status
+from scrapline.files.reader import read_keys, read_posted
+from scrapline.manage import catalogue, editor, history, status
 from scrapline.manage.lookup import find_scraps
 from scrapline.results import (
     ChangeInfo,
@@ -25,12 +27,13 @@ from scrapline.results import (
     RepairInfo,
     RevisionInfo,
     RunInfo,
+    ScrapeResult,
     ScrapInfo,
     ShareInfo,
     Status,
     TagInfo,
 )
-from scrapline.results.as_json import to_json
+from scrapline.results.as_json import from_json, to_json
 from scrapline.results.builders import scrap_info
 from scrapline.web.services import (
     body_of,
@@ -78,17 +81,36 @@ class Replacement:
     revision: int
 
 
+# An address, for which it chooses what to read; or else a spec.
+Trial = TypedDict(
+    "Trial", {"url": str, "as": Kind, "want": dict[str, str], "spec": dict[str, Any]}, total=False
+)
+with_config(ConfigDict(extra="forbid"))(Trial)
+
+
+def try_once(request: Request, body: Trial) -> ScrapeResult:
+    """Read a page once, where runs are made, and store nothing. A failure is an answer too."""
+    if not (body.keys() == {"spec"} or ("url" in body and "spec" not in body)):
+        raise BadInputError("Send either `url`, with `as` or `want` if you like, or `spec` alone.")
+    keys = body["spec"] if "spec" in body else {"url": body["url"]}
+    if keys.keys() & {"each", "name"}:
+        raise BadInputError("A `spec` is one scrap's keys, without `name` and `each`.")
+    spec = read_keys(keys)[1]
+    event = {"spec": {"name": spec.host, **spec.keys}}
+    hints = Hints.checked(body.get("as"), body.get("want", {})).event if "url" in body else {}
+    return from_json(ScrapeResult, runtime(request).ask(event | hints, spec))
+
+
 def get_status(request: Request) -> Status:
     """The backlog, failures, ticks and quotas."""
     return client(request).status()
 
 
 def list_scraps(request: Request) -> list[ScrapInfo]:
-    """Scraps: broken ones first, then by name; or those that a glob or a tag selects."""
-    if any(_selection(request).values()):
-        offset, limit = _window(request)
-        return client(request).scraps(**_selection(request))[offset : offset + limit]
-    found, _ = status.search(runtime(request).db, search_text(request), *_window(request))
+    """Scraps, by name. A search, a glob and a tag each narrow them."""
+    db, search = runtime(request).db, search_text(request)
+    offset, limit = _window(request)
+    found = status.listed(db, search, offset, limit, **_selection(request))
     return [scrap_info(scrap) for scrap in found]
 
 
@@ -144,14 +166,14 @@ def find_repair(request: Request) -> RepairInfo:
 
 
 def accept_repair(request: Request) -> RepairInfo:
-    """Look for new selectors, and use them from the next run."""
-    parts, scrap = runtime(request), named_scrap(request)
-    return repairs.accept(parts.db, scrap, parts.examine(scrap, None))
+    """Look for new selectors, and use them from the next run; also for the rest of its `each`."""
+    return client(request).repair(named_scrap(request).name, accept=True)[0]
 
 
 def undo_repair(request: Request) -> ScrapInfo:
-    """Give a scrap its selectors as they were written."""
-    return scrap_info(repairs.undo(runtime(request).db, named_scrap(request)))
+    """Give a scrap, and the others of its `each`, their selectors as they were written."""
+    client(request).undo_repair(named_scrap(request).name)
+    return scrap_info(named_scrap(request))
 
 
 def list_items(request: Request) -> list[Item]:
@@ -283,17 +305,20 @@ def _time(request: Request, name: str) -> str | None:
 
 def _read(kind: type, body: bytes) -> Any:
     try:
-        return TypeAdapter(kind).validate_json(body)
+        return TypeAdapter(kind).validate_json(body, strict=True)
     except ValidationError as error:
         first = error.errors()[0]
         where = f"`{first['loc'][0]}`" if first["loc"] else "The body"
-        names = " and ".join(f"`{field.name}`" for field in fields(kind))
-        raise BadInputError(f"{where}: {first['msg']}. Send a JSON object with {names}.") from None
+        names = ", ".join(f"`{name}`" for name in get_type_hints(kind))
+        raise BadInputError(
+            f"{where}: {first['msg']}. Send a JSON object. Its keys: {names}."
+        ) from None
 
 
 _PAGED, _SELECTED = ("limit", "offset"), ("scraps", "tag")
 ENDPOINTS = [
     Endpoint("GET", "/api/status", get_status),
+    Endpoint("POST", "/api/try", try_once),
     Endpoint("GET", "/api/scraps", list_scraps, ("q", *_SELECTED, *_PAGED)),
     Endpoint("GET", "/api/scraps/{name}/items", list_items, ("at", *_PAGED)),
     Endpoint("GET", "/api/scraps/{name}/diff", list_differences, ("from", "to", *_PAGED)),
@@ -326,4 +351,18 @@ ENDPOINTS = [
     Endpoint("GET", "/api/runs", list_runs, (*_SELECTED, *_PAGED)),
     Endpoint("GET", "/api/runs/{id}", get_run),
 ]
-ROUTES = [Route(one.path, one.respond, methods=[one.method]) for one in ENDPOINTS]
+
+
+def _route(path: str) -> Route:
+    """One for all its methods, so that a 405 can name each of them."""
+    by_method = {one.method: one for one in ENDPOINTS if one.path == path}
+
+    async def respond(request: Request) -> Response:
+        return await by_method["GET" if request.method == "HEAD" else request.method].respond(
+            request
+        )
+
+    return Route(path, respond, methods=list(by_method))
+
+
+ROUTES = list(map(_route, dict.fromkeys(one.path for one in ENDPOINTS)))

@@ -23,7 +23,20 @@ from scrapline.runtime import Runtime
 from scrapline.web import api, openapi, shared, sign_in
 from scrapline.web.editor import views as editor
 from scrapline.web.gate import Gate
-from scrapline.web.pages import exports, feed, overview, repair, revisions, run, scrap, tags
+from scrapline.web.pages import (
+    decisions,
+    exports,
+    feed,
+    ignoring,
+    links,
+    overview,
+    repair,
+    revisions,
+    run,
+    scrap,
+    tags,
+    versions,
+)
 from scrapline.web.renderer import render
 
 SHORTEST_TOKEN = 16  # for a dashboard that other machines can reach
@@ -37,8 +50,8 @@ _STATUSES = {
     BadInputError: 400,
 }
 # `scrap` is last, since its routes take whatever follows /scraps/ for a name.
-_PARTS = (api, openapi, shared, sign_in, editor, overview, feed, tags, run)
-_OF_A_SCRAP = (exports, repair, revisions, scrap)
+_PARTS = (api, openapi, shared, sign_in, editor, overview, feed, tags, links, run)
+_OF_A_SCRAP = (decisions, exports, ignoring, repair, revisions, versions, scrap)
 
 
 def dashboard(

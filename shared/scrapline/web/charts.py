@@ -98,11 +98,19 @@ def _chart(name: str, points: list[Point], now: datetime) -> Chart:
         name=name,
         path="".join(path) + ("H100" if is_drawing else ""),
         marks=marks if len(marks) <= _MOST_MARKS else [],
-        ticks=[f"{number:,f}" for number in (high, (high + low) / 2, low)],
+        ticks=_ticks(high, low),
         lowest=numbers[low],
         highest=numbers[high],
         start=start,
     )
+
+
+def _ticks(high: Decimal, low: Decimal) -> list[str]:
+    """The middle one has no more decimals than the values, or is left out if it needs them."""
+    places = max(len(f"{number:f}".partition(".")[2]) for number in (high, low))
+    middle = f"{(high + low) / 2:,.{places}f}"
+    is_near = abs(Decimal(middle.replace(",", "")) - (high + low) / 2) * 20 <= high - low
+    return [f"{high:,.{places}f}", middle if is_near else "", f"{low:,.{places}f}"]
 
 
 def _height(value: float, low: float, high: float) -> float:

@@ -11,11 +11,15 @@ _NOTICES = {
     "redrive": "It will be tried again. The result will appear here.",
     "accept": "Accepted. The next run reports those changes.",
     "save": "Saved.",
-    "remove": "Removed.",
+    "remove": "Removed. “Removed scraps”, below, has a way back.",
     "return": "It is back, with its history.",
     "restore": "That revision is in use again.",
     "repair": "The repair is in use, and a run is queued.",
-    "undo": "The repair is undone.",
+    "undo": "The repair is undone, and a run is queued.",
+    "remedy": "Saved. It will be tried again, and the result will appear here.",
+    "ignore": "It is ignored from the next run on. To take that back, restore the revision before.",
+    "ignored": "That is already ignored.",
+    "revoke": "That link no longer works.",
 }
 
 

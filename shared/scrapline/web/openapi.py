@@ -11,27 +11,35 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from scrapline import __version__
+from scrapline.files.model import json_schema
 from scrapline.web.api import ENDPOINTS, Endpoint
 
 Schema = dict[str, Any]
 
 _TEXT: Schema = {"type": "string"}
+_GIVEN: Schema = _TEXT | {"minLength": 1}
 _COUNT: Schema = {"type": "integer"}
 _ERROR: Schema = {"type": "object", "required": ["error"], "properties": {"error": _TEXT}}
 _PARAMETERS: dict[str, tuple[str, Schema]] = {
     "name": ("The scrap's name, percent-encoded.", _TEXT),
     "id": ("The id of the run, or of the link.", _TEXT),
-    "by": ("The field that tells which thing an item is, such as sku.", _TEXT),
+    "by": ("The field that tells which thing an item is, such as sku.", _GIVEN),
     "field": ("The field to compare.", _TEXT | {"default": "price"}),
-    "q": ("Text in the name or the host.", _TEXT),
+    "q": ("Text in the name, the host or the latest value.", _TEXT),
     "key": ("Only the item with this key.", _TEXT),
-    "since": ("Only from this ISO 8601 time on, or an age such as 7d.", _TEXT),
-    "at": ("As it was at this time or age. 404 if that version is not kept.", _TEXT),
-    "from": ("The earlier time or age. 404 if that version is not kept.", _TEXT),
-    "to": ("The later time or age. It is now, unless given.", _TEXT),
-    "after": ("Only those after the change with this id, oldest first. 0 is the beginning.", _TEXT),
+    "since": ("Only from this ISO 8601 time on, or an age such as 7d.", _GIVEN),
+    "at": ("As it was at this time or age. 404 if that version is not kept.", _GIVEN),
+    "from": ("The earlier time or age. 404 if that version is not kept.", _GIVEN),
+    "to": ("The later time or age. It is now, unless given.", _GIVEN),
+    "after": (
+        "Only those after the change with this id, oldest first. 0 is the beginning.",
+        _GIVEN,
+    ),
     "limit": ("How many to give.", _COUNT | {"minimum": 1, "maximum": 1000, "default": 100}),
-    "scraps": ("A name, or a glob such as prices/*.", {"type": "string"}),
+    "scraps": (
+        "A name, or a glob such as prices/*. A POST, diff, compare and history need it or `tag`.",
+        {"type": "string"},
+    ),
     "tag": ("Only the scraps that have this tag.", {"type": "string"}),
     "offset": ("How many to skip.", _COUNT | {"minimum": 0, "maximum": 1_000_000, "default": 0}),
 }
@@ -59,12 +67,35 @@ def document() -> Schema:
         "paths": paths,
         "security": [{"token": []}],
         "components": {
-            "schemas": shared["$defs"] | {"Error": _ERROR},
+            "schemas": _with_specs(shared["$defs"]) | {"Error": _ERROR},
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
     # Generated clients know these by their plain names: Run, and not RunInfo.
     return dict(json.loads(re.sub(r'(?<=[a-z])Info"', '"', json.dumps(described))))
+
+
+def _with_specs(schemas: Schema) -> Schema:
+    """The `spec` that a request holds is a scrap file's keys, and so has that file's schema."""
+    text = re.sub(r"#/\$defs/", "#/components/schemas/Spec", json.dumps(json_schema()))
+    spec = json.loads(text)
+    parts = {f"Spec{name}": part for name, part in spec.pop("$defs").items()}
+    del spec["$schema"], spec["properties"]["name"], spec["properties"]["each"]
+    for name in ("NewScrap", "Replacement", "Trial"):
+        schemas[name]["properties"]["spec"] = {"$ref": "#/components/schemas/Spec"}
+    for holder, name in ((spec, "url"), (schemas["Trial"], "url"), (schemas["NewScrap"], "name")):
+        holder["properties"][name]["minLength"] = 1
+    schemas["Trial"]["oneOf"] = [
+        {"required": ["url"], "not": {"required": ["spec"]}},
+        {"required": ["spec"], "maxProperties": 1},
+    ]
+    return schemas | parts | {"Spec": spec | {"title": "Spec", "required": ["url"]}}
+
+
+def _operation_id(endpoint: Endpoint) -> str:
+    """Its view's name. A view may serve one scrap as well as several."""
+    has_a_twin = sum(one.view is endpoint.view for one in ENDPOINTS) > 1
+    return endpoint.view.__name__ + "_of_scrap" * (has_a_twin and "{name}" in endpoint.path)
 
 
 def _operation(endpoint: Endpoint, body: Schema | None, answer: Schema) -> Schema:
@@ -82,15 +113,16 @@ def _operation(endpoint: Endpoint, body: Schema | None, answer: Schema) -> Schem
 
     error = {"$ref": "#/components/schemas/Error"}
     return {
+        "operationId": _operation_id(endpoint),
         "summary": endpoint.view.__doc__,
         "parameters": [
             *(parameter(name, "path") for name in re.findall(r"{(\w+)}", endpoint.path)),
             *(parameter(name, "query") for name in endpoint.query),
         ],
-        **({"requestBody": response("What to store.", body) | {"required": True}} if body else {}),
+        **({"requestBody": response("The request.", body) | {"required": True}} if body else {}),
         "responses": {
             str(endpoint.status): response("Done.", answer),
-            "4XX": response("The request is wrong or not allowed.", error),
+            "4XX": response("It is not allowed, or a value makes no sense.", error),
             "503": response("The database cannot be reached.", error),
         },
     }

@@ -13,13 +13,16 @@ from starlette.responses import HTMLResponse
 from scrapline.domain import items, links
 from scrapline.domain.alerts import sentences
 from scrapline.domain.alerts.conditions import percent_moved
-from scrapline.domain.changes.comparison import Change, key_digest
+from scrapline.domain.changes.comparison import Change, Comparison, key_digest
 from scrapline.domain.diff.excerpts import excerpts
 from scrapline.domain.diff.passages import passages
 from scrapline.domain.durations import relative
 from scrapline.domain.items import number_of
 from scrapline.domain.plurals import count
-from scrapline.web import charts, notices
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.manage.decisions import asks_to_accept
+from scrapline.manage.remedies import may_be_optional
+from scrapline.web import charts, failures, notices, wording
 from scrapline.web.services import runtime
 
 _LONGEST_PASSAGE = 1500  # characters, on a page that links to the whole of it
@@ -30,6 +33,10 @@ def item_path(scrap: str, change: Change) -> str | None:
     if change.key is None:
         return links.scrap_path(scrap) if change.kind == "changed" else None
     return f"{links.scrap_path(scrap)}?id={key_digest(items.show(change.key))}"
+
+
+def _history_path(scrap: Scrap, item: items.Item) -> str:
+    return f"{links.scrap_path(scrap.name)}?id={Comparison(scrap.spec.recipe).history_key(item)}"
 
 
 def _with_code(text: str) -> Markup:
@@ -54,6 +61,9 @@ _templates = Environment(
 _templates.filters |= {
     "show": items.show,
     "with_code": _with_code,
+    "first_sentence": wording.first_sentence,
+    "in_plain_words": wording.in_plain_words,
+    "without_commands": wording.without_commands,
     "utc": _utc,
     "relative": relative,
     "number": "{:,}".format,
@@ -78,6 +88,10 @@ _templates.globals |= {
     "percent_change": items.percent_change,
     "percent_moved": percent_moved,
     "item_url": item_path,
+    "history_url": _history_path,
+    "trouble_of": failures.trouble_of,
+    "asks_to_accept": asks_to_accept,
+    "may_be_optional": may_be_optional,
 }
 
 

@@ -1,18 +1,22 @@
 """Searching, sorting and paging a table of items, as the address asks."""
 
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from starlette.requests import Request
 
+from scrapline.domain.alerts.conditions import percent_moved
 from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.items import Item, currency_of, number_of, show
 from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.domain.searches import folded, has_all, texts_of, wanted_in
+from scrapline.manage.catalogue import Move
 from scrapline.web.services import page_number, search_text
 
 _ROWS_FOR_COLUMNS = 1000
-_NO_SIGNS = str.maketrans("$€£¥₹", "     ")  # a price is stored with its currency's code
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +24,33 @@ class TableRow:
     item: Item
     removed_at: datetime | None = None
     scrap: Scrap | None = None  # in a table of several
+    move: Move | None = None
+    lead: str | None = None  # the field that `move` has the former value of
+
+    @property
+    def percent(self) -> Decimal | None:
+        return (
+            percent_moved(self.move.former, self.item.get(self.lead or "")) if self.move else None
+        )
+
+    @property
+    def former(self) -> Any:
+        """Of the leading field; or where there is none, of the first that changed."""
+        if self.move is None:
+            return None
+        return self.move.former if self.lead else next(iter(self.move.old.values()), None)
+
+    @property
+    def moved_at(self) -> datetime | None:
+        return self.removed_at or (self.move.at if self.move else None)
+
+
+# The columns that are no field, by what the address calls them.
+_OF_A_ROW: dict[str, Callable[[TableRow], Any]] = {
+    ":was": lambda row: row.former,
+    ":by": lambda row: None if row.percent is None else float(row.percent),
+    ":changed": lambda row: row.moved_at and row.moved_at.timestamp(),
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,37 +69,53 @@ class Table:
 
 
 def table_of(request: Request, rows: list[TableRow], on_a_page: int) -> Table:
-    columns = list(dict.fromkeys(name for row in rows[:_ROWS_FOR_COLUMNS] for name in row.item))
-    if words := search_text(request).casefold().translate(_NO_SIGNS).split():
-        rows = [row for row in rows if _has_all(row, words)]
-    sort, descending = request.query_params.get("sort"), "desc" in request.query_params
-    if sort is not None:
-        if sort not in columns:
-            raise BadInputError(f"There is no field {quoted(sort)} to sort by.")
-        known = (row for row in rows if row.item.get(sort) is not None)
-        ordered = sorted(known, key=lambda row: _order(row.item[sort]), reverse=descending)
-        rows = ordered + [row for row in rows if row.item.get(sort) is None]
-    page = page_number(request)
+    columns, page = _columns(row.item for row in rows[:_ROWS_FOR_COLUMNS]), page_number(request)
+    rows = as_asked(request, rows)
     return Table(
         columns=columns,
         rows=rows[(page - 1) * on_a_page : page * on_a_page],
         total=len(rows),
         page=page,
         more=page * on_a_page < len(rows),
-        sort=sort,
-        descending=descending,
+        sort=request.query_params.get("sort"),
+        descending="desc" in request.query_params,
     )
 
 
-def _has_all(row: TableRow, words: list[str]) -> bool:
-    values = (show(value) for value in row.item.values() if value is not None)
-    text = " ".join([row.scrap.name if row.scrap else "", *values]).casefold()
-    return all(word in text for word in words)
+def as_asked(request: Request, rows: list[TableRow]) -> list[TableRow]:
+    """Those that the search finds, in the order of the column that was chosen."""
+    sort, descending = request.query_params.get("sort"), "desc" in request.query_params
+    if sort is not None and rows and not (sort in _OF_A_ROW or any(sort in r.item for r in rows)):
+        raise BadInputError(f"There is no field {quoted(sort)} to sort by.")
+    if words := wanted_in(search_text(request)):
+        rows = [row for row in rows if has_all(words, _texts(row))]
+    if sort is None:
+        return rows
+    value = _OF_A_ROW.get(sort) or (lambda row: row.item.get(sort))
+    known = (row for row in rows if value(row) is not None)
+    ordered = sorted(known, key=lambda row: _order(value(row)), reverse=descending)
+    return ordered + [row for row in rows if value(row) is None]
+
+
+def leading_field(items: list[Item], keys: Collection[str]) -> str | None:
+    """The one whose moves a reader looks for: the price, other money, or the first number."""
+    values = [pair for item in items[:_ROWS_FOR_COLUMNS] for pair in item.items()]
+    numbers = [(n, v) for n, v in values if n not in keys and number_of(v) is not None]
+    numbers.sort(key=lambda pair: (pair[0] != "price", currency_of(pair[1]) is None))
+    return numbers[0][0] if numbers else None
+
+
+def _columns(items: Iterable[Item]) -> list[str]:
+    return list(dict.fromkeys(name for item in items for name in item))
+
+
+def _texts(row: TableRow) -> Iterable[str]:
+    """With the words of its badges."""
+    about = [row.scrap.name, row.scrap.state] if row.scrap else ["removed"] * bool(row.removed_at)
+    return [*about, *texts_of(row.item)]
 
 
 def _order(value: Any) -> tuple[int, str, Any]:
     """Numbers first, and each currency apart."""
     number = number_of(value)
-    return (
-        (1, show(value).casefold(), 0) if number is None else (0, currency_of(value) or "", number)
-    )
+    return (1, folded(show(value)), 0) if number is None else (0, currency_of(value) or "", number)

@@ -48,6 +48,11 @@ def headline(recipe: Recipe, items: list[Item]) -> tuple[str, float | None]:
     constants = recipe.fields.keys() - recipe.selected.keys()
     values = [v for name, v in items[0].items() if v is not None and name not in constants]
     is_sold_out = items[0].get("in_stock") is False
+    # Where the price has gone, another number must not be taken for it.
+    if figures := _figures(recipe, constants):
+        values = [items[0][name] for name in figures if items[0].get(name) is not None]
+        if not (values or is_sold_out):
+            return f"no {figures[0]}"[:_HEADLINE_LENGTH], None
     for value in sorted(values, key=lambda value: Money.of(value) is None):
         if (number := as_number(value)) is not None:
             text = show(value)[:_HEADLINE_LENGTH]
@@ -55,3 +60,11 @@ def headline(recipe: Recipe, items: list[Item]) -> tuple[str, float | None]:
     if is_sold_out:
         return "sold out", None
     return " ".join(show(values[:1])[: 4 * _HEADLINE_LENGTH].split())[:_HEADLINE_LENGTH], None
+
+
+def _figures(recipe: Recipe, constants: set[str]) -> list[str]:
+    """The fields that may stand for the scrap: its price, its other money, or its first number."""
+    types = {n: kind for n, kind in (recipe.field_types or {}).items() if n not in constants}
+    money = [name for name, kind in types.items() if kind == "money"]
+    numbers = [name for name, kind in types.items() if kind in ("number", "int")]
+    return ["price"] if "price" in (money or numbers) else money or numbers[:1]

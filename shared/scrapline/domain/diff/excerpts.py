@@ -22,6 +22,7 @@ _ENDS_A_SENTENCE = re.compile(r"[^\W\d]{3}[.!?]\s+$|[。！？]\s*$")
 class Excerpt:
     heading: str = ""
     remark: str = ""  # in the place of pieces, for what is only said
+    mark: str = ""  # its passage's
     # The same text is in `old` and `new` twice, since it may be wrapped in two ways.
     old: list[Piece] = field(default_factory=list)
     new: list[Piece] = field(default_factory=list)
@@ -67,7 +68,7 @@ class Excerpt:
         old, new = ([shorter(*piece) for piece in side[:pieces]] for side in (self.old, self.new))
         edits = max(len(self.old), len(self.new)) // 2 - pieces // 2
         remark = f"The first part of a passage that has {count(edits, 'more edit')}:" * (edits > 0)
-        return Excerpt(heading=self.heading, remark=remark, old=old, new=new)
+        return Excerpt(heading=self.heading, remark=remark, mark=self.mark, old=old, new=new)
 
     def _pointer(self) -> Iterator[str]:
         """Plain text has no marks, so the few words that differ in a long passage are named."""
@@ -147,7 +148,8 @@ def _excerpt(passage: Passage) -> Excerpt:
         _pieces(passage.new, [edit[2:] for edit in passage.edits], "added"),
     ]
     is_its_own = (passage.new or passage.old).startswith(passage.heading.rpartition(" › ")[2])
-    return Excerpt(heading="" if is_its_own else passage.heading, old=sides[0], new=sides[1])
+    heading, mark = "" if is_its_own else passage.heading, passage.mark * (passage.kind != "stamp")
+    return Excerpt(heading=heading, mark=mark, old=sides[0], new=sides[1])
 
 
 def _pieces(

@@ -11,6 +11,7 @@ from scrapline.domain.diff.alignment import Span
 from scrapline.domain.diff.edits import edits_between
 from scrapline.domain.diff.headings import Headings
 from scrapline.domain.diff.words import ANY_LABEL, Words
+from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import is_link
 
 Kind = Literal["changed", "moved", "renumbered", "stamp"]
@@ -50,6 +51,12 @@ class Passage:
     kind: Kind
     start: int  # of `old`, in the old text
     edits: tuple[Span, ...]  # in characters of `old` and `new`
+
+    @property
+    def mark(self) -> str:
+        """By which it is found again, with whatever lines around it."""
+        edited = (f"{self.old[a:b]}\n{self.new[c:d]}" for a, b, c, d in self.edits)
+        return fingerprint("\n".join(edited))[:12]
 
     def to_json(self) -> dict[str, str]:
         return {"heading": self.heading, "old": self.old, "new": self.new}

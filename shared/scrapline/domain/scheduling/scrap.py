@@ -42,6 +42,7 @@ class Fire:
     skipped: int = 0  # missed fires dropped in favour of this one
     retry_at: datetime | None = None
     asked: bool = False  # somebody asked for its next attempt
+    was_paused: bool = False  # after it began, so its retries wait as a scheduled fire's do
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,8 @@ class LastRun:
     verdict: Verdict
     at: datetime
     error: str | None = None
+    error_code: str | None = None
+    undecided: str | None = None  # an earlier run whose question stands, as this one saw no page
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +96,7 @@ class Scrap:
     baseline: Baseline | None = None
     accept: bool = False
     accepted_size: int = 0  # of the result that the user saw; a smaller one is not accepted
+    accepted_mark: str = ""  # of that result's losses; one with others is not accepted
     crashes: int = 0  # fires in a row that died of crashes
     failing: bool = False  # a fire has died since the last success
     untold: tuple[str, ...] = ()  # the channels whose notice of that was given up
@@ -105,6 +109,7 @@ class Scrap:
     baseline_fire_at: datetime | None = None  # the nominal time of the page in its baseline
     trend: tuple[float, ...] = ()
     purge_at: datetime | None = None  # once removed: until when it can be brought back
+    was_paused: bool = False  # when it was removed
 
     @property
     def written(self) -> Spec:

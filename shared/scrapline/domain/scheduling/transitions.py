@@ -10,7 +10,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from scrapline.domain.alerts.deliveries import channel_id
-from scrapline.domain.errors import BadInputError
+from scrapline.domain.changes.held_back import HeldBack
+from scrapline.domain.errors import OF_A_PAGE, BadInputError
 from scrapline.domain.scheduling.run import Run
 from scrapline.domain.scheduling.scrap import Fire, LastRun, Lease, Request, Scrap, iso
 from scrapline.domain.spec.applied import AppliedFrom
@@ -78,9 +79,12 @@ def repair_undone(scrap: Scrap, now: datetime, origin: Origin) -> Scrap:
 def paused(scrap: Scrap) -> Scrap:
     if scrap.mode == "paused":
         return scrap
+    fire = scrap.fire
+    if fire and fire.attempt and _by_hand(fire):
+        fire = replace(fire, asked=False, was_paused=True)
     # Taking back an unstarted lease is what stops a scheduled run from starting after a pause.
-    take_back = _unstarted(scrap) and not _by_hand(scrap.fire)
-    return _next(scrap, mode="paused", lease=None if take_back else scrap.lease)
+    take_back = _unstarted(scrap) and not _by_hand(fire)
+    return _next(scrap, mode="paused", fire=fire, lease=None if take_back else scrap.lease)
 
 
 def resumed(scrap: Scrap) -> Scrap:
@@ -90,7 +94,10 @@ def resumed(scrap: Scrap) -> Scrap:
 def deleted(scrap: Scrap, now: datetime) -> Scrap:
     retention = max(scrap.spec.keep.changes, scrap.spec.keep.runs)
     lease = None if _unstarted(scrap) else scrap.lease
-    return _next(scrap, mode="deleted", lease=lease, purge_at=now + retention)
+    was_paused = scrap.mode == "paused"
+    return _next(
+        scrap, mode="deleted", lease=lease, purge_at=now + retention, was_paused=was_paused
+    )
 
 
 def purged(scrap: Scrap, now: datetime) -> Scrap:
@@ -130,9 +137,10 @@ def requested(scrap: Scrap, now: datetime) -> Scrap:
     return scrap if scrap.request else _next(scrap, request=Request("manual", now, now))
 
 
-def accepted(scrap: Scrap, now: datetime, size: int = 0) -> Scrap:
+def accepted(scrap: Scrap, now: datetime, reviewed: HeldBack | None = None) -> Scrap:
     request = scrap.request or Request("manual", now, now)
-    return _next(scrap, accept=True, accepted_size=size, request=request)
+    size, mark = (reviewed.size, reviewed.mark) if reviewed else (0, "")
+    return _next(scrap, accept=True, accepted_size=size, accepted_mark=mark, request=request)
 
 
 def redriven(scrap: Scrap, now: datetime) -> Scrap:
@@ -195,10 +203,20 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
     ended_at = run.started_at + timedelta(milliseconds=run.duration_ms)
     changes: dict[str, Any] = {
         "lease": None,
-        "last": LastRun(run.id, run.outcome, run.verdict, ended_at, run.error),
+        "last": LastRun(
+            run.id,
+            run.outcome,
+            run.verdict,
+            ended_at,
+            run.error,
+            run.error_code,
+            _undecided(scrap, run),
+        ),
     }
     if run.verdict == "retry":
-        return _next(scrap, fire=replace(run.fire, retry_at=run.retry_at, asked=False), **changes)
+        was_paused = bool(scrap.fire and scrap.fire.was_paused)
+        fire = replace(run.fire, retry_at=run.retry_at, asked=False, was_paused=was_paused)
+        return _next(scrap, fire=fire, **changes)
     # Left set after a dead fire, `accept` would let some later broken page through.
     used_accept = run.accepted and run.outcome != "denied"
     changes |= {"fire": None, "accept": scrap.accept and not used_accept}
@@ -226,6 +244,14 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
         if run.suspends and scrap.mode == "active":
             changes["mode"] = "suspended"
     return _next(scrap, **changes)
+
+
+def _undecided(scrap: Scrap, run: Run) -> str | None:
+    """A 503 says nothing about a repair that was proposed, or a result that was held back."""
+    last = scrap.last
+    if last is None or run.outcome == "ok" or run.repair or run.error_code in OF_A_PAGE:
+        return None
+    return last.run_id if last.error_code in OF_A_PAGE else last.undecided
 
 
 def _next(scrap: Scrap, **changes: Any) -> Scrap:
@@ -291,7 +317,7 @@ def _unstarted(scrap: Scrap) -> bool:
 
 
 def _by_hand(fire: Fire | None) -> bool:
-    return fire is not None and (fire.asked or fire.trigger != "schedule")
+    return fire is not None and (fire.asked or (fire.trigger != "schedule" and not fire.was_paused))
 
 
 def _trend(scrap: Scrap, run: Run) -> tuple[float, ...]:

@@ -12,7 +12,7 @@ from scrapline.domain.changes.edit import Edit
 from scrapline.domain.changes.first_look import with_scripts
 from scrapline.domain.changes.formers import Cause, Reference
 from scrapline.domain.changes.health import refuse_collapse, size_of
-from scrapline.domain.changes.held_back import HeldBack
+from scrapline.domain.changes.held_back import HeldBack, mark_of
 from scrapline.domain.changes.history import NewKey
 from scrapline.domain.changes.references import reference_for, silent
 from scrapline.domain.changes.review import Review, unchanged
@@ -121,6 +121,8 @@ def _compared(scrap: Scrap, seen: Scraped, past: Past, deadline: Deadline) -> Ju
     )
     size = size_of(spec.recipe, seen.items)
     is_accepted = scrap.accept and size >= scrap.accepted_size
+    if is_accepted and scrap.accepted_mark:  # the site may have changed since it was reviewed
+        is_accepted = scrap.accepted_mark == mark_of(assessed(accept=True).changes, size)
     case = _Case(scrap, seen, reference, past, deadline)
     try:
         for signal in () if is_accepted else _SIGNALS:

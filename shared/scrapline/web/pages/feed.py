@@ -18,12 +18,13 @@ def changes(request: Request) -> Response:
     if kind not in (None, *_KINDS):
         raise BadInputError(f"A change is added, changed or removed, and not {quoted(kind)}.")
     start = whole_number(request, "from", (page_number(request) - 1) * feed.ON_A_PAGE, 0, 10**7)
+    search = search_text(request)
     return render(
         request,
         "changes.html",
-        feed=feed.page(db, start, name=name, tag=tag, kind=kind),
+        feed=feed.page(db, start, name=name, tag=tag, kind=kind, search=search),
         start=start,
-        is_filtered=bool(name or tag or kind),
+        is_filtered=bool(name or tag or kind or search),
         tags=[one.tag for one in catalogue.tags(db)],
         kinds=_KINDS,
     )

@@ -31,4 +31,11 @@ def overview(request: Request) -> Response:
     )
 
 
-ROUTES = [Route("/", overview)]
+def removed(request: Request) -> Response:
+    db, page = runtime(request).db, page_number(request)
+    found = status.removed(db, (page - 1) * _ON_A_PAGE, _ON_A_PAGE + 1)
+    scraps, more = found[:_ON_A_PAGE], len(found) > _ON_A_PAGE
+    return render(request, "removed_scraps.html", scraps=scraps, page=page, more=more)
+
+
+ROUTES = [Route("/", overview), Route("/removed", removed)]

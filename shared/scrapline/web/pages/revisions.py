@@ -5,9 +5,11 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from scrapline.domain.links import scrap_path
+from scrapline.domain.spec.repairs import selectors_of
 from scrapline.files.writer import lines_changed, to_yaml
 from scrapline.manage import editor
 from scrapline.web.notices import then_to
+from scrapline.web.pages.settings import settings_of
 from scrapline.web.renderer import render
 from scrapline.web.services import (
     Fields,
@@ -18,6 +20,7 @@ from scrapline.web.services import (
     posted,
     posted_number,
     runtime,
+    whole_number,
 )
 
 _ON_A_PAGE = 10
@@ -35,6 +38,21 @@ def revisions_page(request: Request) -> Response:
     return render(request, "revisions.html", scrap=scrap, revisions=shown, page=page, more=more)
 
 
+def ask_to_restore(request: Request) -> Response:
+    scrap, number = named_scrap(request), whole_number(request, "number", 0, 1, 999_999_999)
+    spec = editor.earlier_spec(runtime(request).db, scrap, number)
+    in_use, restored = settings_of(scrap.spec, spec), settings_of(spec, scrap.spec)
+    return render(
+        request,
+        "restore.html",
+        scrap=scrap,
+        number=number,
+        settings=[(n, in_use[n], restored[n]) for n in in_use if in_use[n] != restored[n]],
+        reads_otherwise=selectors_of(spec) != selectors_of(scrap.spec),
+        lines=lines_changed(scrap.spec.shown, spec.shown),
+    )
+
+
 def restore(request: Request, fields: Fields) -> Response:
     number, seen = posted_number(fields, "number"), posted_number(fields, "revision")
     scrap = editor.restore(runtime(request).db, path_value(request, "name"), number, seen)
@@ -43,5 +61,6 @@ def restore(request: Request, fields: Fields) -> Response:
 
 ROUTES = [
     Route("/scraps/{name}/revisions", revisions_page),
+    Route("/scraps/{name}/restore", ask_to_restore),
     posted("/scraps/{name}/restore", restore),
 ]

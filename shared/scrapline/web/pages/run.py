@@ -10,13 +10,14 @@ from scrapline.domain.changes.held_back import HeldBack
 from scrapline.domain.errors import NotFoundError
 from scrapline.domain.scheduling.run import Run
 from scrapline.engine.archive import Archive
-from scrapline.manage import history
+from scrapline.manage import feed, history
+from scrapline.manage.decisions import open_question
 from scrapline.manage.evidence import read_evidence
-from scrapline.manage.lookup import find_run
+from scrapline.manage.lookup import find_run, scrap_of
 from scrapline.web.editor.channels import described
 from scrapline.web.pages.saved_page import SavedPage
 from scrapline.web.renderer import render
-from scrapline.web.services import page_number, path_value, runtime
+from scrapline.web.services import page_number, path_value, runtime, search_text
 
 _ON_A_PAGE = 200
 
@@ -30,18 +31,23 @@ def run_page(request: Request) -> Response:
         saved = SavedPage.of(_evidence(request, run, "page.txt")) if "page.txt" in files else None
     except NotFoundError as error:
         lost = str(error)
-    listed = run.changes or run.met
+    search = search_text(request)
+    listed = feed.matching(run, search) if search else run.changes or run.met
+    scrap, channels = scrap_of(db, run), [json.loads(one.channel) for one in run.deliveries]
+    question = scrap and open_question(db, scrap)
     return render(
         request,
         "run.html",
         run=run,
+        scrap=scrap,
+        question=question,
+        found=len(listed),
         attempts=history.attempts(db, run),
         changes=listed[(page - 1) * _ON_A_PAGE : page * _ON_A_PAGE],
         page=page,
         more=page * _ON_A_PAGE < len(listed),
         held_back=HeldBack.from_json(run.held_back) if run.held_back else None,
-        awaits_decision=bool(run.held_back) and history.awaits_decision(db, run),
-        deliveries=[(one, described(json.loads(one.channel))) for one in run.deliveries],
+        deliveries=[(one, described(json.loads(one.channel), channels)) for one in run.deliveries],
         files=files,
         saved=saved,
         lost=lost,

@@ -10,38 +10,36 @@ from starlette.routing import Route
 from scrapline.client import Client
 from scrapline.domain.alerts.rules import rules_of
 from scrapline.domain.changes.comparison import Comparison
-from scrapline.domain.changes.held_back import HeldBack
 from scrapline.domain.errors import BadInputError, NotFoundError, ScrapeError, quoted
-from scrapline.domain.items import Item
+from scrapline.domain.items import Item, clean
 from scrapline.domain.links import scrap_path
 from scrapline.domain.scheduling.scrap import Scrap
-from scrapline.manage import catalogue, control, editor, history, repairs, status
-from scrapline.manage.lookup import find_stored
+from scrapline.manage import catalogue, editor, history, status, versions
+from scrapline.manage.decisions import open_question
+from scrapline.manage.lookup import find_stored, is_taken
 from scrapline.manage.why import absence_of, why
-from scrapline.web.editor.alerts import in_words
-from scrapline.web.editor.channels import described
-from scrapline.web.editor.schedules import schedule_in_words
 from scrapline.web.notices import then_to
+from scrapline.web.pages import rows
 from scrapline.web.pages.item import history_of, item_page
+from scrapline.web.pages.settings import settings_of
 from scrapline.web.renderer import render
 from scrapline.web.services import (
+    Fields,
     client,
     named_scrap,
     page_number,
     path_value,
+    posted,
     runtime,
-    search_text,
-    whole_number,
 )
-from scrapline.web.tables import TableRow, table_of
+from scrapline.web.tables import table_of
 
-_ITEMS, _RUNS = 100, 10  # on one page
+_ITEMS, _RUNS, _VERSIONS = 100, 10, 5  # on one page
 _ACTIONS: dict[str, Callable[[Client, str], object]] = {
     "run": Client.queue,
     "pause": Client.pause,
     "resume": Client.resume,
     "redrive": Client.redrive,
-    "remove": Client.remove,
 }
 
 
@@ -68,11 +66,10 @@ def scrap_page(request: Request) -> Response:
         is_waiting=bool(scrap.lease or scrap.request or scrap.fire),
         ticks_stopped=bool(scrap.due_at) and not status.is_ticking(db),
         absence=absence_of(db, scrap, status.now(db)),
-        proposal=repairs.proposal(db, scrap),
-        held_back=history.held_back_run(db, scrap),
-        schedule=schedule_in_words(scrap.spec.keys),
-        alerts=[in_words(scrap.spec.recipe, rule) for rule in scrap.spec.keys.get("alerts", ())],
-        channels=list(map(described, scrap.spec.channels)),
+        question=open_question(db, scrap),
+        settings=settings_of(scrap.spec),
+        versions=versions.versions(db, scrap, limit=_VERSIONS),
+        last_run=runs[0] if runs and page == 1 else None,
         runs=runs[:_RUNS],
         runs_page=page,
         more_runs=len(runs) > _RUNS,
@@ -81,16 +78,13 @@ def scrap_page(request: Request) -> Response:
 
 
 def _listing(request: Request, scrap: Scrap, items: list[Item]) -> dict[str, Any]:
-    """A search looks among the removed items too."""
-    shows_removed = "removed" in request.query_params
-    rows = [] if shows_removed else list(map(TableRow, items))
-    if shows_removed or search_text(request):
-        rows += [TableRow(*gone) for gone in catalogue.removed(runtime(request).db, scrap, items)]
+    found = rows.of_listing(request, scrap, items)
     return {
-        "table": table_of(request, rows, _ITEMS),
+        "table": table_of(request, found, _ITEMS),
         "item_count": len(items),
-        "shows_removed": shows_removed,
-        "id_of": Comparison(scrap.spec.recipe).history_key,
+        "has_moves": any(row.move for row in found),
+        "lead": found[0].lead if found else None,
+        "shows_removed": "removed" in request.query_params,
     }
 
 
@@ -108,12 +102,17 @@ def ask_to_remove(request: Request) -> Response:
     return render(request, "remove.html", name=found.name, scrap=scrap, has_file=has_file)
 
 
-def bring_back(request: Request) -> Response:
-    parts, name = runtime(request), path_value(request, "name")
-    if (removed := editor.removed(parts.db, name)) is None:
-        raise NotFoundError(f"{quoted(name)} can no longer be brought back. Add it again.")
-    editor.create(parts.db, parts.secrets, {name: removed.written})
-    return then_to(scrap_path(name), "return")
+def remove(request: Request) -> Response:
+    db, name = runtime(request).db, path_value(request, "name")
+    if is_taken(db, name) or editor.removed(db, name) is None:  # or else it was a double click
+        client(request).remove(name)
+    return then_to("/", "remove")
+
+
+def bring_back(request: Request, fields: Fields) -> Response:
+    """By its id, since several that were removed may have had one name."""
+    scrap = editor.bring_back(runtime(request).db, clean(fields.get("id", "")))
+    return then_to(scrap_path(scrap.name), "return")
 
 
 def act(request: Request) -> Response:
@@ -123,26 +122,13 @@ def act(request: Request) -> Response:
             f"There is no action {quoted(action)}. Use one of: {', '.join(_ACTIONS)}."
         )
     _ACTIONS[action](client(request), name)
-    return then_to("/" if action == "remove" else scrap_path(name), action)
-
-
-def accept(request: Request) -> Response:
-    """Only what was held back, and no result that is smaller than the one that was shown."""
-    db, scrap = runtime(request).db, named_scrap(request)
-    run = history.held_back_run(db, scrap)
-    if not (run and run.held_back):
-        raise BadInputError(
-            f"No result of {scrap.name!r} is being held back, so none can be accepted."
-        )
-    size = whole_number(request, "size", HeldBack.from_json(run.held_back).size, 0, 10**8)
-    control.accept(db, scrap.name, size)
-    return then_to(scrap_path(scrap.name), "accept")
+    return then_to(scrap_path(name), action)
 
 
 ROUTES = [
     Route("/scraps/{name}/remove", ask_to_remove),
-    Route("/scraps/{name}/return", bring_back, methods=["POST"]),
-    Route("/scraps/{name:path}/accept", accept, methods=["POST"]),
+    Route("/scraps/{name:path}/remove", remove, methods=["POST"]),
+    posted("/scraps/{name}/return", bring_back),
     Route("/scraps/{name:path}", scrap_page),
     Route("/scraps/{name:path}/{action}", act, methods=["POST"]),
 ]

@@ -1,0 +1,30 @@
+"""The rows of a listing's table and of a tag's, for the page and for its export alike."""
+
+from collections.abc import Iterator, Sequence
+
+from starlette.requests import Request
+
+from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.items import Item
+from scrapline.domain.scheduling.scrap import Scrap
+from scrapline.manage import catalogue
+from scrapline.web.services import runtime, search_text
+from scrapline.web.tables import TableRow, leading_field
+
+
+def of_listing(request: Request, scrap: Scrap, items: list[Item]) -> list[TableRow]:
+    """A search looks among the removed items too."""
+    db, recipe, rows = runtime(request).db, scrap.spec.recipe, []
+    shows_removed = "removed" in request.query_params
+    if not shows_removed:
+        lead, key_of = leading_field(items, recipe.item_key), Comparison(recipe).history_key
+        moves = catalogue.moves(db, scrap, lead)
+        rows = [TableRow(i, move=moves.get(key_of(i)) if moves else None, lead=lead) for i in items]
+    if shows_removed or search_text(request):
+        rows += [TableRow(*gone) for gone in catalogue.removed(db, scrap, items)]
+    return rows
+
+
+def of_scraps(request: Request, scraps: Sequence[Scrap]) -> Iterator[TableRow]:
+    found = catalogue.latest_of(runtime(request).db, scraps)
+    return (TableRow(item, scrap=scrap) for scrap, item in found)
