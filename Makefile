@@ -33,7 +33,7 @@ test-deploy: setup $(SAM) ## Build the real artifacts and run them, without AWS
 	$(BIN)/pytest -q tests/deploy
 
 bench: setup ## Measure against the peers; ONLY=name picks some rows
-	$(BIN)/python -m benchmarks $(ONLY)
+	DATA=$(DATA) $(BIN)/python -m benchmarks $(ONLY)
 
 DATA ?= ../shared/data
 

@@ -7,7 +7,19 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks import dashboard, pages, scaling, scheduling, starting, storage, tables, watching
+from benchmarks import (
+    alerting,
+    dashboard,
+    pages,
+    reading,
+    rendering,
+    scaling,
+    scheduling,
+    starting,
+    storage,
+    tables,
+    watching,
+)
 from benchmarks.chart import times
 from benchmarks.rig import Rig
 from tests.support.mongod import durable_mongod
@@ -16,7 +28,13 @@ from tests.support.site import Site
 _BENCHMARKS = {
     benchmark.__name__: benchmark
     for benchmark in (
-        *(watching.watching, pages.static, pages.rendered, pages.whole_process),
+        *(watching.watching, watching.texts, reading.reading, pages.static),
+        *(
+            rendering.rendered,
+            rendering.rendered_by_command,
+            pages.whole_process,
+            alerting.alerting,
+        ),
         *(scheduling.throughput, scheduling.burst, scheduling.idle, scheduling.absent),
         *(starting.scrape_start, scheduling.cold_start, scheduling.applying),
         *(pages.growth, storage.comparing, storage.footprint, storage.item_history),

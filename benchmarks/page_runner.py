@@ -1,22 +1,16 @@
-"""One warm process that scrapes a page again and again: python -m benchmarks.page_runner HOW URL N
+"""One warm process that runs a stored scrap again and again: python -m benchmarks.page_runner N
 
-HOW is `scrapline`, for whole runs of the stored scrap, or else a browser to launch for each
-scrape. It prints the median seconds, leaving out the first scrape.
+It prints the median seconds, leaving out the first run.
 """
 
-import shlex
 import statistics
 import sys
 import time
 from collections.abc import Iterator, Sequence
 
 from scrapline.domain.scheduling.scrap import Claim
-from scrapline.fetch.chromium import LAMBDA_FLAGS
 
 ITEMS = 60
-_READ = """cards => cards.map(card => ({name: card.querySelector("h2").textContent,
-    price: card.querySelector(".price").textContent, link: card.querySelector("a").href}))"""
-_QUIET = ["--disable-background-networking", "--disable-component-update"]
 
 
 class Claims(list[Claim]):
@@ -47,25 +41,5 @@ def by_scrapline(times: int) -> Iterator[float]:
         assert run and run.item_count == ITEMS, run
 
 
-def by_launching(browser_path: str, url: str, times: int) -> Iterator[float]:
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        for _ in range(times):
-            began = time.perf_counter()
-            browser = playwright.chromium.launch(
-                executable_path=browser_path, args=[*_QUIET, *shlex.split(LAMBDA_FLAGS)]
-            )
-            page = browser.new_page()
-            page.goto(url, wait_until="domcontentloaded")
-            page.wait_for_selector("article.card")
-            items = page.eval_on_selector_all("article.card", _READ)
-            browser.close()
-            yield time.perf_counter() - began
-            assert len(items) == ITEMS
-
-
 if __name__ == "__main__":
-    how, address, count = sys.argv[1], sys.argv[2], int(sys.argv[3]) + 1
-    timings = by_scrapline(count) if how == "scrapline" else by_launching(how, address, count)
-    print(statistics.median(list(timings)[1:]))
+    print(statistics.median(list(by_scrapline(int(sys.argv[1]) + 1))[1:]))

@@ -1,5 +1,6 @@
 """What every benchmark shares: one mongod, one site, and a fair way to take turns."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable
@@ -20,6 +21,8 @@ from scrapline.store.connection import Database, Document
 from scrapline.store.documents import scrap_document
 from tests.support.mongod import Mongod
 from tests.support.site import Site
+
+DATA = Path(os.environ.get("DATA", "../shared/data"))  # the public test sets
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class Rig:
 
     def database(self, cap: int = 5) -> Database:
         return emptied(self.uri, cap)
+
+
+def lacks(test_set: str, measure: str) -> Row | None:
+    """The row to give, if that set is not on this machine."""
+    return None if (DATA / test_set).is_dir() else Row(measure, f"skipped: no {DATA / test_set}")
 
 
 def emptied(uri: str, cap: int) -> Database:

@@ -127,7 +127,22 @@ def test_from_tick_to_webhook_with_only_what_each_role_allows(stack, world, site
     assert world.runs()[-1].evidence
     assert '"DeadFires":[1.0]' in stack.scrape.log
     assert "c2NyYXBsaW5l" not in stack.scrape.log
-    assert len({call[:2] for call in stack.calls()}) == 6
+    assert len({call[:2] for call in stack.calls()}) == 7
+    assert stack.forbidden_calls() == []
+
+
+@pytest.mark.parametrize("function", ["ScrapeFunction", "LightFunction"])
+def test_a_scrapes_alert_arrives_with_no_tick(stack, world, site, function):
+    world.apply(WATCH + "notify: [{webhook: SITE/hook}]")
+    for number in (1, 2):
+        site["/"] = f"<h1>{number}</h1>"
+        assert stack.invoke(function, {"scrap": "s"})["outcome"] == "ok"
+        stack.endpoint.wait()
+    assert [json.loads(post.body)["type"] for post in site.hits("/hook")] == ["scrap.changed"]
+    invokes = [call for call in stack.calls() if call[1] == "lambda:InvokeFunction"]
+    assert [(by, arn.rpartition(":")[2]) for by, _, arn in invokes] == [
+        (function, "NotifyFunction")
+    ]
     assert stack.forbidden_calls() == []
 
 

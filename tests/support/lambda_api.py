@@ -45,8 +45,8 @@ class InvokeEndpoint:
                 answer, 200, {"X-Amz-Function-Error": "Unhandled"} if "errorType" in answer else {}
             )
         for _ in range(self.copies):
-            self._threads.append(
-                threading.Thread(target=lambda: self.answers.append(function(event)))
-            )
-            self._threads[-1].start()
+            # Started before it is listed, since one function may invoke another during a wait.
+            thread = threading.Thread(target=lambda: self.answers.append(function(event)))
+            thread.start()
+            self._threads.append(thread)
         return Reply("", 202)

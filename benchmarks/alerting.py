@@ -1,0 +1,47 @@
+"""How soon an alert leaves."""
+
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import count
+
+from benchmarks.rig import Rig, Row
+from scrapline.domain.spec.spec import Spec
+from scrapline.manage import control
+from scrapline.manage.apply import apply
+from tests.support.world import eventually
+
+_ROUNDS, _AIM_SECONDS = 5, 2
+
+
+def alerting(rig: Rig) -> Iterator[Row]:
+    """Timed from the site's answer, so the end of the run is counted too."""
+    site, numbers, lags = rig.site, count(), []
+    site["/stock"], site["/alerts"] = lambda _: f"<h1>{next(numbers)}</h1>", ""
+    keys = {"url": f"{site.url}/stock", "every": "weekly", "fields": {"left": "h1"}}
+    # Its ticks are too rare to be what sends the alert, and each `up` starts with no workers.
+    command = [sys.executable, "-m", "scrapline", "up", "--no-ui", "--interval", "5m"]
+    with closing(rig.database()) as db:
+        apply(db, {"stock": Spec.from_keys(keys | {"notify": [{"webhook": f"{site.url}/alerts"}]})})
+        for is_change in (False, *[True] * _ROUNDS):
+            control.queue_run(db, "stock")
+            site.log.clear()
+            with subprocess.Popen(
+                command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            ) as up:
+                try:
+                    eventually(lambda: site.hits("/stock"))
+                    if is_change:
+                        eventually(lambda: site.hits("/alerts"))
+                        lags.append(site.hits("/alerts")[0].began - site.hits("/stock")[0].ended)
+                finally:
+                    up.terminate()
+    lag = statistics.median(lags)
+    yield Row(
+        "From a run's end to its alert leaving",
+        f"{lag * 1000:.0f} ms",
+        f"the aim, {_AIM_SECONDS} s",
+        _AIM_SECONDS / lag,
+    )
