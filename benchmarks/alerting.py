@@ -11,7 +11,7 @@ from benchmarks.rig import Rig, Row
 from scrapline.domain.spec.spec import Spec
 from scrapline.manage import control
 from scrapline.manage.apply import apply
-from tests.support.world import eventually
+from tests.support.site import Request, Site
 
 _ROUNDS, _AIM_SECONDS = 5, 2
 
@@ -32,10 +32,9 @@ def alerting(rig: Rig) -> Iterator[Row]:
                 command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
             ) as up:
                 try:
-                    eventually(lambda: site.hits("/stock"))
+                    fetch = _first(site, "/stock")
                     if is_change:
-                        eventually(lambda: site.hits("/alerts"))
-                        lags.append(site.hits("/alerts")[0].began - site.hits("/stock")[0].ended)
+                        lags.append(_first(site, "/alerts").began - fetch.ended)
                 finally:
                     up.terminate()
     lag = statistics.median(lags)
@@ -45,3 +44,11 @@ def alerting(rig: Rig) -> Iterator[Row]:
         f"the aim, {_AIM_SECONDS} s",
         _AIM_SECONDS / lag,
     )
+
+
+def _first(site: Site, path: str) -> Request:
+    give_up = time.monotonic() + 60
+    while not (hits := site.hits(path)):
+        assert time.monotonic() < give_up, f"nothing came to {path}"
+        time.sleep(0.02)
+    return hits[0]

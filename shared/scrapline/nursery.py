@@ -13,7 +13,10 @@ from scrapline.startup import quick_imports
 
 with quick_imports():
     import scrapline.extract.product  # noqa: F401 (most scraps come to need it)
+    from scrapline.extract.site_notes import reader_fingerprint
     from scrapline.worker_process import serve
+
+    reader_fingerprint()  # once, and of the code as it was imported
 
 
 def main() -> None:

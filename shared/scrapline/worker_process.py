@@ -13,6 +13,7 @@ from typing import Any
 from scrapline.domain.errors import ScraplineError
 from scrapline.domain.scheduling.invoker import AFTER_A_RUN
 from scrapline.engine.delivery.notify import notify
+from scrapline.engine.run.worker import Worker
 from scrapline.files import read_spec
 from scrapline.manage.dispatch import handle_scrape
 from scrapline.processes import end_descendants
@@ -63,6 +64,11 @@ def _answer(runtime: Runtime, function: str, event: dict[str, Any], seconds: flo
             dashboard_address(),
             spares_people=event == AFTER_A_RUN,
         )
+
+    def worker() -> Worker:
+        # As on Lambda: whoever made a claim has checked the format and the indexes.
+        return Worker(runtime.connection, runtime.secrets, runtime.artifacts)
+
     return handle_scrape(
-        event, seconds, worker=runtime.worker, secrets=runtime.secrets, read_spec=read_spec
+        event, seconds, worker=worker, secrets=runtime.secrets, read_spec=read_spec
     )

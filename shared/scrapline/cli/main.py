@@ -2,14 +2,12 @@
 
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from scrapline import __version__
 from scrapline.cli import session
-from scrapline.cli.logs import show_logs
-from scrapline.cli.output import warn
 from scrapline.disk import NO_ROOM, unwritable
 from scrapline.domain.errors import BadInputError, ScraplineError
 from scrapline.startup import quick_imports, refuse_windows
@@ -84,25 +82,39 @@ def split_stack(arguments: list[str]) -> tuple[list[str], list[str]]:
     return [], arguments
 
 
+def needs_workers(arguments: list[str]) -> bool:
+    """A guess, made before anything is parsed. A wrong one costs only a little time."""
+    command, *words = arguments or [""]
+    if command != "run" or {"--queue", "--remote"}.intersection(words):
+        return command == "tick"
+    return any(word.startswith("--tag") or "*" in word for word in words)
+
+
 def main() -> None:
-    show_logs()
     stack, rest = split_stack(sys.argv[1:])
     try:
         refuse_windows()
-        if rest == ["tick"] and not stack:
-            from scrapline.local.processes import start_early
-
-            start_early()
         with quick_imports():
+            if needs_workers(rest) and not stack:
+                from scrapline.local.processes import start_early
+
+                start_early()
+            from scrapline.cli.logs import show_logs
+
+            show_logs()
             app = build_app(rest[0] if rest else None)
         app(stack + rest, prog_name="scrapline")
     except ScraplineError as error:
-        warn(str(error))
-        sys.exit(error.exit_status)
+        _fail(str(error), error.exit_status)
     except OSError as error:
         if error.errno in NO_ROOM:
-            warn(str(unwritable(error.filename or "the output", error)))
-            sys.exit(3)
+            _fail(str(unwritable(error.filename or "the output", error)), 3)
         where = f"{error.filename}: " if error.filename else ""
-        warn(f"{where}{error.strerror or error}. Check the path and its permissions.")
-        sys.exit(3)
+        _fail(f"{where}{error.strerror or error}. Check the path and its permissions.", 3)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    from scrapline.cli.output import warn  # not at the top, where it would hold up the workers
+
+    warn(message)
+    sys.exit(status)

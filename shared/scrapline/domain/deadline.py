@@ -1,11 +1,11 @@
 """A run's time limit, on the monotonic clock so that a wrong wall clock cannot move it."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from scrapline.domain.errors import ErrorCode, ScrapeError
+from scrapline.domain.timers import Timer
 
 
 class Deadline:
@@ -42,11 +42,9 @@ class Deadline:
     @contextmanager
     def enforced_by(self, interrupt: Callable[[], None], *, grace: float = 0) -> Iterator[None]:
         """Call `interrupt` from another thread if the block outlasts the deadline."""
-        timer = threading.Timer(max(0, self._end + grace - time.monotonic()), interrupt)
-        timer.daemon = True
-        timer.start()
+        timer = Timer(self._end + grace - time.monotonic(), interrupt)
         try:
             yield
         finally:
             timer.cancel()
-            timer.join()  # Lambda freezes the process on return; no thread may be left running
+            timer.join()  # Lambda freezes the process on return; no work may be left half done

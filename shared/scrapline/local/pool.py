@@ -6,13 +6,16 @@ The caps in the database bound how many are busy, so the pool needs no limit of 
 import logging
 import platform
 import threading
+import time
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from scrapline.domain.errors import ScraplineError
 from scrapline.domain.scheduling.invoker import AFTER_A_RUN
 from scrapline.domain.scheduling.scrap import FINISH_SECONDS, Claim
+from scrapline.domain.timers import Timer
 from scrapline.local.processes import Nursery, WorkerProcess, new_nursery
 from scrapline.settings import Settings
 
@@ -43,7 +46,7 @@ def _system_proxies() -> dict[str, str]:
 class WorkerPool:
     def __init__(self, settings: Settings, *, idle_seconds: float = IDLE_SECONDS) -> None:
         self._settings, self._idle_seconds = settings, idle_seconds
-        self._idle: dict[WorkerProcess, threading.Timer] = {}  # each with the timer that retires it
+        self._idle: dict[WorkerProcess, Timer] = {}  # each with the timer that retires it
         self._busy: dict[WorkerProcess, dict[str, Any]] = {}
         self._nursery: Nursery | None = None
         self._threads: list[threading.Thread] = []
@@ -76,11 +79,7 @@ class WorkerPool:
         finally:
             with self._lock:
                 del self._busy[process]
-                self._idle[process] = timer = threading.Timer(
-                    self._idle_seconds, self._retire, [process]
-                )
-                timer.daemon = True
-                timer.start()
+                self._idle[process] = Timer(self._idle_seconds, partial(self._retire, process))
             self._one_ended.set()
 
     def pid_of(self, run_id: str) -> int | None:
@@ -134,7 +133,7 @@ class WorkerPool:
     def _retire(self, process: WorkerProcess) -> None:
         with self._lock:
             # It may have been taken, and even given back, as its timer went off.
-            if self._idle.get(process) is not threading.current_thread():
+            if process not in self._idle or self._idle[process].due_at > time.monotonic():
                 return
             del self._idle[process]
         process.hang_up()

@@ -23,6 +23,7 @@ _NOTE = re.compile("note|ref|legal|disclaim", re.I)
 _ZERO_WIDTH = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _BREAK = "\x00"  # the parser never leaves one in text
 _SEAM = "\x01"
+_EDGES = dict.fromkeys(_BLOCKS, _BREAK) | dict.fromkeys(_CELLS, " ")  # around an element
 _LABELS = frozenset({"span", "a", "small", "time", "label", "em", "strong"})
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d])\x01+(?=\w)|(?<=\d)\x01+(?=[^\W\d])")
 
@@ -153,43 +154,40 @@ def _gather(
     if only is not None and only.is_text_node and only.next is None and root.tag != "pre":
         return only.text_content or ""
     pieces: list[str] = []
-    preformatted = int(root.tag == "pre")
-    # A stack, not recursion: pages nest deeper than Python does. Text on it ends an element.
-    stack: list[LexborNode | str | None] = [root.first_child]
-    while stack:
-        node = stack.pop()
+    preformatted, node = root.tag == "pre", only
+    # A stack, not recursion: pages nest deeper than Python does. For each open element it has
+    # the text that ends it, and whether what follows it is preformatted.
+    stack: list[tuple[LexborNode, str, bool]] = []
+    while node is not None or stack:
         if node is None:
-            continue
-        if isinstance(node, str):
-            preformatted -= node == "pre"
-            pieces.append(_BREAK if node in _BLOCKS else " " if node in _CELLS else node)
-            continue
-        stack.append(node.next)
-        tag = node.tag or ""
-        if tag == "-text":
+            node, ending, preformatted = stack.pop()
+            if ending:
+                pieces.append(ending)
+        elif (tag := node.tag or "") == "-text":
             text = node.text_content or ""
             pieces.append(text.replace("\n", _BREAK) if preformatted else text)
         elif tag in NOT_SHOWN or tag[:1] == "-" or (additions is None and is_hidden(node)):
-            continue
+            pass
         elif cents and tag == "sup" and _is_a_footnote(node, "".join(pieces[-4:])):
             pieces.append(" ")
         elif skip and skip(node):
             # What is left out still parts the words around it.
             pieces.append(_BREAK if tag in _BLOCKS and additions is not None else "")
         else:
-            if tag in _BLOCKS or tag in _CELLS:
-                preformatted += tag == "pre"
-                pieces.append(_BREAK if tag in _BLOCKS else " ")
-                stack.append(tag)
+            if ending := _EDGES.get(tag, ""):
+                pieces.append(ending)
             elif apart and tag in _LABELS:
                 pieces.append(_SEAM)
-            if additions and node.mem_id in additions:
-                stack.append(additions[node.mem_id])
+            if additions:
+                ending = additions.get(node.mem_id, "") + ending
             if cents and _is_cents(
                 node, before := "".join(pieces[-4:]).rstrip(" \t\n\xa0" + _BREAK)
             ):
                 pieces[-4:] = [before, "," if re.search(r"\.\d{3}$", before) else "."]
-            stack.append(node.first_child)
+            stack.append((node, ending, preformatted))
+            node, preformatted = node.first_child, preformatted or tag == "pre"
+            continue
+        node = node.next
     return "".join(pieces)
 
 
