@@ -14,6 +14,7 @@ from scrapline.domain.scheduling.scrap import Damaged, Scrap
 from scrapline.engine.space import Space
 from scrapline.manage import status as overall
 from scrapline.manage.lookup import select
+from scrapline.manage.overlap import overlapped
 from scrapline.results import RunInfo
 from scrapline.results.as_json import to_json
 
@@ -80,8 +81,8 @@ def status(as_json: Json = False) -> None:
 def why(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     """Say why a scrap is or is not running, and what became of its last fire."""
     is_several = selection.is_several(name, tag)
-    for one in selection.names(name, tag):
-        lines = session.client().why(one)
+    names = selection.names(name, tag)
+    for one, lines in zip(names, overlapped(session.client().why, names), strict=True):
         if as_json:
             output.json_lines([{"scrap": one, "why": lines}])
         else:

@@ -26,6 +26,7 @@ from scrapline.local.service import is_the_service
 from scrapline.manage.events import read_partition
 from scrapline.manage.evidence import evidence_files
 from scrapline.manage.lookup import find_run
+from scrapline.manage.overlap import overlapped
 from scrapline.results import ChangeInfo, RunInfo
 from scrapline.results.as_json import to_json
 from scrapline.runtime import Runtime
@@ -63,7 +64,7 @@ def run(
     """Run a stored scrap now. Its schedule does not move."""
     client = session.client()
     if queue:
-        queued = [client.queue(one) for one in selection.names(name, tag)]
+        queued = list(overlapped(client.queue, selection.names(name, tag)))
         if as_json:
             output.json_lines(to_json(one) | {"scrap": one.name, "queued": True} for one in queued)
         wrote(

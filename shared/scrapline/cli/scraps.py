@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
@@ -15,6 +16,7 @@ from scrapline.domain.errors import BadInputError
 from scrapline.manage import control, status
 from scrapline.manage.health import cut_short
 from scrapline.manage.lookup import find_scraps
+from scrapline.manage.overlap import overlapped
 from scrapline.results import Applied, ScrapInfo
 from scrapline.results.as_json import to_json
 
@@ -113,8 +115,7 @@ def rm(
                 "Nothing was removed. To remove them without being asked, add --yes."
             )
     with output.progress("Removing…"):
-        for one in selected:
-            session.client().remove(one, purge=purge)
+        list(overlapped(partial(session.client().remove, purge=purge), selected))
     if as_json:
         output.json_lines({"name": one, "scrap": one, "mode": "deleted"} for one in selected)
     wrote(f"Removed {selection.described(selected)}{history}.", as_json=as_json)
@@ -125,7 +126,7 @@ def redrive(name: Name = None, tag: Tag = None, as_json: Json = False) -> None:
     if selection.is_several(name, tag):
         dead = [s.name for s in find_scraps(session.runtime().db, name, tag) if s.dead_fire_at]
         _done(
-            [session.client().redrive(one) for one in dead],
+            list(overlapped(session.client().redrive, dead)),
             "The next tick will redrive {}.",
             as_json=as_json,
         )
@@ -224,7 +225,7 @@ def _each(
     as_json: bool,
 ) -> None:
     with output.progress("Writing…"):
-        changed = [action(one) for one in selection.names(name, tag)]
+        changed = list(overlapped(action, selection.names(name, tag)))
     _done(changed, text, as_json=as_json)
 
 

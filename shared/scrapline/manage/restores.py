@@ -72,7 +72,8 @@ def restore(
             action = _action_for(db, scrap, replace=replace)
             if action in ("restored", "replaced"):
                 make_key_if_needed(secrets, [scrap.spec])
-                arrival = _put_belongings(db, artifacts, scrap, own)
+                arrival = Arrival(db, scrap.id, replaces=action == "replaced")
+                _put_belongings(arrival, artifacts, own)
                 document, arrival.memory = migrations.of_dump(db, (document, arrival.memory))
                 scrap = cast(Scrap, read_scrap(document))
                 _queue_pending(db, scrap, arrival.runs_with_pending)
@@ -117,10 +118,7 @@ def _refuse_if_running(scrap: Scrap | Damaged | None) -> None:
         raise BusyError(f"{scrap.name!r} is running. Pause it, and restore again when it is done.")
 
 
-def _put_belongings(
-    db: Database, artifacts: Artifacts, scrap: Scrap, records: Iterator[Record]
-) -> Arrival:
-    arrival = Arrival(db, scrap.id)
+def _put_belongings(arrival: Arrival, artifacts: Artifacts, records: Iterator[Record]) -> None:
     for kind, same_kind in groupby(records, lambda record: record[0]):
         documents = (document for _, document in same_kind)
         while batch := list(islice(documents, _AT_ONCE.get(kind, 1))):
@@ -128,7 +126,6 @@ def _put_belongings(
             arrival.add(kind, batch)  # first, so that no file is left unlisted
             for key, content in files.items():
                 artifacts.put(key, content)
-    return arrival
 
 
 def _put_in_place(db: Database, scrap: Scrap, arrival: Arrival, *, replace: bool) -> bool:

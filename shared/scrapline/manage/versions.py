@@ -12,6 +12,7 @@ from scrapline.domain.errors import BadInputError, NotFoundError
 from scrapline.domain.items import Item, clean
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.recipe import REST, Recipe
+from scrapline.manage.overlap import overlapped
 from scrapline.store import history, memories, meta, retention, runs, snapshots
 from scrapline.store.connection import Database
 
@@ -122,15 +123,20 @@ def of_each(
     scraps: Sequence[Scrap], read: Callable[[Scrap], Iterable[T]], on_missing: OnMissing | None
 ) -> Iterator[tuple[Scrap, T]]:
     """With `on_missing`, one scrap's version that is not kept does not cost the others'."""
-    for scrap in scraps:
+
+    def attempt(scrap: Scrap) -> list[T] | NotFoundError:
         try:
-            found = list(read(scrap))
+            return list(read(scrap))
         except NotFoundError as error:
-            if on_missing is None:
-                raise
-            on_missing(str(error))
-        else:
+            return error
+
+    for scrap, found in zip(scraps, overlapped(attempt, scraps), strict=True):
+        if isinstance(found, list):
             yield from ((scrap, one) for one in found)
+        elif on_missing:
+            on_missing(str(found))
+        else:
+            raise found
 
 
 def refuse_the_future(db: Database, moment: datetime) -> datetime:

@@ -37,8 +37,8 @@ def of(db: Database, scrap: Scrap) -> Iterator[Record]:
 class Arrival:
     """One scrap's belongings as they are put in. Until `finish`, nothing that is here changes."""
 
-    def __init__(self, db: Database, scrap_id: str) -> None:
-        self._db, self._scrap_id = db, scrap_id
+    def __init__(self, db: Database, scrap_id: str, *, replaces: bool = False) -> None:
+        self._db, self._scrap_id, self._replaces = db, scrap_id, replaces
         self.fence = 0  # the highest among them, which a run may have raised during the dump
         self._ids: dict[str, set[str]] = {collection: set() for collection in _COLLECTIONS}
         self.memory: Document | None = None
@@ -61,7 +61,7 @@ class Arrival:
                 self.runs_with_pending.append(one["_id"])
         if collection == "latest":
             (self.memory,) = documents
-        _add(self._db, collection, documents)
+        _add(self._db, collection, documents, may_be_here=self._replaces)
 
     def finish(self) -> None:
         """Take away what is here and not in the dump, so that two pasts are not mixed."""
@@ -70,7 +70,15 @@ class Arrival:
 
 
 @translated
-def _add(db: Database, collection: str, documents: Sequence[Document]) -> None:
+def _add(
+    db: Database, collection: str, documents: Sequence[Document], *, may_be_here: bool
+) -> None:
+    if (
+        may_be_here and len(documents) > 1
+    ):  # asking is far quicker than sending each and being refused
+        here = db.raw[collection].find({"_id": {"$in": [d["_id"] for d in documents]}}, {"_id": 1})
+        ids = {one["_id"] for one in here}
+        documents = [one for one in documents if one["_id"] not in ids]
     for one in documents if collection == "snapshots" else ():
         # Its content may have been stored here again, under another name.
         if db.snapshots.find_one({"content": one["content"], "_id": {"$ne": one["_id"]}}):
