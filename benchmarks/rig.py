@@ -10,8 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from scrapline.domain.changes.baseline import Baseline
-from scrapline.domain.hashes import fingerprint, new_id
+from scrapline.domain.alerts.assessment import assess
+from scrapline.domain.changes import references
+from scrapline.domain.changes.memory import Memory
+from scrapline.domain.changes.scraped import Scraped
+from scrapline.domain.hashes import new_id
 from scrapline.domain.scheduling import transitions
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.spec import Spec
@@ -81,7 +84,8 @@ def insert(collection: Any, documents: Iterable[Document]) -> None:
 def seed_due(db: Database, count: int, url: str = "http://127.0.0.1/") -> None:
     """Scraps that are due now, each with an empty baseline, so that an empty run is unchanged."""
     spec, now = Spec.from_keys({"url": url, "every": "weekly"}), meta.read(db).now
-    baseline = Baseline(shape=spec.shape, digest=fingerprint("[]"), count=0)
+    nothing = references.silent(spec.recipe, Memory(), [])
+    baseline = assess(spec, Memory(), nothing, Scraped(), lambda _: {}, run_id="", at=now).baseline
 
     def scrap(number: int) -> Scrap:
         fresh = transitions.created(new_id(), f"s{number}", spec, now - timedelta(days=7))

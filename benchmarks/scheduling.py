@@ -65,6 +65,7 @@ def throughput(rig: Rig) -> Iterator[Row]:
             took = time.perf_counter() - began
             commands["ours"] = (commands_so_far(db) - before) / DUE
             assert db.runs.count_documents({"outcome": "ok"}) == DUE
+            assert not db.latest.find_one(), "a run was not taken to be unchanged"
         return DUE / took
 
     def agenda(lock_limit: int, processes: int) -> float:
