@@ -1,5 +1,6 @@
 """Reading scraps, and the compare-and-set by which every change to one is written."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 
