@@ -7,14 +7,16 @@ from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, as_text, show
+from scrapline.domain.money import Money
 from scrapline.domain.snapshots import Snapshot
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.fetch.documents import parsed
 from scrapline.fetch.refusals import errors_in
 from scrapline.page.documents.document import Document
-from scrapline.page.identity.marks import Marks, place_of, share_kept
+from scrapline.page.identity.marks import Marks, lies_above, place_of, share_kept
+from scrapline.page.identity.states import reports_on_a_service
 from scrapline.page.identity.verdict import Goods, other_page
-from scrapline.page.identity.walls import is_only_a_wall, wall_in
+from scrapline.page.identity.walls import headlined_wall, is_only_a_wall, wall_in
 
 _MOSTLY_THE_SAME = 0.6  # of the wording of the items
 _ITEMS_COMPARED = 200
@@ -39,8 +41,9 @@ def refuse_other_page(
     goods = (
         (_goods(before[0]), _goods(seen.items[0])) if recipe.product and before and has else None
     )
+    rows = has if recipe.items and len(seen.items) > 1 else ""
     if old is None:
-        what = None if is_mostly_the_same else _by_items_alone(new, was, goods)
+        what = None if is_mostly_the_same else _by_items_alone(new, f"{was}\n{rows}", goods)
     elif (
         is_mostly_the_same
         and _has_the_same_marks(old, new)
@@ -48,11 +51,18 @@ def refuse_other_page(
     ):
         what = None
     else:
-        what = other_page(old, new, goods, rotates=rotates)
+        if not goods and has and _has_a_price(recipe, before):
+            goods = _goods_shown(old, new)
+        what = other_page(old, new, goods, rows=rows, rotates=rotates)
     if what:
-        cure = CURE if seen.sightings else _UNREADABLE
-        problem = f"The address gave {what}, and not the page that is watched."
-        raise ScrapeError(ErrorCode.OTHER_PAGE, f"{problem} {new.quotation()} {cure}")
+        raise _refusal(what, new, CURE if seen.sightings else _UNREADABLE)
+
+
+def refuse_wall(seen: Scraped, deadline: Deadline) -> None:
+    """For a first run. With a wall as its baseline, the real page would be told as a change."""
+    page = Marks.of(parsed(seen.snapshots[0], deadline))
+    if (wall := headlined_wall(page)) and not reports_on_a_service(page):
+        raise _refusal(wall, page, CURE)
 
 
 def refuse_other_detail(address: str, page: Document, before: Item, values: Item) -> None:
@@ -61,7 +71,7 @@ def refuse_other_detail(address: str, page: Document, before: Item, values: Item
     what = wall_in(new, _wording([before])) if is_only_a_wall(new) else None
     if new.address != asked:
         was, has = _goods(before), _goods(values)
-        if asked.startswith(f"{new.address}/"):
+        if lies_above(new.address, asked):
             what = "a page further up the site"
         elif was.sku and has.sku and was.sku != has.sku:
             what = "another product"
@@ -83,7 +93,18 @@ def is_next_in_a_series(old: Snapshot | None, new: Snapshot | None, deadline: De
     if not (old and new):
         return False
     pair = Marks.of(parsed(old, deadline)), Marks.of(parsed(new, deadline))
-    return bool(other_page(*pair)) and not other_page(*pair, rotates=True)
+    is_other = other_page(*pair) or other_page(*pair, _goods_shown(*pair))
+    return bool(is_other) and not other_page(*pair, rotates=True)
+
+
+def _refusal(what: str, page: Marks, cure: str) -> ScrapeError:
+    problem = f"The address gave {what}, and not the page that is watched."
+    return ScrapeError(ErrorCode.OTHER_PAGE, f"{problem} {page.quotation()} {cure}")
+
+
+def _has_a_price(recipe: Recipe, items: Sequence[Item]) -> bool:
+    """Then it watches a product, though by fields of its own."""
+    return not recipe.items and any(Money.of(v) for item in items for v in item.values())
 
 
 def _has_the_same_marks(old: Marks, new: Marks) -> bool:
@@ -101,6 +122,12 @@ def _by_items_alone(new: Marks, was: str, goods: tuple[Goods, Goods] | None) -> 
 
 def _goods(item: Item) -> Goods:
     return Goods(name=as_text(item.get("name") or ""), sku=as_text(item.get("sku") or ""))
+
+
+def _goods_shown(old: Marks, new: Marks) -> tuple[Goods, Goods]:
+    """A heading that both pages have may be the shop's, and so says nothing."""
+    was, has = ("", "") if old.heading == new.heading else (old.heading, new.heading)
+    return Goods(name=was, sku=old.sku), Goods(name=has, sku=new.sku)
 
 
 def _wording(items: Sequence[Item]) -> str:

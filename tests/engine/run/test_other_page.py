@@ -22,6 +22,26 @@ def notice(heading, text):
     return titled(heading, f"<h1>{heading}</h1><p>{text}</p>")
 
 
+def under(title, heading, text):
+    return titled(title, f"<h1>{heading}</h1><p>{text}</p>")
+
+
+def plain(text):
+    return Reply(text, headers={"Content-Type": "text/plain"})
+
+
+def jobs(*names, heading="Jobs"):
+    rows = "".join(
+        f"<li class=job>{name}, in our Berlin office, for forty hours a week</li>" for name in names
+    )
+    return titled(heading, f"{f'<h1>{heading}</h1>' * (heading != 'Jobs')}<ul>{rows}</ul>")
+
+
+JOBS, OLD_JOBS = ONCE + "items: li.job", ("Baker", "Porter", "Gardener", "Clerk")
+NEW_JOBS = (
+    "<ul>" + "".join(f"<li class=job>Fix the {n} error</li>" for n in ("database", "x")) + "</ul>"
+)
+RATE = {"rate": 1.1, "base": "EUR"}
 HOURS = notice("Opening hours", "Monday to Friday, 9 to 5.")
 POLICY = titled("Harbour report", f"<h1>Harbour report</h1>{paragraphs()}")
 CATEGORY = titled(
@@ -56,6 +76,75 @@ OTHERS = {
     "a database error": (ONCE, HOURS, "<h1>Error establishing a database connection</h1>", False),
     "an error in the place of data": (ONCE, {"open": "9 to 5"}, "<p>Oh dear.</p>", False),
     "an error in data": (ONCE, {"open": "9 to 5"}, {"message": "Too many requests"}, False),
+    "a failure in data": (ONCE, RATE, {"success": False, "message": "Ungültig"}, False),
+    "a failure beside an empty list": (
+        ONCE + "items: $.results[*]",
+        {"status": "OK", "results": [{"id": 1}]},
+        {"status": "OVER_LIMIT", "error_message": "No more today", "results": []},
+        False,
+    ),
+    "an error in plain text": (ONCE, plain("Version 1.2"), plain("no healthy upstream"), False),
+    "an error under the same heading": (
+        TEXT,
+        POLICY,
+        under("Harbour report", "Harbour report", "Something went wrong."),
+        False,
+    ),
+    "an error under the same title": (
+        TEXT,
+        POLICY,
+        under("Harbour report", "Oops!", "Sorry."),
+        False,
+    ),
+    "a wall in unlisted words": (TEXT, HOURS, notice("Age check", "When were you born?"), False),
+    "a wall after a wall": (
+        TEXT,
+        notice("Page not found", "Sorry."),
+        notice("Hold on", "You are now in line."),
+        False,
+    ),
+    "a status page that is gone": (
+        TEXT,
+        notice("Status", "All is well."),
+        notice("Page not found", "Sorry."),
+        False,
+    ),
+    "a login with the same title": (
+        TEXT,
+        HOURS,
+        titled("Opening hours", "<input type=password>Go"),
+        True,
+    ),
+    "a page with nothing but the site's title": (
+        TEXT,
+        titled("Hi", paragraphs()),
+        titled("Hi", SAILING),
+        True,
+    ),
+    "the next model, by a field": (
+        FIELD,
+        machine("Pixel 8", ""),
+        machine("Pixel 9", "", "299"),
+        True,
+    ),
+    "another product in its place, by a field": (
+        FIELD,
+        machine(),
+        machine("Milk jug", "J-9", "19"),
+        False,
+    ),
+    "another product with no SKU": (
+        PRODUCT,
+        machine(sku=""),
+        machine("Milk jug", "", "19", "Steel."),
+        False,
+    ),
+    "a search": (
+        FIELD,
+        machine(),
+        CATEGORY.replace("Accessories", "Results for Barista Pro"),
+        True,
+    ),
     "another article": (
         TEXT,
         POLICY,
@@ -121,6 +210,38 @@ SAME = {
         notice("Status", "Service unavailable."),
         False,
     ),
+    "an outage": (
+        TEXT,
+        under("Acme", "All systems operational", "Fine."),
+        under("Acme", "Partial outage", "Some get 503 Service Unavailable."),
+        False,
+    ),
+    "an outage, in data": (
+        ONCE,
+        {"state": "up", "note": "Fine"},
+        {"state": "down", "note": "Service unavailable"},
+        False,
+    ),
+    "a free appointment": (
+        TEXT,
+        notice("No appointments available", "Look again tomorrow."),
+        titled("Choose a time", "<h1>Choose a time</h1><table><tr><td>Monday<td>09:30</table>"),
+        True,
+    ),
+    "the last appointment goes": (
+        TEXT,
+        under("Book", "Choose a time", "Monday 09:30"),
+        under("Book", "Sorry", "We could not find that. No slots are left."),
+        False,
+    ),
+    "a page that moves and is renamed": (
+        TEXT,
+        POLICY,
+        POLICY.replace("Harbour report", "Sea defences"),
+        True,
+    ),
+    "a new variant": (PRODUCT, machine("Kettle black", "K-1"), machine("Kettle red", "K-2"), False),
+    "a renamed product with no SKU": (PRODUCT, machine(sku=""), machine("Crema Master", ""), False),
     "one word": (TEXT, notice("Open", "Come in."), notice("Shut", "Go home."), False),
     "the page that was waited for": (TEXT, notice("Page not found", "Sorry."), POLICY, False),
 }
@@ -134,6 +255,40 @@ def test_the_same_page_with_other_words_is_a_change(world, site, kind):
     site["/new"] = later
     run = change(world, redirect("/new") if is_redirected else later)
     assert (run.error, len(run.changes)) == (None, 1)
+
+
+@pytest.mark.parametrize(
+    ("scrap", "first", "later"),
+    [
+        (JOBS, jobs(*OLD_JOBS), titled("Jobs", NEW_JOBS)),
+        (
+            JOBS,
+            jobs(*OLD_JOBS, heading="May jobs"),
+            titled("June jobs", f"<h1>June jobs</h1>{NEW_JOBS}"),
+        ),
+        (ONCE + "items: $[*]", [{"title": "Dark mode"}], [{"title": "Fatal error on start"}]),
+    ],
+)
+def test_a_listing_may_turn_over_whatever_its_rows_say(world, scrap, first, later):
+    world.apply(scrap)
+    change(world, first)
+    run = change(world, later)
+    assert (run.error, {one.kind for one in run.changes}) == (None, {"added", "removed"})
+
+
+def test_a_redirect_up_the_site_is_another_page_though_it_has_no_names(world, site):
+    site["/hours"], site["/"] = titled("Hi", "Monday, 9 to 5."), titled("Hi", "Good coffee.")
+    world.apply(TEXT + "\nurl: SITE/hours")
+    world.run()
+    site["/hours"] = redirect("/")
+    assert "the home page" in world.run().error
+
+
+def test_a_wall_is_no_first_baseline(world):
+    world.apply(TEXT)
+    assert change(world, notice("We value your privacy", "Accept all.")).error_code == "other_page"
+    run = change(world, POLICY)
+    assert (run.outcome, run.changes) == ("ok", ())
 
 
 def test_one_accept_teaches_that_an_address_gives_the_latest_of_a_series(world, site, cli):

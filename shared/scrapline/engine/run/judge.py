@@ -22,7 +22,12 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, UnavailableError
 from scrapline.domain.items import Item
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.engine.run.past import Past, Rereader
-from scrapline.extract.other_page import is_next_in_a_series, refuse_new_errors, refuse_other_page
+from scrapline.extract.other_page import (
+    is_next_in_a_series,
+    refuse_new_errors,
+    refuse_other_page,
+    refuse_wall,
+)
 from scrapline.extract.replay import replay
 from scrapline.extract.setting import setting_of
 from scrapline.store import history
@@ -192,6 +197,8 @@ def _other_page(case: _Case) -> None:
     edit = case.past.edit_to(case.scrap.spec)
     if case.reference.coverage and case.seen.snapshots and edit and not edit.refetches:
         _refuse_other_page(case.scrap, case.reference.in_sight, case.seen, case.past, case.deadline)
+    elif case.seen.snapshots and not case.past.baseline:
+        refuse_wall(case.seen, case.deadline)
 
 
 def _refuse_other_page(

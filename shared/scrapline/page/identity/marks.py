@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -12,10 +13,12 @@ from scrapline.domain.sameness import essence
 from scrapline.page.documents import visible
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.html import HtmlDocument, PlainDocument
+from scrapline.page.documents.structured import things
 from scrapline.page.own_content import OwnContent
 
+SHORT = 1500  # characters of content; a longer page may hold any words for any reason
 _LONGEST_TEXT = 200_000  # characters; the start of a longer one says as much
-_WORDS_IN_A_PHRASE = 3
+_WORDS_IN_A_PHRASE, _MOST_MEMBERS = 3, 2000
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 
@@ -50,12 +53,31 @@ class Marks:
     @cached_property
     def heading(self) -> str:
         """The page's own, and not the site's name in its header."""
-        for query in ("main h1, article h1", "h1", "main h2, article h2") if self._page else ():
-            assert self._page
+        if self._page is None:
+            return ""
+        for query in ("main h1, article h1", "h1", "main h2, article h2"):
             own = (node for node in self._page.tree.css(query)[:5] if not _is_the_sites(node))
             if text := next(filter(None, map(visible.element_text, own)), ""):
                 return text
         return ""
+
+    @property
+    def headline(self) -> str:
+        return f"{self.title}\n{self.heading}".strip()
+
+    @cached_property
+    def sku(self) -> str:
+        """Of the one product that it declares."""
+        products = list(things(self._page.json_ld, "product")) if self._page else []
+        return str(products[0].get("sku") or "") if len(products) == 1 else ""
+
+    @cached_property
+    def members(self) -> dict[str, str]:
+        """Of JSON or XML: the path of each member that says something, and its last value."""
+        nodes = [] if isinstance(self.document, HtmlDocument) else self.document.content()
+        lines = islice((line for node in nodes for line in node.rest(set())), _MOST_MEMBERS)
+        pairs = (line.partition(" = ") for line in lines)
+        return {path: value for path, _, value in pairs if value not in ("", "null", "[]", "{}")}
 
     @cached_property
     def text(self) -> str:
@@ -110,6 +132,11 @@ def place_of(url: str) -> str:
     parts = urlsplit(essence(url))
     path = re.sub(r"(/index\.\w+)?/*$", "", unquote(parts.path)).casefold()
     return f"{parts.netloc.removeprefix('www.')}{path}{'?' * bool(parts.query)}{parts.query}"
+
+
+def lies_above(place: str, other: str) -> bool:
+    """As the home page, or a category, does above its pages."""
+    return other.startswith(f"{place.partition('?')[0]}/")
 
 
 def _is_the_sites(heading: LexborNode) -> bool:
