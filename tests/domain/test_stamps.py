@@ -81,6 +81,12 @@ STAMPS = [
     ("Request ID: 9f3ab0c1", "Request ID: 77aa01fe"),
     ("© 2026 Ferries", "© 2027 Ferries"),
     ("one two\nthree four", "one\ntwo three\nfour"),
+    ("本規約は当社が\n提供します。", "本規約は当社が提供\nします。"),
+    ("Ends in 02:14:33", "Ends in 01:14:30"),
+    ("Uptime: 12 days, 3 hours", "Uptime: 12 days, 4 hours"),
+    ("Last updated by Ann on 2 May 2026", "Last updated by Ann on 9 May 2026"),
+    ("Next review due: 2 May 2027", "Next review due: 2 May 2029"),
+    ("Last incident: 2 days ago", "Last incident: 3 days ago"),
 ]
 CHANGES = [
     ("Opens at 09:00", "Opens at 10:00"),
@@ -114,6 +120,19 @@ CHANGES = [
     ("Your position: 3", "Your position: 2"),
     ("Version 1.2.3", "Version 1.2.4"),
     ("Last updated version 1.10.12", "Last updated version 1.11.12"),
+    ("Last incident: 3 months ago", "Last incident: 2 minutes ago"),
+    ("Not if bought more than 30 days ago", "Not if bought more than 14 days ago"),
+    ("Your token expires in 90 days", "Your token expires in 30 days"),
+    ("Effective as of 1 March 2026", "Effective as of 1 April 2026"),
+    ("New fares as of March 1, 2027", "New fares as of February 1, 2027"),
+    ("Revised date: 2027-03-04", "Revised date: 2027-03-09"),
+    ("Geändert: 04.03.2027", "Geändert: 09.03.2027"),
+    ("Bags are checked at 10:30", "Bags are checked at 11:00"),
+    ("Refunds are processed in 30 seconds", "Refunds are processed in 90 seconds"),
+    ("The motion passed with 51 votes", "The motion passed with 49 votes"),
+    ("Green Party: 1,234 votes", "Green Party: 1,734 votes"),
+    ("Basic: 50 downloads", "Basic: 20 downloads"),
+    ("A pass for 10 visits", "A pass for 12 visits"),
     ("We do not refund", "We do refund"),
 ]
 
@@ -183,11 +202,20 @@ RECORD = {"id": 7, "title": "Kettle", "author": "ann"}
         ("deadline", "2027-01-01T10:00:00Z", "2027-01-02T10:47:28Z", True),
         ("resolved_at", None, "2027-01-02T10:47:28Z", True),
         ("stock_count", 3, 2, True),
+        ("uptime", 99.99, 87.2, True),
+        ("uptime", 86400, 90000, False),
+        ("limits", {"downloads": 50}, {"downloads": 20}, True),
+        ("price_last_updated", "2027-01-01", "2027-01-02", False),
     ],
 )
 def test_in_json_a_stamp_is_known_by_its_name_and_its_value(name, old, new, is_a_change):
     records = comparison(items="$[*]", key=["id"])
     assert bool(records.differences(RECORD | {name: old}, RECORD | {name: new})) is is_a_change
+
+
+def test_a_position_among_no_other_records_is_told():
+    assert is_told(14, 3, around='{{\n"case": "A1",\n"position": {}\n}}')
+    assert not is_told(2, 3, around='[\n{{\n"position": 1\n}},\n{{\n"position": {}\n}}\n]')
 
 
 def test_the_points_of_a_team_are_no_votes():

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from scrapline.domain.diff.passages import Setting, is_prose, passages
+from scrapline.domain.diff.words import have_the_same_words
 from scrapline.domain.items import Item
 from scrapline.domain.sameness import essence
 from scrapline.domain.spec.recipe import REST, Recipe
@@ -42,7 +43,7 @@ class Noise:
         if self._is_exact or not (isinstance(old, str) and isinstance(new, str)):
             return False
         old, new = essence(old), essence(new)
-        return are_alike(old, new, self._now) if has_stamps else old.split() == new.split()
+        return are_alike(old, new, self._now) if has_stamps else have_the_same_words(old, new)
 
     def setting_of(self, page: Setting, old: Item, new: Item) -> Setting:
         """With the passages that are only stamps, so that a message can lead with the news."""

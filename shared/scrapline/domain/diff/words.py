@@ -11,6 +11,14 @@ _BEFORE_A_NUMBER = frozenset("§ article art. section clause rule step chapter a
 ANY_LABEL = " "  # no word is a space, so it can stand for every clause's number
 
 
+def have_the_same_words(old: str, new: str) -> bool:
+    """However their lines are wrapped, which in Chinese or Japanese may be anywhere."""
+    one, two = old.split(), new.split()
+    if one == two or "".join(one) != "".join(two):
+        return one == two
+    return Words(old).words == Words(new).words
+
+
 class Words:
     def __init__(self, text: str) -> None:
         self.text, tokens = text, WORD.findall(text)

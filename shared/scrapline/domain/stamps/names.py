@@ -8,6 +8,7 @@ from typing import Any
 _TIME = re.compile(r"\d{4}-\d\d-\d\d.*|\d{10}(\d{3})?(\.\d+)?|.{0,30}\d:\d\d.*|\d+[./]\d+[./]\d+")
 _COUNT = re.compile(r"\d+")
 _AMOUNT = re.compile(r"\d+(\.\d+)?(e-\d+)? ?(ms|s)?")
+_UPTIME = re.compile(r"\d{3,}(\.\d+)?")  # in seconds, and not in per cent
 _TOKEN = re.compile(r"\S{1,200}")
 
 _OF_A_TIME = re.compile(
@@ -18,18 +19,20 @@ _OF_A_TIME = re.compile(
     r"(?<!^server)(?<!^current)(?<!^request)(?<!^response)"
     r"( (at|on|date|time|datetime|timestamp|ts|utc|gmt|iso|unix|epoch|ms|millis))*"
     r"|(server|current|request|response|system) (time|date|timestamp)( utc| ms)?"
-    r"|(.* )?updated at"
+    r"|(.* )?(updated at|last updated)|aktualisiert( am)?|date (de )?maj|actualizado( en)?"
 )
 _OF_A_COUNT = re.compile(
     r"((num|n|nb|total|number of) )?(page ?views?|views?|likes?|comments?|repl(y|ies)|(up"
     r"|down)? ?votes?"
     r"|ups|downs|favou?rites?|followers?|retweets?|reblogs?|reactions?|downloads?|visits|visitors"
     r"|plays?|stargazers|watchers|forks|subscribers|reviews?|ratings?(?= count)|shares?(?= count))"
-    r"( (count|counter|total))?|position|pos|rank|row (number|index)|sort (order|index)"
+    r"( (count|counter|total))?"
 )
+_OF_A_PLACE = re.compile(r"position|pos|rank|row (number|index)|sort (order|index)")
+_OF_AN_ALLOWANCE = re.compile(r"\b(limits?|quotas?|max|plans?|allowances?|remaining)\b")
 _OF_A_POST = re.compile(r"points|score|descendants|karma|kids|children|upvote ratio|hits|index")
 _OF_A_DURATION = re.compile(
-    r"(server )?(took|elapsed|uptime|(render|query|processing|execution|response|generation) ?time"
+    r"(server )?(took|elapsed|(render|query|processing|execution|response|generation) ?time"
     r"|qtime)( (time|ms|millis|s|secs?|seconds))*"
 )
 _OF_A_REQUEST = re.compile(r"(x )?(request|req|trace|correlation|ray|query) ?id|nonce|etag|csrf.*")
@@ -43,6 +46,10 @@ def names_a_stamp(path: str, values: Iterable[Any], *, among_posts: bool) -> boo
     given = [value for value in values if value not in (None, "", "null", "[", "[]")]
     parts = (part for value in given for part in (value if isinstance(value, list) else [value]))
     return shape is not None and all(shape.fullmatch(str(part)) for part in parts)
+
+
+def is_a_place(name: str) -> bool:
+    return _OF_A_PLACE.fullmatch(_words(name)) is not None
 
 
 def is_social(text: str) -> bool:
@@ -59,8 +66,10 @@ def _shape_of(path: str, *, among_posts: bool) -> re.Pattern[str] | None:
         name = outer[0]
     if _OF_A_TIME.fullmatch(name):
         return _TIME
-    if _OF_A_COUNT.fullmatch(name):
-        return _COUNT
+    if _OF_A_COUNT.fullmatch(name) or _OF_A_PLACE.fullmatch(name):
+        return None if _OF_AN_ALLOWANCE.search(" ".join(outer)) else _COUNT
+    if re.fullmatch(r"(server )?uptime( (ms|s|secs?|seconds))?", name):
+        return _UPTIME
     if _OF_A_DURATION.fullmatch(name) or (among_posts and _OF_A_POST.fullmatch(name)):
         return _AMOUNT
     return _TOKEN if _OF_A_REQUEST.fullmatch(name) else None

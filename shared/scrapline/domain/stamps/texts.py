@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import groupby, takewhile
 
+from scrapline.domain.diff.words import have_the_same_words
 from scrapline.domain.stamps import words
+from scrapline.domain.stamps.dates import is_ahead
 from scrapline.domain.stamps.marks import PLACE, Mark, marks_in
-from scrapline.domain.stamps.names import is_social, names_a_stamp
+from scrapline.domain.stamps.names import is_a_place, is_social, names_a_stamp
 
 _LINES_AROUND = 2  # a stamp's label may stand on a line of its own
 _WORDS_IN_A_STAMP = 5
@@ -16,13 +18,14 @@ _LONGEST_ROW, _LONGEST_STRETCH = 2000, 200_000  # characters in which stamps are
 _LONGEST_MEMBER = 200
 _LITTLE = 8  # words beside the stamps
 _LONGEST_FETCH = 3  # minutes
+_LONGEST_PAUSE = 8 * 86_400  # seconds by which a countdown may fall between two runs
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "mo": 2_592_000, "y": 31_536_000}
 _MEMBER = re.compile(r'(?:"(.*?)": |(\S+) = )"?(.*?)"?,?')
 
 
 def are_alike(old: str, new: str, now: datetime | None) -> bool:
     """`now` is when `new` was fetched. Without it, only a clock with a label is known."""
-    if old.split() == new.split():
+    if have_the_same_words(old, new):
         return True
     stretches = _differing(old.splitlines(), new.splitlines())
     return all(_are_stamps(was, has, new, now) for was, has in stretches)
@@ -86,14 +89,29 @@ def _is_a_stamp(old: Mark, new: Mark, whole: str, now: datetime | None) -> bool:
     if kinds == {"member"}:
         return _is_a_stamp_in_data(old.text, new.text, whole, now)
     if kinds <= {"relative", "today", "moment"}:
-        # In time "today" becomes "yesterday", and "6 days ago" becomes a date.
-        has_aged = old.kind == "relative" or (old.kind, new.kind) == ("today", "relative")
-        return has_aged or bool(words.UPDATED.search(label)) or _is_a_clock(new, now)
+        return _is_a_time_stamp(old, new, label, now)
     if kinds <= {"span", "duration"}:
         is_counting = words.COUNTDOWN_BEFORE.search(label) or words.COUNTDOWN_AFTER.match(new.after)
-        runs_down = is_counting and _seconds(new.text) < _seconds(old.text)
-        return bool(runs_down or (kinds == {"duration"} and words.RENDERING.search(label)))
-    return kinds == {"serial"} or (kinds == {"counter"} and _is_a_counter(old, new))
+        fall = _seconds(old.text) - _seconds(new.text)
+        runs_down = is_counting and 0 < fall <= _LONGEST_PAUSE
+        runs_up = fall < 0 and re.search(r"(?i)\buptime\W*$", label)
+        is_a_render_time = kinds == {"duration"} and words.RENDERING.search(label)
+        return bool(runs_down or runs_up or is_a_render_time)
+    return kinds == {"serial"} or (kinds == {"counter"} and _is_a_counter(old, new, whole))
+
+
+def _is_a_time_stamp(old: Mark, new: Mark, label: str, now: datetime | None) -> bool:
+    if words.UPDATED.search(label):
+        return not (now and is_ahead(new.text, now)) or bool(words.REVIEW_DUE.search(label))
+    if old.kind == new.kind == "relative":
+        is_a_term = all(re.match(r"(?i)(more|less) than \d", m.text) for m in (old, new))
+        is_again = words.LAST_EVENT.search(label) and 0 < _seconds(new.text) < _seconds(old.text)
+        return not (is_a_term or is_again)
+    if words.COUNTDOWN_BEFORE.search(label) and re.fullmatch(r"\d\d?:\d\d:\d\d", new.text):
+        return True
+    # In time "today" becomes "yesterday", and "6 days ago" becomes a date.
+    has_aged = old.kind == "relative" or (old.kind, new.kind) == ("today", "relative")
+    return not (now and is_ahead(new.text, now)) and (has_aged or _is_a_clock(new, now))
 
 
 def _label_of(mark: Mark) -> str:
@@ -101,7 +119,11 @@ def _label_of(mark: Mark) -> str:
     return mark.before.rstrip("\n").rpartition("\n")[2]
 
 
-def _is_a_counter(old: Mark, new: Mark) -> bool:
+def _is_a_counter(old: Mark, new: Mark, whole: str) -> bool:
+    if "vote" in new.text.lower() and words.ELECTION.search(whole, 0, _LONGEST_ROW):
+        return False
+    if words.ONLY_GROWS.search(new.text) and _has_fallen_far(old.text, new.text):
+        return False  # so it is an allowance
     before = new.before.rpartition("\n")[2]
     if new.text.endswith("times") and not re.search(
         r"(?i)(viewed|read|visited|accessed) $", before
@@ -116,6 +138,14 @@ def _is_a_counter(old: Mark, new: Mark) -> bool:
         for mark in (old, new)
     }
     return not (is_a_limit or are_round) and len(labels - {"dis"}) == 1
+
+
+def _has_fallen_far(old: str, new: str) -> bool:
+    """Two servers' counts may differ by a little."""
+    if re.search(r"(?i)\d ?(k|m|mio|tsd|mil)\b", f"{old} {new}"):
+        return False
+    was, has = (int(re.sub(r"\D", "", text)[:18] or 0) for text in (old, new))
+    return has < was * 0.8
 
 
 def _is_a_clock(mark: Mark, now: datetime | None) -> bool:
@@ -152,6 +182,8 @@ def _is_a_stamp_in_data(old: str, new: str, whole: str, now: datetime | None) ->
     if not (one and two) or (name := one[1] or one[2] or "") != (two[1] or two[2]):
         return False
     values = one[3], two[3]
+    if one[1] and is_a_place(name) and whole.count(f'"{name}":') == 1:
+        return False  # the place of no record among others, as one's own in a queue
     if names_a_stamp(name, values, among_posts=is_social(whole)):
         return True
     return are_alike_members(name, *values, now)
@@ -161,7 +193,7 @@ def are_alike_members(name: str, old: str, new: str, now: datetime | None) -> bo
     """For two texts of data. A time there is an event's, unless its name says otherwise."""
     is_about_now = re.fullmatch(r"(?i)(.*\.)?(date_?|utc_?|local_?)?(time|date)", name)
     if len(new) > _LONGEST_MEMBER:
-        return old.split() == new.split()
+        return have_the_same_words(old, new)
     return are_alike(old, new, now if is_about_now else None)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import product
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -26,9 +27,13 @@ _LATELY = (
 )
 TODAY = "today|heute|aujourd['’]hui|hoy|oggi|hoje|vandaag|i ?dag|dzi[sś](?:iaj)?|dnes|сегодня|bugün"
 
+# "Forms are reviewed on" and "effective as of" set a term, and say nothing of the page.
+_NO_TERM = "".join(
+    f"(?<!\\b{word} )" for word in "be is are effective apply applies valid force effect".split()
+)
 # What stands before a time that says when the page, or a record, was last touched or served.
 UPDATED = re.compile(
-    r"(?<!will be )(?<!to be )(?<!next )(?<!nächste )(?<!prochaine )(?<!próxima )"
+    rf"{_NO_TERM}(?<!next )(?<!nächste )(?<!prochaine )(?<!próxima )"
     r"\b(?:updated?|modified|revised|reviewed|review due|next review|edited|checked|refreshed"
     r"|last (?:change|changed|revision|review|check|build|sync|seen|active|modification)"
     r"|generated|rendered|retrieved|fetched|cached|synced|as of|accessed|printed"
@@ -40,10 +45,14 @@ UPDATED = re.compile(
     r"|aggiorna(?:t[oa]|mento)|ultima modifica|bijgewerkt|gewijzigd|uppdaterad(?:es)?"
     r"|op+datert?e?t?"
     r"|päivitetty|(?:za)?aktualiz\w+|frissítve|обновлен\w*|оновлен\w*|güncelle\w+)\b"
+    r"(?: by(?: [\w.]+){1,3}(?= on\b))?"
     r"(?:\W{1,3}(?:on|at|date|time|due|last|am|um|vom|le|à|el|em|il|op|den|tarihi)\b){0,2}\W{0,4}$"
     r"|(?:更新|修改|업데이트|수정)\w{0,3}\W{0,3}$",
     re.I,
 )
+REVIEW_DUE = re.compile(r"\b(?:review due|next review)\b", re.I)
+# What stands before the age of an event. If that grows less, it has happened again.
+LAST_EVENT = re.compile(r"\b(?:last|latest|most recent) \w+(?: \w+)?\W*$", re.I)
 # What stands before a span of time that runs down by itself, or after it.
 COUNTDOWN_BEFORE = re.compile(
     r"\b(?:(?:ends?|closes|closing|expires|starts?|begins|refresh\w*|update) in|time left)\W*$",
@@ -57,7 +66,8 @@ APPOINTED = re.compile(
     re.I,
 )
 RENDERING = re.compile(
-    r"\b(?:(?:generat|render|load|serv|execut|process|creat|compil|complet|fetch)ed|made|built)"
+    rf"{_NO_TERM}\b(?:(?:generat|render|load|serv|execut|process|creat|compil|complet|fetch)ed"
+    r"|made|built)"
     r"(?: \w+){0,2} in\W*$|\b(?:took|(?:load|render|generation|execution|query|page) time)\W*$"
     r"|\b(?:results?|ergebnisse) (?:\(|in )$|\b(?:generiert|erstellt|erzeugt|geladen) in\W*$"
     r"|\b(?:générée?|chargée?|generad[oa]|generata|gerad[oa]) (?:en|in|em)\W*$"
@@ -80,10 +90,12 @@ COUNTED_UNSPACED = (
 # What makes a count a limit or a term, as in "up to 500 views a month".
 LIMIT_BEFORE = re.compile(
     r"\b(?:up to|at least|than|max(?:imum)?|min(?:imum)?|limit\w*|first|includes?|after"
-    r"|every|needs?"
+    r"|every|needs?|for|by|gets?|(?<!\d )of|(?<![\d ]ms )(?<!seconds )with"
     r"|requires?|reach(?:es)?|bis zu|jusqu['’]à|hasta)(?: (?:of|to|is))?\W*$",
     re.I,
 )
+ONLY_GROWS = re.compile(r"view(?!ing)|download|visits|hits|reads|plays|aufruf|vues|visitas", re.I)
+ELECTION = re.compile(r"\b(?:candidates?|party|election|precincts?|ballots?|turnout)\b", re.I)
 LIMIT_AFTER = re.compile(
     r"\s*(?:/\s?[a-z]|(?:per|an?|each|left|remaining|included|required|needed|pro|par|al)\b)", re.I
 )
@@ -110,11 +122,22 @@ def relative_times() -> str:
 @cache
 def names_of(kind: str) -> str:
     """A pattern for the names of `months` or of `days`, whole or shortened."""
-    widths = (
-        getattr(one, kind)["format"][w] for one in _locales() for w in ("wide", "abbreviated")
-    )
-    names = {name.rstrip(".").lower() for width in widths for name in width.values()}
-    return _any_of({name for name in names if name.isalpha() and len(name) > 2} | {"sept"})
+    return _any_of(set(_numbers_of(kind)))
+
+
+def months() -> dict[str, set[int]]:
+    """By name. One name may be another month's in another language."""
+    return _numbers_of("months")
+
+
+@cache
+def _numbers_of(kind: str) -> dict[str, set[int]]:
+    numbers = {"sept": {9}} if kind == "months" else {}
+    for locale, width in product(_locales(), ("wide", "abbreviated")):
+        for number, written in getattr(locale, kind)["format"][width].items():
+            if (name := written.rstrip(".").lower()).isalpha() and len(name) > 2:
+                numbers.setdefault(name, set()).add(number)
+    return numbers
 
 
 @cache
