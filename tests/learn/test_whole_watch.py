@@ -81,6 +81,8 @@ SEEN = {
     "a row's notes": listing(card(n).replace("</li>", "<p>WORD</p></li>") for n in range(6)),
     "a tick in a table": "<h1>Piers</h1>"
     + table([(*row[:2], '<img src="/i/WORD.png">') for row in ROWS]),
+    "a symbol in a table": "<h1>Piers</h1>"
+    + table([(*row[:2], '<svg><use href="/all.svg#WORD"/></svg>') for row in ROWS]),
     "a file's address": f'<h1>Fares</h1>{paragraphs()}<p><a href="/f/WORD.pdf">Price list</a></p>',
     "a status with a date": "<h1>Piers</h1>"
     + table([(*row[:2], f"WORD Review (7/1{n}/2026)") for n, row in enumerate(ROWS)]),

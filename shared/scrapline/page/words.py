@@ -116,7 +116,7 @@ ADVERT = words("sponsored|promoted|ads?|advert[a-z]*|adsbygoogle|ad ?(slot|unit)
 ADVERT_LABEL = (
     "sponsored(?: (?:link|post|result|product|listing|content))?|promoted|advertisement|ad"
     "|gesponsert|werbung|sponsorisée?|publicité|patrocinado|publicidad|sponsorizzato|gesponsord"
-    "|реклама"
+    "|реклама|広告|スポンサー|广告|廣告|광고"
 )
 
 

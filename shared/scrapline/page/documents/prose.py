@@ -110,6 +110,8 @@ def _meaning(icon: LexborNode) -> str:
     attributes = icon.attributes
     label = next(filter(None, map(attributes.get, ("alt", "aria-label", "title"))), "")
     source = attributes.get("src") or attributes.get("href") or ""
+    if icon.tag == "use":  # one symbol of an SVG sprite
+        source = (source or attributes.get("xlink:href") or "").rpartition("#")[2]
     file = "" if source.startswith("data:") else re.split("[?#.]", source.rpartition("/")[2])[0]
     named = _ICON.search(hint_of(attributes))
     return visible.fold(label)[:80] or file[:80] or (named[0] if named else "")
