@@ -1,3 +1,4 @@
+import json
 import random
 import textwrap
 from collections import Counter
@@ -186,3 +187,34 @@ def test_the_gist(old, new, said):
 def test_a_stamp_comes_last():
     old, new = "Updated 1 May.\nIt costs 5 a month.", "Updated 2 May.\nIt costs 6 a month."
     assert shown(old, new, stamps=["Updated 2 May."])[0] == "− It costs 5 a month."
+
+
+def as_json(value):
+    return json.dumps(value, indent=0, sort_keys=True)
+
+
+def test_a_member_of_json_comes_with_its_path():
+    old, new = (as_json({"basic": {"seats": 5}, "pro": {"max": {"seats": n}}}) for n in (5, 3))
+    assert gist(passages(old, new)) == "pro › max › seats “5” → “3”"
+
+
+def test_a_record_of_json_is_named_though_its_name_comes_later():
+    def parts(health):
+        return as_json(
+            {"parts": [{"health": "up", "name": "API"}, {"health": health, "name": "Mail"}]}
+        )
+
+    assert shown(parts("up"), parts("down"))[0] == "Under “parts › Mail”:"
+    assert gist(passages(parts("up"), parts("down"))) == "parts › Mail › health “up” → “down”"
+
+
+def test_a_record_among_named_values_is_named():
+    text = "v.price = 10\nv.size = S\nv.price = {}\nv.size = M\nv.price = 10\nv.size = L"
+    assert gist(passages(text.format(10), text.format(8))) == "M › v.price “10” → “8”"
+
+
+def test_a_row_of_values_comes_with_the_names_of_its_columns():
+    text = "Feature Basic Pro\nSupport Yes Yes\nRefunds Yes {}"
+    old, new = text.format("Yes"), text.format("No")
+    assert shown(old, new)[0] == "− Feature Basic Pro"
+    assert gist(passages(old, new)) == "Refunds Yes “Yes” → “No”"

@@ -15,6 +15,7 @@ Piece = tuple[Literal["same", "removed", "added"], str]
 _CONTEXT_WORDS, _GIST_CONTEXT, _GIST_WORDS = 20, 4, 10
 _SHORT_PIECE = 150
 _PLAIN_TO_SEE, _MOST_NAMED = 240, 4  # characters of both sides; edits
+_JSON_MEMBER, _NAMED_VALUE = re.compile(r'"([^"]*)":'), re.compile(r"(\S+) =")
 _ENDS_A_SENTENCE = re.compile(r"[^\W\d]{3}[.!?]\s+$|[。！？]\s*$")
 
 
@@ -121,10 +122,10 @@ def gist(found: Sequence[Passage]) -> str:
     edits = [e for e in first.edits if e.a or not LABEL.fullmatch(first.old[: e.b])] or first.edits
     a, b, c, d = edits[0]
     was, has = first.old[a:b], first.new[c:d]
+    if _JSON_MEMBER.match(first.new):
+        was, has = (text.strip('",') or text for text in (was, has))
     if was and has:
-        before = "".join(WORD.findall(first.new[max(0, c - 200) : c])[-_GIST_CONTEXT:])
-        is_brief = len(was + has) < 40
-        lead = " ".join(before.split()) if is_brief else ""
+        lead = _lead(first, c) if len(was + has) < 40 else ""
         phrase = f"{lead} {_edit_in_words(was, has)}".strip()
     else:
         phrase = _edit_in_words(was, has)
@@ -134,6 +135,14 @@ def gist(found: Sequence[Passage]) -> str:
             phrase += f" {'from' if was else 'in'} {_quoted(before + text[start : end + 200], 7)}"
     more = sum(len(one.edits) for one in real[1:]) + len(edits) - 1
     return phrase + (f", and {count(more, 'more edit')}" if more else "")
+
+
+def _lead(passage: Passage, position: int) -> str:
+    """The words before an edit: on its own line, if that has any."""
+    before = passage.new[max(0, position - 200) : position].rstrip().rpartition("\n")[2]
+    if member := _JSON_MEMBER.fullmatch(before) or _NAMED_VALUE.fullmatch(before):
+        return " › ".join(filter(None, [passage.heading, member[1]]))
+    return " ".join("".join(WORD.findall(before)[-_GIST_CONTEXT:]).split())
 
 
 def _edit_in_words(was: str, has: str) -> str:

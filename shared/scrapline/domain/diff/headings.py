@@ -4,11 +4,12 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from scrapline.domain.diff.data_paths import places_of
 from scrapline.domain.diff.words import Words
 
-_MOST_WORDS, _GUESSED_LEVEL = 12, 7
+_MOST_WORDS, _GUESSED_LEVEL, _MOST_STEPS = 12, 7, 3
 _ENDS_A_PHRASE = re.compile(r"[.,;!。、][\"”’)]?$")
 
 
@@ -49,3 +50,21 @@ class Headings:
     def starts_at(self, position: int) -> bool:
         number = bisect_right(self._starts, position)
         return bool(number) and self._starts[number - 1] == position
+
+
+class DataHeadings:
+    """Data has none, so its path stands for one, as "components › Mail" does."""
+
+    def __init__(self, text: Words) -> None:
+        self._starts = text.starts
+        self._places = places_of([text.slice(*line) for line in pairwise(text.starts)])
+
+    def __bool__(self) -> bool:
+        return bool(self._places)
+
+    def over(self, first: int, last: int) -> str:
+        """What both of those words are under."""
+        lines = (bisect_right(self._starts, max(0, word)) - 1 for word in (first, last))
+        one, two = (self._places[min(line, len(self._places) - 1)].path() for line in lines)
+        shared = takewhile(lambda steps: steps[0] == steps[1], zip(one, two, strict=False))
+        return " › ".join([step for step, _ in shared][-_MOST_STEPS:])

@@ -9,7 +9,7 @@ from typing import Literal
 
 from scrapline.domain.diff.alignment import Span
 from scrapline.domain.diff.edits import edits_between
-from scrapline.domain.diff.headings import Headings
+from scrapline.domain.diff.headings import DataHeadings, Headings
 from scrapline.domain.diff.words import ANY_LABEL, Words
 from scrapline.domain.hashes import fingerprint
 from scrapline.domain.items import is_link
@@ -92,7 +92,7 @@ class _Stretch:
 class _Diff:
     def __init__(self, old: Words, new: Words, headings: Mapping[str, int]) -> None:
         self._old, self._new, self._known = old, new, headings
-        self._headings = Headings(new, headings)
+        self._headings, self._data = Headings(new, headings), DataHeadings(new)
         self._old_labels = set(old.labels)
 
     def passages(self) -> Iterator[Passage]:
@@ -194,7 +194,10 @@ class _Diff:
         )
         first_line = was.partition("\n")[0]
         heading = first_line if not has and first_line in self._known else ""
-        heading = heading or self._headings.above(span.c - (not has))
+        if self._data:
+            heading = self._data.over(span.c, span.d - 1)
+        else:
+            heading = heading or self._headings.above(span.c - (not has))
         return Passage(
             heading=heading,
             old=was,
@@ -214,7 +217,8 @@ class _Diff:
             is_free = span.a - (span.c - above) >= earliest
             if not is_free or start - above > _WORDS_OF_A_LABEL or self._headings.starts_at(above):
                 break
-            is_a_label = not _IS_A_VALUE.fullmatch(new.slice(above, start))
+            line_above = new.slice(above, start)
+            is_a_label = not (_IS_A_VALUE.fullmatch(line_above) or _is_a_row(line_above))
             start = above
             if is_a_label:
                 break
@@ -225,6 +229,12 @@ def _is_a_value(text: Words, start: int, end: int) -> bool:
     return end - start <= _WORDS_OF_A_VALUE and not re.search(
         r"[:=\n]\s|[^\d][.!?]$", text.slice(start, end)
     )
+
+
+def _is_a_row(line: str) -> bool:
+    """Of a table, as "Refunds Yes No" is. Its columns are named further up."""
+    cells = line.split()
+    return len(cells) > 2 and all(map(_IS_A_VALUE.fullmatch, cells[-2:]))
 
 
 def _with_neighbours_joined(stretches: list[_Stretch]) -> Iterator[_Stretch]:
