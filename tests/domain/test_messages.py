@@ -1,6 +1,6 @@
 import json
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -182,3 +182,23 @@ def test_our_own_words_stay_as_they_are_and_a_quoted_page_is_still_no_markup():
 
 def test_a_fall_to_nearly_nothing_is_not_a_fall_to_nothing():
     assert movement(euros("100.00"), euros("0.10")).endswith("(−99.9%)")
+
+
+def test_a_rule_whose_day_has_come_says_so_with_its_dates():
+    due = Change("added", 1, {"name": "Permit", "due": "2027-01-15"}, rules=("due < today + 14d",))
+    note = replace(message(), met=(due,), today=date(2027, 1, 2)).note()
+    assert (
+        note.title
+        == "espresso: Permit: now due < today + 14d (due 2027-01-15, today + 14d 2027-01-16)"
+    )
+
+
+def test_the_passage_that_fired_a_rule_comes_first():
+    def terms(party, place):
+        clauses = (f"Clause {n} binds the {party} party to do all the work." for n in range(60))
+        return {"text": "\n".join([*clauses, "That is all.", f"Disputes go to {place}."])}
+
+    old, new = terms("first", "court"), terms("second", "arbitration")
+    note = message(Change("changed", None, new, old, ("change mentions arbitration",))).note()
+    assert "“arbitration.”" in note.title
+    assert "+ Disputes go to arbitration." in note.body(500)

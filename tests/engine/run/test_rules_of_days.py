@@ -89,3 +89,15 @@ def test_a_stored_rule_that_can_never_fire_still_runs(world):
     apply(world.db, {"s": Spec.from_keys({**world.scrap().spec.keys, "alerts": alerts})})
     change(world, "<b>€9</b>")
     assert change(world, "<b>€8</b>").rules_fired == ["price drops"]
+
+
+@pytest.mark.parametrize("has_etag", [False, True])
+def test_the_message_of_a_day_that_has_come_has_both_dates(world, monkeypatch, has_etag):
+    world.apply(TENDERS + "alerts: [date < today + 14d]\n")
+    tenders(world, has_etag=has_etag, a=16)
+    world.run()
+    real = rules._local_day
+    monkeypatch.setattr(rules, "_local_day", lambda *of: real(*of) + timedelta(3))
+    due, limit = ((world.now + timedelta(n)).date() for n in (16, 17))
+    title = world.run().message("scrap.changed").note().title
+    assert title == f"s: a: now date < today + 14d (date {due}, today + 14d {limit})"

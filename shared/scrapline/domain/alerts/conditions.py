@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -119,14 +119,13 @@ class Condition:
         return not is_a_time and order_of(value_of(value), value_of(self.operand)) == 0
 
     def _is_mentioned(self, change: Change) -> bool:
-        wanted = _folded(self.operand)
         olds = change.old or dict.fromkeys(change.item)
         pairs = ((old, change.item.get(name)) for name, old in olds.items())
-        return any(
-            wanted in _folded(text)
-            for pair in pairs
-            for text in _changed_words(*pair, change.setting)
-        )
+        return any(self.is_said_in(_changed_words(*pair, change.setting)) for pair in pairs)
+
+    def is_said_in(self, texts: Iterable[str]) -> bool:
+        wanted = _folded(self.operand)
+        return any(wanted in _folded(text) for text in texts)
 
     def _happened(self, change: Change, past: Past) -> bool:
         if self.verb == "mentions":

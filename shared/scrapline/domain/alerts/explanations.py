@@ -56,6 +56,12 @@ def uses_today(rule_text: str, item: Item | None = None) -> bool:
     return rule is not None and rule.uses_today
 
 
+def mentions_in(rule_text: str, item: Item) -> list[Condition]:
+    rule = _rule(rule_text, item) if "mentions" in rule_text.lower() else None
+    conditions = rule.conditions if rule else ()
+    return [one for one in conditions if one.verb == "mentions" and not one.negated]
+
+
 def _rule(text: str, item: Item | None) -> Rule | None:
     for fields in (tuple(item) if item else None, None):
         try:

@@ -1,7 +1,7 @@
 """What a delivery says: JSON for a webhook, and a few lines for a person."""
 
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from scrapline.domain import limits
@@ -43,6 +43,7 @@ class Message:
     repair: dict[str, Any] | None = None  # one that was made, or that is proposed
     changes: tuple[Change, ...] = ()
     met: tuple[Change, ...] = ()  # thresholds that were already met when an item was first seen
+    today: date | None = None  # in the scrap's zone, if its rules ask
 
     def content_for(self, channel: Channel) -> str:
         """What the outbox holds: a webhook's body, or the note that Apprise is given.
@@ -89,7 +90,13 @@ class Message:
             return notice(self.to_json())
         every = (*self.changes, *self.met)
         rows = within_limits(
-            Row.of(change, self.scrap, self.link, already=position >= len(self.changes))
+            Row.of(
+                change,
+                self.scrap,
+                self.link,
+                already=position >= len(self.changes),
+                today=self.today,
+            )
             for position, change in enumerate(every)
         )
         return Note(

@@ -1,5 +1,7 @@
 """Why a change was worth an alert: each rule that fired, with the values that it compared."""
 
+from datetime import date
+
 from scrapline.domain.alerts.explanations import Compared, explain
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.items import Item, abridged, as_number, show
@@ -9,13 +11,13 @@ _OF_SIZE = ("<", "<=", ">", ">=")
 _LONGEST_VALUE = 60
 
 
-def reasons_for(change: Change) -> list[str]:
-    return [reason(rule, change.item) for rule in change.rules if rule not in _SELF_EVIDENT]
+def reasons_for(change: Change, today: date | None = None) -> list[str]:
+    return [reason(rule, change.item, today) for rule in change.rules if rule not in _SELF_EVIDENT]
 
 
-def reason(rule: str, item: Item) -> str:
+def reason(rule: str, item: Item, today: date | None = None) -> str:
     """For example, 'price < ours (price 44.77 EUR, ours 46.99 EUR: 2.22 EUR under)'."""
-    values = [_values(one) for one in explain(rule, item) if one.verb in _OF_SIZE]
+    values = [_values(one) for one in explain(rule, item, today) if one.verb in _OF_SIZE]
     return f"{rule} ({'; '.join(values)})" if values else rule
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any
 from urllib.parse import quote
 
+from scrapline.domain.alerts.explanations import uses_today
 from scrapline.domain.alerts.inert import cut, guarded, inert, safe_link
 from scrapline.domain.alerts.reasons import reasons_for
 from scrapline.domain.alerts.sentences import account_of, picture_of
@@ -35,11 +37,20 @@ class Row:
     page: str = ""  # the scrap's
     is_only_prose: bool = False  # its excerpts are all that changed
     is_standing: bool = False  # nothing happened to it, and its reasons are the news
+    is_due: bool = False  # it stands, and its day has come
 
     @classmethod
-    def of(cls, change: Change, scrap: str, page: str | None, *, already: bool = False) -> "Row":
+    def of(
+        cls,
+        change: Change,
+        scrap: str,
+        page: str | None,
+        *,
+        already: bool = False,
+        today: date | None = None,
+    ) -> "Row":
         account, picture = account_of(change, scrap), picture_of(change.item)
-        reasons = reasons_for(change)
+        reasons = reasons_for(change, today)
         return cls(
             scrap=scrap,
             subject=account.who,
@@ -53,6 +64,7 @@ class Row:
             page=safe_link(page),
             is_only_prose=bool(account.excerpts) and len(change.old) == 1,
             is_standing=already and bool(reasons),
+            is_due=already and any(uses_today(rule, change.item) for rule in change.rules),
         )
 
     @classmethod
@@ -61,7 +73,9 @@ class Row:
 
     @property
     def headline(self) -> str:
-        return f"already {self.reasons[0]}" if self.is_standing else self.lines[0]
+        if not self.is_standing:
+            return self.lines[0]
+        return f"{'now' if self.is_due else 'already'} {self.reasons[0]}"
 
     @property
     def news(self) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from scrapline.domain.alerts.explanations import mentions_in
 from scrapline.domain.changes.comparison import Change
 from scrapline.domain.diff.excerpts import Excerpt, Piece, as_lines, excerpts, gist
 from scrapline.domain.diff.passages import Passage, passages
@@ -57,6 +58,7 @@ def account_of(change: Change, scrap: str) -> Account:
     for name, old in change.old.items():
         new, label = change.item.get(name), "" if name in _UNNAMED else name
         if (found := diff_of(change, name)) is not None:
+            found = _mentioned_first(found, change)
             moves.append(f"{label}: {gist(found)}" if label else gist(found))
             shown += [replace(one, heading=one.heading or label) for one in excerpts(found)]
         elif isinstance(old, list) and isinstance(new, list):
@@ -66,6 +68,14 @@ def account_of(change: Change, scrap: str) -> Account:
             moves.append(f"{name} {movement(old, new)}")
     facts = _facts(change.item, who, [*change.old, *_UNNAMED], _SHORT_VALUE)[:_FACTS_OF_KNOWN]
     return Account(who=who, what=", ".join(moves), excerpts=shown, facts=facts)
+
+
+def _mentioned_first(found: list[Passage], change: Change) -> list[Passage]:
+    """A chat has room for a few passages, and the one that fired a rule must be among them."""
+    wanted = [one for rule in change.rules for one in mentions_in(rule, change.item)]
+    return sorted(
+        found, key=lambda p: not any(one.is_said_in([p.heading, p.old, p.new]) for one in wanted)
+    )
 
 
 def diff_of(change: Change, name: str) -> list[Passage] | None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 
 from scrapline.domain.alerts.deliveries import Delivery, DeliveryType
 from scrapline.domain.alerts.messages import Message
@@ -74,6 +74,7 @@ class Run:
 
     def message(self, kind: DeliveryType) -> Message:
         of_changes = kind == "scrap.changed"
+        day = self.baseline.day if self.baseline else None
         return Message(
             type=kind,
             at=self.started_at,
@@ -86,6 +87,7 @@ class Run:
             repair=json.loads(self.repair) if self.repair and kind in _OF_A_REPAIR else None,
             changes=tuple(change for change in self.changes if change.rules and of_changes),
             met=self.met if of_changes else (),
+            today=date.fromisoformat(day) if day else None,
         )
 
 
