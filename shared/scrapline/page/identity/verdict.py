@@ -127,8 +127,8 @@ class _Pair:
         if "differs" in names:
             return self.kept < _PARTLY_KEPT
         # A title by itself may be the one that every page of the site has.
-        is_nameless = not names or (self._heading is None and len(self._old.text) > _FEW_WORDS)
-        return is_nameless and self.kept < _HARDLY_KEPT
+        is_telling = len(self._old.text) > _FEW_WORDS or (self.is_rebuilt and not names)
+        return self._heading is None and is_telling and self.kept < _HARDLY_KEPT
 
     def _is_other_in_place(self, *, is_of_goods: bool) -> bool:
         old, new = self._old, self._new
