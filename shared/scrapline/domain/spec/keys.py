@@ -1,6 +1,6 @@
 """How a key of a scrap is declared, and how a stored one is read by its declaration."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from datetime import timedelta
 from enum import Enum, Flag, auto
@@ -145,12 +145,11 @@ def _read(hint: Any, value: Any) -> Any:
     return value
 
 
-def _options(hint: Any) -> Iterator[Any]:
+@cache
+def _options(hint: Any) -> tuple[Any, ...]:
     """The plain types that a hint allows."""
     if get_origin(hint) is Annotated:
-        yield from _options(get_args(hint)[0])
-    elif get_origin(hint) in (Union, UnionType):
-        for option in get_args(hint):
-            yield from _options(option)
-    else:
-        yield hint
+        return _options(get_args(hint)[0])
+    if get_origin(hint) in (Union, UnionType):
+        return tuple(plain for option in get_args(hint) for plain in _options(option))
+    return (hint,)
