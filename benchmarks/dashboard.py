@@ -8,6 +8,8 @@ from datetime import timedelta
 from functools import partial
 from urllib.request import Request, urlopen
 
+import pymongo
+
 from benchmarks.rig import Rig, Row, insert, medians, seconds
 from benchmarks.storage import copy_of, real_history
 from scrapline.domain.hashes import new_id
@@ -20,6 +22,7 @@ from scrapline.store.connection import Database
 
 _SCRAPS, _RUNS_OF_EACH, _ENTRIES_OF_EACH = 10_000, 50, 100
 _ITEMS = 2000  # in the one listing
+_SECONDS_TO_FILL = 1800
 _PAGES = """/ /?page=150 /?q=s99 /changes /changes?page=100 /changes?scraps=s0 /changes?scraps=s1*
 /changes?tag=all /changes?tag=t7 /changes?kind=removed /tags /tags/all /tags/t7?sort=price
 /scraps/s0 /scraps/s0/edit /scraps/s0/revisions /scraps/s0/repair /scraps/s0/remove /runs/RUN /add
@@ -34,10 +37,11 @@ _PAGES = """/ /?page=150 /?q=s99 /changes /changes?page=100 /changes?scraps=s0 /
 
 def dashboard(rig: Rig) -> Iterator[Row]:
     with closing(rig.database()) as db:
-        paths = (
-            _PAGES.replace("RUN", _fill(rig, db)).replace("MOVED", _add_listing(rig, db)).split()
-        )
-        db.raw.client.admin.command("fsync")
+        with pymongo.timeout(_SECONDS_TO_FILL):  # a busy disk may stall one write for long
+            paths = _PAGES.replace("RUN", _fill(rig, db)).split()
+            db.raw.client.admin.command("fsync")
+        moved = _add_listing(rig, db)
+        paths = [path.replace("MOVED", moved) for path in paths]
         command = [sys.executable, "-m", "scrapline", "ui", "--port", "0"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as ui:
             assert ui.stdout
