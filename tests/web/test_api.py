@@ -133,7 +133,7 @@ def test_the_document_is_enough_to_write_a_spec_and_to_name_each_call(url, db):
     body = document["components"]["schemas"]["NewScrap"] | {"components": document["components"]}
     fits = jsonschema.Draft202012Validator(body).is_valid
     spec = {"url": "a.example", "fields": {"price": {"from": "b", "type": "money"}}}
-    assert fits({"name": "s", "spec": spec})
+    assert fits({"name": "s", "spec": spec | {"exact": 0, "confirm": "2", "robots": "yes"}})
     for wrong in ({}, spec | {"evry": "1h"}, spec | {"each": "x"}, spec | {"priority": "top"}):
         assert not fits({"name": "s", "spec": wrong})
 

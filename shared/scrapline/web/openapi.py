@@ -20,6 +20,10 @@ _TEXT: Schema = {"type": "string"}
 _GIVEN: Schema = _TEXT | {"minLength": 1}
 _COUNT: Schema = {"type": "integer"}
 _ERROR: Schema = {"type": "object", "required": ["error"], "properties": {"error": _TEXT}}
+_OTHER_SPELLINGS: dict[str, list[Schema]] = {
+    "integer": [_TEXT | {"pattern": "^[0-9]+$"}],
+    "boolean": [{"enum": [0, 1]}, _TEXT | {"pattern": "^([01]|[A-Za-z]{1,5})$"}],
+}
 _PARAMETERS: dict[str, tuple[str, Schema]] = {
     "name": ("The scrap's name, percent-encoded.", _TEXT),
     "id": ("The id of the run, or of the link.", _TEXT),
@@ -78,7 +82,7 @@ def document() -> Schema:
 def _with_specs(schemas: Schema) -> Schema:
     """The `spec` that a request holds is a scrap file's keys, and so has that file's schema."""
     text = re.sub(r"#/\$defs/", "#/components/schemas/Spec", json.dumps(json_schema()))
-    spec = json.loads(text)
+    spec = json.loads(text, object_hook=_as_it_is_read)
     parts = {f"Spec{name}": part for name, part in spec.pop("$defs").items()}
     del spec["$schema"], spec["properties"]["name"], spec["properties"]["each"]
     for name in ("NewScrap", "Replacement", "Trial"):
@@ -90,6 +94,14 @@ def _with_specs(schemas: Schema) -> Schema:
         {"required": ["spec"], "maxProperties": 1},
     ]
     return schemas | parts | {"Spec": spec | {"title": "Spec", "required": ["url"]}}
+
+
+def _as_it_is_read(schema: Schema) -> Schema:
+    """As in a file: a number may stand for text and text for a number, and a word for a switch."""
+    if schema.get("type") == "string" and not schema.keys() & {"enum", "const"}:
+        return schema | {"type": ["string", "number", "boolean"]}
+    other = _OTHER_SPELLINGS.get(str(schema.get("type")))
+    return {"anyOf": [schema, *other]} if other else schema
 
 
 def _operation_id(endpoint: Endpoint) -> str:
