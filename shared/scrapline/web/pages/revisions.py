@@ -6,10 +6,12 @@ from starlette.routing import Route
 
 from scrapline.domain.links import scrap_path
 from scrapline.domain.spec.repairs import selectors_of
+from scrapline.domain.spec.spec import Spec
 from scrapline.files.writer import lines_changed, to_yaml
 from scrapline.manage import editor
+from scrapline.results import RevisionInfo
 from scrapline.web.notices import then_to
-from scrapline.web.pages.settings import settings_of
+from scrapline.web.pages.settings import settings_changed
 from scrapline.web.renderer import render
 from scrapline.web.services import (
     Fields,
@@ -31,23 +33,31 @@ def revisions_page(request: Request) -> Response:
     newest_first = client(request).revisions(scrap.name)[::-1]
     with_earlier = list(zip(newest_first, [*newest_first[1:], None], strict=True))
     shown = [
-        (one, to_yaml(one.spec), earlier and lines_changed(earlier.spec, one.spec))
+        (one, to_yaml(one.spec), earlier and _edit(earlier, one))
         for one, earlier in with_earlier[(page - 1) * _ON_A_PAGE : page * _ON_A_PAGE]
     ]
     more = page * _ON_A_PAGE < len(newest_first)
     return render(request, "revisions.html", scrap=scrap, revisions=shown, page=page, more=more)
 
 
+def _edit(earlier: RevisionInfo, later: RevisionInfo) -> dict[str, object]:
+    old, new = Spec.from_keys(earlier.spec), Spec.from_keys(later.spec)
+    return {
+        "settings": settings_changed(old, new),
+        "reads_otherwise": selectors_of(old) != selectors_of(new),
+        "lines": lines_changed(earlier.spec, later.spec),
+    }
+
+
 def ask_to_restore(request: Request) -> Response:
     scrap, number = named_scrap(request), whole_number(request, "number", 0, 1, 999_999_999)
     spec = editor.earlier_spec(runtime(request).db, scrap, number)
-    in_use, restored = settings_of(scrap.spec, spec), settings_of(spec, scrap.spec)
     return render(
         request,
         "restore.html",
         scrap=scrap,
         number=number,
-        settings=[(n, in_use[n], restored[n]) for n in in_use if in_use[n] != restored[n]],
+        settings=settings_changed(scrap.spec, spec),
         reads_otherwise=selectors_of(spec) != selectors_of(scrap.spec),
         lines=lines_changed(scrap.spec.shown, spec.shown),
     )

@@ -1,5 +1,6 @@
 """A scrap's settings in plain words, for its page and for what a revision would change."""
 
+from scrapline.domain.errors import ScraplineError
 from scrapline.domain.plurals import count
 from scrapline.domain.spec.spec import Spec
 from scrapline.web.editor.alerts import in_words
@@ -21,6 +22,15 @@ def settings_of(spec: Spec, beside: Spec | None = None) -> dict[str, list[str]]:
         "Tells": [described(channel, among) for channel in spec.channels] or ["nobody"],
         "Tags": list(spec.tags),
     }
+
+
+def settings_changed(old: Spec, new: Spec) -> list[tuple[str, list[str], list[str]]]:
+    """Each that differs, with both sides. None is told for a spec that can no longer be read."""
+    try:
+        before, after = settings_of(old, new), settings_of(new, old)
+    except ScraplineError:
+        return []
+    return [(name, before[name], after[name]) for name in before if before[name] != after[name]]
 
 
 def _ignored(spec: Spec) -> list[str]:
