@@ -354,7 +354,7 @@ def _digests(evidence):
     bodies = (json.loads(post.body) for post in first_arrivals(evidence).values())
     last_told = {
         one["scrap"]: one["values"]["n"]
-        for body in sorted(bodies, key=lambda body: body["timestamp"])
+        for body in bodies
         for one in body["data"].get("standing", ())
     }
     for scrap in evidence.scraps.values():

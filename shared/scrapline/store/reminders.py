@@ -10,6 +10,7 @@ from datetime import datetime
 from pymongo import UpdateOne
 
 from scrapline.domain.alerts.deliveries import channel_id
+from scrapline.domain.hashes import new_id
 from scrapline.store.connection import Database, translated
 
 
@@ -17,7 +18,7 @@ from scrapline.store.connection import Database, translated
 class Reminder:
     id: str
     channel: str  # as JSON
-    times: int  # that it was set
+    mark: str  # new each time that it is set
 
 
 def lane(channel: str) -> str:
@@ -32,7 +33,8 @@ def add(db: Database, wanted: Iterable[tuple[str, datetime]]) -> None:
         its_id = channel_id(channel)
         new = {"channel": channel, "channel_id": its_id, "lane": lane(its_id), "due_at": due_at}
         own = {"_id": f"reminder_{its_id}_{due_at.timestamp():.0f}"}
-        writes.append(UpdateOne(own, {"$setOnInsert": new, "$inc": {"reminded": 1}}, upsert=True))
+        update = {"$setOnInsert": new, "$set": {"reminded": new_id()}}
+        writes.append(UpdateOne(own, update, upsert=True))
     if writes:
         db.outbox.bulk_write(writes)
 
@@ -44,7 +46,7 @@ def due(db: Database, channel: str, now: datetime) -> list[Reminder]:
 
 
 @translated
-def clear(db: Database, heeded: Iterable[Reminder]) -> None:
-    # One that was set again meanwhile stays, since its run may have come too late to be seen.
-    for one in heeded:
-        db.outbox.delete_one({"_id": one.id, "reminded": one.times})
+def clear(db: Database, heeded: Iterable[Reminder]) -> bool:
+    """False if any has been set again meanwhile, and so stays, or was cleared by another."""
+    answers = [db.outbox.delete_one({"_id": one.id, "reminded": one.mark}) for one in heeded]
+    return all(answer.deleted_count for answer in answers)

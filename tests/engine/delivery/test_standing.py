@@ -5,6 +5,8 @@ import json
 import pytest
 
 from scrapline import Client
+from scrapline.domain.alerts.deliveries import channel_id
+from scrapline.engine.delivery import gatherer
 from tests.support.site import Reply
 
 KEYS = """items: $[*]
@@ -172,3 +174,49 @@ def test_digests_that_waited_go_as_one_with_all_that_ended(world, inbox, monkeyp
     assert both["Subject"] == "1 standing (1 moved), 1 ended, 1 ended earlier"
     assert "&lt;b&gt;" in both.get_body(["html"]).get_content()
     assert "price 45 → 60 EUR" in both.get_body(["plain"]).get_content()
+
+
+def stall_once(monkeypatch, meanwhile):
+    """A sender stops once it has seen how things stand, for longer than it holds its channel."""
+    survey = gatherer.survey
+
+    def stalling(*arguments):
+        seen = survey(*arguments)
+        monkeypatch.setattr(gatherer, "survey", survey)
+        meanwhile(channel_id(arguments[1]))
+        return seen
+
+    monkeypatch.setattr(gatherer, "survey", stalling)
+
+
+def gather_now(world, channel):
+    world.db.outbox.update_many({"due_at": {"$exists": True}}, {"$set": {"due_at": world.now}})
+    gatherer.gather(world.db, channel, "digest", world.now)
+
+
+def test_a_stalled_sender_leaves_a_reminder_that_was_set_anew(world, monkeypatch):
+    def meanwhile(channel):
+        gather_now(world, channel)
+        prices(world, a=30, b=80)
+
+    watch(world)
+    prices(world, a=45, b=60)
+    next_morning(world)
+    prices(world, a=45, b=70)
+    stall_once(monkeypatch, meanwhile)
+    digests = next_morning(world) + next_morning(world)
+    assert [told(one["standing"]) for one in digests] == [[("a", "20")]]
+
+
+def test_what_a_stalled_sender_tells_too_late_is_put_right(world, monkeypatch):
+    def meanwhile(channel):
+        prices(world, a=45)
+        gather_now(world, channel)
+
+    watch(world)
+    prices(world, a=45)
+    next_morning(world)
+    prices(world, a=30)
+    stall_once(monkeypatch, meanwhile)
+    digests = next_morning(world) + next_morning(world)
+    assert told(digests[-1]["standing"]) == [("a", "5")]
