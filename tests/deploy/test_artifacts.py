@@ -122,7 +122,7 @@ def test_from_tick_to_webhook_with_only_what_each_role_allows(stack, world, site
         "scrap.changed",
         "scrap.failing",
     ]
-    assert "n 42 → 49" in json.loads(site.hits("/chat")[0].body)["message"]
+    assert "n 42 → 49" in json.loads(site.hits("/chat")[0].body)["title"]
     assert stored_files(stack) == {kept.file for run in world.runs() for kept in run.snapshots}
     assert world.runs()[-1].evidence
     assert '"DeadFires":[1.0]' in stack.scrape.log

@@ -9,6 +9,7 @@ import feedparser
 import pytest
 import urllib3
 
+from scrapline.demo.files import xlsx
 from scrapline.manage import shares
 from scrapline.runtime import Runtime
 from scrapline.settings import Settings
@@ -94,6 +95,8 @@ def test_its_main_job(stack, world, site, inbox):
     assert "10.00 EUR" in browser.post("/add/preview", yaml=draft).text
     spots = json.loads(browser.post("/add/picture", yaml=draft).body)["spots"]
     assert [spot["text"] for spot in spots] == ["Mug", "€10.00"]
+    click = {"field": "cost", "value": spots[1]["text"], "clicked": spots[1]["element"]}
+    assert "10.00" in json.loads(browser.post("/add/pick", yaml=draft, **click).body)["values"]
     assert browser.post("/add/save", yaml=draft).headers["location"] == "/scraps/shop%2Fmug"
 
     for price in ("10.00", "8.00"):
@@ -114,7 +117,7 @@ def test_its_main_job(stack, world, site, inbox):
     assert "would have gone" in browser.post(f"{scrap}/ignore", run_id=moved, field="sku").text
     assert "/changes.atom" in browser.post("/links/new", scraps="shop/*").text
     assert "There are none" in browser.get("/removed").text
-    tried = browser.send("POST", "/api/try", body=json.dumps({"url": f"{site.url}/mug"}))
+    tried = browser.send("POST", "/api/try", json.dumps({"url": f"{site.url}/mug"}).encode())
     assert json.loads(tried.body)["kind"] == "product"
     assert "Spec" in json.loads(browser.get("/api/openapi.json").body)["components"]["schemas"]
 
@@ -163,3 +166,20 @@ def test_an_export_that_is_too_large_for_a_reply_comes_from_the_bucket(stack, wo
     file = urllib3.request("GET", answer.headers["location"])
     assert len(file.data.splitlines()) == 5001
     assert "s-items.csv" in file.headers["Content-Disposition"]
+
+
+def test_a_workbook_of_addresses_is_added_and_compared(stack, world, site):
+    store_token(stack)
+    browser = Browser(stack)
+    browser.post("/login", token=TOKEN)
+    site["/mug"] = (
+        "<title>Mug</title><h1>Mug</h1><p class=price>€10.00</p><button>Add to cart</button>"
+    )
+    sheet = xlsx([["Name", "Acme"], ["Mug", f"{site.url}/mug"]])
+    listed = browser.send("POST", "/add/many?file=rivals.xlsx", sheet)
+    row = html.unescape(re.search(r'data-row="(.*?)"', listed.text)[1])
+    added = browser.post("/add/many/one", yaml=f"{draft_in(listed)}\ntags: [rivals]", row=row)
+    name = json.loads(added.body)["name"]
+    assert stack.invoke("ScrapeFunction", {"scrap": name})["outcome"] == "ok"
+    assert "10.00" in browser.get("/api/compare?tag=rivals&by=our_name").text
+    assert stack.forbidden_calls() == []

@@ -1,9 +1,10 @@
 """Real mongod processes on loopback: one alone, or a replica set of three."""
 
+import secrets
 import socket
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from pymongo import MongoClient
@@ -14,8 +15,11 @@ from scrapline.store.connection import Database
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """Below those that the system hands out, so that no connection takes it before it is used."""
+    while True:
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", 11_000 + secrets.randbelow(16_000)))
+            return int(probe.getsockname()[1])
 
 
 def is_listening(port: int) -> bool:

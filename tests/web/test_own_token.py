@@ -44,7 +44,9 @@ def test_another_user_is_refused_on_every_route(url, world, home):
     user, *answers = done.stdout.splitlines()
     assert (int(user), len(requests) > 70) == (_NOBODY, True), done.stderr
     statuses = dict(zip(requests, (answer.split()[1] for answer in answers), strict=True))
-    assert {request for request, status in statuses.items() if status != "401"} == set()
+    # A shared link needs no sign-in, and a wrong one shows nothing.
+    others = {request: status for request, status in statuses.items() if status != "401"}
+    assert others == {"GET /shared/s": "404", "HEAD /shared/s": "404"}
     assert world.scrap().rev == 2
 
     token = home / "secrets/dashboard-token"
