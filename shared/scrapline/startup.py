@@ -1,11 +1,17 @@
-"""Starting a process of our own quickly."""
+"""Starting and ending a process of our own quickly."""
 
+import atexit
 import gc
+import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 
 from scrapline.domain.errors import UnavailableError
+
+at_exit = ExitStack()  # in place of `atexit`, whose handlers `quick_exit` skips
+atexit.register(at_exit.close)
 
 
 @contextmanager
@@ -20,6 +26,24 @@ def quick_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def quick_exit() -> Iterator[None]:
+    """At exit, PyMongo waits for its sleeping monitors: half a second, for every command."""
+    try:
+        yield
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            atexit.register(_end, ending.code)  # the last to be registered runs first
+        raise
+
+
+def _end(status: int) -> None:
+    at_exit.close()
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    os._exit(status)
 
 
 def refuse_windows() -> None:

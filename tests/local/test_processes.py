@@ -33,7 +33,8 @@ def pool():
 
 def has_ended(process):
     try:
-        return process.status() == psutil.STATUS_ZOMBIE
+        # Its files stay open until the last of its threads has gone.
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     except psutil.NoSuchProcess:
         return True
 
@@ -252,3 +253,17 @@ main()"""
     command = [sys.executable, "-c", code, "up", "--interval", "100ms", "--port", "0"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (done.returncode, said in done.stderr) == (3, True)
+
+
+def test_a_command_ends_with_its_output_and_status_and_skips_only_the_handlers_of_libraries():
+    program = """
+import atexit, sys
+from scrapline.startup import at_exit, quick_exit
+atexit.register(print, "a library's")
+at_exit.callback(print, "our own")
+with quick_exit():
+    print("no end of line", end=", ")
+    sys.exit(4)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (4, "no end of line, our own\n")

@@ -10,7 +10,7 @@ from scrapline import __version__
 from scrapline.cli import session
 from scrapline.disk import NO_ROOM, unwritable
 from scrapline.domain.errors import BadInputError, ScraplineError
-from scrapline.startup import quick_imports, refuse_windows
+from scrapline.startup import quick_exit, quick_imports, refuse_windows
 
 # Each module has a function for each of its commands, in the order that --help lists them.
 _GROUPS = {
@@ -90,6 +90,7 @@ def needs_workers(arguments: list[str]) -> bool:
     return any(word.startswith("--tag") or "*" in word for word in words)
 
 
+@quick_exit()
 def main() -> None:
     stack, rest = split_stack(sys.argv[1:])
     try:

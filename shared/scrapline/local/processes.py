@@ -1,6 +1,5 @@
 """The pool's side of its processes: the nursery, and each worker that is forked from it."""
 
-import atexit
 import json
 import logging
 import os
@@ -15,6 +14,7 @@ from typing import Any
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import UnavailableError, error_from
 from scrapline.processes import kill_descendants
+from scrapline.startup import at_exit
 
 
 def _socket_pair() -> tuple[socket.socket, socket.socket]:
@@ -61,7 +61,7 @@ _started_early: list[Nursery] = []
 def start_early() -> None:
     """For a command that is likely to need workers: their imports then overlap its own."""
     _started_early.append(nursery := Nursery())
-    atexit.register(nursery.close)
+    at_exit.callback(nursery.close)
 
 
 def new_nursery() -> Nursery:

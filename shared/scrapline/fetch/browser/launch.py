@@ -4,7 +4,6 @@ Under Lambda's --single-process a second context kills the browser, so none is e
 That also keeps one scrap's cookies from the next.
 """
 
-import atexit
 import re
 import resource
 import shutil
@@ -18,6 +17,7 @@ from playwright.sync_api import Browser, Error, Playwright, sync_playwright
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError
 from scrapline.fetch import chromium
+from scrapline.startup import at_exit
 
 # Playwright's own timeouts come first, so that a slow page can still be photographed.
 KILL_GRACE = 2.0
@@ -32,7 +32,6 @@ class _Driver:
         before = set(psutil.Process().children())
         self.playwright: Playwright = sync_playwright().start()
         (self.process,) = set(psutil.Process().children()) - before
-        atexit.register(self.stop)
 
     @property
     def alive(self) -> bool:
@@ -46,12 +45,17 @@ class _Driver:
                     process.kill()
 
     def stop(self) -> None:
-        atexit.unregister(self.stop)
         with suppress(Exception):
             self.playwright.stop()
 
 
 _drivers: list[_Driver] = []
+
+
+@at_exit.callback
+def _stop_the_driver() -> None:
+    while _drivers:
+        _drivers.pop().stop()
 
 
 @contextmanager
@@ -65,7 +69,7 @@ def launched(
 ) -> Iterator[Browser]:
     path = chromium.find_chromium(headed=headed)
     if _drivers and not _drivers[0].alive:
-        _drivers.pop().stop()
+        _stop_the_driver()
     if not _drivers:
         _drivers.append(_Driver())
     driver, home = _drivers[0], tempfile.mkdtemp(prefix="scrapline-")
