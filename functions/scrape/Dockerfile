@@ -13,9 +13,10 @@ RUN apt-get update \
 FROM system AS packages
 RUN apt-get update && apt-get install -y --no-install-recommends python3-pip
 COPY functions/scrape/requirements.txt /tmp/
-# botocore describes over 400 services, and this function calls two.
+# botocore describes over 400 services, and this function calls three.
 RUN pip install --no-cache-dir --no-deps --only-binary=:all: --target /opt/python -r /tmp/requirements.txt \
- && find /opt/python/botocore/data -mindepth 1 -maxdepth 1 -type d ! -name s3 ! -name ssm -exec rm -r {} + \
+ && find /opt/python/botocore/data -mindepth 1 -maxdepth 1 -type d \
+      ! -name lambda ! -name s3 ! -name ssm -exec rm -r {} + \
  && python3 -m compileall -qf --invalidation-mode unchecked-hash /opt/python \
  && chmod -R a+rX /opt/python
 

@@ -177,7 +177,7 @@ def test_a_workbook_of_addresses_is_added_and_compared(stack, world, site):
     )
     sheet = xlsx([["Name", "Acme"], ["Mug", f"{site.url}/mug"]])
     listed = browser.send("POST", "/add/many?file=rivals.xlsx", sheet)
-    row = html.unescape(re.search(r'data-row="(.*?)"', listed.text)[1])
+    row = html.unescape(re.search(r"data-row='(.*?)'", listed.text)[1])
     added = browser.post("/add/many/one", yaml=f"{draft_in(listed)}\ntags: [rivals]", row=row)
     name = json.loads(added.body)["name"]
     assert stack.invoke("ScrapeFunction", {"scrap": name})["outcome"] == "ok"
