@@ -86,6 +86,17 @@ SEEN = {
     "a file's address": f'<h1>Fares</h1>{paragraphs()}<p><a href="/f/WORD.pdf">Price list</a></p>',
     "a status with a date": "<h1>Piers</h1>"
     + table([(*row[:2], f"WORD Review (7/1{n}/2026)") for n, row in enumerate(ROWS)]),
+    "a column in an aside": f"<main><div role=main><aside><h2>Latest</h2><a href=/n>Fares on the "
+    f"WORD line rise in May</a></aside><h1>Mugs</h1><ul>{CARDS}</ul></div></main>",
+    "the title of a long record": "<main><h1>Cases</h1>"
+    + "".join(
+        f"<div class=case><div class=case-header><a href=/c/{n}><h3>Case {n} of {name}</h3>"
+        f"<span>Open</span></a></div>{paragraphs()}</div>"
+        for n, name in enumerate(("Ash", "Elm", "WORD", "Fir", "Oak", "Yew"))
+    )
+    + "</main>",
+    "a policy on cookies in a dialog": f"<h1>Terms</h1>{paragraphs()}<div role=dialog>"
+    f"<button>Close</button><p>Cookies</p>{paragraphs(20)}<p>{POLICY}</p></div>",
     "a card that lacks a title": listing([CARDS, "<li class=card>Gift cards: WORD</li>"]),
 }
 UNSEEN = {
@@ -120,6 +131,29 @@ def test_a_change_of_the_page_s_own_content_is_told(alerts, markup):
 @pytest.mark.parametrize("markup", UNSEEN.values(), ids=UNSEEN)
 def test_a_change_of_what_is_not_its_own_is_not(alerts, markup):
     assert alerts(*versions(markup)) == []
+
+
+@pytest.mark.parametrize(
+    "request_for_consent",
+    [
+        "<div role=dialog><p>We use cookies.</p><button>Accept</button></div>",
+        "<div class=cookie-banner>Wir nutzen Cookies. <a href='#'>OK</a></div>",
+        f"<dialog open>Cookies{paragraphs(20)}<input type=checkbox><button>Save</button></dialog>",
+    ],
+)
+def test_a_request_for_consent_that_comes_and_goes_is_no_change(alerts, request_for_consent):
+    terms = f"<nav>{LINKS}</nav><h1>Terms</h1>{paragraphs()}"
+    assert alerts(terms, terms + request_for_consent, terms) == []
+
+
+@pytest.mark.parametrize(
+    "struck",
+    ["<s>{}</s>", "<del><s>{}</s></del>", '<b style="text-decoration:line-through">{}</b>'],
+)
+def test_a_line_through_a_text_is_a_change(alerts, struck):
+    concert = page(f"<h1>Concerts</h1>{paragraphs()}<p>WHEN, in the hall</p>")
+    (told,) = alerts(*(concert.replace("WHEN", one) for one in ("2 May", struck.format("2 May"))))
+    assert told["passages"][0]["new"] == "2 May (struck out), in the hall"
 
 
 def test_sponsored_cards_are_left_out_with_a_note(propose):

@@ -54,7 +54,7 @@ class OwnContent:
         self._around = {outer.mem_id for node in anchors for outer in visible.lineage(node)}
         self._in_main = False
         self.root = page.tree.body or page.root.element
-        if len(mains) == 1 and all(visible.holds(mains[0], row) for row in rows[:1]):
+        if mains and all(visible.holds(mains[0], part) for part in (*mains[1:], *rows[:1])):
             self.root, self._in_main = mains[0], True
         self.others = dict(self._sections_of_others())  # each with the heading that it is under
         self._others = {node.mem_id for node in (*self.others, *self._adverts())}
@@ -86,8 +86,12 @@ class OwnContent:
             return False
         if kind in ("dialog", "tool"):
             return True
-        if kind in ("furniture", "others") or tag == "aside" or role == "complementary":
+        if kind in ("furniture", "others"):
             return not _holds_facts(node, is_beside=kind != "others")
+        if tag == "aside" or role == "complementary":
+            # Inside the main part, it is often only a column of the layout.
+            is_a_column = self._in_main and not node.css_first("input, select")
+            return _is_a_menu(node) if is_a_column else not _holds_facts(node, is_beside=True)
         is_suspect = kind == "menu" or (tag in ("ul", "div") and not self._in_main)
         return is_suspect and _is_a_menu(node)
 

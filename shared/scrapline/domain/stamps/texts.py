@@ -120,7 +120,8 @@ def _label_of(mark: Mark) -> str:
 
 
 def _is_a_counter(old: Mark, new: Mark, whole: str) -> bool:
-    if "vote" in new.text.lower() and words.ELECTION.search(whole, 0, _LONGEST_ROW):
+    is_a_tally = re.search(r"\w: $", new.before) or words.ELECTION.search(whole, 0, _LONGEST_ROW)
+    if is_a_tally and "vote" in new.text.lower():
         return False
     if words.ONLY_GROWS.search(new.text) and _has_fallen_far(old.text, new.text):
         return False  # so it is an allowance

@@ -95,7 +95,10 @@ LIMIT_BEFORE = re.compile(
     re.I,
 )
 ONLY_GROWS = re.compile(r"view(?!ing)|download|visits|hits|reads|plays|aufruf|vues|visitas", re.I)
-ELECTION = re.compile(r"\b(?:candidates?|party|election|precincts?|ballots?|turnout)\b", re.I)
+ELECTION = re.compile(
+    r"\b(?:candidates?|party|elections?|precincts?|ballots?|turnout|referendum|constituency)\b",
+    re.I,
+)
 LIMIT_AFTER = re.compile(
     r"\s*(?:/\s?[a-z]|(?:per|an?|each|left|remaining|included|required|needed|pro|par|al)\b)", re.I
 )

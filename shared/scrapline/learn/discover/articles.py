@@ -71,6 +71,7 @@ class _Worth:
             index, outer = element.index, element.parent.index
             is_a_loss = self._whole[index] < -_REMOVAL and self._trimmed[index] < _REMOVAL
             is_a_loss |= is_prose and (element in blocks.teasers or blocks.is_a_menu(element))
+            is_a_loss = is_a_loss and not blocks.heads_a_record(element)
             if element in with_facts:
                 with_facts.add(element.parent)
             elif is_a_loss and blocks.is_marked(element) and _can_be_removed(element):

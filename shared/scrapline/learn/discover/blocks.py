@@ -16,6 +16,7 @@ from scrapline.page.words import ADVERT, OTHER_STORIES_HINT, OTHERS_HINT, PRICE,
 
 SENTENCE = 50  # characters; a shorter run of text is a label, a byline or a button
 _LONGEST_TEASER = 600
+_FEW = 4  # uses of one class on a page
 _SIZES = ((12, "tiny"), (30, "short"), (70, "phrase"), (160, "sentence"), (400, "paragraph"))
 _HINTS = {
     "body": words("(entry|post|article|story|blog|page|main|doc|docs) ?(content|body|text)|prose"
@@ -124,6 +125,18 @@ class Blocks:
             is_simple = element.end - element.index < 6
             return bool(is_simple and element.parent and element.parent.children[1:])
         return not around.isdisjoint(_ANSWERS) and around.isdisjoint(_NO_ANSWERS)
+
+    def heads_a_record(self, element: Element) -> bool:
+        """Whether it holds the title of one of many records, which says what the rest is about."""
+        is_wanted = self._around[element.index].isdisjoint(_UNWANTED)
+        if not (is_wanted and element.parent and element.size * 3 < element.parent.size):
+            return False
+        is_repeated = element.classes and self._uses[element.attributes["class"]] > _FEW
+        return bool(is_repeated) and any(e.tag in HEADINGS for e in self.outline.inside(element))
+
+    @cached_property
+    def _uses(self) -> Counter[str | None]:
+        return Counter(element.attributes.get("class") for element in self.outline.elements)
 
     def is_a_menu(self, element: Element) -> bool:
         is_linked = element.links > 2 and element.linked_size > 0.7 * element.size
@@ -273,6 +286,9 @@ def _are_teasers(group: Group) -> bool:
         return False
     if any(row.size > _LONGEST_TEASER or not row.links for row in rows):
         return False
+    long_ones = {row.parent for row in rows if row.parent and row.parent.size > _LONGEST_TEASER}
+    if len(long_ones) > 0.8 * len(rows):
+        return False  # each is only the top of a longer record
     headed = share(rows, lambda row: _is_headed_by_a_link(group.outline, row))
     return headed > 0.8 and group.regularity > 0.6
 

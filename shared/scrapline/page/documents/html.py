@@ -79,10 +79,10 @@ class HtmlNode(Node):
         return self._lines(without, apart=True)
 
     def _lines(self, without: set[Hashable], *, apart: bool) -> Iterator[str]:
-        prose, hidden = self.document.prose, self.document.prose.hidden
+        prose, unwatched = self.document.prose, self.document.prose.unwatched
 
         def skip(node: LexborNode) -> bool:
-            return (identity := node.mem_id) in without or identity in hidden
+            return (identity := node.mem_id) in without or identity in unwatched
 
         return iter(
             () if self.identity in without else prose.lines(self.element, skip, apart=apart)

@@ -25,6 +25,10 @@ _FILE = re.compile(rf"[^?#]*\.(?:{'|'.join(_FILES)})(?=$|[?#])", re.I)
 _LINKS_TO_FILES = ", ".join(
     f'a[href*=".{name}" i]' for name in dict.fromkeys(f[:3] for f in _FILES)
 )
+_MAY_BE_STRUCK_OUT = 'del, s, strike, [style*="line-through"]'
+_MAY_ASK_FOR_CONSENT = 'dialog, [role$="dialog"], [id*="cookie" i], [class*="cookie" i]'
+_FLOATS = words("cookie[a-z]* ?(banner|bar|notice|popup|consent|dialog|modal|message)")
+_LONGEST_REQUEST = 1500  # characters; a longer text about cookies may be the policy itself
 _ICON = words(
     "check(mark)?|tick|yes|no|cross|times|xmark|minus|dash|close|included|excluded|on|off"
 )
@@ -46,6 +50,12 @@ class Prose:
         """The elements that are hidden, and are no closed tab or accordion."""
         found = filter(visible.is_hidden, self._tree.css(_MAY_BE_HIDDEN))
         return {node.mem_id for node in found if not self._can_be_opened(node)}
+
+    @cached_property
+    def unwatched(self) -> set[int]:
+        """What is hidden, and requests for consent, which come and go from visit to visit."""
+        requests = filter(_asks_for_consent, self._tree.css(_MAY_ASK_FOR_CONSENT))
+        return self.hidden | {node.mem_id for node in requests}
 
     def _can_be_opened(self, node: LexborNode) -> bool:
         attributes, parent = node.attributes, node.parent
@@ -77,7 +87,15 @@ class Prose:
 
     @cached_property
     def _additions(self) -> dict[int, str]:
-        return {node.mem_id: f" ({said})" for node, said in (*self._files(), *self._icons())}
+        remarks = (*self._struck_out(), *self._files(), *self._icons())
+        return {node.mem_id: f" ({said})" for node, said in remarks}
+
+    def _struck_out(self) -> Iterator[tuple[LexborNode, str]]:
+        """A line through a date or a clause cancels it, and leaves its words as they were."""
+        for node in self._tree.css(_MAY_BE_STRUCK_OUT):
+            is_inner = node.parent is not None and visible.is_struck_out(node.parent)
+            if not is_inner and node.text(strip=True):
+                yield node, "struck out"
 
     def _files(self) -> Iterator[tuple[LexborNode, str]]:
         """A new edition often has the same label. A query is left out: it may be a signature."""
@@ -96,6 +114,17 @@ class Prose:
                 continue
             if said := next(filter(None, map(_meaning, cell.traverse())), None):
                 yield cell, said
+
+
+def _asks_for_consent(node: LexborNode) -> bool:
+    floats = node.tag == "dialog" or node.attrs.sget("role").endswith("dialog")
+    if not (floats or _FLOATS.search(hint_of(node.attributes))):
+        return False
+    if node.css_first("main, h1") or not node.css_first("button, [role=button], a[href='#']"):
+        return False
+    text = visible.text_of(node)
+    is_a_request = len(text) < _LONGEST_REQUEST or node.css_first("input[type=checkbox]")
+    return bool(is_a_request) and "cookie" in text.lower()
 
 
 def _follows_its_switch(node: LexborNode) -> bool:
