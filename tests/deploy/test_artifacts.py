@@ -343,3 +343,16 @@ def test_the_event_that_keeps_an_image_active_runs_nothing(stack, world, site, f
     sent = json.loads(schedule["Target"]["Input"])
     assert [stack.invoke(function, sent) for _ in range(2)] == [{"arrived": True}] * 2
     assert (world.runs(), site.log) == ([], [])
+
+
+def test_notify_says_how_a_rule_with_a_regex_stands(stack, world, site):
+    site["/"], site["/hook"] = "<h1>Sale</h1>", ""
+    world.apply(
+        "fields: {title: h1}\nalerts: [title matches ^S]\n"
+        "notify: [{webhook: SITE/hook, digest: 1d}]"
+    )
+    world.run()
+    world.pass_time(days=1)
+    stack.tick()
+    (digest,) = (json.loads(post.body)["data"] for post in site.hits("/hook"))
+    assert [one["rule"] for one in digest["standing"]] == ["title matches ^S"]
