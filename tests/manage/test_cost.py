@@ -66,3 +66,22 @@ def test_kms_and_s3_are_counted(world, site):
         world.run()
     busy = estimate(world.db, Sizing())
     assert busy.storage_and_logs_usd - quiet.storage_and_logs_usd == pytest.approx(0.11, abs=0.011)
+
+
+def test_atlas_free_is_outgrown_by_traffic_that_it_has_room_for(world):
+    for scraps, tier in ((100, "Free"), (130, "Flex")):
+        world.apply(f"each: {{n: {list(range(scraps))}}}\nevery: 1m\nkeep: {{runs: 2d}}")
+        found = estimate(world.db, Sizing())
+        assert (found.atlas_tier, found.database_mb < 512) == (tier, True)
+
+
+def test_the_alert_after_a_change_is_counted(world, site):
+    world.apply("every: 1m")
+    for page in "ab":
+        site["/"] = page
+        world.run()
+    untold = estimate(world.db, Sizing()).gb_seconds
+    world.apply("every: 1m\nnotify: [{webhook: SITE/hook}]")
+    assert estimate(world.db, Sizing()).gb_seconds - untold == pytest.approx(
+        43_200 / 2 * 0.5, rel=0.2
+    )

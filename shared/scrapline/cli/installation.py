@@ -87,7 +87,7 @@ def cost(
         (
             "Atlas",
             found.atlas_usd,
-            f"{found.atlas_tier}: {found.database_mb:,} MB once history is full",
+            f"{found.atlas_tier}, for these runs and {found.database_mb:,} MB once history is full",
         ),
         (
             "A month",

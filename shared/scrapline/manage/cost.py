@@ -21,14 +21,15 @@ _ALARM, _FREE_ALARMS = 0.10, 10
 _IMAGE_GB_MONTH = 0.10
 _KMS_REQUEST, _FREE_KMS_REQUESTS = 0.03 / 10_000, 20_000  # each read of a SecureString is one
 _S3_WRITE, _S3_GB_MONTH = 0.005 / 1000, 0.023
+# Each with the megabytes that it holds, and the runs a month that it can carry.
 _ATLAS_TIERS = (
-    ("Free", ATLAS_FREE_MB, 0.0),
-    ("Flex", 5120, 8.0),
-    ("M10 or larger", math.inf, 57.0),
+    ("Free", ATLAS_FREE_MB, 5e6, 0.0),  # 10 GB of transfer a week is about two runs a second
+    ("Flex", 5120, math.inf, 8.0),
+    ("M10 or larger", math.inf, math.inf, 57.0),
 )
 
 _MONTH = timedelta(days=30)
-METRICS, ALARMS, TICK_GB = 4, 7, 0.25  # as in template.yaml
+METRICS, ALARMS, TICK_GB, NOTIFY_MB = 4, 7, 0.25, 512  # as in template.yaml
 _IMAGE_GB, _LOG_BYTES = 1.0, 1500  # the image is stored once for each of its two functions
 _INDEX_BYTES = 170  # for each run, as benchmarks/storage.py measures
 _WITH_HISTORY = 1.5  # times the size of a run that changed, by the same measure
@@ -37,6 +38,7 @@ _FOLDED_BYTES = 60
 _UNMEASURED = {"runs": 1, "fires": 1, "changed": 0, "duration_ms": 2000}
 _SHORTEST_TICK_SECONDS = 0.15
 _LOOK_SECONDS = 4  # of the weekly run that checks a light page's scripts in the browser
+_NOTIFY_SECONDS = 1  # after each run that changed
 _SNAPSHOT_BYTES = 40_000
 _SHORTEST_SAMPLE = timedelta(days=1)  # of ticks: a burst in less is taken to come once a day
 _COLD_START_SECONDS, _STAYS_WARM = 3, timedelta(minutes=6)
@@ -80,7 +82,7 @@ class Estimate:
     cold_starts: int
     ticks: int
     tick_gb_seconds: int
-    gb_seconds: int  # of runs, cold starts and ticks together
+    gb_seconds: int  # of runs, their alerts, cold starts and ticks together
     lambda_usd: float
     lambda_usd_after_free_tier: float
     storage_and_logs_usd: float  # the image, snapshots and logs
@@ -98,6 +100,7 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
     averages = reports.run_averages(db, found.now - timedelta(days=7))
     active = [s for s in scraps.every(db) if isinstance(s, Scrap) and s.mode == "active"]
     full, light = _Usage(sizing.memory_mb), _Usage(sizing.light_memory_mb)
+    notify, every_run = _Usage(NOTIFY_MB), 0.0  # also those that are made at home
     stored = float(reports.standing_bytes(db))
     snapshot_sizes = reports.snapshot_sizes(db)
     s3_usd = secret_reads = 0.0
@@ -115,6 +118,10 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
             full.runs += looks
             full.seconds += looking
         share = seen["changed"] / seen["runs"]
+        every_run += monthly
+        if scrap.spec.channels:
+            notify.runs += monthly * share
+            notify.seconds += monthly * share * _NOTIFY_SECONDS
         keep = scrap.spec.keep
         # After two days, a day's quiet runs share one document.
         whole = (seen.get("bytes") or 700) + _INDEX_BYTES
@@ -134,8 +141,8 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
     runs = full.runs + light.runs
     ticks = sizing.partitions * (_MONTH / sizing.tick_every)
     tick_gb_seconds = ticks * _tick_seconds(found, sizing) * TICK_GB
-    gb_seconds = full.gb_seconds + light.gb_seconds + tick_gb_seconds
-    requests, price = runs + ticks, _GB_SECOND[sizing.architecture]
+    gb_seconds = full.gb_seconds + light.gb_seconds + notify.gb_seconds + tick_gb_seconds
+    requests, price = runs + notify.runs + ticks, _GB_SECOND[sizing.architecture]
     billed = _charge(gb_seconds, _FREE_GB_SECONDS, price)
     billed += _charge(requests, _FREE_REQUESTS, _REQUEST)
     logs = _charge(requests * _LOG_BYTES / 1e9, _FREE_LOG_GB, _LOG_GB)
@@ -143,7 +150,11 @@ def estimate(db: Database, sizing: Sizing) -> Estimate:
     kms = _charge(secret_reads + ticks, _FREE_KMS_REQUESTS, _KMS_REQUEST)
     monitoring = _charge(METRICS, _FREE_METRICS, _METRIC) + _charge(ALARMS, _FREE_ALARMS, _ALARM)
     megabytes = stored / 2**20
-    tier, atlas = next((name, usd) for name, most, usd in _ATLAS_TIERS if megabytes < most)
+    tier, atlas = next(
+        (name, usd)
+        for name, room, most_runs, usd in _ATLAS_TIERS
+        if megabytes < room and every_run < most_runs
+    )
     return Estimate(
         scraps=len(active),
         unmeasured=sum(scrap.id not in averages for scrap in active),
