@@ -2,6 +2,7 @@
 
 A product's scope is a whole page, a row's is one card of a listing, and a field's is what its
 selector matched. `python -m benchmarks.accuracy.weights FOLDER` checks the table on labelled pages.
+It is not fitted, since dropping, halving or doubling any one weight gains a page at most.
 """
 
 from collections.abc import Mapping

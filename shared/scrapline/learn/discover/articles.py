@@ -1,4 +1,7 @@
-"""A page read as a text: the part that holds its content, less the menus, teasers and comments."""
+"""A page read as a text: the part that holds its content, less the menus, teasers and comments.
+
+Libraries such as trafilatura give the text, but no selector that a later run could use.
+"""
 
 import math
 import re
