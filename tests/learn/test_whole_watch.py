@@ -66,6 +66,7 @@ SECTIONS = "".join(
 )
 LINKS = " ".join(f'<a href="/{name}">{name}</a>' for name in ("Home", "Fares", "Jobs", "WORD"))
 CARDS = "".join(map(card, range(6)))
+OTHERS = "<ul><li><a href=/a>A day out on the WORD coast</a><li><a href=/b>Trams by night</a></ul>"
 SEEN = {
     "prose beside a table": f"<h1>Piers</h1><p>{POLICY}</p>{table(ROWS)}",
     "prose beside cards": f"<h1>Welcome</h1><p>Closed for WORD.</p><ul>{CARDS}</ul>",
@@ -103,6 +104,10 @@ UNSEEN = {
     "a toolbar": f"<div class=toolbar>{LINKS}</div><h1>Ferry</h1>{paragraphs()}",
     "a side menu": f"<h1>Ferry</h1><div class=side>{LINKS}</div>{paragraphs()}",
     "a side menu by a table": f"<h1>Piers</h1><div class=side>{LINKS}</div>{table(ROWS)}",
+    "a nameless box of others": f"<main><h1>Ferry</h1>{paragraphs()}<div><h2>You may also like</h2>"
+    f"{OTHERS}</div></main>",
+    "a nameless list of others": f"<main><h1>Ferry</h1>{paragraphs()}<h2>Related stories</h2>"
+    f"{OTHERS}</main>",
     "a hidden dialog": f"<h1>Ferry</h1>{paragraphs()}<div class=modal hidden>{POLICY}</div>",
     "a card with a label": listing(
         [CARDS, card(6).replace("/p/6", "/p/WORD").replace("</li>", "<i>Sponsored</i></li>")]

@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from selectolax.lexbor import LexborNode
+
 from scrapline.page.documents.nearest import PLAIN_NAME
+from scrapline.page.documents.visible import text_of
 from scrapline.page.outline import Element
 
 # What classes say of looks, of a passing state or of one item, and not of what a thing is.
@@ -123,3 +126,9 @@ def _is_random(name: str) -> bool:
         or re.search(r"[a-z][A-Z]{2}[a-z]|[a-z][A-Z][a-z]?[A-Z]|[^aeiouyAEIOUY\d]{6}", part)
         for part in re.split("[-_]", name)
     )
+
+
+def heading_selector(heading: LexborNode) -> str:
+    """By its words, without a count such as that of "12 comments"."""
+    words_only = re.sub(r"^\W*\d+ |\W*\d+\W*$", "", text_of(heading))
+    return f"{heading.tag}:contains({quoted_css(words_only)})"

@@ -289,7 +289,7 @@ class Outline:
         for element in self._parts(without=self.furniture):
             if element not in found and BESIDE.search(element.hint):
                 found.update(self.inside(element))
-            if element.tag in HEADINGS and element.tag != "h1" and _introduces_others(element):
+            if introduces_others(element):
                 for part in _section(element, self._around_title):
                     found.update(() if part in found else self.inside(part))
         return found
@@ -365,8 +365,9 @@ def _is_a_layout(element: Element, unlinked: int) -> bool:
     )
 
 
-def _introduces_others(heading: Element) -> bool:
-    return heading.size < 50 and not heading.links and bool(INTRODUCES_OTHERS.match(heading.text))
+def introduces_others(element: Element) -> bool:
+    is_a_subheading = element.tag in HEADINGS and element.tag != "h1" and element.size < 50
+    return is_a_subheading and not element.links and bool(INTRODUCES_OTHERS.match(element.text))
 
 
 def _section(heading: Element, around_title: set[Element]) -> Iterator[Element]:

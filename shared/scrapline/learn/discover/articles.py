@@ -15,10 +15,10 @@ from scrapline.learn.discover.fitted import chance_of_content
 from scrapline.learn.discover.groups import Group
 from scrapline.learn.discover.reading import Reading
 from scrapline.learn.inducer import is_positional, selector_for_all, selector_for_one
-from scrapline.learn.names import steps_of
+from scrapline.learn.names import heading_selector, steps_of
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.documents.structured import things
-from scrapline.page.outline import HEADINGS, Element, Outline
+from scrapline.page.outline import HEADINGS, Element, Outline, introduces_others
 
 _ARTICLES = "article newsarticle blogposting techarticle report recipe scholarlyarticle".split()
 _MOST_REMOVED = 16
@@ -123,6 +123,17 @@ def _names_of(element: Element) -> Iterator[str]:
         yield element.tag
     named = (step for step in steps_of(element) if not step.css.isalnum())
     yield from (step.css for step in named if step.cost < 2.5)
+    if element.is_beside and element.parent:
+        siblings = element.parent.children
+        for before in siblings[: siblings.index(element)][-1:]:
+            yield from (f"{css} + {element.tag}" for css in _as_a_heading_of_others(before))
+        for first in element.children[:1]:
+            yield from (f"{element.tag}:has(> {css})" for css in _as_a_heading_of_others(first))
+
+
+def _as_a_heading_of_others(element: Element) -> list[str]:
+    """What stands under "You may also like" often has no name but that."""
+    return [heading_selector(element.node)] if introduces_others(element) else []
 
 
 def _selector(outline: Outline, box: Element) -> str | None:

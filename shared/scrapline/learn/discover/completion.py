@@ -10,7 +10,7 @@ from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
 from scrapline.learn.discover.reading import Reading
-from scrapline.learn.names import quoted_css
+from scrapline.learn.names import heading_selector, quoted_css
 from scrapline.page.cards import stock_of
 from scrapline.page.documents import visible
 from scrapline.page.documents.nearest import PLAIN_NAME
@@ -65,8 +65,7 @@ def _exclusions(group: Group) -> Iterator[str]:
     for row in rows:
         yield from _marks_of_an_advert(row)
         if heading := next(filter(None, map(under.get, visible.lineage(row.node))), None):
-            words_only = re.sub(r"^\W*\d+ ", "", visible.text_of(heading))
-            named = f"{heading.tag}:contains({quoted_css(words_only)})"
+            named = heading_selector(heading)
             starts = (named, f":has(> {named}):not(:has(a[href]))")
             yield ", ".join(f"{start} ~ {after}" for start in starts for after in ("*", "* *"))
 
