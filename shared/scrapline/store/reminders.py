@@ -31,9 +31,9 @@ def add(db: Database, wanted: Iterable[tuple[str, datetime]]) -> None:
     writes = []
     for channel, due_at in set(wanted):
         its_id = channel_id(channel)
-        new = {"channel": channel, "channel_id": its_id, "lane": lane(its_id), "due_at": due_at}
+        new = {"channel": channel, "channel_id": its_id, "lane": lane(its_id)}
         own = {"_id": f"reminder_{its_id}_{due_at.timestamp():.0f}"}
-        update = {"$setOnInsert": new, "$set": {"reminded": new_id()}}
+        update = {"$setOnInsert": new, "$set": {"reminded": new_id(), "due_at": due_at}}
         writes.append(UpdateOne(own, update, upsert=True))
     if writes:
         db.outbox.bulk_write(writes)

@@ -88,6 +88,19 @@ def test_an_undercut_that_came_and_went_between_two_digests_has_ended(world):
     )
 
 
+@pytest.mark.parametrize(
+    ("rule", "was"),
+    [("slot != none", [{"slot": "on Tuesday"}]), ("slot contains day", [])],
+)
+def test_a_compared_value_moves_a_digest_and_a_searched_text_does_not(world, site, rule, was):
+    world.apply(f"every: 6h\nfields: {{slot: $.slot}}\nalerts: [{rule}]\nnotify: [{HOOK}]")
+    for slot in ("on Tuesday", "on Friday"):
+        site["/"] = {"slot": slot}
+        world.run()
+        digests = next_morning(world)
+    assert [one["was"] for digest in digests for one in digest["standing"]] == was
+
+
 def test_lowering_our_own_price_ends_an_undercut(world):
     watch(world)
     prices(world, a=45)
@@ -220,3 +233,25 @@ def test_what_a_stalled_sender_tells_too_late_is_put_right(world, monkeypatch):
     stall_once(monkeypatch, meanwhile)
     digests = next_morning(world) + next_morning(world)
     assert told(digests[-1]["standing"]) == [("a", "5")]
+
+
+def test_a_sender_that_dies_after_clearing_a_reminder_loses_nothing_held_back(
+    world, site, monkeypatch
+):
+    def clear_and_die(*arguments):
+        clear(*arguments)
+        raise SystemExit
+
+    watch(world)
+    prices(world, a=45)
+    next_morning(world)
+    prices(world, a=60)
+    site["/"] = Reply("", 500)
+    world.run()
+    clear = gatherer.reminders.clear
+    with monkeypatch.context() as patched, pytest.raises(SystemExit):
+        patched.setattr(gatherer.reminders, "clear", clear_and_die)
+        gather_now(world, world.db.outbox.find_one({"reminded": {"$ne": None}})["channel_id"])
+    prices(world, a=60)
+    (digest,) = next_morning(world)
+    assert told(digest["ended"]) == [("a", None)]

@@ -27,7 +27,8 @@ from scrapline.domain.sameness import essence
 
 COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 EQUALITY = {"=": operator.eq, "!=": operator.ne}
-STATES = {*COMPARE, *EQUALITY, "matches", "contains"}
+SEARCHES = {"matches", "contains"}
+STATES = {*COMPARE, *EQUALITY, *SEARCHES}
 NULLS = ("null", "none")
 NUMERIC = {*COMPARE, "drops", "rises", "lowest", "highest"}
 BOOLS = {"true": True, "yes": True, "false": False, "no": False}

@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from scrapline.domain.alerts.conditions import COMPARE
+from scrapline.domain.alerts.conditions import COMPARE, SEARCHES
 from scrapline.domain.alerts.explanations import explain
 from scrapline.domain.alerts.rules import Rule, rules_of
 from scrapline.domain.alerts.sentences import subject
@@ -131,7 +131,7 @@ def standing_of(
             earlier, alert = before.pop(fact.id, None), crossed.pop(fact.id, None)
             old = earlier.values if earlier else alert.old if alert else {}
             entry = _entry(source, rule, fact, item, old)
-            moved = {name: entry.was[name] for name in entry.amounts if name in entry.was}
+            moved = {name: entry.was[name] for name in _compared(rule) if name in entry.was}
             found.standing.append(
                 replace(entry, was=moved) if earlier else replace(entry, is_new=True)
             )
@@ -215,6 +215,12 @@ def _entry(source: Source, rule: Rule, fact: Fact, item: Item | None, old: Item 
     }
     amounts = list(dict.fromkeys(name for one in sized for name in one.names))
     return Entry(source=source, fact=fact, item=item, amounts=amounts, was=was)
+
+
+def _compared(rule: Rule) -> list[str]:
+    """Its fields, less a text that it only searches: there, only the match is a state."""
+    conditions = (one for clause in rule.of_states for one in clause)
+    return [name for one in conditions if one.verb not in SEARCHES for name in one.names]
 
 
 def _link(item: Item) -> str | None:

@@ -61,10 +61,11 @@ def _make_digest(db: Database, channel_id: str, number: int, now: datetime) -> b
             db, channel_id, number, "digest", channel, parts, content, now, seen.told
         ):
             return False
+    # Before any is cleared, so that a kill cannot leave what is held back without a reminder.
+    reminders.add(db, seen.reminders)
     # A sender that stalled may just have told what another has already seen to be out of date.
     if not reminders.clear(db, due) and seen.told:
         reminders.add(db, [(channel, now)])
-    reminders.add(db, seen.reminders)
     return True
 
 
