@@ -50,6 +50,7 @@ def press(tab, target):
 
 def assert_fits(tab):
     """The page does not scroll sideways."""
+    tab.wait_for_load_state()  # its text can be there before its style sheet
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth"), tab.url
 
 
