@@ -48,6 +48,13 @@ def test_a_rule_fires_once_when_its_day_comes(world, on_day, has_etag):
     assert [entry.kind for entry in world.history()] == ["first", "first"]
 
 
+@pytest.mark.parametrize("rule", ["date = today + 7d", "date >= today and date <= today + 2d"])
+def test_it_fires_late_if_no_run_fell_on_its_days(world, on_day, rule):
+    world.apply(TENDERS + f"alerts: [{rule}]\n")
+    tenders(world, a=9, b=40, past=-3)
+    assert [on_day(n) for n in (0, 14, 15)] == [[], [("changed", "a added")], []]
+
+
 def test_it_fires_if_the_item_changes_on_that_day_too(world, on_day):
     world.apply(TENDERS + "alerts: [date < today + 14d]\n")
     tenders(world, a=16)

@@ -77,8 +77,11 @@ class Firings:
             met = (
                 rule
                 for rule in self._thresholds
-                if rule.holds_for(item)
-                and (rule in self._added or not (was and rule.held_for(was)))
+                if (
+                    rule.has_come_for(item) and not rule.held_for(was)
+                    if was and rule not in self._added
+                    else rule.holds_for(item)
+                )
             )
             if rules := tuple(
                 rule.text for rule in met if self._alerts(rule, item, self._key(item))

@@ -6,7 +6,7 @@ together, as the first of them becomes true.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
@@ -17,6 +17,7 @@ from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe
 
 _NO_PAST = Past()
+_MOST_DAYS_MISSED = 62
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +67,13 @@ class Rule:
         """As `holds_for`, when the items were last judged."""
         return self._holds_on(self.last_day, item)
 
+    def has_come_for(self, item: Item) -> bool:
+        """Whether it holds, or did on a day since the last run, as `date = today` may have."""
+        if not (self.today and self.last_day and self.last_day < self.today and self.uses_today):
+            return self.holds_for(item)
+        days = range(min((self.today - self.last_day).days, _MOST_DAYS_MISSED))
+        return any(self._holds_on(self.today - timedelta(back), item) for back in days)
+
     def may_hold_for(self, item: Item, unknown: Collection[str] = ()) -> bool:
         """Given the right event, and the right values for what is not known yet."""
 
@@ -83,7 +91,8 @@ class Rule:
         return any(all(one.holds_for(item, day) for one in clause) for clause in self.of_states)
 
     def _becomes_true(self, change: Change, past: Past) -> bool:
-        if change.kind == "removed" or not self.holds_for(change.item):
+        is_met = self.holds_for if change.kind == "added" else self.has_come_for
+        if change.kind == "removed" or not is_met(change.item):
             return False
         was, new = change.item | change.old, change.item
         lefts = [one.sides[0] for one in self.conditions if one.sides and one.verb in COMPARE]
