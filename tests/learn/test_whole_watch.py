@@ -167,6 +167,37 @@ def test_sponsored_cards_are_left_out_with_a_note(propose):
     assert found.warnings == ["Left out as sponsored or as suggestions: 1 card."]
 
 
+SPONSORED = card(6).replace("</li>", "<i>Sponsored</i></li>")
+
+
+@pytest.mark.parametrize(
+    "cards",
+    [
+        [SPONSORED, CARDS],
+        [CARDS, SPONSORED.replace("Sponsored", "Gesponsert")],
+        [CARDS, "<h2>Similar results nearby</h2>", card(6)],
+    ],
+)
+def test_adverts_that_first_appear_on_a_later_visit_are_left_out_too(world, alerts, cards):
+    assert alerts(listing([CARDS]), listing(cards), listing([CARDS])) == []
+    noted = change(world, listing(cards))
+    assert noted.warnings == ("Left out as sponsored or as suggestions: 1 card.",)
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        SPONSORED.replace("Sponsored", "Sponsored by the harbour board"),
+        SPONSORED.replace("Sponsored", "Promoted"),
+        SPONSORED.replace("<i>", "<i hidden>"),
+        card(6).replace("Tin whisk", "Similar jobs for less"),
+        f"<h2>Similar results nearby</h2><h2>New this week</h2>{card(6)}",
+    ],
+)
+def test_a_new_card_that_may_be_the_listing_s_own_is_told(alerts, new):
+    assert "added" in [one["kind"] for one in alerts(listing([CARDS]), listing([CARDS, new]))]
+
+
 def test_what_cloudflare_takes_for_a_mail_address_is_read(alerts):
     def release(name, key):
         hidden = bytes([key, *(byte ^ key for byte in name.encode())]).hex()

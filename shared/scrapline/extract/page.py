@@ -18,6 +18,7 @@ from scrapline.page.documents.document import Document, Node, no_match
 from scrapline.page.documents.html import HtmlDocument
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.documents.table import TableRow, is_a_total
+from scrapline.page.strays import note_on
 
 _ONE_ODD_ROW_IN = 3
 
@@ -84,6 +85,8 @@ def _listing(
         scopes = scopes[0].members()
     if len(scopes) > limits.ITEMS:
         raise limits.too_many_items()
+    if rest and len(own := rest.own_rows(scopes)) < len(scopes):
+        reader.warnings[REST], scopes = note_on(len(scopes) - len(own)), own
     reader.note_date_orders(scopes)
     items: list[Item] = []
     rows, sources = [], []

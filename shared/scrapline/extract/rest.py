@@ -15,6 +15,7 @@ from scrapline.page.documents.html import HtmlDocument, HtmlNode, PlainDocument
 from scrapline.page.documents.json import JsonNode, find_json, without_paths
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.own_content import OwnContent
+from scrapline.page.strays import strays_among
 
 _POSITION = re.compile(
     r"(?i)(?:(?:#|n[or°]\.?|pos\w*\.?|ran[gk]\w*|pla[ct]\w*): )?#?(\d{1,5})[.)]?(?:\s+|$)"
@@ -26,7 +27,17 @@ class Rest:
     def __init__(self, recipe: Recipe, watch: TextWatch, document: Document) -> None:
         self._recipe, self._watch, self._document = recipe, watch, document
         self._removed = removed_by(watch, document)
+        self._strays: set[Hashable] = set()
         self._headings: dict[int, list[str]] = {}  # of each table's columns
+
+    def own_rows(self, rows: list[Node]) -> list[Node]:
+        """Less the adverts among them, which are no part of the page's rest either."""
+        cards = [row.element for row in rows if isinstance(row, HtmlNode)]
+        if not (cards and isinstance(self._document, HtmlDocument)):
+            return rows
+        strays = strays_among(cards, self._document.tree.body or cards[0])
+        self._strays.update(strays)
+        return [row for row in rows if row.identity not in strays] if strays else rows
 
     def of_rows(
         self, rows: Sequence[Node], items: Sequence[Item], sources: Sequence[Sequence[Source]]
@@ -41,6 +52,7 @@ class Rest:
         """`taken` are the rows, or the watched text. `sources` gave a lone item's fields."""
         document, sources = self._document, list(sources)
         without = self._removed | {node.identity for node in (*taken, *(s.node for s in sources))}
+        without |= self._strays
         if any(node.is_data for node in document.content()):
             lines = self._other_values([source.selector for source in sources])
         elif self._watch.select:

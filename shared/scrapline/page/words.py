@@ -64,13 +64,17 @@ DISCUSSION_HINT = (
 )
 
 # Headings of those parts.
+NEARBY_HEADING = (
+    r"(results?|listings?|jobs|homes) (nearby|near you|outside|from nearby|matching fewer)"
+    "|(nearby|similar) (results|listings|homes|jobs)"
+    "|(weitere|mehr) (anzeigen|ergebnisse) (in der|aus der) um"  # German
+)
 OTHERS_HEADING = (
     r"(related|similar|recommended)\b|you (may|might)|(customers|people|others) .*also"  # English
     "|also (like|bought|viewed)|(frequently )?bought together|we recommend|recently viewed"
     "|more (from|stories|news|like)|read (next|more)|see also|most (read|popular)"
-    r"|(results?|listings?|jobs|homes) (nearby|near you|outside|from nearby|matching fewer)"
-    "|nearby (results|listings|homes|jobs)"
-    "|ähnliche|das könnte|(weitere|mehr) (anzeigen|ergebnisse) (in der|aus der) um"  # German
+    f"|{NEARBY_HEADING}"
+    "|ähnliche|das könnte"  # German
     "|à lire aussi|vous aimerez|(articles|produits) similaires"  # French
     "|te puede interesar|.*relacionad[oa]s$"  # Spanish and Portuguese
     "|похожие|читайте также"  # Russian
@@ -113,10 +117,13 @@ NEVER_CONTENT = words("footer|cookie[a-z]*|consent|modal|popup|drawer|newsletter
 BESIDE = words(OTHERS_HINT, OTHER_STORIES_HINT, DISCUSSION_HINT)
 INTRODUCES_OTHERS = re.compile(rf"\W*(\d+ )?({OTHERS_HEADING}|{DISCUSSION_HEADING})", re.I)
 ADVERT = words("sponsored|promoted|ads?|advert[a-z]*|adsbygoogle|ad ?(slot|unit)|werbung|anzeige")
+SPONSORED_LABEL = (
+    "sponsored(?: (?:link|post|result|product|listing|content))?|advertisement"
+    "|gesponsert|sponsorisée?|patrocinado|sponsorizzato|gesponsord|スポンサー"
+)
+# These may also be a status, a trade or a country's code.
 ADVERT_LABEL = (
-    "sponsored(?: (?:link|post|result|product|listing|content))?|promoted|advertisement|ad"
-    "|gesponsert|werbung|sponsorisée?|publicité|patrocinado|publicidad|sponsorizzato|gesponsord"
-    "|реклама|広告|スポンサー|广告|廣告|광고"
+    f"{SPONSORED_LABEL}|promoted|ad|werbung|publicité|publicidad|реклама|広告|广告|廣告|광고"
 )
 
 

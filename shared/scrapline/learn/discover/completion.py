@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scrapline.domain.deadline import Deadline
-from scrapline.domain.plurals import count
 from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
@@ -16,6 +15,7 @@ from scrapline.page.documents import visible
 from scrapline.page.documents.nearest import PLAIN_NAME
 from scrapline.page.outline import Element
 from scrapline.page.own_content import OwnContent, is_an_advert_label
+from scrapline.page.strays import are_strays, note_on
 from scrapline.page.words import ADVERT, words, words_of
 
 _OF_A_SHOP = words("products?|shop|sku|cart|basket")
@@ -52,11 +52,9 @@ def _without_others(reading: Reading, group: Group, deadline: Deadline) -> Readi
     items = reading.keys["items"] + "".join(f":not({css})" for css in conditions)
     fewer = _with(reading, {"items": items}, deadline) if conditions else None
     left_out = len(reading.page.items) - len(fewer.page.items) if fewer else 0
-    # Where most of the cards are called that, as on a board of classified ads, it is their name.
-    if fewer is None or not 0 < left_out <= len(fewer.page.items) * 2:
+    if fewer is None or not are_strays(left_out, len(reading.page.items)):
         return reading
-    note = f"Left out as sponsored or as suggestions: {count(left_out, 'card')}."
-    return replace(fewer, notes=(*reading.notes, note))
+    return replace(fewer, notes=(*reading.notes, note_on(left_out)))
 
 
 def _exclusions(group: Group) -> Iterator[str]:
