@@ -48,6 +48,14 @@ def press(tab, target):
     tab.keyboard.press("Enter")
 
 
+def submit(field, text):
+    """Once its page has loaded, since a #fragment takes the focus then."""
+    field.wait_for()
+    field.page.wait_for_load_state()
+    field.fill(text)
+    field.press("Enter")
+
+
 def assert_fits(tab):
     """The page does not scroll sideways."""
     tab.wait_for_load_state()  # its text can be there before its style sheet

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.dashboard import PATH, button, call
+from tests.support.dashboard import PATH, button, call, submit
 
 TOKEN = "a-token-of-some-length"
 
@@ -23,8 +23,7 @@ def session(url, body=f"token={TOKEN}", **headers):
 
 
 def sign_in(tab):
-    tab.get_by_label("token").fill(TOKEN)
-    tab.keyboard.press("Enter")
+    submit(tab.get_by_label("token"), TOKEN)
 
 
 def test_other_origins_and_hosts_are_refused(serve, world, site):

@@ -2,7 +2,16 @@
 
 from playwright.sync_api import expect
 
-from tests.support.dashboard import PHONE, assert_fits, assert_plain, button, call, link, press
+from tests.support.dashboard import (
+    PHONE,
+    assert_fits,
+    assert_plain,
+    button,
+    call,
+    link,
+    press,
+    submit,
+)
 from tests.support.site import Reply
 from tests.support.watching import change
 
@@ -80,8 +89,7 @@ def test_a_secret_is_given_and_robots_are_overruled_from_the_page(tab, url, worl
     change(world, "<p>Hello</p>")
     tab.goto("scraps/s")
     assert_plain(tab)
-    tab.get_by_label("The value of KEY").fill("hunter2-hunter2")
-    tab.keyboard.press("Enter")
+    submit(tab.get_by_label("The value of KEY"), "hunter2-hunter2")
     expect(tab.get_by_role("status")).to_contain_text("Saved")
     assert [run.error_code for run in world.tick()] == ["robots"]
     for body in ("subject=KEY&value=another", "subject=OTHER&value=x"):

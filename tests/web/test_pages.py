@@ -7,7 +7,18 @@ import pytest
 from playwright.sync_api import expect
 
 from scrapline.manage import control
-from tests.support.dashboard import NAME, NASTY, PATH, PHONE, assert_fits, button, call, link, press
+from tests.support.dashboard import (
+    NAME,
+    NASTY,
+    PATH,
+    PHONE,
+    assert_fits,
+    button,
+    call,
+    link,
+    press,
+    submit,
+)
 from tests.support.mongod import Mongod
 from tests.support.watching import PRICE, change
 
@@ -24,8 +35,7 @@ def test_from_the_overview_to_a_scrap_an_item_and_a_run(tab, world, mugs):
     tab.goto("/")
     expect(tab.get_by_role("alert")).to_contain_text("Nothing is running scraps yet")
     expect(tab.locator(".scraps tbody .strong")).to_have_text(["zebra", NAME])
-    tab.get_by_label("Search scraps").fill("50%")
-    tab.keyboard.press("Enter")
+    submit(tab.get_by_label("Search scraps"), "50%")
     expect(tab.locator(".scraps tbody a")).to_have_text([NAME])
     link(tab, NAME).click()
     for address, order in (("sort", [NASTY, "Plain"]), ("desc", ["Plain", NASTY])):
@@ -57,8 +67,7 @@ def test_on_a_phone_and_by_keyboard_one_item_of_many_is_found_even_once_removed(
     tab.goto("scraps/s?sort=price")
     expect(tab.locator("#items td:first-child").nth(2)).to_have_text("Mug 2")  # and not "Mug 10"
     assert_fits(tab)
-    tab.get_by_label("Search items").fill("mug 150")
-    tab.keyboard.press("Enter")
+    submit(tab.get_by_label("Search items"), "mug 150")
     expect(tab.locator("#items tbody tr")).to_have_count(1)
     press(tab, tab.get_by_label("History of Mug 150"))
     expect(tab.locator("h1")).to_have_text("Mug 150 removed")
@@ -149,8 +158,7 @@ def test_the_feed_by_scrap_tag_and_kind_and_a_tags_table(tab, world, mugs):
         tab.get_by_label(label).select_option(value)
         button(tab, "Filter").click()
         expect(tab.locator("main h2")).to_have_text(found)
-    tab.get_by_placeholder("A name").fill("*/1")
-    tab.keyboard.press("Enter")
+    submit(tab.get_by_placeholder("A name"), "*/1")
     expect(tab.locator("main h2")).to_have_text(["p/1"])
 
     link(tab, "Tags").click()

@@ -3,7 +3,7 @@
 import urllib3
 from playwright.sync_api import expect
 
-from tests.support.dashboard import PHONE, assert_fits, button, call, link, press
+from tests.support.dashboard import PHONE, assert_fits, button, call, link, press, submit
 from tests.support.site import Reply
 from tests.support.watching import change
 
@@ -45,26 +45,24 @@ def test_what_moved_is_shown_sorted_searched_and_exported(tab, world):
     for column, order in (("Changed", "Pot Café Urn Mug"), ("By", "Mug Café Pot Urn")):
         press(tab, link(tab, column))
         expect(names(tab)).to_have_text(order.split())
-    tab.get_by_role("link", name="price").click()
-    tab.get_by_role("link", name="price").click()
+    for order in ("Café Mug Pot Urn", "Urn Pot Mug Café"):
+        tab.get_by_role("link", name="price").click()
+        expect(names(tab)).to_have_text(order.split())
     tab.set_viewport_size(PHONE)
     for search, found in (("cafe", ["Café"]), ("sold out", ["Urn", "Café"])):
-        tab.get_by_label("Search items").fill(search)
-        tab.keyboard.press("Enter")
+        submit(tab.get_by_label("Search items"), search)
         expect(names(tab)).to_have_text(found)
     assert_fits(tab)
     assert exported(tab) == [["Urn", "40"], ["Café", "9"]]
 
     tab.goto("changes")
-    tab.get_by_label("Words").fill("cafe")
-    tab.keyboard.press("Enter")
+    submit(tab.get_by_label("Words"), "cafe")
     expect(tab.locator(".change .strong")).to_have_text(["Café", "Café"])
     assert_fits(tab)
 
     change(world, rows(Café=9, Mug=10, Pot=33))
     tab.goto("scraps/s?removed=1")
-    tab.get_by_label("Search items").fill("u")
-    tab.keyboard.press("Enter")
+    submit(tab.get_by_label("Search items"), "u")
     expect(tab.locator("#items")).to_contain_text("1 item found")
     change(world, Reply("", 500))
     tab.goto("scraps/s?item=Mug")
