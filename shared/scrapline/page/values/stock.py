@@ -27,7 +27,12 @@ _SOLD_OUT = _any_of(
 _UNAVAILABLE = _any_of(
     r"\bunavailable|\b(coming|arriving) soon|\b(notify|e-?mail) me (when|if|once)|waitlist",
     r"(alert|tell|let) me (know )?(when|if|once)|^notify me\W*$|back.in.stock (alert|notif)",
-    r"\b(listing|auction|sale|bidding) (has|was) ended|no longer (sold|made|for sale)",
+    r"\b(listing|auction|sale|bidding) (has|was) ended|no longer (sold|made|for sale|offered)",
+    # At the end only, since "cannot be ordered with other items" denies nothing.
+    r"(can(not|'t|’t) (currently )?be (ordered|purchased|bought)( right now| at the moment)?"
+    "|not orderable|nicht (mehr )?(bestellbar|erhältlich)|niet (meer )?(te bestellen|verkrijgbaar)"
+    "|plus (commercialisé|en vente|vendu)e?|non (acquistabile|ordinabile)|nelze (objednat|koupit)"
+    r"|descatalogad[oa]|fuori produzione|wycofany ze sprzedaży|utgått( ur sortimentet)?)\W*$",
     "benachrichtigen?,? (sie )?(mich,? )?(wenn|sobald|bei verf)|(prévenez|avertissez|alertez)-moi",
     "m'(alerter|avertir)|me prévenir|av[ií]s[ae]me|avise-me|avvisami|powiadom (mnie )?o dostęp",
     "сообщить о (поступлении|наличии)|снят с (продажи|производства)|gelince haber ver",
