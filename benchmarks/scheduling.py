@@ -108,6 +108,7 @@ def idle(rig: Rig) -> Iterator[Row]:
                 ),
             )
             stored = size
+            tick(db, Claims())  # which may tell, once, that the database is filling
             examined = _examined_by_a_tick(db)
             mine, theirs = medians(
                 3, partial(seconds, partial(tick, db, Claims())), partial(poll, size)
