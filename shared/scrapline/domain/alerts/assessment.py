@@ -1,5 +1,6 @@
 """From a healthy result to all that it means: its changes, their history, and the rules."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -7,7 +8,7 @@ from datetime import datetime
 from scrapline.domain.alerts.firings import Firings
 from scrapline.domain.alerts.rules import Rule, day_for, filter_of
 from scrapline.domain.changes.amounts import with_amounts_of
-from scrapline.domain.changes.comparison import Comparison
+from scrapline.domain.changes.comparison import GUID, Comparison
 from scrapline.domain.changes.formers import Reference
 from scrapline.domain.changes.ledger import Filter, Ledger, Line
 from scrapline.domain.changes.memory import Memory
@@ -38,11 +39,11 @@ def assess(
     before = where.on(memory.last_day) if where and memory.last_day else where
     filters = _filter(before), _filter(where)
     lines = list(Ledger(recipe, reference, scraped, filters, confirm, at).lines())
-    lines, seen_before = _with_returns(recipe, lines, histories)
+    lines, returns = _with_returns(recipe, lines, histories)
     found = review(spec, memory, reference, scraped, lines, run_id=run_id, at=at)
     assert found.memory
     firings = Firings(spec, memory, found, lines, at)
-    changes = tuple(firings.of_changes(seen_before))
+    changes = tuple(firings.of_changes(returns))
     met = tuple(firings.already_met())
     rest = compared_rest(recipe, memory, reference, scraped, confirm, at)
     if rest.change:
@@ -81,19 +82,32 @@ def _filter(where: Rule | None) -> Filter:
 
 def _with_returns(
     recipe: Recipe, lines: list[Line], histories: Histories
-) -> tuple[list[Line], Collection[str]]:
-    """An item that comes back takes up its earlier amounts. Also gives the keys of such items."""
-    key = Comparison(recipe).history_key
+) -> tuple[list[Line], Collection[int]]:
+    """An item that comes back takes up its earlier amounts. Also gives the positions of such."""
+    comparison = Comparison(recipe)
     added = {
-        position: key(line.next.item)
+        position: comparison.history_key(line.next.item)
         for position, line in enumerate(lines)
         if line.change and line.change.kind == "added"
     }
     earlier = histories(list(added.values())) if added else {}
-    result = list(lines)
+    keys = Counter(comparison.history_key(line.next.item) for line in lines) if earlier else {}
+    result, returns = list(lines), set()
     for position, its_key in added.items():
-        if (line := lines[position]).next.amounts or its_key not in earlier:
-            continue
-        amounts = with_amounts_of({}, earlier[its_key])
-        result[position] = replace(line, next=replace(line.next, amounts=amounts))
-    return result, earlier.keys()
+        line, values = lines[position], earlier.get(its_key)
+        if values and _is_back(comparison, line.next.item, values, has_a_twin=keys[its_key] > 1):
+            returns.add(position)
+            amounts = line.next.amounts or with_amounts_of({}, values)
+            result[position] = replace(line, next=replace(line.next, amounts=amounts))
+    return result, returns
+
+
+def _is_back(
+    comparison: Comparison, item: Item, earlier: Sequence[Item], *, has_a_twin: bool
+) -> bool:
+    """A key may not be one item's alone: each entry of a status feed has the same link."""
+    if not (has_a_twin or item.get(GUID)):
+        return True
+    if item.get(GUID) and any(one.get(GUID) in (item[GUID], None) for one in earlier):
+        return True
+    return any(not comparison.differences(one, item) for one in earlier)

@@ -46,13 +46,12 @@ class Firings:
             if line.stored and line.stored.state.is_in_sight and rule.held_for(line.next.item)
         )
 
-    def of_changes(self, seen_before: Collection[str]) -> Iterator[Change]:
-        """Each change, with the rules that it fires. `seen_before` are history keys."""
-        for line in self._lines:
+    def of_changes(self, returns: Collection[int]) -> Iterator[Change]:
+        """Each change, with the rules that it fires. `returns` are lines that were seen before."""
+        for position, line in enumerate(self._lines):
             if change := line.change:
-                needs_key = self._remembers or (seen_before and change.kind == "added")
-                key = self._key(change.item) if needs_key else ""
-                past = Past(amounts=line.next.amounts, was_seen=key in seen_before)
+                key = self._key(change.item) if self._remembers else ""
+                past = Past(amounts=line.next.amounts, was_seen=position in returns)
                 fired = (rule for rule in self._rules if self._fires(rule, change, key, past))
                 rules = tuple(rule.text for rule in fired if self._alerts(rule, change.item, key))
                 yield replace(change, rules=rules)
