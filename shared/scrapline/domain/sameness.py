@@ -9,6 +9,7 @@ _TRACKING = re.compile(
     r"(utm|mtm|pk|hsa|vero|oly|pf_rd|pd_rd|ga)_\w+|(fb|g|d|ms|y|tw|tt|ir|z)clid|[gw]braid|gclsrc"
     r"|gad_\w+|srsltid|_g[al]|_hs(enc|mi)|__hs\w+|mc_[ce]id|mkt_tok|igshid|li_fat_id|epik|s_kwcid"
     r"|ef_id|_openstat|spm|_trk(sid|parms)|trk|tracking_?id|_(pos|sid|ss|fid|psq)|cfid|cftoken"
+    r"|x-(amz|goog)-(date|expires|signature|credential|security-token)|qid(?==1\d{9}$)"
     r"|(php|j|asp|os|zen)?c?sess(ion)?[_-]?id\w*(?==[\w.-]{16})|(osc|zen)s?id|sid(?==\w{24})",
     re.I,
 )

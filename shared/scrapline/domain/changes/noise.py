@@ -11,7 +11,7 @@ from scrapline.domain.items import Item
 from scrapline.domain.sameness import essence
 from scrapline.domain.spec.recipe import REST, Recipe
 from scrapline.domain.stamps.data import are_alike_values, without_stamps
-from scrapline.domain.stamps.names import is_social
+from scrapline.domain.stamps.names import is_social, is_the_subject
 from scrapline.domain.stamps.texts import are_alike, holds_little_else, template_of
 
 _MOST_PASSAGES = 50
@@ -37,7 +37,9 @@ class Noise:
             return self.explains_texts(was, has, has_stamps=not is_wanted)
         if self._is_exact or not self._has_whole_records or name in self._asked_for:
             return False
-        return are_alike_values(name, was, has, self._now, social=is_social(" ".join(new)))
+        names = " ".join(new)
+        is_alike = are_alike_values(name, was, has, self._now, social=is_social(names))
+        return is_alike and not is_the_subject(name, names)
 
     def explains_texts(self, old: Any, new: Any, *, has_stamps: bool = True) -> bool:
         if self._is_exact or not (isinstance(old, str) and isinstance(new, str)):
@@ -55,10 +57,10 @@ class Noise:
     def steady_part(self, item: Item) -> Item:
         """What an item without a key is known by: neither its stamps nor its `rest`."""
         if self._has_whole_records and not self._is_exact:
-            social = is_social(" ".join(item))
+            social = is_social(names := " ".join(item))
             return {
                 name: value
-                if name in self._asked_for
+                if name in self._asked_for or is_the_subject(name, names)
                 else without_stamps(name, value, social=social)
                 for name, value in item.items()
             }

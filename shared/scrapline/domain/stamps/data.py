@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from scrapline.domain.items import comparable
-from scrapline.domain.stamps.names import names_a_stamp
+from scrapline.domain.stamps.names import is_the_subject, names_a_stamp
 from scrapline.domain.stamps.texts import are_alike_members
 
 
@@ -13,7 +13,9 @@ def are_alike_values(path: str, old: Any, new: Any, now: datetime | None, *, soc
         return True
     if isinstance(old, dict) and isinstance(new, dict):
         members = ((f"{path}.{name}", old.get(name), new.get(name)) for name in {**old, **new})
-        return all(are_alike_values(*member, now, social=social) for member in members)
+        moved = (name for name in new if comparable(old.get(name)) != comparable(new[name]))
+        is_alike = all(are_alike_values(*member, now, social=social) for member in members)
+        return is_alike and not any(is_the_subject(name, " ".join(new)) for name in moved)
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         pairs = zip(old, new, strict=True)
         return all(are_alike_values(path, *pair, now, social=social) for pair in pairs)

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
+from scrapline.domain.stamps.words import ELECTION
+
 _TIME = re.compile(r"\d{4}-\d\d-\d\d.*|\d{10}(\d{3})?(\.\d+)?|.{0,30}\d:\d\d.*|\d+[./]\d+[./]\d+")
 _COUNT = re.compile(r"\d+")
 _AMOUNT = re.compile(r"\d+(\.\d+)?(e-\d+)? ?(ms|s)?")
+_TIME_OR_AMOUNT = re.compile(f"{_TIME.pattern}|{_AMOUNT.pattern}")
 _UPTIME = re.compile(r"\d{3,}(\.\d+)?")  # in seconds, and not in per cent
 _TOKEN = re.compile(r"\S{1,200}")
 
@@ -15,11 +18,13 @@ _OF_A_TIME = re.compile(
     r"((date|time|last|data|page|feed|sys|utc) )*(updated?|modified|edited|changed|reviewed|checked"
     r"|refreshed|generated|generation|fetched|retrieved|scraped|crawled|cached|synced|indexed|served"
     r"|rendered|timestamp|ts|now|lastmod|lastupdated?|as of|server|current|request|response"
-    r"|last (seen|check|sync|activity|active|build|refresh|fetch|run|ping|reported|heartbeat))"
+    r"|last (seen|check|sync|activity|active|build|refresh|fetch|pull(ed)?|run|ping|reported"
+    r"|heartbeat))"
     r"(?<!^server)(?<!^current)(?<!^request)(?<!^response)"
     r"( (at|on|date|time|datetime|timestamp|ts|utc|gmt|iso|unix|epoch|ms|millis))*"
     r"|(server|current|request|response|system) (time|date|timestamp)( utc| ms)?"
-    r"|(.* )?(updated at|last updated)|aktualisiert( am)?|date (de )?maj|actualizado( en)?"
+    r"|(.* )?(updated at|last updated|last pulled)|aktualisiert( am)?|date (de )?maj"
+    r"|actualizado( en)?"
 )
 _OF_A_COUNT = re.compile(
     r"((num|n|nb|total|number of) )?(page ?views?|views?|likes?|comments?|repl(y|ies)|(up"
@@ -32,10 +37,21 @@ _OF_A_PLACE = re.compile(r"position|pos|rank|row (number|index)|sort (order|inde
 _OF_AN_ALLOWANCE = re.compile(r"\b(limits?|quotas?|max|plans?|allowances?|remaining)\b")
 _OF_A_POST = re.compile(r"points|score|descendants|karma|kids|children|upvote ratio|hits|index")
 _OF_A_DURATION = re.compile(
-    r"(server )?(took|elapsed|(render|query|processing|execution|response|generation) ?time"
+    r"(server )?(took|elapsed|(server|render|query|processing|execution|response|generation) ?time"
     r"|qtime)( (time|ms|millis|s|secs?|seconds))*"
 )
 _OF_A_REQUEST = re.compile(r"(x )?(request|req|trace|correlation|ray|query) ?id|nonce|etag|csrf.*")
+# What an API says of its own work, and of how much more the caller may ask.
+_OF_THE_ANSWER = re.compile(
+    r"^(meta )?(quota|rate ?limit) (remaining|used|reset)$|^processing timings |^extensions cost "
+)
+_RELEVANCE = ("_score", "max_score", "_rankingScore")
+# Beside one of the second names, the first is what the data is about.
+_SUBJECTS = (
+    (re.compile(r"(.* )?votes?( .*)?"), ELECTION),
+    (_OF_A_PLACE, re.compile(r"\b(keyword|query|search term|team|player|ticket)\b")),
+    (re.compile("downloads?|views?|visits|visitors"), re.compile(r"\b(plan|tier|monthly)\b")),
+)
 _SOCIAL = re.compile(r"comments|comment_?count|descendants|upvote|permalink|author|\bby\b", re.I)
 _WRAPPERS = ("count", "total", "total count", "value", "iso", "utc")
 
@@ -46,6 +62,14 @@ def names_a_stamp(path: str, values: Iterable[Any], *, among_posts: bool) -> boo
     given = [value for value in values if value not in (None, "", "null", "[", "[]")]
     parts = (part for value in given for part in (value if isinstance(value, list) else [value]))
     return shape is not None and all(shape.fullmatch(str(part)) for part in parts)
+
+
+def is_the_subject(name: str, others: str) -> bool:
+    """Whether it is no stamp among these other names, as `votes` is none beside `candidate`."""
+    return any(
+        own.fullmatch(_words(name)) and beside.search(_words(others[:2000]))
+        for own, beside in _SUBJECTS
+    )
 
 
 def is_a_place(name: str) -> bool:
@@ -62,10 +86,14 @@ def _shape_of(path: str, *, among_posts: bool) -> re.Pattern[str] | None:
     *outer, name = (_words(part) for part in path.split(".")[-2:])
     if outer == ["channel"] and name == "pub date":  # the feed's own, and not an entry's
         return _TIME
+    if _OF_THE_ANSWER.search(_words(path)) or path.rpartition(".")[2] in _RELEVANCE:
+        return _AMOUNT
+    if outer == ["reactions"] or (outer and (name, outer[0][-6:]) == ("count", "rating")):
+        return _COUNT
     if outer and name in _WRAPPERS:
         name = outer[0]
     if _OF_A_TIME.fullmatch(name):
-        return _TIME
+        return _TIME_OR_AMOUNT if _OF_A_DURATION.fullmatch(name) else _TIME
     if _OF_A_COUNT.fullmatch(name) or _OF_A_PLACE.fullmatch(name):
         return None if _OF_AN_ALLOWANCE.search(" ".join(outer)) else _COUNT
     if re.fullmatch(r"(server )?uptime( (ms|s|secs?|seconds))?", name):

@@ -119,7 +119,9 @@ def relative_times() -> str:
     english = (
         rf"{_ROUGHLY}{SPANS} ago(?-i:(?![a-z]))|\b(?:{_LATELY})\b|刚刚|たった今|昨[天日]|어제|방금"
     )
-    return "|".join([english, *(pattern.removeprefix(" ?") + "(?![a-zà-я])" for pattern in each)])
+    return "|".join(
+        [english, *(pattern.removeprefix(" ?") + r"(?![a-zà-я])\.?" for pattern in each)]
+    )
 
 
 @cache

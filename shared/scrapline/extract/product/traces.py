@@ -18,7 +18,11 @@ _IN_A_SCRIPT = re.compile(
     re.I,
 )
 _WAYS_TO_ORDER = (
-    'form[action*="cart" i], form[action*="basket" i], form[action*="warenkorb" i], '
+    # A form that holds a notice in the place of its button offers nothing.
+    'form:is([action*="cart" i], [action*="basket" i], [action*="warenkorb" i])'
+    ':not(:has([class*="alert" i], [class*="notice" i], [role=alert], p)), '
+    'form:is([action*="cart" i], [action*="basket" i], [action*="warenkorb" i]) '
+    ":is(button, input:not([type=hidden])), "
     'input[name*="quantity" i], input[name*="qty" i], select[name*="quantity" i], '
     'select[name*="qty" i], [class*="addtocart" i], [class*="add-to-cart" i], [id*="addtocart" i]'
 )

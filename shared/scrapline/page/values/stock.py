@@ -37,6 +37,7 @@ _UNAVAILABLE = _any_of(
     "m'(alerter|avertir)|me prévenir|av[ií]s[ae]me|avise-me|avvisami|powiadom (mnie )?o dostęp",
     "сообщить о (поступлении|наличии)|снят с (продажи|производства)|gelince haber ver",
     "再入荷の?(お知らせ|通知|リクエスト)|到货通知|貨到通知|재입고 ?알림",
+    "nicht (mehr )?(zur verfügung|an lager)|victime de son succès|more (is |are )?on the way",
     "onbeschikbaar|indisponi|indisponí|niedostępn|nedostupn|недоступ|μη διαθ|غير متو",
     "不可用|暂无|入荷待ち|入荷予定",
 )
