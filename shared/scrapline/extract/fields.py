@@ -1,6 +1,5 @@
 """Reading the fields of one item, each from the first of its selectors that gives a value."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +9,7 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, as_text
 from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
+from scrapline.extract.left_over import beside_a_date, beside_an_amount
 from scrapline.extract.no_price import stands_for_no_price
 from scrapline.page.cards import stock_of
 from scrapline.page.documents.document import Document, Node, no_match
@@ -17,6 +17,7 @@ from scrapline.page.documents.html import HtmlNode
 from scrapline.page.documents.queries import Selector
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.prices.field import (
+    date_value,
     names_former_price,
     number_value,
     price_in_force,
@@ -26,7 +27,7 @@ from scrapline.page.values.convert import convert
 from scrapline.page.values.currencies import sharers_of_sign
 from scrapline.page.values.numbers import AmbiguousError, UnreadableError
 
-_READERS = {"money": price_value, "number": number_value, "int": number_value}
+_READERS = {"money": price_value, "number": number_value, "int": number_value, "date": date_value}
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +47,7 @@ class Source:
         text = self.node.text()
         if self.field.regex:
             return text.replace(patterns.search(self.field.regex, text) or "", " ", 1)
-        words = re.findall(r"(?<!\S)[^\s\d]*[^\W\d][^\s\d]*(?!\S)", text)
-        # A date has the names of a month and a day, and an amount that of its currency.
-        return " ".join(words) if len(words) > (2 if kind == "date" else 1) else ""
+        return beside_a_date(text) if kind == "date" else beside_an_amount(text)
 
 
 class FieldReader:

@@ -1,15 +1,17 @@
 """`rest`: what the fields leave out of each row, and what the rows leave out of the page."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
+from urllib.parse import unquote
 
 from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe, TextWatch
 from scrapline.extract.fields import Source
 from scrapline.extract.text import filtered_text, removed_by, selected_by
 from scrapline.page.cards import is_marked_sold_out
+from scrapline.page.documents import visible
 from scrapline.page.documents.document import Document, Node
 from scrapline.page.documents.html import HtmlDocument, HtmlNode, PlainDocument
 from scrapline.page.documents.json import JsonNode, find_json, without_paths
@@ -18,9 +20,14 @@ from scrapline.page.own_content import OwnContent
 from scrapline.page.strays import strays_among
 
 _POSITION = re.compile(
-    r"(?i)(?:(?:#|n[or°]\.?|pos\w*\.?|ran[gk]\w*|pla[ct]\w*): )?#?(\d{1,5})[.)]?(?:\s+|$)"
+    r"(?i)(?:(?:#|(?:s[lr]?\.? ?)?n[or°]\.?|l\.?p\.?|№|pos\w*\.?|ran[gk]\w*"
+    r"|pla[ct]\w*): )?#?(\d{1,5})[.)]?(?:\s+|$)"
 )
 _LONGEST_NOTICE = 40
+_BADGES = (
+    'img[alt]:is([src*=".svg"], [src*="icon"], [src*="badge"], [src*="status"], [class*="badge"], '
+    '[class*="status"], [class*="label"], [class*="sash"], [class*="ribbon"])'
+)
 
 
 class Rest:
@@ -83,8 +90,11 @@ class Rest:
         if self._removed:
             without |= self._removed
         lines = list(self._cells(row, without) or row.rest(without))
+        sources = [source for source in sources if not _is_outside(source, row)]
         lines += filter(None, (source.left_over for source in sources))
         held = {value for value in item.values() if isinstance(value, str)}
+        if isinstance(row, HtmlNode):
+            lines += _without_words(row, sources, held)
         lines = [
             line for line in lines if line not in held and line.partition(" = ")[2] not in held
         ]
@@ -120,6 +130,28 @@ class Rest:
             cells = row.document.grids.cells_of(first) if first else []
             self._headings[table.mem_id] = [cell.text(strip=True) if cell else "" for cell in cells]
         return self._headings[table.mem_id]
+
+
+def _is_outside(source: Source, row: Node) -> bool:
+    """As a heading above it is, whose other words are the page's and not each row's."""
+    if not (isinstance(row, HtmlNode) and isinstance(source.node, HtmlNode)):
+        return False
+    is_a_path = source.selector.startswith("xpath:")
+    return is_a_path and not visible.holds(row.element, source.node.element)
+
+
+def _without_words(row: HtmlNode, sources: Sequence[Source], held: set[str]) -> Iterator[str]:
+    """What a row shows by a line through it, a file's address or a badge."""
+    said = ["struck out"] * visible.is_struck_out(row.element)
+    for source in sources:
+        if isinstance(source.node, HtmlNode) and source.field.kind in ("text", "date"):
+            said += row.document.prose.remarks_on(source.node.element)
+    for picture in row.element.css(_BADGES) if row.element.tag != "tr" else ():
+        label = visible.fold(picture.attrs.sget("alt"))
+        if 0 < len(label) <= _LONGEST_NOTICE and not visible.is_hidden(picture):
+            said.append(label)
+    # A link's field has the whole address of its file, and a picture repeats the title.
+    return (f"({one})" for one in said if not any(one in unquote(value) for value in held))
 
 
 def _json_paths(selectors: Iterable[str | None]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -29,6 +30,9 @@ _MAY_BE_STRUCK_OUT = 'del, s, strike, [style*="line-through"]'
 _MAY_ASK_FOR_CONSENT = 'dialog, [role$="dialog"], [id*="cookie" i], [class*="cookie" i]'
 _FLOATS = words("cookie[a-z]* ?(banner|bar|notice|popup|consent|dialog|modal|message)")
 _LONGEST_REQUEST = 1500  # characters; a longer text about cookies may be the policy itself
+_DEEPEST_REMARK = 4  # levels below a field's element
+_LIGHTS = ':is([class*="status" i], [class*="indicator" i]):is([title], [aria-label]):empty'
+_STATE = words("(un)?available|(fully )?booked|reserved|occupied|vacant|sold ?out|belegt|frei")
 _ICON = words(
     "check(mark)?|tick|yes|no|cross|times|xmark|minus|dash|close|included|excluded|on|off"
 )
@@ -44,6 +48,10 @@ class Prose:
         self, node: LexborNode, skip: Callable[[LexborNode], bool], *, apart: bool
     ) -> list[str]:
         return visible.lines_of(node, skip, self._additions, apart=apart)
+
+    def remarks_on(self, node: LexborNode) -> list[str]:
+        """What a text would add to its words, such as that they are struck out."""
+        return self._remarks_within.get(node.mem_id, [])
 
     @cached_property
     def hidden(self) -> set[int]:
@@ -87,8 +95,19 @@ class Prose:
 
     @cached_property
     def _additions(self) -> dict[int, str]:
-        remarks = (*self._struck_out(), *self._files(), *self._icons())
-        return {node.mem_id: f" ({said})" for node, said in remarks}
+        return {node.mem_id: f" ({said})" for node, said in self._remarks}
+
+    @cached_property
+    def _remarks(self) -> list[tuple[LexborNode, str]]:
+        return [*self._struck_out(), *self._files(), *self._icons(), *self._lights()]
+
+    @cached_property
+    def _remarks_within(self) -> dict[int, list[str]]:
+        within: dict[int, list[str]] = {}
+        for node, said in self._remarks:
+            for outer in islice(visible.lineage(node), _DEEPEST_REMARK):
+                within.setdefault(outer.mem_id, []).append(said)
+        return within
 
     def _struck_out(self) -> Iterator[tuple[LexborNode, str]]:
         """A line through a date or a clause cancels it, and leaves its words as they were."""
@@ -114,6 +133,16 @@ class Prose:
                 continue
             if said := next(filter(None, map(_meaning, cell.traverse())), None):
                 yield cell, said
+        for cell in self._tree.css("td[class]:empty"):  # as in a calendar of bookings
+            if state := _STATE.search(hint_of(cell.attributes)):
+                yield cell, state[0]
+
+    def _lights(self) -> Iterator[tuple[LexborNode, str]]:
+        """A coloured dot may be all that says how a service stands."""
+        for light in self._tree.css(_LIGHTS):
+            cell = light.parent if light.parent and light.parent.tag == "td" else None
+            if cell is None or cell.text(strip=True):  # or it is that cell's icon
+                yield light, _meaning(light)
 
 
 def _asks_for_consent(node: LexborNode) -> bool:

@@ -36,6 +36,14 @@ def number_value(node: Node) -> Any:
     return node.value()
 
 
+def date_value(node: Node) -> Any:
+    """What a date field converts: a date that is struck out gives way to the one beside it."""
+    if isinstance(node, HtmlNode) and node.element.css_first("del, s, strike"):
+        text = visible.text_of(node.element, visible.is_struck_out)
+        return text if FIGURE.search(text) else node.value()
+    return node.value()
+
+
 def amount_text(node: LexborNode) -> str:
     """Its text, without the elements in it that hold a former price."""
     if (only := node.first_child) and only.is_text_node and only.next is None:

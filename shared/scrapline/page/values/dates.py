@@ -61,6 +61,13 @@ def read_date(text: str, locale: str | None) -> str:
     return datetime.fromisoformat(written).replace(tzinfo=offset).isoformat()
 
 
+def without_its_date(text: str) -> str:
+    """Less its first date and its first time of day."""
+    if form := next((form for form in (_ISO, _NUMERIC, _WRITTEN) if form.search(text)), None):
+        text = form.sub(" ", text, count=1)
+    return _CLOCK.sub(" ", text, count=1)
+
+
 def read_plain_date(text: str, locale: str | None) -> str:
     """By the Gregorian calendar, with a time as English or French writes one."""
     if len(text) > _LONGEST:
