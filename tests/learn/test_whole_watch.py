@@ -4,59 +4,9 @@ import json
 
 import pytest
 
-from scrapline.domain.hints import Hints
-from scrapline.files.writer import to_yaml
-from scrapline.local.secrets import LocalSecrets
-from scrapline.manage.dry_run import dry_run
 from tests.support.pages import card, listing, page, paragraphs
-from tests.support.site import Reply
-from tests.support.watching import HOOK, change
-from tests.support.world import specs_from
-
-
-@pytest.fixture
-def propose(world, home):
-    def start(first):
-        world.site["/"] = first
-        (spec,) = specs_from("", world.site.url).values()
-        found = dry_run("s", spec, LocalSecrets(home), 60, hints=Hints())
-        world.apply(HOOK + to_yaml({k: v for k, v in found.spec.items() if k != "url"}))
-        assert world.run().outcome == "ok"
-        return found
-
-    return start
-
-
-@pytest.fixture
-def alerts(world, propose):
-    """What is sent as each page replaces the one before."""
-
-    def of(first, *later):
-        propose(first)
-        assert [change(world, one).outcome for one in later] == ["ok"] * len(later)
-        return [one for hook in world.webhooks() for one in hook["data"]["changes"]]
-
-    return of
-
-
-def table(rows, head=("Ref", "Name", "State")):
-    cells = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
-    return f"<table><tr>{''.join(f'<th>{name}</th>' for name in head)}</tr>{cells}</table>"
-
-
-def rss(*entries, built="Fri, 01 Jan 2027 10:00:00 GMT", after=""):
-    items = "".join(
-        f"<item><title>Entry {title}</title><link>http://a.example/{link}</link>"
-        f"<guid>{guid}</guid><description><![CDATA[<html><p>On {title}</p></html>]]></description>"
-        "</item>"
-        for title, link, guid in (entry * 3 if len(entry) == 1 else entry for entry in entries)
-    )
-    head = f"<title>News</title><lastBuildDate>{built}</lastBuildDate>"
-    return Reply(
-        f'<?xml version="1.0"?><rss><channel>{head}{items}</channel></rss>{after}',
-        headers={"Content-Type": "application/rss+xml"},
-    )
-
+from tests.support.tables_and_feeds import rss, table
+from tests.support.watching import change
 
 ROWS = [(f"P-{n}0", f"Pier {name}", "Open") for n, name in enumerate("ABCDEFGH", 1)]
 POLICY = "We keep what you tell us for WORD, and we never give it to anybody who has no need of it."

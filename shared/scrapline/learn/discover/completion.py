@@ -1,4 +1,4 @@
-"""Making a listing a whole watch: with its `rest` and its stock, and without its adverts."""
+"""Making a listing a whole watch: with its `rest`, stock and sections, and without its adverts."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
 from scrapline.learn.discover.reading import Reading
+from scrapline.learn.discover.sections import SECTION, are_sections, section_fields
 from scrapline.learn.names import heading_selector, quoted_css
 from scrapline.page.cards import stock_of
 from scrapline.page.documents import visible
@@ -28,7 +29,8 @@ def completed(reading: Reading, deadline: Deadline) -> Reading:
     group = reading.rows.group if reading.rows else None
     if group:
         reading = _with_stock(_without_others(reading, group, deadline), group, deadline)
-    keys: Keys = {**reading.keys, "rest": True}
+        reading = _with_section(reading, group, deadline)
+    keys: Keys = {**reading.keys, "rest": reading.keys.get("rest", True)}
     if "watch" in keys:
         keys["watch"] = [*keys["watch"], "rest"]
     page = tried(keys, reading.page.document, deadline)
@@ -44,6 +46,15 @@ def _with_stock(reading: Reading, group: Group, deadline: Deadline) -> Reading:
         return reading
     stock = {"in_stock": {"from": [":scope"], "type": "bool"}}
     return _with(reading, {"fields": fields | stock}, deadline) or reading
+
+
+def _with_section(reading: Reading, group: Group, deadline: Deadline) -> Reading:
+    fields = reading.keys["fields"]
+    for field in () if SECTION in fields else section_fields(group):
+        parted = _with(reading, {"fields": fields | {SECTION: field}}, deadline)
+        if parted and are_sections(parted.page.items):
+            return parted
+    return reading
 
 
 def _without_others(reading: Reading, group: Group, deadline: Deadline) -> Reading:

@@ -11,7 +11,7 @@ from scrapline.domain.items import Item, comparable, encode
 from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys, field_of
 from scrapline.learn.discover.evidence import weighed
-from scrapline.learn.discover.feeds import feed_reading
+from scrapline.learn.discover.feeds import FEED_ALERTS, feed_reading
 from scrapline.learn.discover.listings import keyed_reading
 from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.records import lists_in_data
@@ -87,6 +87,10 @@ def _whole_records(rows: Rows, document: Document, deadline: Deadline) -> Readin
             if (flat := tried(keys | fields, document, deadline))
             else (keys, page)
         )
+    if (selector := rows.selector or "").endswith("[*].node"):
+        keys["rest"] = {"remove": [selector.removesuffix(".node")]}
+    if selector == "$.items[*]" and "jsonfeed.org/" in str(document.data.get("version")):
+        keys["alerts"] = FEED_ALERTS
     return Reading(kind="listing", keys=keys, score=0, page=page, rows=rows)
 
 
@@ -119,7 +123,7 @@ def _key(items: list[Item]) -> list[str]:
     texts = [name for name in names if any(isinstance(item.get(name), str) for item in items[:20])]
     leading = [*identifiers, *(name for name in names if _NAME.search(words_of(name)))]
     choices = [[name] for name in leading or texts[:1]]
-    choices += [[one, two] for one in leading[:2] for two in texts[:4] if one != two]
+    choices += [[one, two] for one in (leading or texts)[:2] for two in texts[:4] if one != two]
     return next((choice for choice in choices if tell_apart(*choice)), [])
 
 

@@ -16,9 +16,11 @@ _RSS = "item", {"title": ["> title"], "link": ["> link"], "date": ["> pubDate", 
 _ATOM_LINK = "xpath:link[not(@rel) or @rel='alternate']/@href"
 _ATOM = "entry", {"title": ["> title"], "link": [_ATOM_LINK], "date": ["> published"]}, "> id"
 _FEEDS = {"rss": _RSS, "RDF": _RSS, "feed": _ATOM}
-_TYPES = {"link": {"type": "url"}, "date": {"type": "date"}}
+# As Google's Merchant Center has them.
+_OF_A_SHOP = {"price": ["> sale_price", "> price"], "in_stock": ["> availability"]}
+_TYPES = {"link": "url", "date": "date", "price": "money", "in_stock": "bool"}
 # An entry that slides off its end is no news, and nor is one that comes back.
-_ALERTS = ["new", "changed"]
+FEED_ALERTS = ["new", "changed"]
 _SCORE = 10
 
 
@@ -26,8 +28,14 @@ def feed_reading(document: Document, deadline: Deadline) -> Reading | None:
     if not isinstance(document, XmlDocument) or document.tree.tag not in _FEEDS:
         return None
     items, sources, guid = _FEEDS[str(document.tree.tag)]
+    if is_a_catalogue := document.tree.find(f".//{items}/availability") is not None:
+        sources = sources | _OF_A_SHOP
     fields: Keys = {
-        name: {"from": paths, **_TYPES.get(name, {}), "optional": True}
+        name: {
+            "from": paths,
+            **({"type": _TYPES[name]} if name in _TYPES else {}),
+            "optional": True,
+        }
         for name, paths in (sources | {GUID: [guid]}).items()
     }
     page = tried({"items": items, "fields": fields}, document, deadline)
@@ -46,7 +54,8 @@ def feed_reading(document: Document, deadline: Deadline) -> Reading | None:
     keys = {"items": items, **({"key": key} if key else {}), "fields": fields}
     if (watch := [name for name in fields if name not in unwatched]) != list(fields):
         keys["watch"] = watch
-    return Reading(kind="listing", keys=keys | {"alerts": _ALERTS}, score=_SCORE, page=page)
+    keys |= {} if is_a_catalogue else {"alerts": FEED_ALERTS}
+    return Reading(kind="listing", keys=keys, score=_SCORE, page=page)
 
 
 def _key(page: Page) -> list[str]:

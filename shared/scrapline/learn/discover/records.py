@@ -26,6 +26,7 @@ from scrapline.page.words import words_of
 _DEEPEST_LIST, _DEEPEST_VALUE = 10, 4
 _MOST_LISTS, _MOST_COLUMNS, _MOST_VALUES = 12, 150, 5000
 _MOST_SCRIPTS, _LONGEST_LITERAL = 6, 300_000
+_OF_AN_EDGE = {"node", "cursor", "__typename"}
 
 
 def lists_in_data(document: Document) -> list[Rows]:
@@ -41,12 +42,20 @@ def lists_in_data(document: Document) -> list[Rows]:
     return [
         Rows(
             count=len(members),
-            find_selector=partial(str, f"{path}[*]"),
-            find_columns=partial(_json_columns, document, f"{path}[*]"),
+            find_selector=partial(str, _records_at(path, members)),
+            find_columns=partial(_json_columns, document, _records_at(path, members)),
             share=size / whole,
         )
         for size, whole, path, members in found[:_MOST_LISTS]
     ]
+
+
+def _records_at(path: str, members: list[Any]) -> str:
+    """GraphQL wraps each record in an edge, whose cursor is only its place in the list."""
+    are_edges = all(
+        one.keys() <= _OF_AN_EDGE and isinstance(one.get("node"), dict) for one in members
+    )
+    return f"{path}[*].node" if are_edges else f"{path}[*]"
 
 
 def values_in_data(document: Document) -> list[Column]:
@@ -128,6 +137,8 @@ def _in_xml(document: XmlDocument) -> list[Rows]:
     for element in document.tree.iter("*"):
         if element is not document.tree and (len(element) or len(element.attrib) > 1):
             by_name.setdefault(str(element.tag), []).append(element)
+    for name, its in by_name.items():  # a wrapper may have the name of its records
+        by_name[name] = [one for one in its if next(one.iterdescendants(name), None) is None]
     whole = sum(1 for _ in document.tree.iter("*"))
     sizes = {name: sum(1 for e in its for _ in e.iter("*")) for name, its in by_name.items()}
     # A feed may have a single entry today.
@@ -135,7 +146,7 @@ def _in_xml(document: XmlDocument) -> list[Rows]:
     return [
         Rows(
             count=len(by_name[name]),
-            find_selector=partial(str, name),
+            find_selector=partial(_innermost, document, name),
             find_columns=partial(_xml_columns, document, name, by_name[name]),
             share=1 if name in ("item", "entry") else sizes[name] / whole,
         )
@@ -144,8 +155,13 @@ def _in_xml(document: XmlDocument) -> list[Rows]:
     ]
 
 
-def _xml_columns(document: Document, name: str, elements: list[Any]) -> list[Column]:
-    scopes = spread(document.root.select(parse_selector(name)))
+def _innermost(document: XmlDocument, name: str) -> str:
+    is_nested = document.tree.find(f".//{name}//{name}") is not None
+    return f"xpath://{name}[not(.//{name})]" if is_nested else name
+
+
+def _xml_columns(document: XmlDocument, name: str, elements: list[Any]) -> list[Column]:
+    scopes = spread(document.root.select(parse_selector(_innermost(document, name))))
     return _columns(document, scopes, _xml_sources(spread(elements)))
 
 

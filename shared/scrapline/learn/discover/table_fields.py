@@ -42,7 +42,7 @@ def table_fields(group: Group, columns: Sequence[Column]) -> Keys:
         for column in columns
         if not column.attribute and f":nth-col({number})" in column.spellings
         if not (moves_by_itself(column) or _is_a_rank(column) or _is_an_icon(column))
-        if not _is_a_counter(column, headings[number - 1] if number <= len(headings) else "")
+        if not _is_a_stamp(column, headings[number - 1] if number <= len(headings) else "")
     }
     title = title_column(list(cells.values()))
     named: dict[str, Column] = {}
@@ -80,8 +80,10 @@ def _is_money(column: Column) -> bool:
     )
 
 
-def _is_a_counter(column: Column, heading: str) -> bool:
-    """Of views or comments. It is left to `rest`, where it is a stamp."""
+def _is_a_stamp(column: Column, heading: str) -> bool:
+    """Of views or comments, or the day that a row was looked at. In `rest` it is a stamp."""
+    if re.fullmatch(r"(?i)last (checked|reviewed|updated)|as of", heading) and is_date(column):
+        return len(set(column.texts)) == 1  # dates that differ say which row has news
     is_social = re.fullmatch(COUNTED, heading, re.I) and not re.search("(?i)vote|download", heading)
     return bool(is_social) and all(re.fullmatch(r"[\d.,]+[kKmM]?", text) for text in column.texts)
 
@@ -111,7 +113,7 @@ def _is_a_rank(column: Column) -> bool:
     return (
         len(column.texts) > 2
         and all(text.rstrip(".") == str(number) for number, text in enumerate(column.texts[:20], 1))
-        and not re.search(r"\b(id|no|ref|lot)\b", column.hint)
+        and not re.search(r"\b(id|ref|lot)\b", column.hint)
     )
 
 

@@ -1,0 +1,51 @@
+"""The headings between which a listing's rows may move, such as "Pending" and "Approved"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from scrapline.domain.items import Item
+from scrapline.domain.stamps.words import TODAY
+from scrapline.learn.discover.columns import Keys
+from scrapline.learn.discover.groups import Group
+from scrapline.page.outline import Element
+
+SECTION = "section"
+_HEADINGS = ("h2", "h3", "h4", "h5", "caption")
+_SPANNING_ROW = "tr[count(*) = 1 and *[@colspan]]"
+_WITHOUT_A_COUNT = r"^(.+?)(?: ?\(\d+\))?$"
+_OF_THE_MOMENT = re.compile(
+    rf"\b({TODAY}|yesterday|tomorrow|ago|(this|last|next) (week|month)|latest|recent\w*|new"
+    r"|older|earlier|more|top|featured|popular|trending)\b",
+    re.I,
+)
+_LONGEST = 80
+
+
+def section_fields(group: Group) -> Iterator[Keys]:
+    """A field for each kind of heading that stands between the rows, and in none of them."""
+    rows, elements = group.rows, group.outline.elements
+    between = {
+        _kind_of(element)
+        for one, two in pairwise(rows)
+        for element in elements[one.end : two.index]
+    }
+    inside = {element.tag for row in rows for element in elements[row.index : row.end]}
+    for kind in (_SPANNING_ROW, *_HEADINGS):
+        if kind in between and kind not in inside:
+            source = f"xpath:./preceding::{kind}[1]"
+            yield {"from": [source], "regex": _WITHOUT_A_COUNT, "optional": True}
+
+
+def are_sections(items: Sequence[Item]) -> bool:
+    """Not if each row has its own heading, or if rows move by themselves, as out of "Today"."""
+    names = {item[SECTION] for item in items}
+    is_named = all(
+        name and len(name) <= _LONGEST and not _OF_THE_MOMENT.search(name) for name in names
+    )
+    return is_named and 1 < len(names) <= len(items) / 2
+
+
+def _kind_of(element: Element) -> str:
+    cells = element.children if element.tag == "tr" else ()
+    return _SPANNING_ROW if len(cells) == 1 and "colspan" in cells[0].attributes else element.tag

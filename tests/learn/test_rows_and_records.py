@@ -1,0 +1,217 @@
+"""The scrap that `try URL` proposes tells what happens to a row or a record, and only that."""
+
+import json
+
+import pytest
+
+from tests.support.pages import card, listing, page
+from tests.support.site import Reply
+from tests.support.tables_and_feeds import rss, table
+
+NAMES = "Ash Birch Cedar Elm Fir Hazel Larch Oak".split()
+COURSES = page(
+    "<h1>Courses</h1>"
+    + table(
+        [
+            (f"C-{n}", name, 5 + n, f"£10{n}.00", f"1{n} March 2027", f"<a href=/{n}.pdf>PDF</a>")
+            for n, name in enumerate(NAMES)
+        ],
+        ("Code", "Course", "Seats", "Fee", "Starts", "Form"),
+    ).replace("PDF</a>", "PDF</a> <a href=/form-2026.docx>Word</a>")
+)
+
+
+def told(changes):
+    return [(one["kind"], one.get("field"), one.get("new")) for one in changes]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "field", "value"),
+    [
+        ("11 March 2027", "11 March 2027 (cancelled)", "rest", "(cancelled)"),
+        ("11 March 2027", "11 March 2027, 12 noon", "rest", "12 noon"),
+        ("11 March 2027", "<del>11 March 2027</del> 20 April 2027", "starts", "2027-04-20"),
+        ("£101.00", "£101.00 + VAT", "rest", "VAT"),
+        ("£101.00", "from £101.00", "rest", "from"),
+        ("£101.00", "£101.00 – £180.00", "rest", "– £180.00"),
+        ("£101.00", "(£101.00)", "rest", "(in parentheses)"),
+        ("<td>6</td>", "<td>&lt; 6</td>", "rest", "<"),
+        ("Birch", "<s>Birch</s>", "rest", "(struck out)"),
+        ("form-2026", "form-2027", "rest", "form-2027.docx"),
+    ],
+)
+def test_what_a_field_drops_of_its_cell_is_told(alerts, old, new, field, value):
+    changes = alerts(COURSES, COURSES.replace(old, new, 1))
+    assert value in next(one["new"] for one in changes if one["field"] == field)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("11 March 2027", "Thu, 11 March 2027"), ("£101.00", "101.00 GBP"), ("£101.00", "£ 101")],
+)
+def test_the_same_value_in_other_words_is_not(alerts, old, new):
+    assert alerts(COURSES, COURSES.replace(old, new, 1)) == []
+
+
+def under_headings(first, second, split):
+    rows = [(f"P-{n}", name, "Quay") for n, name in enumerate(NAMES)]
+    return (
+        f"<h1>Piers</h1><h2>{first}</h2>{table(rows[:split])}<h2>{second}</h2>{table(rows[split:])}"
+    )
+
+
+def test_a_row_that_moves_under_another_heading_is_told(alerts):
+    pages = (under_headings(f"Pending ({n})", f"Approved ({8 - n})", n) for n in (4, 3))
+    assert told(alerts(*map(page, pages)))[0] == ("changed", "section", "Approved")
+
+
+def test_a_row_that_moves_past_a_spanning_row_is_told(alerts):
+    def releases(split):
+        rows = [f"<tr><td>v{n}.0</td><td>{name}</td></tr>" for n, name in enumerate(NAMES)]
+        rows.insert(split, "<tr><th colspan=2>End of life</th></tr>")
+        head = "<tr><th>Version</th><th>Name</th></tr><tr><th colspan=2>Supported</th></tr>"
+        return page(f"<h1>Releases</h1><table>{head}{''.join(rows)}</table>")
+
+    assert told(alerts(releases(4), releases(3))) == [("changed", "section", "End of life")]
+
+
+def test_a_row_that_only_grows_older_is_not(alerts):
+    assert alerts(*(page(under_headings("Today", "Earlier", n)) for n in (4, 3))) == []
+
+
+@pytest.mark.parametrize(
+    "sign",
+    ['<img src="/i/WORD.svg" alt="WORD">', '<span class="status-dot" title="WORD"></span>'],
+)
+def test_a_state_that_a_card_shows_without_words_is_told(alerts, sign):
+    cards = listing(card(n).replace("</li>", f"{sign}</li>") for n in range(6))
+    before = cards.replace("WORD", "Open")
+    (change,) = alerts(before, before.replace("Open", "Closed", sign.count("WORD")))
+    assert change["new"] == "(Closed)"
+
+
+def test_an_empty_cell_whose_class_is_a_state_is_told(alerts):
+    cabins = page("<h1>Cabins</h1>" + table([(name, "Lake", "") for name in NAMES]))
+    booked = cabins.replace("<td></td>", "<td class=booked></td>")
+    (change,) = alerts(booked, booked.replace("booked", "available", 1))
+    assert "available" in change["new"]
+
+
+@pytest.mark.parametrize("heading", ["No.", "S.No.", "Lp."])
+def test_a_row_s_number_is_not_its_key(alerts, heading):
+    def numbered(names):
+        rows = [(n, f"{name} pier", f"Near {name}") for n, name in enumerate(names, 1)]
+        return page("<h1>Piers</h1>" + table(rows, (heading, "Name", "Place")))
+
+    assert told(alerts(numbered(NAMES[1:]), numbered(NAMES))) == [("added", None, None)]
+
+
+def test_an_edge_s_cursor_is_not_its_key(alerts):
+    def edges(names):
+        found = [{"cursor": f"c{n}", "node": {"id": name}} for n, name in enumerate(names)]
+        return {"data": {"trees": {"edges": found}}}
+
+    assert told(alerts(edges(NAMES[1:]), edges(NAMES))) == [("added", None, None)]
+
+
+def test_records_that_need_two_members_to_tell_them_apart_get_both_as_a_key(alerts):
+    def prices(first):
+        pairs = [(station, fuel) for station in NAMES[:3] for fuel in ("E5", "Diesel")]
+        return [
+            {"station": s, "fuel": f, "cents": first if n == 0 else 170}
+            for n, (s, f) in enumerate(pairs)
+        ]
+
+    assert told(alerts(prices(170), prices(165))) == [("changed", "cents", 165)]
+
+
+def test_xml_records_may_have_the_name_of_their_wrapper(alerts):
+    def rates(usd):
+        cubes = "".join(
+            f'<Cube currency="{c}" rate="{r}"/>'
+            for c, r in (("USD", usd), ("JPY", 161), ("CHF", 0.9))
+        )
+        body = f'<?xml version="1.0"?><Rates><Cube><Cube on="Monday">{cubes}</Cube></Cube></Rates>'
+        return Reply(body, headers={"Content-Type": "application/xml"})
+
+    assert told(alerts(rates(1.08), rates(1.09))) == [("changed", "rate", "1.09")]
+
+
+@pytest.mark.parametrize(
+    ("record", "name"),
+    [({"candidate": "Ash", "party": "Green"}, "votes"), ({"keyword": "moka pot"}, "position")],
+)
+def test_a_count_that_the_data_is_about_is_no_stamp(alerts, record, name):
+    def records(count):
+        others = [dict.fromkeys(record, other) | {name: 17} for other in NAMES[1:4]]
+        return [record | {name: count}, *others]
+
+    assert told(alerts(records(4), records(48))) == [("changed", name, 48)]
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        '"serverTimeMS": N, "processingTimingsMS": {"total": N}',
+        '"quota_remaining": N',
+        '"extensions": {"cost": {"throttleStatus": {"currentlyAvailable": N}}}',
+        '"max_score": N.5, "reactions": {"heart": N}, "starRating": {"count": N}',
+        '"picture": "https://files.example/a.jpg?X-Amz-Date=N&X-Amz-Signature=N"',
+    ],
+)
+def test_what_an_api_says_of_its_own_work_is_a_stamp(alerts, members):
+    def answer(n):
+        hits = [{"id": name, "price": 5} for name in NAMES]
+        return {"hits": hits, **json.loads("{" + members.replace("N", n) + "}")}
+
+    assert alerts(answer("12"), answer("31")) == []
+
+
+def test_an_age_that_loses_its_full_stop_is_a_stamp(alerts):
+    forum = listing(card(n).replace("</li>", "<p>vor 2 Std.</p></li>") for n in range(6))
+    assert alerts(forum, forum.replace("vor 2 Std.", "vor 1 Tag")) == []
+
+
+def test_each_entry_of_a_feed_with_one_link_is_new_once(alerts):
+    one, two, three = (("Mail", "status", "g1"), ("Web", "status", "g2"), ("Chat", "status", "g3"))
+    feeds = rss(one), rss(two, one), rss(two), rss(two, one), rss(), rss(three)
+    assert [change["item"]["title"] for change in alerts(*feeds)] == ["Entry Web", "Entry Chat"]
+
+
+def test_a_json_feed_s_entry_slides_off_in_silence(alerts):
+    def feed(names):
+        entries = [{"id": name, "title": name} for name in names]
+        return {"version": "https://jsonfeed.org/version/1.1", "items": entries}
+
+    assert told(alerts(feed(NAMES[1:]), feed(NAMES[:-1]))) == [("added", None, None)]
+
+
+def test_a_shop_s_feed_is_a_list_of_products(alerts):
+    def catalogue(names, stock):
+        items = "".join(
+            f"<item><title>{name}</title><link>http://a.example/{name}</link><g:price>20.00 EUR"
+            f"</g:price><g:availability>{stock if name == 'Oak' else 'in_stock'}</g:availability>"
+            "</item>"
+            for name in names
+        )
+        body = f'<rss xmlns:g="http://base.google.com/ns/1.0"><channel>{items}</channel></rss>'
+        return Reply(body, headers={"Content-Type": "application/rss+xml"})
+
+    changes = alerts(catalogue(NAMES, "in_stock"), catalogue(NAMES[1:], "out_of_stock"))
+    assert sorted(told(changes), key=str) == [
+        ("changed", "in_stock", False),
+        ("removed", None, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("notice", "in_stock"),
+    [("Dieser Artikel steht derzeit nicht zur Verfügung!", False), ("Ask us about it", None)],
+)
+def test_a_form_with_a_notice_in_the_place_of_its_button_offers_nothing(alerts, notice, in_stock):
+    def lamp(inner):
+        form = f'<form action="/cart/add"><input type=hidden name=id>{inner}</form>'
+        return page(f"<main><h1>Desk lamp</h1><span class=price>€49.00</span>{form}</main>")
+
+    pages = lamp("<button>Add to cart</button>"), lamp(f"<div class=alert>{notice}</div>")
+    assert told(alerts(*pages)) == [("changed", "in_stock", in_stock)]
