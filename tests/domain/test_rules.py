@@ -35,8 +35,10 @@ in_stock contains true; in_stock contains yes; sale contains false; price = 44.7
 date < 2027-02-01; date = 2027-01-20; date >= today + 14d; date = today+2w; today < date
 date - today <= 14d; price < ours * 0.96; price < ours - 2; price + 2.22 = ours; price / ours < 1
 col-1 < 5; col-1 = 4; size (m2) = 20; size (m2) > col-1; price < ours-2; 5 < price
+state = closed or open now; state != closed or full
 state contains 'open' and in_stock; state contains "shut" or price != 3"""
-FALSE = """state = open; slot != none; note != none; note is false; note is true; sale
+FALSE = """state = closed or full; state != closed or open now; state = 'open now or closed'
+state = open; slot != none; note != none; note is false; note is true; sale
 in_stock contains false; date < 2027-01-20; date > today + 14d; price < ours * 0.95
 price < theirs; price < theirs * 2; price < ours + theirs; price != theirs; price < ours / zero
 price > note + 1; price < date; date > 5; price < __import__('os')"""
@@ -146,3 +148,24 @@ def test_a_rule_is_explained_by_its_values_and_their_gap():
     assert explain("price drops 10%", ITEM) == []
     assert is_of_states("price < ours and in_stock") and not is_of_states("added and price < 3")
     assert holds("price < ours and in_stock", ITEM)
+
+
+@pytest.mark.parametrize(
+    ("rule", "cure"),
+    [
+        ("10 < price < 45", "price > 10 and price < 45"),
+        ("price < ours - 5%", "ours * 0.95"),
+        ("due < today + 1mo", "days or weeks"),
+        ("price < €40", "Leave out the currency"),
+        ("price < 40 EUR", "Leave out the currency"),
+        ("due < 2027-02-30", "no such day"),
+        ("price <> 5", "write !="),
+    ],
+)
+def test_a_common_slip_gets_its_own_cure(rule, cure):
+    fields = (
+        "{price: {from: b, type: money}, ours: {from: i, type: money}, due: {from: u, type: date}}"
+    )
+    with pytest.raises(BadInputError) as refusal:
+        specs_from(f'fields: {fields}\nalerts: ["{rule}"]', "https://a.example")
+    assert cure in str(refusal.value)

@@ -1,6 +1,8 @@
 import csv
 import io
 
+import pytest
+
 from tests.support.watching import HOOK, change
 
 PLANS = """<title>Our plans</title><main><p>Page built in {ms} ms</p>
@@ -32,3 +34,34 @@ def test_a_mark_that_turns_text_round_does_not_reach_the_terminal(world, cli):
     world.apply(HOOK + "fields: {name: b}")
     change(world, "<b>safe\u202egpj.exe</b>")
     assert "\u202e" not in cli("items", "s").stdout
+
+
+NOTES = """<main><h1>Release notes</h1><h2>Security</h2><h3>Server</h3><p>Nothing so far.</p>NEWS
+<h2>Optional fees</h2><p>There are none at all in this release.</p></main>"""
+
+
+@pytest.mark.parametrize(
+    ("sought", "is_told"),
+    [
+        ("security", True),
+        ("refunds or logs", True),
+        ("children's logs", True),
+        ("CVE-2027", True),
+        ("release notes", False),
+        ("'refunds or logs'", False),
+    ],
+)
+def test_what_a_change_mentions(world, sought, is_told):
+    world.apply(f'alerts: ["change mentions {sought}"]\nnotify: [{{webhook: SITE/hook}}]')
+    change(world, NOTES.replace("NEWS", ""))
+    change(world, NOTES.replace("NEWS", "<p>CVE\u20112027\u20111 leaked children’s logs.</p>"))
+    assert len(world.webhooks()) == is_told
+
+
+def test_a_heading_that_changes_is_a_passage_by_itself(world):
+    world.apply("notify: [{webhook: SITE/hook}]")
+    change(world, NOTES.replace("NEWS", ""))
+    change(world, NOTES.replace("NEWS", "").replace("Optional", "Mandatory"))
+    (hook,) = world.webhooks()
+    (passage,) = hook["data"]["changes"][0]["passages"]
+    assert (passage["old"], passage["new"]) == ("Optional fees", "Mandatory fees")

@@ -29,6 +29,7 @@ COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 EQUALITY = {"=": operator.eq, "!=": operator.ne}
 SEARCHES = {"matches", "contains"}
 STATES = {*COMPARE, *EQUALITY, *SEARCHES}
+_AS_TYPED = str.maketrans("‘’ʼ“”„‐‑‒–", "'''\"\"\"----")
 NULLS = ("null", "none")
 NUMERIC = {*COMPARE, "drops", "rises", "lowest", "highest"}
 BOOLS = {"true": True, "yes": True, "false": False, "no": False}
@@ -53,6 +54,7 @@ class Condition:
     field: str = ""
     operand: str = ""
     other: str = ""  # a field or a sum in the place of a number
+    choices: tuple[str, ...] = ()  # the parts of an operand such as `closed or cancelled`
     since_alert: bool = False
     negated: bool = False
     sides: tuple[Side, Side] | None = None  # of a comparison of amounts or dates
@@ -112,6 +114,8 @@ class Condition:
         return _folded(self.operand) in _folded(show(value))
 
     def _equals(self, value: Any) -> bool:
+        if any(replace(self, operand=one, choices=())._equals(value) for one in self.choices):
+            return True
         if value in ("", []):
             return self.operand.casefold() in ("", *NULLS)
         if self._is_operand(value) or _folded(show(value)) == _folded(self.operand):
@@ -125,8 +129,8 @@ class Condition:
         return any(self.is_said_in(_changed_words(*pair, change.setting)) for pair in pairs)
 
     def is_said_in(self, texts: Iterable[str]) -> bool:
-        wanted = _folded(self.operand)
-        return any(wanted in _folded(text) for text in texts)
+        wanted = list(map(_folded, self.choices or [self.operand]))
+        return any(one in text for text in map(_folded, texts) for one in wanted)
 
     def _happened(self, change: Change, past: Past) -> bool:
         if self.verb == "mentions":
@@ -181,11 +185,11 @@ def in_two_currencies(one: Any, two: Any) -> bool:
 def _changed_words(old: Any, new: Any, setting: Setting) -> list[str]:
     if isinstance(old, str) and isinstance(new, str) and "\n" in old + new:
         found = (one for one in passages(old, new, setting) if one.kind in ("changed", "moved"))
-        return [text for one in found for text in (one.heading, one.old, one.new)]
+        return [text for one in found for text in (one.heading, *one.sections, one.old, one.new)]
     if isinstance(old, list) and isinstance(new, list):
         return list({*map(show, old)} ^ {*map(show, new)})
     return [show(value) for value in (old, new) if value is not None]
 
 
 def _folded(text: str) -> str:
-    return " ".join(essence(text).casefold().split())
+    return " ".join(essence(text).casefold().translate(_AS_TYPED).split())

@@ -10,6 +10,7 @@ from scrapline.domain.alerts.contradictions import ANY_DAY, contradiction_in
 from scrapline.domain.alerts.expressions import order_of, value_of
 from scrapline.domain.alerts.grammar import Clause, condition_within
 from scrapline.domain.alerts.rules import Rule
+from scrapline.domain.alerts.slips import cure_for
 from scrapline.domain.changes.comparison import GUID
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.items import NUMBER, Item, currency_of, number_of, show
@@ -140,7 +141,8 @@ def _check_fields(rule: Rule, recipe: Recipe) -> None:
     for condition in rule.conditions:
         for name in condition.names:
             if name not in types:
-                cure = suggest(name, types).strip() or f"The fields are: {', '.join(types)}."
+                known = suggest(name, types).strip() or f"The fields are: {', '.join(types)}."
+                cure = (None if name[:1].isdigit() else cure_for(name)) or known
                 raise _refusal(rule, f"names the unknown field {quoted(name)}.", cure)
             if kind := types[name]:
                 _check_type(rule, condition, name, kind)

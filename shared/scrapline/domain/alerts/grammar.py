@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from scrapline.domain import patterns
 from scrapline.domain.alerts.conditions import BOOLS, COMPARE, EQUALITY, NULLS, Condition
 from scrapline.domain.alerts.expressions import Side, field_side, side_of, value_of
+from scrapline.domain.alerts.slips import cure_for
 from scrapline.domain.errors import BadInputError, quoted, suggest
 from scrapline.domain.items import NUMBER
 
@@ -46,6 +47,7 @@ _OPENING = re.compile(r"\s*(\(|not\b(?=[\s(]))\s*", re.I)
 _OF_A_CONDITION = re.compile(r"[<>]|\b(added|removed|change[sd]|drops|rises|becomes|matches)\b")
 _OF_THE_GRAMMAR = re.compile(r"^not |^\(|\)$| (or|contains|is) |( contains)$", re.I)
 _JOINT = re.compile(r"(\s+(?:and|or))(?=[\s(])", re.I)
+_OR = re.compile(r"\s+or\s+", re.I)
 _TAKES_TEXT = ("becomes", "matches", "contains")
 _QUOTES = "'\"/"
 _GRAMMAR = (
@@ -185,8 +187,8 @@ def _condition(part: _Part, rule: str, fields: Fields) -> Condition:
     if (form := part.form) is None:
         if part.is_a_bool(fields):
             return Condition(verb="=", field=part.text.translate(_RESTORED), operand="true")
-        cure = "A comma parts rules: write numbers as 1299.50." if rule[:1].isdigit() else _GRAMMAR
-        raise _not_understood(rule, f"{suggest(part.text, fields or ())} {cure}".strip())
+        cure = cure_for(part.text) or f"{suggest(part.text, fields or ())} {_GRAMMAR}".strip()
+        raise _not_understood(rule, cure)
     found = {name: value.translate(_RESTORED) for name, value in form.groupdict("").items()}
     verb, written = found["verb"].lower(), found.get("operand", "")
     is_quoted = len(written) > 1 and written[0] == written[-1] and written[0] in _QUOTES
@@ -197,10 +199,13 @@ def _condition(part: _Part, rule: str, fields: Fields) -> Condition:
         other=found.get("other") or found.get("sum", ""),
         since_alert=bool(found.get("since")),
     )
+    # `contains` and `becomes` take an `or` as a word, since stored rules rely on that.
+    if condition.verb in ("mentions", *EQUALITY) and not is_quoted and _OR.search(written):
+        condition = replace(condition, choices=tuple(_OR.split(written)))
     if verb == "matches":
         patterns.compile_pattern(condition.operand)
     if "sum" in found and side_of(found["sum"], fields or ()) is None:
-        raise _not_understood(rule, _GRAMMAR)
+        raise _not_understood(rule, cure_for(part.text) or _GRAMMAR)
     if verb in COMPARE or (verb != "is" and condition.verb in EQUALITY and not is_quoted):
         return _with_sides(condition, fields or ())
     return condition

@@ -47,6 +47,12 @@ class Headings:
         path = self._paths[number - 1]
         return " › ".join(path[-2:] if self._times[path[-1]] > 1 else path[-1:])
 
+    def all_above(self, position: int) -> tuple[str, ...]:
+        """Less the page's own title, which everything is under."""
+        number = bisect_right(self._starts, position)
+        path = self._paths[number - 1] if number else []
+        return tuple(heading for heading in path if self._known.get(heading) != 1)
+
     def starts_at(self, position: int) -> bool:
         number = bisect_right(self._starts, position)
         return bool(number) and self._starts[number - 1] == position

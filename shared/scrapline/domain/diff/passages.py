@@ -51,6 +51,7 @@ class Passage:
     kind: Kind
     start: int  # of `old`, in the old text
     edits: tuple[Span, ...]  # in characters of `old` and `new`
+    sections: tuple[str, ...] = ()  # each heading that it is under
 
     @property
     def mark(self) -> str:
@@ -205,12 +206,15 @@ class _Diff:
             kind=stretch.kind,
             start=old.offset(span.a),
             edits=edits,
+            sections=self._headings.all_above(span.c - (not has)),
         )
 
     def _words_to_its_label(self, span: Span, earliest: int) -> int:
         """A bare value, as "Yes" is under "Refunds", says nothing without the line above it."""
         new, start = self._new, span.c
         if not (self._is_a_break(span.a, span.c) and _is_a_value(new, span.c, span.d)):
+            return 0
+        if new.slice(span.c, span.d) in self._known:  # a heading needs no label
             return 0
         line = bisect_left(new.starts, span.c)
         for above in reversed(new.starts[max(0, line - _LINES_TO_A_LABEL) : line]):
