@@ -151,6 +151,21 @@ def test_a_job_that_is_not_whole_is_written_and_does_not_run(tmp_path, job, note
     assert keys == {"url": "https://a.example/a.txt", "browser": False, "tags": ["kept"]}
 
 
+@pytest.mark.parametrize(
+    ("filters", "is_scheduled"),
+    [
+        ("[html2text, {re.sub: {pattern: EUR, repl: euro}}, {grep: euro}]", False),
+        ("[{grep: 'class=dl'}, html2text]", False),
+        ("[{grep: Download}, html2text]", True),
+    ],
+)
+def test_a_filter_that_may_now_keep_no_line_waits_to_be_checked(tmp_path, filters, is_scheduled):
+    imported(tmp_path, f"url: a.example/a\nfilter: {filters}")
+    (tmp_path / "out/defaults.yaml").write_text("every: 1h")
+    (keys,) = keys_in(tmp_path).values()
+    assert ("every" in keys) == is_scheduled
+
+
 def test_the_filters_around_one_of_the_users_own_are_kept(tmp_path):
     imported(tmp_path, "name: a\nurl: a.example\nfilter: css:h1,mine,html2text,grep:x")
     assert keys_in(tmp_path)["a"]["text"] == {"select": "h1", "keep": ["x"]}

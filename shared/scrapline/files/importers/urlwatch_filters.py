@@ -61,10 +61,15 @@ def _of_lines(job: ImportedJob, name: str, options: Options, after: int, *, is_t
     """Returns its place in a text watch's order; `after` is that of the filter before it."""
     stage, add = _OF_LINES[name]
     add(job, options)
+    # One that now keeps no line would be silent for good, so the job waits to be checked.
+    picks_lines = add in (_keep, _extract)
     if not is_text:
-        job.differs(f"`{name}` worked on the page's markup, and now works on its text.")
+        seeks_markup = any(re.search("[<>=]", str(value)) for value in options.values())
+        note = job.lacks if picks_lines and seeks_markup else job.differs
+        note(f"`{name}` worked on the page's markup, and now works on its text.")
     if stage < after:
-        job.differs("Its line filters now run in the order keep, drop, replace, extract.")
+        note = job.lacks if picks_lines else job.differs
+        note("Its line filters now run in the order keep, drop, replace, extract.")
     if any(_NOT_IN_TEXT.search(str(value)) for value in options.values()):
         job.differs(
             f"`{name}` may look for indentation or a link's address, which a scrap's "
