@@ -215,3 +215,12 @@ def test_a_form_with_a_notice_in_the_place_of_its_button_offers_nothing(alerts, 
 
     pages = lamp("<button>Add to cart</button>"), lamp(f"<div class=alert>{notice}</div>")
     assert told(alerts(*pages)) == [("changed", "in_stock", in_stock)]
+
+
+@pytest.mark.parametrize("rest", ["true", "false"])
+def test_a_table_s_header_is_no_item(world, rest):
+    fields = '{code: ":nth-col(1)", date: {from: ":nth-col(5)", type: date}}'
+    world.apply(f"items: table tr\nkey: code\nfields: {fields}\nrest: {rest}")
+    world.site["/"] = COURSES
+    world.run()
+    assert [item["code"] for item in world.items()] == [f"C-{n}" for n in range(8)]

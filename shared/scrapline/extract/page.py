@@ -15,7 +15,7 @@ from scrapline.extract.no_price import is_sold_out
 from scrapline.extract.rest import Rest
 from scrapline.extract.text import selected_by, watched_text
 from scrapline.page.documents.document import Document, Node, no_match
-from scrapline.page.documents.html import HtmlDocument
+from scrapline.page.documents.html import HtmlDocument, HtmlNode
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.documents.table import TableRow, is_a_total
 from scrapline.page.strays import note_on
@@ -98,13 +98,15 @@ def _listing(
             where = f" in item {number} of {len(scopes)}"
             item = reader.item(scope, where) if recipe.fields else scope.as_item()
         except ScrapeError as error:
-            if items and _is_a_total(scope):
+            if _is_a_total(scope) if items else _is_a_header(scope):
                 continue
             if error.code != ErrorCode.NO_MATCH or scope.is_data or (spare := spare - 1) < 0:
                 raise
             continue
         # A total that has every field is an item like any other.
         if items and "" in item.values() and _is_a_total(scope):
+            continue
+        if rest and not items and len(scopes) > 1 and _is_a_header(scope):
             continue
         items.append(item)
         reader.count(None if recipe.fields else item.get("text"))
@@ -122,6 +124,13 @@ def _listing(
         unreadable=tuple(sorted(garbled)),
         find_rest=partial(rest.of_page, rows) if rest else None,
     )
+
+
+def _is_a_header(row: Node) -> bool:
+    """Of a table, which `items: table tr` takes along with its rows."""
+    if not (isinstance(row, HtmlNode) and row.element.tag == "tr"):
+        return False
+    return row.element.css_first("td") is None
 
 
 def _is_a_total(row: Node) -> bool:
