@@ -29,7 +29,6 @@ from scrapline.manage.compare import compare
 from scrapline.manage.export import export
 from scrapline.manage.kept_pages import save_pages
 from scrapline.manage.lookup import find_run, find_scrap, find_scraps, is_several, select
-from scrapline.manage.manual_runs import run_all
 from scrapline.manage.ownership import names_of_rows
 from scrapline.manage.versions import OnMissing
 from scrapline.manage.why import why
@@ -178,10 +177,7 @@ class Client:
         self, name: str | None = None, *, tag: str | None = None, remote: bool = False
     ) -> Iterator[RunInfo]:
         """Run each scrap that a glob or a tag selects, as many at once as the caps allow."""
-        db = self._runtime.db
-        run = partial(self._runtime.run_now, where="stack" if remote else "pool")
-        send = None if remote else self._runtime.send_alerts
-        return run_all(db, find_scraps(db, name, tag), run, send)
+        return iter(list(self._runtime.run_each(name, tag, remote=remote)))
 
     def tick(self) -> int:
         """Start what is due, and return how many runs that was.

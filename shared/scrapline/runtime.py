@@ -3,8 +3,9 @@
 Each part is made, and its libraries imported, only when it is first asked for.
 """
 
+from collections.abc import Iterator
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from scrapline.domain.errors import BadInputError
@@ -145,6 +146,15 @@ class Runtime:
 
         answer = self.call({"scrap": name}, where, find_scrap(self.db, name).spec.timeout)
         return from_json(RunInfo, answer | {"items": None})
+
+    def run_each(self, name: str | None, tag: str | None, *, remote: bool) -> Iterator[RunInfo]:
+        """Each as it finishes. Nothing runs until the first is asked for."""
+        from scrapline.manage.lookup import find_scraps
+        from scrapline.manage.manual_runs import run_all
+
+        run = partial(self.run_now, where="stack" if remote else "pool")
+        send = None if remote else self.send_alerts
+        return run_all(self.db, find_scraps(self.db, name, tag), run, send)
 
     def send_alerts(self) -> None:
         """After runs by hand on this machine. With a stack, its function sends them."""

@@ -76,9 +76,8 @@ def run(
     logging.getLogger("scrapline.engine.finish").setLevel(logging.ERROR)
     if selection.is_several(name, tag) or name is None:
         with closing(session.runtime().pool):
-            raise typer.Exit(
-                _run_several(client.run_all(name, tag=tag, remote=remote), as_json=as_json)
-            )
+            runs = session.runtime().run_each(name, tag, remote=remote)
+            raise typer.Exit(_run_several(runs, as_json=as_json))
     with output.progress(f"Running {name} on AWS…" if remote else f"Running {name}…"):
         done = client.run(name, remote=remote)
     if as_json:
