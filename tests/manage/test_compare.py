@@ -6,6 +6,8 @@ from contextlib import closing
 import pytest
 
 from scrapline import BadInputError, Client
+from scrapline.manage.compare import compare
+from scrapline.store import scraps
 from tests.support.site import Reply, Site
 
 OFFER = """name: {name}
@@ -144,3 +146,41 @@ def test_an_item_keeps_its_own_column_called_state(world):
     with Client() as client:
         header, row = csv.reader(client.export("*"))
     assert (header[1:], row[1:3]) == (["state", "scrap.state", "read_at"], ["Hello", "ok"])
+
+
+def test_a_blank_in_our_own_column_leaves_the_column(world, cli, site, other_site):
+    fields = (
+        "{sku: {value: '%s'}, ours: {value: '%s', type: money}, price: {from: $.p, type: money}}"
+    )
+    for sku, ours in (("1", "€47"), ("2", "")):
+        for shop, one in (("a", site), ("b", other_site)):
+            one[f"/{sku}"] = {"p": "€40"}
+            world.apply(
+                f"name: p/{sku}{shop}\nurl: {one.url}/{sku}\nfields: {fields % (sku, ours)}"
+            )
+    with Client() as client:
+        client.run_all("p/*")  # which runs them, though nothing reads its result
+        with pytest.raises(BadInputError, match="one field"):
+            client.compare("p/*", by=["sku"])
+    table = compare(world.db, list(scraps.every(world.db)), "sku", "price")
+    assert (table.shared, [row["lowest"] is None for row in table.rows]) == (
+        ["ours"],
+        [False, False],
+    )
+
+
+def test_a_scrap_that_was_never_read_does_not_cost_the_others_their_past(rivals, world):
+    rivals("1a", "€40")
+    between = world.now
+    rivals("1a", "€30")
+    with Client() as client:
+        assert [change.scrap for change in client.diff("p/*", between)] == ["p/1a"]
+
+
+def test_a_private_address_is_linked_by_its_site_with_its_port(world, site):
+    world.apply(
+        f"url: {site.url}/offer?key=${{secret:K}}\nfields: {{sku: {{value: '1'}}, price: b}}"
+    )
+    with Client() as client:
+        (row,) = client.compare("s", by="sku")
+    assert [offer["link"] for offer in row["values"].values()] == [f"{site.url}/"]

@@ -64,7 +64,9 @@ def compare(db: Database, scraps: Sequence[Scrap], by: str, field: str) -> Table
         name
         for name in own
         if name not in {by, field, *_NOT_SHARED} and any(name in row for row in rows)
-        if all(name in row for row in rows if len(row["values"]) > 1 and _has_a_reading(row))
+        if all(
+            name in row or not _has(name, group) for row, group in zip(rows, groups, strict=True)
+        )
     ]
     columns = sorted({column for row in rows for column in row["values"]})
     return Table(by=by, field=field, columns=columns, shared=shared, rows=rows, at=now)
@@ -102,11 +104,16 @@ def _constants(scrap: Scrap) -> Item:
     }
 
 
-def _has_a_reading(row: ComparedRow) -> bool:
-    return any(offer["mark"] != "not read" for offer in row["values"].values())
+def _has(name: str, group: list[_Seen]) -> bool:
+    """Whether several sites were read for the thing, and any has a value for that field."""
+    values = [one.item.get(name) for one in group if one.is_read]
+    sites = {_column(one.scrap) for one in group}
+    return len(sites) > 1 and any(value is not None for value in values)
 
 
 def _require_field(name: str, seen: Sequence[_Seen]) -> None:
+    if not isinstance(name, str):
+        raise BadInputError(f"Give the name of one field, and not {name!r}.")
     if any(one.is_read for one in seen) and not any(name in one.item for one in seen):
         known = sorted({field for one in seen for field in one.item})
         hint = suggest(name, known) or f" They have: {', '.join(known[:20])}."

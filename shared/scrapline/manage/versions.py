@@ -135,7 +135,7 @@ def of_each(
             yield from ((scrap, one) for one in found)
         elif on_missing:
             on_missing(str(found))
-        else:
+        elif scrap.baseline or len(scraps) == 1:  # among several, one never read has nothing to say
             raise found
 
 

@@ -1,6 +1,7 @@
 """The record of a run: its verdict, and the deliveries that it owes."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -174,4 +175,6 @@ def page_link(scrap: Scrap, fire_at: datetime) -> str:
         in_url=True,
     )
     is_private = PLACEHOLDER.search(url) or masked_address(url) != url
-    return f"{url.partition(':')[0]}://{scrap.spec.host}/" if is_private else url
+    port = re.match(r"\w+://[^/?#]*(:\d+)(?=[/?#]|$)", url)
+    site = f"{url.partition(':')[0]}://{scrap.spec.host}{port[1] if port else ''}/"
+    return site if is_private else url
