@@ -41,6 +41,18 @@ def test_whatever_it_says_next_is_quiet_and_the_rest_is_still_watched(world, noi
     assert change(world, PAGE.format(beds=21, noise=third)).alerts
 
 
+def test_ignoring_a_name_hides_no_sentence_that_is_added_after_it(world):
+    world.apply()
+    first, second, third, more = (
+        PAGE.format(beds=20, noise=f"<p>Your adviser today is {said}</p>")
+        for said in ("Ann.", "Bob.", "Eve Ray.", "Di. Calls now cost 3 euros.")
+    )
+    change(world, first)
+    ignore_last_passage(world, change(world, second), "text")
+    assert change(world, third).changes == ()
+    assert change(world, more).alerts
+
+
 def test_a_paragraph_that_only_its_place_tells_apart_hides_no_later_one(world):
     world.apply()
     change(world, PAGE.format(beds=20, noise=""))

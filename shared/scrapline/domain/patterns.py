@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     import regex
 
 _MOST_REPEATS = 100_000
+# Any words, short of a sentence's end. An initial, as in "C. Diaz", ends none.
+IN_A_SENTENCE = r"(?:(?!(?<=\w\w)[.!?] ).)*?"
 
 
 @lru_cache(maxsize=256)

@@ -39,7 +39,14 @@ def of_passage(
     example = quoted(" ".join(moving[1] or moving[0]), 120)
     for ignore, words in (
         (patterns_for_figures(moving), f"The figures in {example}, and the words next to them"),
-        (list(_by_context(moving)), f"The words that changed in {example}, whatever they become"),
+        (
+            list(_by_context(moving, patterns.IN_A_SENTENCE)),
+            f"The words that changed in {example}, whatever they become",
+        ),
+        (
+            list(_by_context(moving, ".*?")),
+            f"The sentences that changed in {example}, and any others that come in their place",
+        ),
     ):
         if _erase_just_that(ignore, moving, texts):
             return Quieting(leaving_out(spec, name, ignore=ignore), words)
@@ -63,7 +70,7 @@ def _holds_just_that(css: str, documents: Sequence[Document], moving: list[list[
     return not _BY_PLACE.search(css) and not lines.difference(*moving)
 
 
-def _by_context(moving: list[list[str]]) -> Iterator[str]:
+def _by_context(moving: list[list[str]], between: str) -> Iterator[str]:
     """Whatever stands between the words with which a line begins and ends on both sides."""
     for old, new in zip(*moving, strict=False):
         was, has = (as_pattern(line).split() for line in (old, new))
@@ -72,7 +79,7 @@ def _by_context(moving: list[list[str]]) -> Iterator[str]:
         if len("".join(head + tail)) >= _LEAST_CONTEXT:
             start = "^" * (len(head) <= _WORDS_AROUND) + " ".join(head[-_WORDS_AROUND:])
             end = " ".join(tail[::-1][:_WORDS_AROUND]) + "$" * (len(tail) <= _WORDS_AROUND)
-            yield f"{start}.*?{end}"
+            yield start + between + end
 
 
 def _shared(one: list[str], other: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """A scrap's settings in plain words, for its page and for what a revision would change."""
 
 from scrapline.domain.errors import ScraplineError
+from scrapline.domain.patterns import IN_A_SENTENCE
 from scrapline.domain.plurals import count
 from scrapline.domain.spec.spec import Spec
 from scrapline.web.editor.alerts import in_words
@@ -47,6 +48,7 @@ def _ignored(spec: Spec) -> list[str]:
 
 
 def _example(pattern: str) -> str:
+    pattern = pattern.replace(IN_A_SENTENCE, ".*?")
     for sign, shown in ((r"\d+", "#"), (r"\w+", "…"), (".*?", " … "), ("\\", "")):
         pattern = pattern.replace(sign, shown)
     return " ".join(pattern.removeprefix("^").removesuffix("$").split())
