@@ -1,5 +1,7 @@
 """Each failure in plain words, beside a button that helps."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.dashboard import (
@@ -107,3 +109,15 @@ def test_a_page_that_was_missed_for_its_day_can_still_be_fetched(tab, world):
     button(tab, "Try again").click()
     expect(tab.get_by_role("status")).to_be_visible()
     assert world.scrap().request.trigger == "redrive"
+
+
+def test_a_failing_scrap_is_run_once_its_address_is_corrected(tab, world, site):
+    world.apply("every: daily\nfields: {price: b}")
+    change(world, Reply("", 404))
+    site["/moved"] = "<b>5</b>"
+    tab.goto("scraps/s/edit")
+    submit(tab.get_by_label("Address", exact=True), f"{site.url}/moved")
+    expect(tab.locator("#yaml")).to_have_value(re.compile("/moved"))
+    button(tab, "Save").click()
+    expect(tab.get_by_role("status").first).to_contain_text("Saved")
+    assert world.scrap().request is not None

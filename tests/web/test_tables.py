@@ -125,3 +125,25 @@ def test_a_link_is_made_shown_once_and_revoked(tab, world):
     press(tab, button(tab, "Revoke"))
     expect(tab.locator("#links")).to_contain_text("Nothing is shared")
     assert urllib3.request("GET", address).status == 404
+
+
+def test_rows_that_share_a_key_show_no_move_and_an_empty_rest_no_column(tab, world):
+    world.apply("items: li\nkey: name\nfields: {name: i, price: {from: b, type: int}}\nrest: true")
+    for yearly, other in ((100, 7), (90, 6)):
+        rows = (("Basic", 10), ("Basic", yearly), ("Pro", other))
+        change(world, "".join(f"<li><i>{name}</i><b>{price}</b>" for name, price in rows))
+    tab.goto("scraps/s")
+    expect(tab.locator("td.was")).to_have_text(["", "", "7"])
+    expect(tab.locator("#items thead")).not_to_contain_text("rest")
+
+
+def test_history_has_a_passage_under_its_own_heading(tab, world):
+    terms = (
+        "<h2>Returns</h2><p>Send it back within thirty days, unused.</p><h2>Help</h2><p>Ask {}</p>"
+    )
+    world.apply()
+    for name in ("Ann", "Bob"):
+        change(world, terms.format(name))
+    tab.goto("scraps/s")
+    expect(tab.locator("#history .change").first).to_contain_text("Help")
+    expect(tab.locator("#history .change").first).not_to_contain_text("Returns")

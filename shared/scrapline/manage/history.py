@@ -6,6 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from scrapline.domain.changes.comparison import Change, key_digest
+from scrapline.domain.changes.history import Entry
+from scrapline.domain.diff.passages import is_prose
 from scrapline.domain.errors import UnavailableError
 from scrapline.domain.items import Item
 from scrapline.domain.scheduling.run import Run
@@ -87,6 +89,18 @@ def _infos(change: Change, scrap: str, run_id: str, at: datetime) -> list[Change
     return reported_infos(change, at, run_id, scrap=scrap, run_id=run_id, at=at)
 
 
+def change_of(db: Database, entry: Entry) -> Change:
+    """With what only its run may know: a text's headings, and an older entry's rules."""
+    change = entry.as_change
+    is_a_text = change.key is None and any(
+        is_prose(name, old, change.item.get(name)) for name, old in change.old.items()
+    )
+    is_needed = entry.run_id and (is_a_text or entry.rules is None)
+    run = runs.by_id(db, entry.run_id or "") if is_needed else None
+    told = next((one for one in (run.changes if run else ()) if one.item == entry.item), change)
+    return replace(change, rules=entry.rules or told.rules, setting=told.setting)
+
+
 def _changes_of_item(
     db: Database, scrap: Scrap, key: str, since: datetime | None, *, oldest_first: bool
 ) -> Iterator[ChangeInfo]:
@@ -95,9 +109,7 @@ def _changes_of_item(
     )
     for entry in entries:
         if entry.run_id and entry.kind != "first":
-            run = runs.by_id(db, entry.run_id) if entry.rules is None else None
-            in_run = (one.rules for one in (run.changes if run else ()) if one.item == entry.item)
-            change = replace(entry.as_change, rules=entry.rules or next(in_run, ()))
+            change = change_of(db, entry)
             yield from _infos(change, scrap.name, entry.run_id, entry.at)
 
 

@@ -13,6 +13,7 @@ from scrapline.domain.errors import BadInputError, quoted
 from scrapline.domain.items import Item, currency_of, number_of, show
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.searches import folded, has_all, texts_of, wanted_in
+from scrapline.domain.spec.recipe import REST
 from scrapline.manage.catalogue import Move
 from scrapline.web.services import page_number, search_text
 
@@ -106,7 +107,8 @@ def leading_field(items: list[Item], keys: Collection[str]) -> str | None:
 
 
 def _columns(items: Iterable[Item]) -> list[str]:
-    return list(dict.fromkeys(name for item in items for name in item))
+    pairs = (pair for item in items for pair in item.items())
+    return list(dict.fromkeys(name for name, value in pairs if value or name != REST))
 
 
 def _texts(row: TableRow) -> Iterable[str]:

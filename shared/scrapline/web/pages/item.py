@@ -36,13 +36,14 @@ def item_page(request: Request, scrap: Scrap) -> Response:
 def history_of(request: Request, scrap: Scrap, past: ItemHistory) -> dict[str, Any]:
     """What `history.html` shows."""
     page, newest_first = page_number(request), past.entries[::-1]
+    shown = newest_first[(page - 1) * _ON_A_PAGE : page * _ON_A_PAGE]
     # Items that share a key share a history, and one line through them all would be wrong.
     is_one = len(past.present) <= 1
     drawn = charts.of_item(past.entries, scrap.spec.recipe, datetime.now(UTC)) if is_one else []
     return {
         "past": past,
         "drawn": drawn,
-        "entries": newest_first[(page - 1) * _ON_A_PAGE : page * _ON_A_PAGE],
+        "entries": [(entry, history.change_of(runtime(request).db, entry)) for entry in shown],
         "page": page,
         "more": page * _ON_A_PAGE < len(newest_first),
         "is_cut": len(past.entries) == catalogue.MOST_ENTRIES,

@@ -1,5 +1,6 @@
 """The rows of a listing's table and of a tag's, for the page and for its export alike."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from starlette.requests import Request
@@ -19,7 +20,12 @@ def of_listing(request: Request, scrap: Scrap, items: list[Item]) -> list[TableR
     if not shows_removed:
         lead, key_of = leading_field(items, recipe.item_key), Comparison(recipe).history_key
         moves = catalogue.moves(db, scrap, lead)
-        rows = [TableRow(i, move=moves.get(key_of(i)) if moves else None, lead=lead) for i in items]
+        keys = [key_of(item) if moves else "" for item in items]
+        times = Counter(keys)  # items that share a key share a history, so whose move is unknown
+        rows = [
+            TableRow(item, move=moves.get(key) if times[key] == 1 else None, lead=lead)
+            for item, key in zip(items, keys, strict=True)
+        ]
     if shows_removed or search_text(request):
         rows += [TableRow(*gone) for gone in catalogue.removed(db, scrap, items)]
     return rows
