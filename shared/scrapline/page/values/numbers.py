@@ -38,11 +38,11 @@ _BY_THE_MEASURE = re.compile(r"\W{0,2}(/|per |pro |le ) ?(gal(lon)?|l|lit(re|er)
 _SCALES = [
     (re.compile(rf"(?:{words})(?![^\W\d])"), power)
     for words, power in (
-        ("[kK]| thousand| Tsd", 3),
-        (" lakhs?", 5),
-        ("M| ?(?i:millions?|millionen|millones|mio|mln)", 6),
-        (" crores?", 7),
-        (" ?(?i:billions?|bn|mrd|milliards?)", 9),
+        ("[kK]| [kK](?=[€$£])| thousand| Tsd| тыс| ?(?:rb|ribu)", 3),
+        (" (?i:lakhs?|lacs?)", 5),
+        ("M| M(?=[€$£])| ?(?i:millions?|millionen|millones|mio|mln|млн|jt|juta|triệu)", 6),
+        (" (?i:crores?)| ?Cr", 7),
+        (" ?(?i:billions?|bn|mrd|milliards?|млрд|tỷ)", 9),
         (" ?(?i:trillions?|tn)", 12),
     )
 ]
@@ -51,7 +51,11 @@ _SCALED_RANGE = re.compile(
 )
 _PLAIN = re.compile(r"[€£$]? ?([0-9]{1,9}(?:[.,][0-9]{2})?) ?[€£$]?")
 _MINOR_UNITS = re.compile(r"(\d\d?) ?(¢|p)")
-_MYRIADS = re.compile(r"(?<![\d.,])(\d{1,8}(?:\.\d{1,4})?)[万萬](\d?,?\d{0,3})")
+_POWERS = dict.fromkeys("万萬만", 4) | dict.fromkeys("億亿억", 8) | dict.fromkeys("兆조", 12)
+_MYRIAD = rf"(\d[\d,]{{0,8}}(?:\.\d{{1,4}})?)([{''.join(_POWERS)}])"
+_MYRIADS = re.compile(
+    rf"(?<![\d.,])(?P<high>{_MYRIAD}(?: ?{_MYRIAD}){{0,2}})(?P<units>\d,?\d{{0,3}})?"
+)
 _FREE = re.compile(r"(free|gratis|gratuit|kostenlos)\W*", re.I)
 _LONGEST_TEXT, _MOST_DIGITS = 2000, 40
 
@@ -164,15 +168,20 @@ def _scale_both_ends(found: re.Match[str]) -> str:
     return f"{low}{scale}{joint}{high}{scale}" if float(low) <= float(high) else found[0]
 
 
+def _in_digits(myriads: re.Match[str]) -> str:
+    """1億2,000万 is 120000000."""
+    parts = re.findall(_MYRIAD, myriads["high"])
+    high = sum(Decimal(figure.replace(",", "")).scaleb(_POWERS[sign]) for figure, sign in parts)
+    return f"{high + int((myriads['units'] or '0').replace(',', '')):.0f}"
+
+
 def _figures(text: str) -> list[_Figure]:
     if len(text) > _LONGEST_TEXT:
         raise AmbiguousError("is too long to be one number. Pick it out with `regex`")
     if not text.isascii():
         text = "".join(str(unicodedata.decimal(c)) if c.isdecimal() else c for c in text)
         text = " ".join(text.translate(str.maketrans("٫٬，．ʼ", ".,,.'")).split())
-        text = _MYRIADS.sub(
-            lambda m: f"{Decimal(m[1]) * 10_000 + int(m[2].replace(',', '') or 0):.0f}", text
-        )
+        text = _MYRIADS.sub(_in_digits, text)
         text = re.sub(r"^–(?=\S)", "-", text)
         if re.search(r"\d ?[¼-¾⅐-⅞]", text):
             raise AmbiguousError("holds a fraction. Keep it as text")

@@ -35,6 +35,7 @@ _PLAIN = re.compile(f"[€£$] ?(?P<after_sign>{_AMOUNT})|(?P<before_sign>{_AMOU
 _FORMER, _LISTED = as_label(FORMER_PRICE), as_label(LIST_PRICE)
 _EXTRA_BEFORE = re.compile(
     rf"(\b({SAVING}|{SHIPPING}|zzgl|plus|deposit|(member|club)\w*( price| only)?)\b\W*"
+    r"|\((approx\w*|about|ca|env|≈|~)\W*"  # the same price, converted
     r"|\+ ?\W?|\b(kg|g|l|ml|lb|oz) ?= ?)$",
     re.I,
 )
