@@ -59,6 +59,7 @@ GONE = titled(
 OTHERS = {
     "another product": (PRODUCT, machine(), machine("Bambino", "B-2", "299", "Small."), True),
     "a successor": (PRODUCT, machine(), machine("Barista Pro 2", "B-2", "299"), True),
+    "an accessory": (PRODUCT, machine(sku=""), machine("Jug for Barista Pro", "", "9"), True),
     "another product in its place": (PRODUCT, machine(), machine("Milk jug", "J-9", "19"), False),
     "not found, with a teaser": (FIELD, machine(), GONE, False),
     "a category": (FIELD, machine(), CATEGORY, True),

@@ -22,6 +22,10 @@ _SAME_TEMPLATE = 0.5  # of the kinds of element
 _FEW_WORDS = 200  # characters; so short a text can change whole, heading and all
 _SHRUNK = 3  # times
 _WORDS_OF_A_DESCRIPTION = 5
+# A name that gains one of these is an accessory's, a bundle's or a second-hand offer's.
+_OF_ANOTHER_OFFER = frozenset(
+    "for für pour para refurbished renewed used gebraucht reconditionné bundle replacement".split()
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -103,6 +107,7 @@ class _Pair:
             return None
         has_lost_its_heading = self._heading != "same" and (self.has_moved or self._has_shrunk)
         loosely = self.is_rebuilt or self._title == "differs" or has_lost_its_heading
+        loosely = loosely and not (is_in_place and has_nothing_yet(old))  # "Sign in to book"
         # A list of issues or of incidents is full of errors.
         return wall_in(new, f"{said_before}\n{self._rows * is_in_place}", loosely=loosely)
 
@@ -163,7 +168,10 @@ class _Pair:
         if is_elsewhere:
             # Without a SKU, "Kettle 2" at another address is the successor of "Kettle", and not it.
             is_renumbered = name and _figures(old.name) != _figures(new.name)
-            is_other = sku == "differs" or is_renumbered or (name and self.kept < _MOSTLY_KEPT)
+            gained = _OF_ANOTHER_OFFER & {*words_in(new.name)} - {*words_in(old.name)}
+            is_other = (
+                sku == "differs" or is_renumbered or gained or (name and self.kept < _MOSTLY_KEPT)
+            )
             return True if is_other else None
         if name != "differs":
             return None
