@@ -132,3 +132,15 @@ def test_a_figure_of_an_address_gives_the_address():
     rows = "".join(f"<li><a href=/2026/item{n}70>Flat {'ABCD'[n]}</a></li>" for n in range(4))
     items = taught(shop(f"<ul>{rows}</ul>"), None, title="Flat B", link="170").page.items
     assert items[0]["link"] == "http://127.0.0.1/2026/item070"
+
+
+@pytest.mark.parametrize(
+    ("body", "value"),
+    [
+        ("<dl><dt>Rate<dd>4.25%<dt>Minimum<dd>£500<dt>Access<dd>Instant</dl>", "4.25%"),
+        ("<p>Latest: <a href=/9>2.9.1</a></p><p>Previous: <a href=/8>2.8.4</a></p>", "2.9.1"),
+        ("<p class=seats>12 places left</p><p>Starts in March.</p>", "12"),
+    ],
+)
+def test_one_fact_among_others_is_not_taken_for_a_row(body, value):
+    assert "items" not in taught(shop(body), None, wanted=value).keys

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.hints import Kind
+from scrapline.domain.items import Item
 from scrapline.domain.money import Money
 from scrapline.domain.pictures import Pointer
 from scrapline.domain.sameness import essence
@@ -284,6 +285,7 @@ def _as_listing(
         (1.0, min(strength(group) / 3000, 1) if group else rows.share),
         (-3.0, group and group.rows[0].is_furniture),
         (-5.0, group and _is_a_table_of_facts(group, found, row)),
+        (-5.0, group and len(found) == 1 and _are_unlike(group, reading.page.items)),
     )
     return replace(reading, score=weighed(signals) - 3)
 
@@ -474,6 +476,16 @@ def _is_a_table_of_facts(group: Group, found: Mapping[_Example, Column], row: in
             if len(found) == 1 and (named or label.tag in ("th", "dt")):
                 return True
     return False
+
+
+def _are_unlike(group: Group, items: Sequence[Item]) -> bool:
+    """Rows that only share a tag: the facts of a definition list, or the paragraphs of a text."""
+    first = group.rows[0]
+    if first.tag not in ("dd", "p") or all(row.classes for row in group.rows):
+        return False
+    given = share(items, lambda item: next(iter(item.values())) is not None)
+    are_sentences = share(group.rows, lambda row: row.size > 80) > 0.5
+    return first.tag == "dd" or len(group.rows) < 4 or given < 0.7 or are_sentences
 
 
 def _not_found(places: Mapping[_Example, list[Column]], kind: Kind | None) -> ScrapeError:
