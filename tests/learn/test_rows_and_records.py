@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.pages import card, listing, page
+from tests.support.pages import card, listing, page, paragraphs
 from tests.support.site import Reply
 from tests.support.tables_and_feeds import rss, table
 
@@ -81,7 +81,11 @@ def test_a_row_that_only_grows_older_is_not(alerts):
 
 @pytest.mark.parametrize(
     "sign",
-    ['<img src="/i/WORD.svg" alt="WORD">', '<span class="status-dot" title="WORD"></span>'],
+    [
+        '<img src="/i/WORD.svg" alt="WORD">',
+        '<span class="status-dot" title="WORD"></span>',
+        '<i data-status="WORD"></i>',
+    ],
 )
 def test_a_state_that_a_card_shows_without_words_is_told(alerts, sign):
     cards = listing(card(n).replace("</li>", f"{sign}</li>") for n in range(6))
@@ -224,3 +228,74 @@ def test_a_table_s_header_is_no_item(world, rest):
     world.site["/"] = COURSES
     world.run()
     assert [item["code"] for item in world.items()] == [f"C-{n}" for n in range(8)]
+
+
+def cards_with(part):
+    return listing(card(n).replace("</li>", f"{part.replace('#', str(n))}</li>") for n in range(8))
+
+
+@pytest.mark.parametrize(
+    ("part", "old", "new"),
+    [
+        ("<p class=stock>In stock</p>", "In stock", "Pre-order"),
+        ("<p class=stock>In stock, ships in 2 days</p>", "2 days", "6 weeks"),
+        ("<p class=stock>40 in stock</p>", "40 in", "1 in"),
+        ('<span class="dot dot-green"></span>', "green", "red"),
+        ("<span class=day>1# December 2026 · Leeds</span>", "13 December", "27 December"),
+    ],
+)
+def test_a_change_of_one_card_is_told_of_that_card_alone(alerts, part, old, new):
+    changes = alerts(cards_with(part), cards_with(part).replace(old, new, 1))
+    assert len({one["key"] for one in changes}) == 1
+
+
+def test_a_converted_price_is_not_the_price(alerts):
+    shop = listing(
+        card(n, f"<span class=price>€2{n}.00 <small>(approx. $2{n}.14)</small></span>")
+        for n in range(6)
+    )
+    assert alerts(shop, shop.replace(".14)", ".31)")) == []
+
+
+def test_a_heading_that_counts_its_rows_moves_none_of_them(alerts):
+    before = page(under_headings("Sales, 4 open roles", "Legal, 4 open roles", 4))
+    after = page(under_headings("Sales, 3 open roles", "Legal, 5 open roles", 3))
+    assert [one["new"] for one in alerts(before, after) if one["field"] == "section"] == ["Legal"]
+
+
+def test_rows_that_each_section_repeats_are_told_apart_by_it(alerts):
+    def plans(yearly):
+        monthly = table([(name, "€10.00") for name in NAMES[:4]], ("Plan", "Price"))
+        by_year = monthly.replace("€10.00", yearly, 1)
+        return page(f"<h1>Plans</h1><h2>Monthly</h2>{monthly}<h2>Yearly</h2>{by_year}")
+
+    (change,) = alerts(plans("€100.00"), plans("€90.00"))
+    assert (change["key"], change["field"]) == (["Ash", "Yearly"], "price")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_told"),
+    [
+        (
+            "Applications being reviewed: 1 March 2026",
+            "Applications being reviewed: 9 April 2026",
+            True,
+        ),
+        ("We keep logs from up to 30 days ago.", "We keep logs from up to 90 days ago.", True),
+        ("Only 5 days left of leave carry over.", "Only 2 days left of leave carry over.", True),
+        ("Senast granskad 2026-11-01", "Senast granskad 2026-12-01", False),
+        ("浏览次数：1203", "浏览次数：1209", False),
+        ("121 people found this helpful", "124 people found this helpful", False),
+    ],
+)
+def test_a_term_in_a_stamp_s_words_is_told_and_a_stamp_is_not(alerts, old, new, is_told):
+    pages = (page(f"<main><h1>Terms</h1>{paragraphs()}<p>{one}</p></main>") for one in (old, new))
+    assert len(alerts(*pages)) == is_told
+
+
+def test_tickets_that_go_on_sale_are_no_wall_for_asking_to_sign_in(alerts):
+    def tickets(heading, text):
+        return f"<title>{heading}</title><main><h1>{heading}</h1><p>{text}</p></main>"
+
+    soon = tickets("Tickets coming soon", "Tickets for the festival are not yet available.")
+    assert len(alerts(soon, tickets("On sale now", "Weekend pass €120. Sign in to book."))) == 1

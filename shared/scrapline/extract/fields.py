@@ -9,7 +9,7 @@ from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.items import Item, as_text
 from scrapline.domain.spec.recipe import Field
 from scrapline.domain.spec.selectors import default_type
-from scrapline.extract.left_over import beside_a_date, beside_an_amount
+from scrapline.extract.left_over import beside_a_date, beside_an_amount, says_more_than_stock
 from scrapline.extract.no_price import stands_for_no_price
 from scrapline.page.cards import stock_of
 from scrapline.page.documents.document import Document, Node, no_match
@@ -42,11 +42,13 @@ class Source:
     def left_over(self) -> str:
         """Its words that the value does not hold, as "Sold out" is in a price of "€5 Sold out"."""
         kind = self.field.kind
-        if self.node.identity is None or (kind in ("text", "url", "bool") and not self.field.regex):
+        if self.node.identity is None or (kind in ("text", "url") and not self.field.regex):
             return ""
         text = self.node.text()
         if self.field.regex:
             return text.replace(patterns.search(self.field.regex, text) or "", " ", 1)
+        if kind == "bool":
+            return text if len(text) > 1 and says_more_than_stock(text) else ""
         return beside_a_date(text) if kind == "date" else beside_an_amount(text)
 
 

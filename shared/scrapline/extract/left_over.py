@@ -6,6 +6,7 @@ from scrapline.page.values.currencies import currency_mark
 
 _WORD_OR_SIGN = re.compile(r"(?<!\S)(?:[^\s\d]*[^\W\d_][^\s\d]*(?!\S)|[<>≤≥~](?= ?\D{0,3}\d))")
 _END_OF_A_RANGE = re.compile(r"\d\D{0,4}?((?:[-–—]| to | bis )\D{0,5}\d[\d.,]*)")
+_QUALIFIES_STOCK = re.compile(r"(?i)\d|(pre|back)[ -]?order|in.stores?\b|vorbestell|précommande")
 _AS_A_LOSS = re.compile(r"\(\D{0,4}\d[\d.,' ]*\D{0,4}\)")
 _OF_ANY_DATE = re.compile(
     r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|at|on|um|uhr|à"
@@ -20,6 +21,11 @@ def beside_an_amount(text: str) -> str:
         return "(in parentheses)"
     words = [word for word in _WORD_OR_SIGN.findall(text) if word != currency_mark(word)]
     return " ".join([*words, *(end.strip() for end in _END_OF_A_RANGE.findall(text)[:1])])
+
+
+def says_more_than_stock(text: str) -> bool:
+    """As "3 left", "Ships in 6 weeks" and "Pre-order" do, where `in_stock` is only true."""
+    return _QUALIFIES_STOCK.search(text) is not None
 
 
 def beside_a_date(text: str) -> str:

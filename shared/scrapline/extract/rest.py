@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe, TextWatch
 from scrapline.extract.fields import Source
+from scrapline.extract.left_over import says_more_than_stock
 from scrapline.extract.text import filtered_text, removed_by, selected_by
 from scrapline.page.cards import is_marked_sold_out
 from scrapline.page.documents import visible
@@ -22,6 +23,7 @@ from scrapline.page.strays import strays_among
 _POSITION = re.compile(
     r"(?i)(?:(?:#|(?:s[lr]?\.? ?)?n[or°]\.?|l\.?p\.?|№|pos\w*\.?|ran[gk]\w*"
     r"|pla[ct]\w*): )?#?(\d{1,5})[.)]?(?:\s+|$)"
+    r"(?![^\W\d]+\.?,? (?:19|20)\d\d|(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\b)"
 )
 _LONGEST_NOTICE = 40
 _BADGES = (
@@ -101,7 +103,11 @@ class Rest:
         if isinstance(item.get("in_stock"), bool):
             from scrapline.page.values.stock import in_stock  # slow to compile
 
-            return [one for one in lines if len(one) > _LONGEST_NOTICE or in_stock(one) is None]
+            return [
+                one
+                for one in lines
+                if len(one) > _LONGEST_NOTICE or says_more_than_stock(one) or in_stock(one) is None
+            ]
         is_gone = isinstance(row, HtmlNode) and is_marked_sold_out(row.element)
         return [*lines, "(sold out)"] if is_gone else lines
 

@@ -105,6 +105,7 @@ def _is_a_time_stamp(old: Mark, new: Mark, label: str, now: datetime | None) -> 
         return not (now and is_ahead(new.text, now)) or bool(words.REVIEW_DUE.search(label))
     if old.kind == new.kind == "relative":
         is_a_term = all(re.match(r"(?i)(more|less) than \d", m.text) for m in (old, new))
+        is_a_term |= bool(re.search(r"(?i)\b(up to|at least|within)\W*$", label))
         is_again = words.LAST_EVENT.search(label) and 0 < _seconds(new.text) < _seconds(old.text)
         return not (is_a_term or is_again)
     if words.COUNTDOWN_BEFORE.search(label) and re.fullmatch(r"\d\d?:\d\d:\d\d", new.text):

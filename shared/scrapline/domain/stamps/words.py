@@ -29,7 +29,8 @@ TODAY = "today|heute|aujourd['’]hui|hoy|oggi|hoje|vandaag|i ?dag|dzi[sś](?:ia
 
 # "Forms are reviewed on" and "effective as of" set a term, and say nothing of the page.
 _NO_TERM = "".join(
-    f"(?<!\\b{word} )" for word in "be is are effective apply applies valid force effect".split()
+    f"(?<!\\b{word} )"
+    for word in "be being is are effective apply applies valid force effect".split()
 )
 # What stands before a time that says when the page, or a record, was last touched or served.
 UPDATED = re.compile(
@@ -42,7 +43,7 @@ UPDATED = re.compile(
     r"|aktualisier(?:t|ung)|geändert|letzte änderung|überprüft|geprüft|stand(?=:| vom)|serverzeit"
     r"|mise? à jour|modifiée?|dernière (?:modification|révision)|vérifiée?|révisée?|actualisée?"
     r"|a[ct]{1,2}ualiza(?:d[oa]|ción|ção)|modificad[oa]|revisad[oa]|última revis(?:ión|ão)"
-    r"|aggiorna(?:t[oa]|mento)|ultima modifica|bijgewerkt|gewijzigd|uppdaterad(?:es)?"
+    r"|aggiorna(?:t[oa]|mento)|ultima modifica|bijgewerkt|gewijzigd|uppdaterad(?:es)?|granskad"
     r"|op+datert?e?t?"
     r"|päivitetty|(?:za)?aktualiz\w+|frissítve|обновлен\w*|оновлен\w*|güncelle\w+)\b"
     r"(?: by(?: [\w.]+){1,3}(?= on\b))?"
@@ -55,10 +56,11 @@ REVIEW_DUE = re.compile(r"\b(?:review due|next review)\b", re.I)
 LAST_EVENT = re.compile(r"\b(?:last|latest|most recent) \w+(?: \w+)?\W*$", re.I)
 # What stands before a span of time that runs down by itself, or after it.
 COUNTDOWN_BEFORE = re.compile(
-    r"\b(?:(?:ends?|closes|closing|expires|starts?|begins|refresh\w*|update) in|time left)\W*$",
+    r"\b(?:(?:ends?|closes|closing|expires|starts?|begins|refresh\w*|update) in|time left"
+    r"|order within)\W*$",
     re.I,
 )
-COUNTDOWN_AFTER = re.compile(r"\s*(?:left|remaining|to go)\b", re.I)
+COUNTDOWN_AFTER = re.compile(r"\s*(?:left|remaining|to go)\b(?! of\b)", re.I)
 # What marks a time as that of an appointment, which a clock may happen to agree with.
 APPOINTED = re.compile(
     r"\b(?:open|clos|start|begin|end[se]?\b|deadline|due|until|from|by\b|depart|arriv|next|slot"
@@ -78,14 +80,16 @@ COUNTED = (
     "(?:page ?)?views?|likes?|comments?|repl(?:y|ies)|(?:up|down)?votes?|followers?|retweets?"
     "|reactions?|downloads|visit(?:or)?s|hits|reads|plays|reviews?|ratings|watchers|watching"
     "|(?:people|others|customers|shoppers) (?:are )?(?:currently )?(?:viewing|watching|looking)"
-    "|(?:users?|people|members|guests) online|queries"
+    "|(?:users?|people|members|guests) online|queries|(?:people )?found this helpful"
     "|aufrufe?|ansichten|kommentare?|antworten|besucher|bewertungen|vues?|commentaires?|j['’]aime"
     "|avis|visiteurs|visitas|vistas|visualiza\\w+|coment[aá]rios?|me gusta|curtidas|visualizzazioni"
     "|commenti|mi piace|weergaven|reacties|keer bekeken|mal (?:gelesen|angesehen|aufgerufen)"
-    "|visningar|kommentarer|wyświetle\\w+|komentarz\\w*|просмотр\\w*|комментари\\w+|görüntüle\\w+|yorum"
+    "|visningar|kommentarer|odwiedzin|wyświetle\\w+|komentarz\\w*"
+    "|просмотр\\w*|комментари\\w+|görüntüle\\w+|yorum"
 )
 COUNTED_UNSPACED = (
-    "回視聴|件のコメント|閲覧数?|いいね|次观看|次浏览|次阅读|条评论|阅读|浏览|조회수?|댓글|좋아요"
+    "回視聴|件のコメント|閲覧数?|いいね|次观看|次浏览|次阅读|条评论|(?:阅读|浏览)(?:次数|量)?"
+    "|조회수?|댓글|좋아요"
 )
 # What makes a count a limit or a term, as in "up to 500 views a month".
 LIMIT_BEFORE = re.compile(

@@ -8,8 +8,16 @@ from scrapline.domain.deadline import Deadline
 from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
+from scrapline.learn.discover.listings import NO_KEY
 from scrapline.learn.discover.reading import Reading
-from scrapline.learn.discover.sections import SECTION, are_sections, section_fields
+from scrapline.learn.discover.sections import (
+    SECTION,
+    WITHOUT_FIGURES,
+    are_sections,
+    count_their_rows,
+    key_with_section,
+    section_fields,
+)
 from scrapline.learn.names import heading_selector, quoted_css
 from scrapline.page.cards import stock_of
 from scrapline.page.documents import visible
@@ -52,8 +60,15 @@ def _with_section(reading: Reading, group: Group, deadline: Deadline) -> Reading
     fields = reading.keys["fields"]
     for field in () if SECTION in fields else section_fields(group):
         parted = _with(reading, {"fields": fields | {SECTION: field}}, deadline)
-        if parted and are_sections(parted.page.items):
+        if parted and count_their_rows(parted.page.items):
+            bare = field | {"regex": WITHOUT_FIGURES}
+            parted = _with(reading, {"fields": fields | {SECTION: bare}}, deadline)
+        if not (parted and are_sections(parted.page.items)):
+            continue
+        if "key" in parted.keys or not (key := key_with_section(parted.page.items)):
             return parted
+        keys = {"items": parted.keys["items"], "key": key} | parted.keys
+        return replace(parted, keys=keys, notes=tuple(n for n in parted.notes if n != NO_KEY))
     return reading
 
 

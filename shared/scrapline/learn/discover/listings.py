@@ -26,7 +26,7 @@ _RANKED, _READ, _TRIES_FOR_EACH = 150, 3, 2
 _UNLIKE = 0.3
 _CLEAR, _FAR_WEAKER = 5, 0.2  # after a listing with that score, what is not worth reading
 _AFTER_THE_LIST = 0.35  # text below a list is more often its small print than the page's subject
-_NO_KEY = "Nothing tells its items apart, so an edited one will show as removed and added."
+NO_KEY = "Nothing tells its items apart, so an edited one will show as removed and added."
 
 
 def listings(groups: list[Group], deadline: Deadline) -> Iterator[Reading]:
@@ -133,7 +133,7 @@ def keyed_reading(
         return None
     if key := key_of(page.items):
         keys = {"items": rows.selector, "key": key, "fields": fields}
-    notes = () if key else (_NO_KEY,)
+    notes = () if key else (NO_KEY,)
     return Reading(kind="listing", keys=keys, score=0, page=page, notes=notes, rows=rows)
 
 

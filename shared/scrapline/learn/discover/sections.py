@@ -1,10 +1,11 @@
 """The headings between which a listing's rows may move, such as "Pending" and "Approved"."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from scrapline.domain.items import Item
+from scrapline.domain.items import Item, show
 from scrapline.domain.stamps.words import TODAY
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
@@ -13,6 +14,8 @@ from scrapline.page.outline import Element
 SECTION = "section"
 _HEADINGS = ("h2", "h3", "h4", "h5", "caption")
 _SPANNING_ROW = "tr[count(*) = 1 and *[@colspan]]"
+_NOT_OF_A_BOX = "[not(ancestor::aside or following-sibling::*[1][self::form])]"
+WITHOUT_FIGURES = r"^(?:\d+ )?(\D+?)\W*(?:\d.*)?$"
 _WITHOUT_A_COUNT = r"^(.+?)(?: ?\(\d+\))?$"
 _OF_THE_MOMENT = re.compile(
     rf"\b({TODAY}|yesterday|tomorrow|ago|(this|last|next) (week|month)|latest|recent\w*|new"
@@ -33,7 +36,8 @@ def section_fields(group: Group) -> Iterator[Keys]:
     inside = {element.tag for row in rows for element in elements[row.index : row.end]}
     for kind in (_SPANNING_ROW, *_HEADINGS):
         if kind in between and kind not in inside:
-            source = f"xpath:./preceding::{kind}[1]"
+            own = kind if kind == _SPANNING_ROW else kind + _NOT_OF_A_BOX
+            source = f"xpath:./preceding::{own}[1]"
             yield {"from": [source], "regex": _WITHOUT_A_COUNT, "optional": True}
 
 
@@ -44,6 +48,19 @@ def are_sections(items: Sequence[Item]) -> bool:
         name and len(name) <= _LONGEST and not _OF_THE_MOMENT.search(name) for name in names
     )
     return is_named and 1 < len(names) <= len(items) / 2
+
+
+def count_their_rows(items: Sequence[Item]) -> bool:
+    """As "Sales, 4 open roles" does, which would otherwise change for each row as one goes."""
+    sizes = Counter(item[SECTION] for item in items)
+    return all(re.search(rf"(?<!\d){size}(?!\d)", name or "") for name, size in sizes.items())
+
+
+def key_with_section(items: Sequence[Item]) -> list[str]:
+    """For rows that each section repeats, as Monthly and Yearly do the same plans."""
+    name = next(iter(items[0]))
+    is_unique = len({(show(item[name]), item[SECTION]) for item in items}) == len(items)
+    return [name, SECTION] if is_unique else []
 
 
 def _kind_of(element: Element) -> str:

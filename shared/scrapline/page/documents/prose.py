@@ -31,7 +31,14 @@ _MAY_ASK_FOR_CONSENT = 'dialog, [role$="dialog"], [id*="cookie" i], [class*="coo
 _FLOATS = words("cookie[a-z]* ?(banner|bar|notice|popup|consent|dialog|modal|message)")
 _LONGEST_REQUEST = 1500  # characters; a longer text about cookies may be the policy itself
 _DEEPEST_REMARK = 4  # levels below a field's element
-_LIGHTS = ':is([class*="status" i], [class*="indicator" i]):is([title], [aria-label]):empty'
+_LIGHTS = (
+    ':is(span, i, div):is([class*="status"], [class*="indicator"], [class*="dot"], '
+    '[class*="rounded-"], [data-status]):empty'
+)
+_OF_A_LIGHT = words(
+    "green|red|amber|yellow|orange|success|danger|warning|online|offline|status (up|down|ok)"
+)
+_OF_A_DOT = words("status|indicator|dot|rounded (full|circle)")
 _STATE = words("(un)?available|(fully )?booked|reserved|occupied|vacant|sold ?out|belegt|frei")
 _ICON = words(
     "check(mark)?|tick|yes|no|cross|times|xmark|minus|dash|close|included|excluded|on|off"
@@ -141,8 +148,10 @@ class Prose:
         """A coloured dot may be all that says how a service stands."""
         for light in self._tree.css(_LIGHTS):
             cell = light.parent if light.parent and light.parent.tag == "td" else None
-            if cell is None or cell.text(strip=True):  # or it is that cell's icon
-                yield light, _meaning(light)
+            is_its_icon = cell is not None and not cell.text(strip=True)
+            is_a_dot = "data-status" in light.attrs or _OF_A_DOT.search(hint_of(light.attributes))
+            if is_a_dot and not is_its_icon and (said := _meaning(light)):
+                yield light, said
 
 
 def _asks_for_consent(node: LexborNode) -> bool:
@@ -166,10 +175,11 @@ def _follows_its_switch(node: LexborNode) -> bool:
 
 def _meaning(icon: LexborNode) -> str:
     attributes = icon.attributes
-    label = next(filter(None, map(attributes.get, ("alt", "aria-label", "title"))), "")
+    labels = map(attributes.get, ("alt", "aria-label", "title", "data-status"))
+    label = next(filter(None, labels), "")
     source = attributes.get("src") or attributes.get("href") or ""
     if icon.tag == "use":  # one symbol of an SVG sprite
         source = (source or attributes.get("xlink:href") or "").rpartition("#")[2]
     file = "" if source.startswith("data:") else re.split("[?#.]", source.rpartition("/")[2])[0]
-    named = _ICON.search(hint_of(attributes))
+    named = _ICON.search(hint := hint_of(attributes)) or _OF_A_LIGHT.search(hint)
     return visible.fold(label)[:80] or file[:80] or (named[0] if named else "")
