@@ -1,21 +1,17 @@
 """Teaching by example: from values that a page shows to the scrap that gives them."""
 
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
-from urllib.parse import unquote
 
 from scrapline.domain.deadline import Deadline
 from scrapline.domain.errors import ErrorCode, ScrapeError, quoted
 from scrapline.domain.hints import Kind
 from scrapline.domain.items import Item
-from scrapline.domain.money import Money
 from scrapline.domain.pictures import Pointer
-from scrapline.domain.sameness import essence
 from scrapline.learn.candidate import tried
 from scrapline.learn.data_labels import by_name
-from scrapline.learn.discover.columns import Column, Keys, as_optional, field_of
+from scrapline.learn.discover.columns import Column, as_optional, field_of
 from scrapline.learn.discover.discovery import Discovery, described
 from scrapline.learn.discover.evidence import share, weighed
 from scrapline.learn.discover.groups import Group, groups_of
@@ -23,138 +19,22 @@ from scrapline.learn.discover.html_columns import columns_of_page
 from scrapline.learn.discover.listings import by_part, keyed_reading, strength
 from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.records import lists_in_data, values_in_data
-from scrapline.learn.discover.roles import date_field, is_date, link_columns, title_score
-from scrapline.learn.discover.row_prices import likelihood, price_columns
+from scrapline.learn.discover.roles import link_columns, title_score
+from scrapline.learn.discover.row_prices import likelihood
 from scrapline.learn.discover.rows import Rows, rows_of
+from scrapline.learn.example_fields import field_for
+from scrapline.learn.examples import Click, Example, runs_on
 from scrapline.learn.inducer import is_positional
 from scrapline.learn.labels import row_around
-from scrapline.learn.pointing import element_at, link_at
+from scrapline.learn.pointing import element_at
 from scrapline.page.documents.document import Document
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.outline import Element, Outline, outline_of
-from scrapline.page.values.convert import convert
-from scrapline.page.values.numbers import UnreadableError
-from scrapline.page.values.prices import has_amount, is_amount, is_bare
-from scrapline.page.values.stock import in_stock
-from scrapline.page.words import PRICE, words, words_of
+from scrapline.page.words import words_of
 
 _PARTS_TRIED, _LISTS_TRIED, _ROWS_TRIED = 3, 3, 4
 _LONGEST_HOLDER = 400  # beyond the value's own length
 _CLOSE = 1.0
-_VERSION = words("v|ver|versions?|releases?|build|firmware|revision|rev|edition|patch|tag|latest")
-_LINK = words("links?|url|href|address")
-_FIGURE = r"(\d+(?:[.,'’]\d+)*)"
-_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
-
-
-@dataclass(frozen=True, slots=True)
-class _Example:
-    name: str
-    text: str
-
-    def fit(self, column: Column, row: int) -> tuple[float, str]:
-        """From 0 to 1, how well a cell gives this value, and as what type."""
-        if (cell := column.cells[row]) is None:
-            return 0, "text"
-        wanted, found = _plain(self.text), _plain(cell.text)
-        if column.is_link or column.attribute == "src":
-            whole = unquote(column.value(row, "url") or "").casefold()
-            is_part = len(wanted) > 2 and " " not in wanted and unquote(wanted) in whole
-            is_meant = re.search("link|url|href|image|src", self.name) or "/" in wanted
-            return (1 if is_meant else 0.3) * is_part, "url"
-        if len(found) < 200 and (kind := self._same_value(column, row, cell.text)):
-            return 1, kind
-        if _is_a_figure(wanted) and not re.search(_alone(wanted), found):
-            return 0, "text"
-        return (
-            1 if wanted == found else (0.5 + 0.3 * len(wanted) / len(found)) * (wanted in found)
-        ), "text"
-
-    def may_be_in(self, row: Element) -> bool:
-        return _plain(self.text) in _plain(row.text)
-
-    def coverage(self, column: Column) -> float:
-        return column.coverage
-
-    @property
-    def is_a_code(self) -> bool:
-        return bool(re.match(r"0\d", self.text) or re.search("id$|sku|code|ref", self.name))
-
-    def is_a_version(self, text: str) -> bool:
-        """By its name or the word before it. As a number, 3.10 would be 3.1."""
-        marked = re.search(rf"([^\W\d]+)\W{{0,2}}{re.escape(self.text)}", text)
-        said = f"{words_of(self.name)} {marked[1].casefold() if marked else ''}"
-        return bool(_VERSION.search(said)) and not PRICE.search(self.name)
-
-    def _same_value(self, column: Column, row: int, text: str) -> str | None:
-        """A value may be typed in another form than the page shows: 1299 for 1.299,00 €."""
-        if not (re.search(r"\d", self.text) and re.search(r"\d", text)):
-            return None
-        if _is_a_figure(self.text) and self.is_a_version(text):
-            return None
-        if _is_a_figure(self.text) or is_amount(self.text):
-            locales = (None, column.document.locale)
-            typed = {Money.of(_read(self.text, "money", locale)) for locale in locales}
-            amounts = {money.amount for money in typed if money}
-            is_money = (
-                (has_amount(text) and not _runs_on(column, row))
-                or is_amount(self.text)
-                or PRICE.search(self.name)
-            )
-            if is_money and (money := Money.of(column.value(row, "money"))):
-                return "money" if money.amount in amounts else None
-            number = None if self.is_a_code else column.value(row, "number")
-            return "number" if number is not None and number in map(float, amounts) else None
-        day = _read(self.text, "date", "en-GB") if re.match(r"\d{4}-\d\d-\d\d", self.text) else None
-        days = (column.value(row, "date", locale) for locale in (None, "en-GB", "en-US"))
-        return "date" if day and any(one and one.startswith(day) for one in days) else None
-
-
-@dataclass(frozen=True, slots=True)
-class _Click(_Example):
-    """Only its own element gives it, whatever else has the same words."""
-
-    element: Element
-    attribute: str | None = None
-
-    @classmethod
-    def on(cls, element: Element, name: str) -> "_Click":
-        link = link_at(element) if _LINK.search(words_of(name)) else None
-        return cls(name, element.text, link or element, "href" if link else None)
-
-    def fit(self, column: Column, row: int) -> tuple[float, str]:
-        cell = column.cells[row]
-        if not (cell and cell.element and column.attribute == self.attribute):
-            return 0, "text"
-        one, own = cell.element, self.element
-        if one.size != own.size or not (one.holds(own) or own.holds(one)):
-            return 0, "text"
-        return 1, "url" if self.attribute else self._kind(column, row)
-
-    def may_be_in(self, row: Element) -> bool:
-        return row.holds(self.element)
-
-    def coverage(self, column: Column) -> float:
-        """A row that lacks a badge may have its price in that place, which is worse than none."""
-        own = next(e for e in column.elements if self.element.holds(e) or e.holds(self.element))
-        alike = sum(
-            one.tag == own.tag
-            and bool(one.classes == own.classes or {*one.classes} & {*own.classes})
-            for one in column.elements
-        )
-        return (2 * alike - len(column.elements)) / len(column.cells)
-
-    def _kind(self, column: Column, row: int) -> str:
-        is_a_price = PRICE.search(self.name) or (is_amount(self.text) and is_bare(self.text))
-        if is_a_price and column.value(row, "money"):
-            return "money"
-        if self.name == "in_stock" and in_stock(self.text) is not None:
-            return "bool"
-        if is_date(column):
-            return "date"
-        is_a_label = self.is_a_code or self.is_a_version(self.text)
-        is_a_number = _is_a_figure(self.text) and column.value(row, "number") is not None
-        return "number" if is_a_number and not is_a_label else "text"
 
 
 def teach(
@@ -169,7 +49,7 @@ def teach(
     """The whole list if the values are one row of it, or else one item. Raises ScrapeError."""
     outline = outline_of(document)
     examples = [
-        _Click.on(element_at(outline, clicked), name) if clicked else _Example(name, text)
+        Click.on(element_at(outline, clicked), name) if clicked else Example(name, text)
         for name, text in wanted.items()
     ]
     if outline and items and (given := _in_given_rows(outline, items, examples, deadline)):
@@ -202,14 +82,14 @@ def teach(
     return Discovery(best, tuple(one for one in found if one is not best), tuple(doubts))
 
 
-def _places(example: _Example, columns: Sequence[Column]) -> list[Column]:
+def _places(example: Example, columns: Sequence[Column]) -> list[Column]:
     """Where the page gives it, best first."""
     fits = ((example.fit(column, 0)[0], column) for column in columns)
     ranked = sorted((pair for pair in fits if pair[0]), key=lambda pair: -pair[0])
     return [column for _, column in ranked]
 
 
-def _lists_around(outline: Outline, places: Mapping[_Example, list[Column]]) -> list[list[Rows]]:
+def _lists_around(outline: Outline, places: Mapping[Example, list[Column]]) -> list[list[Rows]]:
     """For each part of the page that has a row with every value in it, its groups."""
     holders = [
         {outer for column in found[:400] for e in column.elements for outer in (e, *e.ancestors())}
@@ -226,7 +106,7 @@ def _lists_around(outline: Outline, places: Mapping[_Example, list[Column]]) -> 
 
 
 def _in_given_rows(
-    outline: Outline, items: str, examples: list[_Example], deadline: Deadline
+    outline: Outline, items: str, examples: list[Example], deadline: Deadline
 ) -> Reading | None:
     nodes = outline.page.root.select(parse_selector(items))
     if not (elements := tuple(filter(None, (outline.element_at(n.identity) for n in nodes)))):
@@ -245,7 +125,7 @@ def _learned_from(group: Group, examples: set[Element]) -> Rows:
 
 def _as_listing(
     rows: Rows,
-    examples: list[_Example],
+    examples: list[Example],
     document: Document,
     deadline: Deadline,
     *,
@@ -264,7 +144,7 @@ def _as_listing(
     found = {example: column for example, column in chosen.items() if column}
     if len(found) < len(examples):
         return None
-    fields = {e.name: _field(e, column, row, columns) for e, column in found.items()}
+    fields = {e.name: field_for(e, column, row, columns) for e, column in found.items()}
     if are_optional:
         fields = {name: as_optional(field) for name, field in fields.items()}
     reading = keyed_reading(rows, fields, document, deadline)
@@ -290,7 +170,7 @@ def _as_listing(
     return replace(reading, score=weighed(signals) - 3)
 
 
-def _column_for(example: _Example, columns: Sequence[Column], row: int) -> Column | None:
+def _column_for(example: Example, columns: Sequence[Column], row: int) -> Column | None:
     def worth(column: Column) -> float:
         fit, kind = example.fit(column, row)
         cell = column.cells[row]
@@ -302,7 +182,7 @@ def _column_for(example: _Example, columns: Sequence[Column], row: int) -> Colum
                 (5.0, example.coverage(column)),
                 (2.0, share(rows, lambda number: column.value(number, kind) is not None)),
                 (0.5, column.variety),
-                (-1.0, _runs_on(column, row)),
+                (-1.0, runs_on(column, row)),
                 (1.0, _is_named(example, column)),
                 (0.3, title_score(column) if kind == "text" and fit < 1 else 0),
                 (0.3, likelihood(cell, column.hint) if kind == "money" else 0),
@@ -315,79 +195,10 @@ def _column_for(example: _Example, columns: Sequence[Column], row: int) -> Colum
     return next((column for column in fitting[:8] if column.source), None)
 
 
-def _field(example: _Example, column: Column, row: int, among: Sequence[Column]) -> str | Keys:
-    kind = example.fit(column, row)[1]
-    is_listed = len(column.cells) > 1
-    if kind == "date":
-        return date_field(column)
-    if kind == "money" and is_listed:
-        # Rows that are on sale may need a selector that this one does not.
-        prices = price_columns(among)
-        first = next((one for one in prices if one.cells[row]), None)
-        is_the_price = first and example.fit(first, row) == (1, "money")
-        return field_of(prices if is_the_price else [column], kind, optional=True)
-    is_optional = is_listed and (column.coverage < 1 or kind == "number")
-    if kind in ("text", "number") and (figure := _figure_among_others(example, column, row)):
-        kind, pattern = figure
-        return field_of([column], kind, regex=pattern, optional=is_listed)
-    regex = _regex(example, column, row) if kind == "text" else None
-    return field_of([column], kind, regex=regex, optional=is_optional)
-
-
-def _figure_among_others(example: _Example, column: Column, row: int) -> tuple[str, str] | None:
-    """The type and pattern of one figure in a line, by its unit or label: 61 in "1 Zi. · 61 m²"."""
-    text, wanted = cell.text if (cell := column.cells[row]) else "", example.text.strip()
-    found = _is_a_figure(wanted) and re.search(_alone(wanted), text)
-    if not found or len(re.findall(_FIGURE, text)) < 2 or not re.fullmatch(_FIGURE, wanted):
-        return None
-    unit = re.match(r"\.?\s?(?:[^\W\d]+|[%°€$£])", text[found.end() :])
-    label = re.search(r"[^\W\d]+\W{0,3}$", text[: found.start()])
-    head, tail = (_as_pattern(part[0]) if part else "" for part in (label, unit))
-    patterns = [
-        (tail, _FIGURE + tail),
-        (head, head + _FIGURE),
-        (head + tail, head + _FIGURE + tail),
-    ]
-    fitting = [
-        pattern
-        for anchor, pattern in patterns[:: -1 if label and ":" in label[0] else 1]
-        if anchor and (first := re.search(pattern, text)) and first.span(1) == found.span()
-    ]
-    if not fitting:
-        return None
-    best = max(fitting, key=lambda one: sum(bool(re.search(one, t)) for t in column.texts))
-    is_a_number = not (example.is_a_code or example.is_a_version(text) or wanted.count(".") > 1)
-    return "number" if is_a_number else "text", best
-
-
-def _as_pattern(text: str) -> str:
-    return re.sub(r"\s+", r"\\s*", re.sub(r"[^\w\s:,;#%°€£-]", r"\\\g<0>", text))
-
-
-def _regex(example: _Example, column: Column, row: int) -> str | None:
-    """To drop a label, as in "Ref: AB-12". Other words are taken to be more of the value."""
-    cell = column.cells[row]
-    found = cell and re.search(re.escape(" ".join(example.text.split())), cell.text, re.I)
-    if not (cell and found) or found[0] == cell.text:
-        return None
-    before, after = cell.text[: found.start()], cell.text[found.end() :]
-    if len(column.texts) == 1:
-        is_label = bool(before) and len(before) < 30 and not re.search(r"\d", before)
-        tail = re.match(r"\s*[|·•,;(–-]", after)
-        before, after = before * is_label, tail[0] if tail and is_label else ""
-    else:
-        before = before if all(text.startswith(before) for text in column.texts) else ""
-        after = after if all(text.endswith(after) for text in column.texts) else ""
-    head, tail_text = (re.sub(r"[^\w\s:,;#-]", r"\\\g<0>", part) for part in (before, after))
-    if not (head or tail_text):
-        return None
-    return f"{head}(.+?){tail_text}" if tail_text else f"{head}(.+)"
-
-
 def _as_one_item(
-    places: Mapping[_Example, list[Column]], document: Document, deadline: Deadline
+    places: Mapping[Example, list[Column]], document: Document, deadline: Deadline
 ) -> Reading | None:
-    chosen: dict[_Example, Column] = {}
+    chosen: dict[Example, Column] = {}
     for example, found in places.items():
         anchors = [element for column in chosen.values() for element in column.elements]
         ranked = sorted(found[:200], key=lambda column: -_standing(example, column, anchors))
@@ -395,7 +206,7 @@ def _as_one_item(
             return None
         chosen[example] = column = _narrowed(example, column, found)
         column.source = by_name(document, column.source or "")
-    keys = {"fields": {e.name: _field(e, column, 0, [column]) for e, column in chosen.items()}}
+    keys = {"fields": {e.name: field_for(e, column, 0, [column]) for e, column in chosen.items()}}
     if (page := tried(keys, document, deadline)) is None:
         return None
     elements = [element for column in chosen.values() for element in column.elements]
@@ -420,7 +231,7 @@ def _is_singled_out(column: Column, *, is_alone: bool) -> bool:
     return not is_in_a_row or (is_the_only_one and (is_alone or ":contains" not in source))
 
 
-def _narrowed(example: _Example, column: Column, among: list[Column]) -> Column:
+def _narrowed(example: Example, column: Column, among: list[Column]) -> Column:
     """The part of a line that is the value alone, unless only its position would find that."""
     parts = (
         one
@@ -433,7 +244,7 @@ def _narrowed(example: _Example, column: Column, among: list[Column]) -> Column:
     return min(named, key=lambda one: (one.length, one.cost), default=column)
 
 
-def _standing(example: _Example, column: Column, anchors: list[Element]) -> float:
+def _standing(example: Example, column: Column, anchors: list[Element]) -> float:
     (fit, kind), cell = example.fit(column, 0), column.cells[0]
     assert cell
     element = cell.element
@@ -453,17 +264,11 @@ def _standing(example: _Example, column: Column, anchors: list[Element]) -> floa
     )
 
 
-def _runs_on(column: Column, row: int) -> bool:
-    """Whether it is a box of several values, whose figures may run into each other's signs."""
-    cell = column.cells[row]
-    return bool(cell and cell.element and len(cell.element.children) > 2 and not is_bare(cell.text))
-
-
-def _is_named(example: _Example, column: Column) -> bool:
+def _is_named(example: Example, column: Column) -> bool:
     return not set(words_of(example.name).split()).isdisjoint(column.hint.split())
 
 
-def _is_a_table_of_facts(group: Group, found: Mapping[_Example, Column], row: int) -> bool:
+def _is_a_table_of_facts(group: Group, found: Mapping[Example, Column], row: int) -> bool:
     """Each of its rows is another fact of one thing, and the example is named after its own."""
     holders = (
         e for column in found.values() if (cell := column.cells[row]) and (e := cell.element)
@@ -488,7 +293,7 @@ def _are_unlike(group: Group, items: Sequence[Item]) -> bool:
     return first.tag == "dd" or len(group.rows) < 4 or given < 0.7 or are_sentences
 
 
-def _not_found(places: Mapping[_Example, list[Column]], kind: Kind | None) -> ScrapeError:
+def _not_found(places: Mapping[Example, list[Column]], kind: Kind | None) -> ScrapeError:
     missing = [example for example, found in places.items() if not found]
     if missing:
         problem = f"The page does not show the {missing[0].name} {quoted(missing[0].text)}."
@@ -498,23 +303,3 @@ def _not_found(places: Mapping[_Example, list[Column]], kind: Kind | None) -> Sc
     else:
         problem, cure = "No selector gives those values.", "Give each one whole."
     return ScrapeError(ErrorCode.NO_MATCH, f"{problem} {cure}")
-
-
-def _plain(text: str) -> str:
-    return " ".join(essence(text).casefold().translate(_TYPOGRAPHY).split())
-
-
-def _alone(figure: str) -> str:
-    """A pattern for it where it is no part of a longer one."""
-    return rf"(?<![\d.,]){re.escape(figure)}(?![.,]?\d)"
-
-
-def _is_a_figure(text: str) -> bool:
-    return re.fullmatch(r"-?\d[\d.,'’ ]*", text) is not None
-
-
-def _read(text: str, kind: str, locale: str | None) -> object:
-    try:
-        return convert(text, kind, locale)
-    except UnreadableError:
-        return None
