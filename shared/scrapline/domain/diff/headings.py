@@ -42,16 +42,17 @@ class Headings:
 
     def above(self, position: int) -> str:
         """With its parent, if it stands more than once, as "Support" does under each plan."""
-        if not (number := bisect_right(self._starts, position)):
+        if not (path := self._path_at(position)):
             return ""
-        path = self._paths[number - 1]
         return " › ".join(path[-2:] if self._times[path[-1]] > 1 else path[-1:])
 
     def all_above(self, position: int) -> tuple[str, ...]:
         """Less the page's own title, which everything is under."""
+        return tuple(one for one in self._path_at(position) if self._known.get(one) != 1)
+
+    def _path_at(self, position: int) -> list[str]:
         number = bisect_right(self._starts, position)
-        path = self._paths[number - 1] if number else []
-        return tuple(heading for heading in path if self._known.get(heading) != 1)
+        return self._paths[number - 1] if number else []
 
     def starts_at(self, position: int) -> bool:
         number = bisect_right(self._starts, position)

@@ -17,12 +17,11 @@ _IN_A_SCRIPT = re.compile(
     r"""|(?:stock|availability)_?status)\\?["']\s*:\s*\\?["']?([\w:/. -]{1,40})""",
     re.I,
 )
+_CART = 'form:is([action*="cart" i], [action*="basket" i], [action*="warenkorb" i])'
 _WAYS_TO_ORDER = (
     # A form that holds a notice in the place of its button offers nothing.
-    'form:is([action*="cart" i], [action*="basket" i], [action*="warenkorb" i])'
-    ':not(:has([class*="alert" i], [class*="notice" i], [role=alert], p)), '
-    'form:is([action*="cart" i], [action*="basket" i], [action*="warenkorb" i]) '
-    ":is(button, input:not([type=hidden])), "
+    f'{_CART}:not(:has([class*="alert" i], [class*="notice" i], [role=alert], p)), '
+    f"{_CART} :is(button, input:not([type=hidden])), "
     'input[name*="quantity" i], input[name*="qty" i], select[name*="quantity" i], '
     'select[name*="qty" i], [class*="addtocart" i], [class*="add-to-cart" i], [id*="addtocart" i]'
 )

@@ -8,16 +8,8 @@ from scrapline.domain.deadline import Deadline
 from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
-from scrapline.learn.discover.listings import NO_KEY
-from scrapline.learn.discover.reading import Reading
-from scrapline.learn.discover.sections import (
-    SECTION,
-    WITHOUT_FIGURES,
-    are_sections,
-    count_their_rows,
-    key_with_section,
-    section_fields,
-)
+from scrapline.learn.discover.reading import Reading, with_keys
+from scrapline.learn.discover.sections import with_section
 from scrapline.learn.names import heading_selector, quoted_css
 from scrapline.page.cards import stock_of
 from scrapline.page.documents import visible
@@ -37,7 +29,7 @@ def completed(reading: Reading, deadline: Deadline) -> Reading:
     group = reading.rows.group if reading.rows else None
     if group:
         reading = _with_stock(_without_others(reading, group, deadline), group, deadline)
-        reading = _with_section(reading, group, deadline)
+        reading = with_section(reading, group, deadline)
     keys: Keys = {**reading.keys, "rest": reading.keys.get("rest", True)}
     if "watch" in keys:
         keys["watch"] = [*keys["watch"], "rest"]
@@ -53,30 +45,14 @@ def _with_stock(reading: Reading, group: Group, deadline: Deadline) -> Reading:
     if not (is_a_shop or any(stock_of(row.node) is not None for row in rows)):
         return reading
     stock = {"in_stock": {"from": [":scope"], "type": "bool"}}
-    return _with(reading, {"fields": fields | stock}, deadline) or reading
-
-
-def _with_section(reading: Reading, group: Group, deadline: Deadline) -> Reading:
-    fields = reading.keys["fields"]
-    for field in () if SECTION in fields else section_fields(group):
-        parted = _with(reading, {"fields": fields | {SECTION: field}}, deadline)
-        if parted and count_their_rows(parted.page.items):
-            bare = field | {"regex": WITHOUT_FIGURES}
-            parted = _with(reading, {"fields": fields | {SECTION: bare}}, deadline)
-        if not (parted and are_sections(parted.page.items)):
-            continue
-        if "key" in parted.keys or not (key := key_with_section(parted.page.items)):
-            return parted
-        keys = {"items": parted.keys["items"], "key": key} | parted.keys
-        return replace(parted, keys=keys, notes=tuple(n for n in parted.notes if n != NO_KEY))
-    return reading
+    return with_keys(reading, {"fields": fields | stock}, deadline) or reading
 
 
 def _without_others(reading: Reading, group: Group, deadline: Deadline) -> Reading:
     """Sponsored cards, and those under "Similar results nearby", are others on each visit."""
     conditions = list(dict.fromkeys(_exclusions(group)))
     items = reading.keys["items"] + "".join(f":not({css})" for css in conditions)
-    fewer = _with(reading, {"items": items}, deadline) if conditions else None
+    fewer = with_keys(reading, {"items": items}, deadline) if conditions else None
     left_out = len(reading.page.items) - len(fewer.page.items) if fewer else 0
     if fewer is None or not are_strays(left_out, len(reading.page.items)):
         return reading
@@ -104,8 +80,3 @@ def _marks_of_an_advert(row: Element) -> Iterator[str]:
             tag = f".{label.classes[0]}" if label.classes else label.tag
             if PLAIN_NAME.fullmatch(tag.lstrip(".")) and not label.is_hidden:
                 yield f":has({tag}:contains({quoted_css(label.text)}))"
-
-
-def _with(reading: Reading, keys: Keys, deadline: Deadline) -> Reading | None:
-    page = tried(reading.keys | keys, reading.page.document, deadline)
-    return replace(reading, keys=reading.keys | keys, page=page) if page else None

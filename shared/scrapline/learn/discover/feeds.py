@@ -18,7 +18,8 @@ _ATOM = "entry", {"title": ["> title"], "link": [_ATOM_LINK], "date": ["> publis
 _FEEDS = {"rss": _RSS, "RDF": _RSS, "feed": _ATOM}
 # As Google's Merchant Center has them.
 _OF_A_SHOP = {"price": ["> sale_price", "> price"], "in_stock": ["> availability"]}
-_TYPES = {"link": "url", "date": "date", "price": "money", "in_stock": "bool"}
+_KINDS = {"link": "url", "date": "date", "price": "money", "in_stock": "bool"}
+_TYPES = {name: {"type": kind} for name, kind in _KINDS.items()}
 # An entry that slides off its end is no news, and nor is one that comes back.
 FEED_ALERTS = ["new", "changed"]
 _SCORE = 10
@@ -31,11 +32,7 @@ def feed_reading(document: Document, deadline: Deadline) -> Reading | None:
     if is_a_catalogue := document.tree.find(f".//{items}/availability") is not None:
         sources = sources | _OF_A_SHOP
     fields: Keys = {
-        name: {
-            "from": paths,
-            **({"type": _TYPES[name]} if name in _TYPES else {}),
-            "optional": True,
-        }
+        name: {"from": paths, **_TYPES.get(name, {}), "optional": True}
         for name, paths in (sources | {GUID: [guid]}).items()
     }
     page = tried({"items": items, "fields": fields}, document, deadline)

@@ -1,9 +1,11 @@
 """One way to read a whole page, with the evidence for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from scrapline.domain.deadline import Deadline
 from scrapline.domain.hints import Kind
 from scrapline.extract.page import Page
+from scrapline.learn.candidate import tried
 from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.rows import Rows
 
@@ -18,3 +20,9 @@ class Reading:
     notes: tuple[str, ...] = ()  # for the user, though they cast no doubt
     rows: Rows | None = None
     button: str | None = None  # the selector of one that seems to load more rows
+
+
+def with_keys(reading: Reading, keys: Keys, deadline: Deadline) -> Reading | None:
+    """The page, read again with these keys too. None if it then gives nothing."""
+    page = tried(reading.keys | keys, reading.page.document, deadline)
+    return replace(reading, keys=reading.keys | keys, page=page) if page else None

@@ -42,11 +42,12 @@ def lists_in_data(document: Document) -> list[Rows]:
     return [
         Rows(
             count=len(members),
-            find_selector=partial(str, _records_at(path, members)),
-            find_columns=partial(_json_columns, document, _records_at(path, members)),
+            find_selector=partial(str, selector),
+            find_columns=partial(_json_columns, document, selector),
             share=size / whole,
         )
         for size, whole, path, members in found[:_MOST_LISTS]
+        for selector in [_records_at(path, members)]
     ]
 
 
