@@ -89,14 +89,14 @@ def _infos(change: Change, scrap: str, run_id: str, at: datetime) -> list[Change
     return reported_infos(change, at, run_id, scrap=scrap, run_id=run_id, at=at)
 
 
-def change_of(db: Database, entry: Entry) -> Change:
+def change_of(db: Database, entry: Entry, *, with_rules: bool = False) -> Change:
     """With what only its run may know: a text's headings, and an older entry's rules."""
     change = entry.as_change
     is_a_text = change.key is None and any(
         is_prose(name, old, change.item.get(name)) for name, old in change.old.items()
     )
-    is_needed = entry.run_id and (is_a_text or entry.rules is None)
-    run = runs.by_id(db, entry.run_id or "") if is_needed else None
+    is_needed = is_a_text or (with_rules and entry.rules is None)
+    run = runs.by_id(db, entry.run_id) if entry.run_id and is_needed else None
     told = next((one for one in (run.changes if run else ()) if one.item == entry.item), change)
     return replace(change, rules=entry.rules or told.rules, setting=told.setting)
 
@@ -109,7 +109,7 @@ def _changes_of_item(
     )
     for entry in entries:
         if entry.run_id and entry.kind != "first":
-            change = change_of(db, entry)
+            change = change_of(db, entry, with_rules=True)
             yield from _infos(change, scrap.name, entry.run_id, entry.at)
 
 

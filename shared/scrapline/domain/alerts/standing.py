@@ -127,11 +127,12 @@ def standing_of(
     for rule in (rule.on(memory.last_day) for rule in rules_of(recipe) if rule.of_states):
         before = {items.id_now(fact): fact for fact in told if fact.rule == rule.text}
         crossed = {items.id_of(c.item): c for c in alerts if rule.text in c.rules}
+        compared = _compared(rule)
         for fact, item in items.meeting(rule):
             earlier, alert = before.pop(fact.id, None), crossed.pop(fact.id, None)
             old = earlier.values if earlier else alert.old if alert else {}
             entry = _entry(source, rule, fact, item, old)
-            moved = {name: entry.was[name] for name in _compared(rule) if name in entry.was}
+            moved = {name: entry.was[name] for name in compared if name in entry.was}
             found.standing.append(
                 replace(entry, was=moved) if earlier else replace(entry, is_new=True)
             )

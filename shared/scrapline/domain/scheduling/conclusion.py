@@ -174,7 +174,7 @@ def page_link(scrap: Scrap, fire_at: datetime) -> str:
         lambda text: local.strftime(text[5:]) if text.startswith("fire:") else None,
         in_url=True,
     )
-    is_private = PLACEHOLDER.search(url) or masked_address(url) != url
+    if not (PLACEHOLDER.search(url) or masked_address(url) != url):
+        return url
     port = re.match(r"\w+://[^/?#]*(:\d+)(?=[/?#]|$)", url)
-    site = f"{url.partition(':')[0]}://{scrap.spec.host}{port[1] if port else ''}/"
-    return site if is_private else url
+    return f"{url.partition(':')[0]}://{scrap.spec.host}{port[1] if port else ''}/"

@@ -13,9 +13,10 @@ def are_alike_values(path: str, old: Any, new: Any, now: datetime | None, *, soc
         return True
     if isinstance(old, dict) and isinstance(new, dict):
         members = ((f"{path}.{name}", old.get(name), new.get(name)) for name in {**old, **new})
-        moved = (name for name in new if comparable(old.get(name)) != comparable(new[name]))
+        names = " ".join(new)
+        subjects = (name for name in new if is_the_subject(name, names))
         is_alike = all(are_alike_values(*member, now, social=social) for member in members)
-        return is_alike and not any(is_the_subject(name, " ".join(new)) for name in moved)
+        return is_alike and all(comparable(old.get(n)) == comparable(new[n]) for n in subjects)
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         pairs = zip(old, new, strict=True)
         return all(are_alike_values(path, *pair, now, social=social) for pair in pairs)

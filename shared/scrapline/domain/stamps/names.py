@@ -66,10 +66,13 @@ def names_a_stamp(path: str, values: Iterable[Any], *, among_posts: bool) -> boo
 
 def is_the_subject(name: str, others: str) -> bool:
     """Whether it is no stamp among these other names, as `votes` is none beside `candidate`."""
-    return any(
-        own.fullmatch(_words(name)) and beside.search(_words(others[:2000]))
-        for own, beside in _SUBJECTS
-    )
+    return any(beside.search(_words(others[:2000])) for beside in _subjects_of(name))
+
+
+@lru_cache(maxsize=4096)
+def _subjects_of(name: str) -> list[re.Pattern[str]]:
+    """It is asked of every member of every record, and for most there is none."""
+    return [beside for own, beside in _SUBJECTS if own.fullmatch(_words(name))]
 
 
 def is_a_place(name: str) -> bool:
