@@ -1,14 +1,17 @@
 """The lease protocol, one step at a time."""
 
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from scrapline.domain.changes.scraped import Scraped
 from scrapline.domain.errors import BusyError, UnavailableError
+from scrapline.engine.run import worker
 from scrapline.engine.tick import tick
 from scrapline.manage import control
 from scrapline.manage.status import list_scraps, status
@@ -117,6 +120,19 @@ def test_a_lease_ends_by_the_scraps_timeout_or_the_invocations(world):
         "a": 35,
         "b": 115,
     }
+
+
+def test_a_slow_start_does_not_put_a_runs_end_in_the_future(world, monkeypatch):
+    start, ten_seconds_on = leases.start, SimpleNamespace(monotonic=lambda: time.monotonic() + 10)
+
+    def slowly(*arguments):
+        monkeypatch.setattr(worker, "time", ten_seconds_on)
+        return start(*arguments)
+
+    monkeypatch.setattr(leases, "start", slowly)
+    world.apply()
+    assert world.run().outcome == "ok"
+    assert world.scrap().last.at <= world.now
 
 
 def test_a_timeout_that_the_function_cuts_short_is_reported(world):

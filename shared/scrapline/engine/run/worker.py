@@ -64,11 +64,12 @@ class Worker:
             _log.info("Run %s is already started or was released.", run_id, extra=facts)
             return None
 
-        timeout = scrap.spec.timeout.total_seconds()
+        # The run's clock counts from the start's reply, so it is never ahead of the database's.
+        answered, timeout = time.monotonic(), scrap.spec.timeout.total_seconds()
         deadline = Deadline(min(timeout, ends - began - FINISH_SECONDS), since=began)
         with watchdog(deadline):
             run = self._run(
-                scrap, deadline, lambda: started_at + timedelta(seconds=time.monotonic() - began)
+                scrap, deadline, lambda: started_at + timedelta(seconds=time.monotonic() - answered)
             )
         if run.fence % _RUNS_BETWEEN_FOLDS == 0:
             with suppress(UnavailableError):  # the next fold takes what this one leaves
