@@ -244,6 +244,22 @@ def test_a_page_that_has_moved_is_still_compared(world, site, new, changes):
     assert len(run.changes) == changes
 
 
+@pytest.mark.parametrize(("was_failing", "changes"), [(True, 1), (False, 0)])
+def test_an_outage_after_an_edit_does_not_decide_whether_it_was_a_fix(
+    world, site, was_failing, changes
+):
+    terms = "<p>You may return any unused item to one of our shops within %s of its delivery.</p>"
+    world.apply()
+    change(world, terms % "30 days")
+    if was_failing:
+        change(world, Reply(status=404))
+    site["/moved"] = Reply(status=503)
+    world.apply("url: SITE/moved")
+    assert world.run().outcome == "failed"
+    site["/moved"] = terms % "5 days"
+    assert len(world.run().changes) == changes
+
+
 def test_accept_and_a_new_secret_turn_off_the_shortcuts(world, site):
     world.worker.secrets.put("key", "first-value")
     world.apply(PRICE + "headers: {X-Key: '${secret:key}'}")

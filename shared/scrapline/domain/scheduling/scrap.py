@@ -139,11 +139,6 @@ class Scrap:
         has_room = self.spec.retry.attempts > 1 and self.spec.timeout >= _LIGHT_TIMEOUT
         return was_light and has_room and not self.broken
 
-    @property
-    def failed_before_its_edit(self) -> bool:
-        last, edited_at = self.last, self.revision.at
-        return bool(last and last.error and edited_at and last.at <= edited_at)
-
     def is_stale(self, now: datetime) -> bool:
         """Whether its items may be out of date: it fails, is stopped, or is a period late."""
         if self.broken or self.mode != "active":

@@ -277,7 +277,8 @@ def _due_at(scrap: Scrap) -> datetime | None:
 def _revised(scrap: Scrap, spec: Spec, now: datetime, origin: Origin) -> Revision:
     if spec.json == scrap.spec.json:
         return scrap.revision
-    return Revision(number=scrap.revision.number + 1, origin=origin, at=now)
+    is_a_fix = bool(scrap.last and scrap.last.error)
+    return Revision(number=scrap.revision.number + 1, origin=origin, at=now, is_a_fix=is_a_fix)
 
 
 def _former_keep(scrap: Scrap, spec: Spec) -> str | None:

@@ -12,3 +12,4 @@ class Revision:
     number: int = 1
     origin: Origin = "file"
     at: datetime | None = None  # unknown for one that stored format 1 held
+    is_a_fix: bool = False  # the scrap was failing when this was written

@@ -161,7 +161,7 @@ def _cause(scrap: Scrap, past: Past, edit: Edit) -> Cause | None:
     if scrap.repairs.undone:
         return "undo"
     led_there = edit.moves and any(page.url == scrap.spec.url for page in past.memory.snapshots[:1])
-    return "fix" if led_there or scrap.failed_before_its_edit else "edit"
+    return "fix" if led_there or scrap.revision.is_a_fix else "edit"
 
 
 def _collapse(case: _Case) -> None:

@@ -70,7 +70,7 @@ class Past:
         if not edit.rereads:
             return self.memory.remembered
         kept = edit.kept_fields(self.memory.in_sight, self.memory.in_sight)
-        is_a_repair = self._scrap.failed_before_its_edit or spec.json != self._scrap.written.json
+        is_a_repair = self._scrap.revision.is_a_fix or spec.json != self._scrap.written.json
         unsure = () if is_a_repair else edit.refollowed_fields
         # An empty digest says that its own fields were read in another way, and cannot stand in.
         return [
