@@ -299,3 +299,12 @@ def test_tickets_that_go_on_sale_are_no_wall_for_asking_to_sign_in(alerts):
 
     soon = tickets("Tickets coming soon", "Tickets for the festival are not yet available.")
     assert len(alerts(soon, tickets("On sale now", "Weekend pass €120. Sign in to book."))) == 1
+
+
+@pytest.mark.parametrize(("records", "changes"), [("plans", 1), ("apps", 0)])
+def test_the_name_of_a_list_says_whether_its_counts_are_allowances(alerts, records, changes):
+    def answer(downloads):
+        others = [{"name": name, "price": 9, "downloads": 10} for name in NAMES[1:]]
+        return {records: [{"name": "Ash", "price": 5, "downloads": downloads}, *others]}
+
+    assert len(alerts(answer(50), answer(75))) == changes

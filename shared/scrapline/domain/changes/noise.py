@@ -10,8 +10,7 @@ from scrapline.domain.diff.words import have_the_same_words
 from scrapline.domain.items import Item
 from scrapline.domain.sameness import essence
 from scrapline.domain.spec.recipe import REST, Recipe
-from scrapline.domain.stamps.data import are_alike_values, without_stamps
-from scrapline.domain.stamps.names import is_social, is_the_subject
+from scrapline.domain.stamps.data import Members
 from scrapline.domain.stamps.texts import are_alike, holds_little_else, template_of
 
 _MOST_PASSAGES = 50
@@ -19,7 +18,7 @@ _MOST_PASSAGES = 50
 
 class Noise:
     def __init__(self, recipe: Recipe, now: datetime | None) -> None:
-        self._now, self._is_exact = now, recipe.exact
+        self._now, self._is_exact, self._found_at = now, recipe.exact, recipe.items
         types = recipe.own_field_types
         self._texts = {"text", REST}.intersection(types or ()) - recipe.fields.keys()
         self._has_whole_records = types is None
@@ -37,9 +36,7 @@ class Noise:
             return self.explains_texts(was, has, has_stamps=not is_wanted)
         if self._is_exact or not self._has_whole_records or name in self._asked_for:
             return False
-        names = " ".join(new)
-        is_alike = are_alike_values(name, was, has, self._now, social=is_social(names))
-        return is_alike and not is_the_subject(name, names)
+        return Members.of(new, self._found_at).are_alike(name, was, has, self._now)
 
     def explains_texts(self, old: Any, new: Any, *, has_stamps: bool = True) -> bool:
         if self._is_exact or not (isinstance(old, str) and isinstance(new, str)):
@@ -57,11 +54,9 @@ class Noise:
     def steady_part(self, item: Item) -> Item:
         """What an item without a key is known by: neither its stamps nor its `rest`."""
         if self._has_whole_records and not self._is_exact:
-            social = is_social(names := " ".join(item))
+            members = Members.of(item, self._found_at)
             return {
-                name: value
-                if name in self._asked_for or is_the_subject(name, names)
-                else without_stamps(name, value, social=social)
+                name: value if name in self._asked_for else members.without_stamps(name, value)
                 for name, value in item.items()
             }
         if "text" in self._texts and "text" in item and not self._is_exact:

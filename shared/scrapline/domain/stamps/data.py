@@ -1,34 +1,55 @@
 """Whether two JSON values differ in nothing but their stamps."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from scrapline.domain.items import comparable
-from scrapline.domain.stamps.names import is_the_subject, names_a_stamp
+from scrapline.domain.stamps.names import is_social, names_a_stamp
 from scrapline.domain.stamps.texts import are_alike_members
 
 
-def are_alike_values(path: str, old: Any, new: Any, now: datetime | None, *, social: bool) -> bool:
-    if comparable(old) == comparable(new) or names_a_stamp(path, (old, new), among_posts=social):
-        return True
-    if isinstance(old, dict) and isinstance(new, dict):
-        members = ((f"{path}.{name}", old.get(name), new.get(name)) for name in {**old, **new})
-        names = " ".join(new)
-        subjects = (name for name in new if is_the_subject(name, names))
-        is_alike = all(are_alike_values(*member, now, social=social) for member in members)
-        return is_alike and all(comparable(old.get(n)) == comparable(new[n]) for n in subjects)
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        pairs = zip(old, new, strict=True)
-        return all(are_alike_values(path, *pair, now, social=social) for pair in pairs)
-    return isinstance(old, str) and isinstance(new, str) and are_alike_members(path, old, new, now)
+@dataclass(frozen=True, slots=True)
+class Members:
+    """Of one record, whose names say what it is about."""
 
+    names: str
+    among_posts: bool
 
-def without_stamps(path: str, value: Any, *, social: bool) -> Any:
-    """With null in the place of each member that is a stamp by its name."""
-    if names_a_stamp(path, [value], among_posts=social):
-        return None
-    if isinstance(value, dict):
-        return {n: without_stamps(f"{path}.{n}", v, social=social) for n, v in value.items()}
-    if isinstance(value, list):
-        return [without_stamps(path, member, social=social) for member in value]
-    return value
+    @classmethod
+    def of(cls, names: Iterable[str], found_at: str | None) -> "Members":
+        """`found_at` is the selector of the records, such as `$.plans[*]`."""
+        own = " ".join(names)
+        return cls(f"{found_at or ''} {own}", is_social(own))
+
+    def is_a_stamp(self, path: str, values: Iterable[Any]) -> bool:
+        return names_a_stamp(path, values, beside=self.names, among_posts=self.among_posts)
+
+    def are_alike(self, path: str, old: Any, new: Any, now: datetime | None) -> bool:
+        if comparable(old) == comparable(new) or self.is_a_stamp(path, (old, new)):
+            return True
+        if isinstance(old, dict) and isinstance(new, dict):
+            inner = self._within(path, new)
+            return all(
+                inner.are_alike(f"{path}.{name}", old.get(name), new.get(name), now)
+                for name in {**old, **new}
+            )
+        if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            return all(self.are_alike(path, *pair, now) for pair in zip(old, new, strict=True))
+        are_texts = isinstance(old, str) and isinstance(new, str)
+        return are_texts and are_alike_members(path, old, new, now)
+
+    def without_stamps(self, path: str, value: Any) -> Any:
+        """With null in the place of each member that is a stamp by its name."""
+        if self.is_a_stamp(path, [value]):
+            return None
+        if isinstance(value, dict):
+            inner = self._within(path, value)
+            return {n: inner.without_stamps(f"{path}.{n}", v) for n, v in value.items()}
+        if isinstance(value, list):
+            return [self.without_stamps(path, member) for member in value]
+        return value
+
+    def _within(self, path: str, record: Iterable[str]) -> "Members":
+        return Members(" ".join([self.names, path, *record]), self.among_posts)

@@ -49,30 +49,31 @@ _RELEVANCE = ("_score", "max_score", "_rankingScore")
 # Beside one of the second names, the first is what the data is about.
 _SUBJECTS = (
     (re.compile(r"(.* )?votes?( .*)?"), ELECTION),
-    (_OF_A_PLACE, re.compile(r"\b(keyword|query|search term|team|player|ticket)\b")),
-    (re.compile("downloads?|views?|visits|visitors"), re.compile(r"\b(plan|tier|monthly)\b")),
+    (_OF_A_PLACE, re.compile(r"\b(keyword|query|search term|teams?|players?|ticket)\b")),
+    (re.compile("downloads?|views?|visits|visitors"), re.compile(r"\b(plans?|tiers?|monthly)\b")),
 )
 _SOCIAL = re.compile(r"comments|comment_?count|descendants|upvote|permalink|author|\bby\b", re.I)
 _WRAPPERS = ("count", "total", "total count", "value", "iso", "utc")
 
 
-def names_a_stamp(path: str, values: Iterable[Any], *, among_posts: bool) -> bool:
-    """`path` may have dots. `among_posts` says that a score is of votes, and not of a match."""
-    shape = _shape_of(path, among_posts=among_posts)
+def names_a_stamp(path: str, values: Iterable[Any], *, beside: str, among_posts: bool) -> bool:
+    """`path` may have dots. `among_posts` says that a score is of votes, and not of a match.
+
+    `beside` holds the names around it: `votes` is no stamp beside `candidate`.
+    """
+    if (shape := _shape_of(path, among_posts=among_posts)) is None:
+        return False
+    if any(subject.search(_words(beside[:2000])) for subject in _subjects_of(path)):
+        return False
     given = [value for value in values if value not in (None, "", "null", "[", "[]")]
     parts = (part for value in given for part in (value if isinstance(value, list) else [value]))
-    return shape is not None and all(shape.fullmatch(str(part)) for part in parts)
-
-
-def is_the_subject(name: str, others: str) -> bool:
-    """Whether it is no stamp among these other names, as `votes` is none beside `candidate`."""
-    return any(beside.search(_words(others[:2000])) for beside in _subjects_of(name))
+    return all(shape.fullmatch(str(part)) for part in parts)
 
 
 @lru_cache(maxsize=4096)
-def _subjects_of(name: str) -> list[re.Pattern[str]]:
-    """It is asked of every member of every record, and for most there is none."""
-    return [beside for own, beside in _SUBJECTS if own.fullmatch(_words(name))]
+def _subjects_of(path: str) -> list[re.Pattern[str]]:
+    names = list(map(_words, path.split(".")[-2:]))
+    return [beside for own, beside in _SUBJECTS if any(map(own.fullmatch, names))]
 
 
 def is_a_place(name: str) -> bool:
@@ -106,5 +107,6 @@ def _shape_of(path: str, *, among_posts: bool) -> re.Pattern[str] | None:
     return _TOKEN if _OF_A_REQUEST.fullmatch(name) else None
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     return " ".join(re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().split())

@@ -10,7 +10,7 @@ from scrapline.domain.diff.words import have_the_same_words
 from scrapline.domain.stamps import words
 from scrapline.domain.stamps.dates import is_ahead
 from scrapline.domain.stamps.marks import PLACE, Mark, marks_in
-from scrapline.domain.stamps.names import is_a_place, is_social, is_the_subject, names_a_stamp
+from scrapline.domain.stamps.names import is_a_place, is_social, names_a_stamp
 
 _LINES_AROUND = 2  # a stamp's label may stand on a line of its own
 _WORDS_IN_A_STAMP = 5
@@ -186,9 +186,8 @@ def _is_a_stamp_in_data(old: str, new: str, whole: str, now: datetime | None) ->
     values = one[3], two[3]
     if one[1] and is_a_place(name) and whole.count(f'"{name}":') == 1:
         return False  # the place of no record among others, as one's own in a queue
-    if names_a_stamp(name, values, among_posts=is_social(whole)):
-        return not is_the_subject(name.rpartition(".")[2], whole)
-    return are_alike_members(name, *values, now)
+    is_named = names_a_stamp(name, values, beside=whole, among_posts=is_social(whole))
+    return is_named or are_alike_members(name, *values, now)
 
 
 def are_alike_members(name: str, old: str, new: str, now: datetime | None) -> bool:

@@ -13,7 +13,7 @@ from scrapline.domain.hints import Hints, Kind
 from scrapline.domain.items import Item, encode
 from scrapline.domain.spec.recipe import Recipe
 from scrapline.domain.spec.spec import Spec
-from scrapline.domain.stamps.names import is_social, names_a_stamp
+from scrapline.domain.stamps.data import Members
 from scrapline.files.starters import last_words_of
 from scrapline.manage.lookup import is_taken
 from scrapline.results import ScrapeResult
@@ -56,12 +56,8 @@ def spelled_out(keys: Mapping[str, Any], items: list[Item]) -> Mapping[str, Any]
     if Spec.from_keys(keys).recipe.own_field_types or not is_plain or len(names) > _MOST_MEMBERS:
         return keys
     # A field is never a stamp, so the stamps are left to `rest`.
-    social, key = is_social(" ".join(names)), keys.get("key", ())
-    stamps = [
-        name
-        for name in names
-        if name not in key and names_a_stamp(name, [i.get(name) for i in items], among_posts=social)
-    ]
+    members, key = Members.of(names, keys.get("items")), keys.get("key", ())
+    stamps = [n for n in names if n not in key and members.is_a_stamp(n, [i.get(n) for i in items])]
     fields = {n: {"from": [f"$.{n}"], "optional": True} for n in names if n not in stamps}
     return {**keys, "fields": fields} if fields else keys
 
