@@ -1,6 +1,7 @@
 """The scrap that `try URL` proposes tells what happens to a row or a record, and only that."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -308,3 +309,67 @@ def test_the_name_of_a_list_says_whether_its_counts_are_allowances(alerts, recor
         return {records: [{"name": "Ash", "price": 5, "downloads": downloads}, *others]}
 
     assert len(alerts(answer(50), answer(75))) == changes
+
+
+DOTS = [
+    '<span class=status style="background: WORD"></span>',
+    '<span style="border-radius:50%;background-color:WORD"></span>',
+    '<svg><circle r="4" fill="WORD"/></svg>',
+]
+
+
+@pytest.mark.parametrize("dot", DOTS)
+@pytest.mark.parametrize(
+    ("colour", "said"), [("#e00", ["(red)"]), ("rgb(245, 158, 11)", ["(amber)"]), ("#16a34a", [])]
+)
+def test_a_dot_that_turns_another_colour_is_told(alerts, dot, colour, said):
+    cards = listing(card(n).replace("</li>", f"{dot}</li>") for n in range(6))
+    before = cards.replace("WORD", "#22c55e")
+    changes = alerts(before, before.replace("#22c55e", colour, 1))
+    assert [change["new"] for change in changes] == said
+
+
+@pytest.mark.parametrize("dot", DOTS)
+def test_a_dot_that_is_alone_in_its_cell_is_told(alerts, dot):
+    services = page("<h1>Status</h1>" + table([(name, "Europe", dot) for name in NAMES]))
+    before = services.replace("WORD", "green")
+    (change,) = alerts(before, before.replace("green", "red", 1))
+    assert change["new"].endswith("(red)")
+
+
+def test_a_link_that_becomes_a_disabled_button_is_told(alerts):
+    link = '<a class=btn href="/tickets">Tickets</a>'
+    gigs = page(
+        "<h1>Gigs</h1><ul>"
+        + "".join(f'<li class=gig><h3><a href="/{n}">{n} live</a></h3>{link}</li>' for n in NAMES)
+    )
+    (change,) = alerts(gigs, gigs.replace(link, "<button disabled>Tickets</button>", 1))
+    assert "(Tickets: disabled)" in change["new"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "step", "changes"),
+    [("Days left", -1, 0), ("Days left", 14, 8), ("Days on market", 1, 0), ("Places left", -1, 8)],
+)
+def test_a_column_of_days_moves_by_itself_in_one_direction(alerts, heading, step, changes):
+    def tenders(days):
+        rows = [(f"T-{n}0", name, days + 3 * n) for n, name in enumerate(NAMES, 1)]
+        return page("<h1>Tenders</h1>" + table(rows, ("Ref", "Name", heading)))
+
+    assert len(alerts(tenders(5), tenders(5 + step))) == changes
+
+
+def test_a_date_that_all_of_a_feed_s_entries_share_is_not_watched(alerts):
+    def feed(minute):
+        reply = rss("A", "B", "C")
+        date = f"<pubDate>Fri, 01 Jan 2027 10:{minute}:00 GMT</pubDate></item>"
+        return replace(reply, body=reply.body.replace("</item>", date))
+
+    assert alerts(feed(10), feed(40)) == []
+
+
+def test_the_signature_of_a_link_without_a_host_is_no_change(alerts):
+    def answer(n):
+        return [{"id": name, "image": f"/i/{name}.jpg?X-Amz-Signature={n}"} for name in NAMES]
+
+    assert alerts(answer(12), answer(31)) == []

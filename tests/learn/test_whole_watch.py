@@ -48,6 +48,8 @@ SEEN = {
     + "</main>",
     "a policy on cookies in a dialog": f"<h1>Terms</h1>{paragraphs()}<div role=dialog>"
     f"<button>Close</button><p>Cookies</p>{paragraphs(20)}<p>{POLICY}</p></div>",
+    "an alert above the main part": "<header><div role=alert>Closed for WORD.</div></header>"
+    f"<main><h1>Mugs</h1><ul>{CARDS}</ul></main>",
     "a card that lacks a title": listing([CARDS, "<li class=card>Gift cards: WORD</li>"]),
 }
 UNSEEN = {
@@ -58,6 +60,10 @@ UNSEEN = {
     f"{OTHERS}</div></main>",
     "a nameless list of others": f"<main><h1>Ferry</h1>{paragraphs()}<h2>Related stories</h2>"
     f"{OTHERS}</main>",
+    "an alert about cookies": "<div role=alert>We use WORD cookies.</div>"
+    f"<main><h1>Mugs</h1><ul>{CARDS}</ul></main>",
+    "a hidden alert": "<div hidden><div role=alert>Added WORD.</div></div>"
+    f"<main><h1>Mugs</h1><ul>{CARDS}</ul></main>",
     "a hidden dialog": f"<h1>Ferry</h1>{paragraphs()}<div class=modal hidden>{POLICY}</div>",
     "a card with a label": listing(
         [CARDS, card(6).replace("/p/6", "/p/WORD").replace("</li>", "<i>Sponsored</i></li>")]

@@ -25,6 +25,8 @@ def essence(text: str) -> str:
         if _INVISIBLE.search(text):
             text = re.sub("(?m)^ +| +$| +(?= )", "", _INVISIBLE.sub("", text))
         text = unicodedata.normalize("NFC", text)
+    if text[:1] == "/" and "?" in text and " " not in text:  # a link in data, without its host
+        return _untracked(text)
     if "://" in text and ("?" in text or ";" in text or "(S(" in text):
         return _LINK.sub(lambda link: _untracked(link[0]), text)
     return text

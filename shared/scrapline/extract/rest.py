@@ -26,6 +26,7 @@ _POSITION = re.compile(
     r"(?![^\W\d]+\.?,? (?:19|20)\d\d|(?:jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)\b)"
 )
 _LONGEST_NOTICE = 40
+_DISABLED = "button[disabled], a[aria-disabled=true], a.disabled"
 _BADGES = (
     'img[alt]:is([src*=".svg"], [src*="icon"], [src*="badge"], [src*="status"], [class*="badge"], '
     '[class*="status"], [class*="label"], [class*="sash"], [class*="ribbon"])'
@@ -97,6 +98,7 @@ class Rest:
         held = {value for value in item.values() if isinstance(value, str)}
         if isinstance(row, HtmlNode):
             lines += _without_words(row, sources, held)
+            lines += [] if isinstance(item.get("in_stock"), bool) else _disabled(row)
         lines = [
             line for line in lines if line not in held and line.partition(" = ")[2] not in held
         ]
@@ -158,6 +160,14 @@ def _without_words(row: HtmlNode, sources: Sequence[Source], held: set[str]) -> 
             said.append(label)
     # A link's field has the whole address of its file, and a picture repeats the title.
     return (f"({one})" for one in said if not any(one in unquote(value) for value in held))
+
+
+def _disabled(row: HtmlNode) -> Iterator[str]:
+    """A button such as "Tickets" may keep its words when there are none to be had."""
+    for button in row.element.css(_DISABLED):
+        label = visible.text_of(button)
+        if re.search(r"[^\W\d]{3}", label) and not visible.is_hidden(button):
+            yield f"({label[:_LONGEST_NOTICE]}: disabled)"
 
 
 def _json_paths(selectors: Iterable[str | None]) -> list[str]:

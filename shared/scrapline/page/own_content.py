@@ -7,6 +7,7 @@ proportions, so that a part does not move in and out of it as the page grows.
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -40,6 +41,7 @@ _OTHERS = words(OTHERS_HINT, OTHER_STORIES_HINT, "comments|commentlist|disqus")
 _MAY_BE_A_MENU = words(
     "tool ?bar|side|bar|top|header|links|widgets?|tags|share|sharing|social|categories|left|right"
 )
+_OF_THE_BROWSER = re.compile("cookie|javascript|browser", re.I)
 _ADVERT_LABEL = re.compile(rf">\s*(?:{ADVERT_LABEL})\s*<", re.I)
 _SHORT_LINK, _SENTENCE, _PARAGRAPH, _LONGEST_TEASER = 25, 40, 150, 600  # characters
 _FEWEST_LINKS, _LARGEST_MENU, _PARAGRAPHS_READ = 3, 300, 30  # elements
@@ -62,9 +64,10 @@ class OwnContent:
     def lines(self, without: set[Hashable]) -> list[str]:
         prose = self._page.prose
         known = without | prose.hidden | self._others
-        return prose.lines(
+        own = prose.lines(
             self.root, lambda node: node.mem_id in known or self.leaves_out(node), apart=True
         )
+        return [*self._announcements(without | prose.hidden), *own]
 
     def leaves_out(self, node: LexborNode) -> bool:
         """Whether it is the top of a part that is not the page's own."""
@@ -94,6 +97,19 @@ class OwnContent:
             return _is_a_menu(node) if is_a_column else not _holds_facts(node, is_beside=True)
         is_suspect = kind == "menu" or (tag in ("ul", "div") and not self._in_main)
         return is_suspect and _is_a_menu(node)
+
+    def _announcements(self, without: set[Hashable]) -> Iterator[str]:
+        """An outage or a closure is often announced above the main part, as an alert."""
+        for alert in self._page.tree.css("[role=alert]") if self._in_main else ():
+            holders = takewhile(lambda n: n.mem_id not in self._around, visible.lineage(alert))
+            is_apart = any(one.mem_id in without or _is_a_tool(one) for one in holders)
+            if is_apart or visible.holds(self.root, alert):
+                continue
+            lines = self._page.prose.lines(
+                alert, lambda node: node.mem_id in without or node.tag in _NEVER, apart=True
+            )
+            if not _OF_THE_BROWSER.search(" ".join(lines)):
+                yield from lines
 
     def _sections_of_others(self) -> Iterator[tuple[LexborNode, LexborNode]]:
         """From a heading such as "Similar results nearby" to the next of its rank."""
@@ -146,6 +162,11 @@ def _kind_of(hint: str) -> str | None:
     if FURNITURE.search(hint):
         return "furniture"
     return "menu" if _MAY_BE_A_MENU.search(hint) else None
+
+
+def _is_a_tool(node: LexborNode) -> bool:
+    is_named = _kind_of(hint_of(node.attributes)) in ("dialog", "tool")
+    return is_named or node.tag in _NEVER or node.tag in ("noscript", "form", "footer")
 
 
 def _is_of_the_site(part: LexborNode) -> bool:

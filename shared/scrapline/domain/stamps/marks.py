@@ -56,6 +56,7 @@ def _pattern() -> re.Pattern[str]:
         "moment": rf"{date}(?:{joint}{_TIME}(?: \d{{4}})?)?|(?!\d+\.){_TIME}(?:,? (?:on )?{date})?",
         "duration": r"\d+(?:[.,]\d+)? ?(?:ms|[mµ]?s|(?:milli)?se[ckg]\w*|сек\w*)\b(?<!\d\ds)"
         r"|(?<=time: )\d\.\d+$",
+        "days": rf"\b(?:{words.DAYS_COUNTED}): \d{{1,4}}$",
         "span": rf"\b{words.SPANS}",
         # "5 Comments: 3" and "Stock 5 Views 300" each count something else first.
         "counter": rf"(?:{_FIGURE}|\bno)(?: {counted}(?! ?[:\d])|\n(?-i:(?=[a-z])){counted}"

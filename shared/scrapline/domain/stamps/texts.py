@@ -97,7 +97,17 @@ def _is_a_stamp(old: Mark, new: Mark, whole: str, now: datetime | None) -> bool:
         runs_up = fall < 0 and re.search(r"(?i)\buptime\W*$", label)
         is_a_render_time = kinds == {"duration"} and words.RENDERING.search(label)
         return bool(runs_down or runs_up or is_a_render_time)
+    if kinds == {"days"}:
+        return _have_days_passed(old.text, new.text)
     return kinds == {"serial"} or (kinds == {"counter"} and _is_a_counter(old, new, whole))
+
+
+def _have_days_passed(old: str, new: str) -> bool:
+    """More days left is a new deadline, and fewer days on the market a new listing."""
+    (label, was), (new_label, has) = (text.split(": ") for text in (old, new))
+    counts_up = re.search("(?i)(market|listed|open)$", label)
+    passed = int(has) - int(was) if counts_up else int(was) - int(has)
+    return label == new_label and 0 < passed * _SECONDS["d"] <= _LONGEST_PAUSE
 
 
 def _is_a_time_stamp(old: Mark, new: Mark, label: str, now: datetime | None) -> bool:

@@ -61,6 +61,8 @@ COUNTDOWN_BEFORE = re.compile(
     re.I,
 )
 COUNTDOWN_AFTER = re.compile(r"\s*(?:left|remaining|to go)\b(?! of\b)", re.I)
+# The label of a number of days that moves by one each day.
+DAYS_COUNTED = r"days (?:left|remaining|to go|until \w+|on (?:the )?market|listed|open)|resttage"
 # What marks a time as that of an appointment, which a clock may happen to agree with.
 APPOINTED = re.compile(
     r"\b(?:open|clos|start|begin|end[se]?\b|deadline|due|until|from|by\b|depart|arriv|next|slot"

@@ -47,12 +47,18 @@ def feed_reading(document: Document, deadline: Deadline) -> Reading | None:
         fields = {n: f for n, f in fields.items() if any(item[n] for item in page.items)}
         page = replace(page, items=[{n: item[n] for n in fields} for item in page.items])
         key = _key(page)
-    unwatched = {GUID, "date"} if fields.get("date", {}).get("from") == ["> updated"] else {GUID}
+    unwatched = {GUID, "date"} if _is_a_stamp(fields.get("date"), page) else {GUID}
     keys = {"items": items, **({"key": key} if key else {}), "fields": fields}
     if (watch := [name for name in fields if name not in unwatched]) != list(fields):
         keys["watch"] = watch
     keys |= {} if is_a_catalogue else {"alerts": FEED_ALERTS}
     return Reading(kind="listing", keys=keys, score=_SCORE, page=page)
+
+
+def _is_a_stamp(date: Keys | None, page: Page) -> bool:
+    """A date that all entries share is that of the fetch, in a feed that has none of their own."""
+    is_shared = len(page.items) > 1 and len({item.get("date") for item in page.items}) == 1
+    return date is not None and (is_shared or date["from"] == ["> updated"])
 
 
 def _key(page: Page) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from scrapline.domain.stamps.words import COUNTED
+from scrapline.domain.stamps.words import COUNTED, DAYS_COUNTED
 from scrapline.learn.discover.columns import Column, Keys, field_of
 from scrapline.learn.discover.evidence import share
 from scrapline.learn.discover.groups import Group
@@ -81,11 +81,12 @@ def _is_money(column: Column) -> bool:
 
 
 def _is_a_stamp(column: Column, heading: str) -> bool:
-    """Of views or comments, or the day that a row was looked at. In `rest` it is a stamp."""
+    """Of views or days left, or the day that a row was looked at. In `rest` it is a stamp."""
     if re.fullmatch(r"(?i)last (checked|reviewed|updated)|as of", heading) and is_date(column):
         return len(set(column.texts)) == 1  # dates that differ say which row has news
     is_social = re.fullmatch(COUNTED, heading, re.I) and not re.search("(?i)vote|download", heading)
-    return bool(is_social) and all(re.fullmatch(r"[\d.,]+[kKmM]?", text) for text in column.texts)
+    is_a_count = is_social or re.fullmatch(DAYS_COUNTED, heading, re.I)
+    return bool(is_a_count) and all(re.fullmatch(r"[\d.,]+[kKmM]?", text) for text in column.texts)
 
 
 def _is_an_icon(column: Column) -> bool:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scrapline.page.documents import visible
+from scrapline.page.documents.signs import signs_in
 from scrapline.page.words import hint_of, words
 
 _MAY_BE_HIDDEN = f'[hidden], [{visible.STYLED_AWAY}], [style*="none" i], [style*="hidden" i]'
@@ -31,18 +32,6 @@ _MAY_ASK_FOR_CONSENT = 'dialog, [role$="dialog"], [id*="cookie" i], [class*="coo
 _FLOATS = words("cookie[a-z]* ?(banner|bar|notice|popup|consent|dialog|modal|message)")
 _LONGEST_REQUEST = 1500  # characters; a longer text about cookies may be the policy itself
 _DEEPEST_REMARK = 4  # levels below a field's element
-_LIGHTS = (
-    ':is(span, i, div):is([class*="status"], [class*="indicator"], [class*="dot"], '
-    '[class*="rounded-"], [data-status]):empty'
-)
-_OF_A_LIGHT = words(
-    "green|red|amber|yellow|orange|success|danger|warning|online|offline|status (up|down|ok)"
-)
-_OF_A_DOT = words("status|indicator|dot|rounded (full|circle)")
-_STATE = words("(un)?available|(fully )?booked|reserved|occupied|vacant|sold ?out|belegt|frei")
-_ICON = words(
-    "check(mark)?|tick|yes|no|cross|times|xmark|minus|dash|close|included|excluded|on|off"
-)
 
 
 class Prose:
@@ -102,11 +91,14 @@ class Prose:
 
     @cached_property
     def _additions(self) -> dict[int, str]:
-        return {node.mem_id: f" ({said})" for node, said in self._remarks}
+        additions: dict[int, str] = {}
+        for node, said in self._remarks:
+            additions[node.mem_id] = f"{additions.get(node.mem_id, '')} ({said})"
+        return additions
 
     @cached_property
     def _remarks(self) -> list[tuple[LexborNode, str]]:
-        return [*self._struck_out(), *self._files(), *self._icons(), *self._lights()]
+        return [*self._struck_out(), *self._files(), *signs_in(self._tree)]
 
     @cached_property
     def _remarks_within(self) -> dict[int, list[str]]:
@@ -133,26 +125,6 @@ class Prose:
             ):
                 yield link, name
 
-    def _icons(self) -> Iterator[tuple[LexborNode, str]]:
-        """A cell with no words may say yes or no with a picture."""
-        for cell in self._tree.css("td:has(img, i, svg, span:empty)"):
-            if cell.text(strip=True) or not visible.is_small(cell, 12):
-                continue
-            if said := next(filter(None, map(_meaning, cell.traverse())), None):
-                yield cell, said
-        for cell in self._tree.css("td[class]:empty"):  # as in a calendar of bookings
-            if state := _STATE.search(hint_of(cell.attributes)):
-                yield cell, state[0]
-
-    def _lights(self) -> Iterator[tuple[LexborNode, str]]:
-        """A coloured dot may be all that says how a service stands."""
-        for light in self._tree.css(_LIGHTS):
-            cell = light.parent if light.parent and light.parent.tag == "td" else None
-            is_its_icon = cell is not None and not cell.text(strip=True)
-            is_a_dot = "data-status" in light.attrs or _OF_A_DOT.search(hint_of(light.attributes))
-            if is_a_dot and not is_its_icon and (said := _meaning(light)):
-                yield light, said
-
 
 def _asks_for_consent(node: LexborNode) -> bool:
     floats = node.tag == "dialog" or node.attrs.sget("role").endswith("dialog")
@@ -171,15 +143,3 @@ def _follows_its_switch(node: LexborNode) -> bool:
         before = before.prev
     is_a_switch = before is not None and before.css_first("button, summary, [aria-expanded]")
     return before is not None and (before.tag == "dt" or bool(is_a_switch))
-
-
-def _meaning(icon: LexborNode) -> str:
-    attributes = icon.attributes
-    labels = map(attributes.get, ("alt", "aria-label", "title", "data-status"))
-    label = next(filter(None, labels), "")
-    source = attributes.get("src") or attributes.get("href") or ""
-    if icon.tag == "use":  # one symbol of an SVG sprite
-        source = (source or attributes.get("xlink:href") or "").rpartition("#")[2]
-    file = "" if source.startswith("data:") else re.split("[?#.]", source.rpartition("/")[2])[0]
-    named = _ICON.search(hint := hint_of(attributes)) or _OF_A_LIGHT.search(hint)
-    return visible.fold(label)[:80] or file[:80] or (named[0] if named else "")
