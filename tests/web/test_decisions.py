@@ -58,7 +58,8 @@ def test_a_repair_is_shown_accepted_kept_through_an_edit_and_undone(tab, world, 
     world.run()
     shop.is_redesigned = True
     world.run()
-    tab.goto("scraps/s")
+    tab.goto("/")
+    link(tab, "Have a look").click()
     link(tab, "Review the repair").click()
     for side in ("The stored items", "The repair's items"):
         expect(tab.get_by_label(side).locator("tbody tr").first).to_contain_text("14.50 EUR")

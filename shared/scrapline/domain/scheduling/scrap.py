@@ -73,7 +73,7 @@ class LastRun:
     at: datetime
     error: str | None = None
     error_code: str | None = None
-    undecided: str | None = None  # an earlier run whose question stands, as this one saw no page
+    undecided: str | None = None  # the run, this or an earlier one, whose question stands
 
 
 @dataclass(frozen=True, slots=True)

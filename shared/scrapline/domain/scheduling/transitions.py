@@ -248,10 +248,11 @@ def settled(scrap: Scrap, run: Run) -> Scrap:
 
 def _undecided(scrap: Scrap, run: Run) -> str | None:
     """A 503 says nothing about a repair that was proposed, or a result that was held back."""
-    last = scrap.last
-    if last is None or run.outcome == "ok" or run.repair or run.error_code in OF_A_PAGE:
+    if run.outcome == "ok":
         return None
-    return last.run_id if last.error_code in OF_A_PAGE else last.undecided
+    if run.repair or run.held_back:
+        return run.id
+    return scrap.last.undecided if scrap.last and run.error_code not in OF_A_PAGE else None
 
 
 def _next(scrap: Scrap, **changes: Any) -> Scrap:
