@@ -56,6 +56,15 @@ def test_a_run_is_queued(url, world, mugs):
     assert [run.trigger for run in world.tick()] == ["manual"]
 
 
+@pytest.mark.parametrize(("path", "outcomes"), [("/", ["ok"]), ("/gone", [])])
+def test_a_failing_scrap_whose_address_is_corrected_runs_at_once(url, world, site, path, outcomes):
+    world.apply("url: SITE/gone")
+    assert world.run().verdict == "dead"
+    spec = {"url": site.url + path, "tags": "edited"}
+    assert call(f"{url}api/scraps/s", "PUT", json={"spec": spec, "revision": 1}).status == 200
+    assert [run.outcome for run in world.tick()] == outcomes
+
+
 def test_create_replace_and_delete(url, world):
     scrap, spec = f"{url}api/scraps/a%2Fb", {"url": "a.example", "tags": "Rivals"}
     made = call(f"{url}api/scraps", "POST", json={"name": "a/b", "spec": spec})

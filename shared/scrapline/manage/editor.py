@@ -54,11 +54,18 @@ def edit(db: Database, secrets: Secrets, name: str, spec: Spec, seen: int) -> Sc
     if spec.json == scrap.spec.json:
         return scrap
     make_key_if_needed(secrets, [spec])
-    if not (scrap.repairs.written and _reads_as(spec, scrap.spec)):
-        return revise(db, scrap, seen, lambda one: _as_given(one, spec, now))
-    # Given as it was written, so that the repair stays one, and can still be undone.
-    written = Spec.from_keys({**spec.keys, **selectors_of(scrap.written)})
-    return revise(db, scrap, seen, lambda one: transitions.edited(one, written, now, "dashboard"))
+
+    def edited(current: Scrap) -> Scrap:
+        if current.repairs.written and _reads_as(spec, current.spec):
+            # Given as it was written, so that the repair stays one, and can still be undone.
+            written = Spec.from_keys({**spec.keys, **selectors_of(current.written)})
+            return transitions.edited(current, written, now, "dashboard")
+        new = _as_given(current, spec, now)
+        # Without a run, it would be shown as failing at its old address until its next fire.
+        is_corrected = current.state == "failing" and current.spec.url != spec.url
+        return transitions.requested(new, now) if is_corrected else new
+
+    return revise(db, scrap, seen, edited)
 
 
 def earlier_spec(db: Database, scrap: Scrap, number: int) -> Spec:

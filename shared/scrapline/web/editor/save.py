@@ -7,10 +7,8 @@ from starlette.responses import JSONResponse, Response
 
 from scrapline.domain.errors import BadInputError, BusyError, ScraplineError
 from scrapline.domain.links import scrap_path
-from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.files.writer import lines_changed
 from scrapline.manage import editor
-from scrapline.manage.lookup import find_stored
 from scrapline.web import notices
 from scrapline.web.editor.draft import Draft
 from scrapline.web.editor.page import editor_page
@@ -48,11 +46,7 @@ def _store(request: Request, draft: Draft, fields: Fields) -> None:
         specs = {one.name: one.spec for one in draft.scraps}
         editor.create(parts.db, parts.secrets, specs, with_history=fields.get("history") != "new")
     elif [one.name for one in draft.scraps] == [name]:
-        was = find_stored(parts.db, name)
         editor.edit(parts.db, parts.secrets, name, draft.spec, posted_number(fields, "revision"))
-        # Or it would be shown as failing at its old address until its next fire.
-        if isinstance(was, Scrap) and was.state == "failing" and was.spec.url != draft.spec.url:
-            client(request).queue(name)
     else:
         raise BadInputError(
             f"This is an edit of {name!r}, which keeps its name. Change the name back."
