@@ -59,6 +59,20 @@ def test_a_wide_sheet_with_our_price_and_the_same_sheet_again(tab, world, site):
     assert (item["sku"], item["our_price"]["amount"]) == ("0071", "11.50")
 
 
+def test_a_sheet_that_is_uploaded_again_brings_its_new_prices(tab, world, site):
+    site["/a"], site["/b"] = product("10.00"), product("12.00")
+    for price, tally in (("11.50", "2 added"), ("9.50", "1 updated, 1 known already")):
+        sheet = f"SKU,Price,Acme\nK1,{price},{site.url}/a\nK2,14.00,{site.url}/b\n"
+        tab.goto("/add/many")
+        file = {"name": "prices.csv", "mimeType": "text/csv", "buffer": sheet.encode()}
+        tab.get_by_label("Or choose a spreadsheet").set_input_files(file)
+        button(tab, "Continue").click()
+        button(tab, "Add 2 scraps").click()
+        expect(tab.locator("#tally")).to_have_text(tally)
+        world.run("K1/Acme")
+        assert world.items("K1/Acme")[0]["our_price"]["amount"] == price
+
+
 @pytest.mark.parametrize(
     ("query", "body", "status", "cause"),
     [

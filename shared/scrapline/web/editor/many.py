@@ -23,6 +23,7 @@ from scrapline.files.address_lists import Listed, pasted, uploaded
 from scrapline.files.reader import read_posted
 from scrapline.files.writer import starter
 from scrapline.manage import editor
+from scrapline.manage.lookup import find_scrap
 from scrapline.results import ScrapeResult
 from scrapline.runtime import Runtime
 from scrapline.web.editor import readings
@@ -81,8 +82,9 @@ def add_one(request: Request, fields: Fields) -> Response:
 def _row(fields: Fields) -> Listed:
     try:
         row = json.loads(fields.get("row", ""))
-        return Listed(str(row["name"]), str(row["url"]), dict(row["fields"]))
-    except (ValueError, TypeError, KeyError, RecursionError):
+        constants = {name: {**keys, "value": keys["value"]} for name, keys in row["fields"].items()}
+        return Listed(str(row["name"]), str(row["url"]), constants)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise BadInputError("That row could not be read. Start again.") from None
 
 
@@ -92,6 +94,9 @@ def _added(parts: Runtime, shared: Draft, row: Listed, hints: Hints) -> dict[str
     spec = read_posted(stem, {"url": safe_address(parts.secrets, row.url)} | keys).spec
     name, is_stored = editor.name_for_address(parts.db, stem, spec.url)
     links = {"name": name, "path": scrap_path(name)}
+    if is_stored and (moved := _updated(parts, name, row)):
+        said = f"It is watched already, and now has the sheet's {', '.join(moved)}."
+        return links | {"state": "updated", "said": said}
     if is_stored:
         return links | {"state": "known", "said": "It is watched already, and is left as it is."}
     draft = Draft.of(name, spec.keys)
@@ -118,6 +123,21 @@ def _added(parts: Runtime, shared: Draft, row: Listed, hints: Hints) -> dict[str
     doubts += [f"Its row gives no {name}, which a rule needs." for name in gaps]
     said = " ".join([_gist(found), *doubts])
     return links | {"state": "doubt" if doubts else "added", "said": said}
+
+
+def _updated(parts: Runtime, name: str, row: Listed) -> list[str]:
+    """Gives its constant fields the values that its row has now. Returns those that moved."""
+    scrap = find_scrap(parts.db, name)
+    own = scrap.spec.keys.get("fields", {})
+    moved = {
+        field: keys
+        for field, keys in row.fields.items()
+        if isinstance(own.get(field), dict) and own[field].get("value") not in (None, keys["value"])
+    }
+    if moved:
+        spec = read_posted(name, {**scrap.spec.keys, "fields": own | moved}).spec
+        editor.edit(parts.db, parts.secrets, name, spec, scrap.revision.number)
+    return list(moved)
 
 
 def _gist(found: ScrapeResult) -> str:

@@ -7,6 +7,7 @@ const BADGES = {
   reading: ["running", "reading"],
   added: ["added", "added"],
   doubt: ["pending", "check it"],
+  updated: ["changed", "updated"],
   known: ["same", "known"],
   failed: ["failed", "failed"],
 };
@@ -38,7 +39,7 @@ function mark(row, { state, said = "", name, path }) {
 }
 
 function tally() {
-  const counts = { added: rows("added", "doubt"), "to check": rows("doubt"), "known already": rows("known"), failed: rows("failed") };
+  const counts = { added: rows("added", "doubt"), "to check": rows("doubt"), updated: rows("updated"), "known already": rows("known"), failed: rows("failed") };
   const all = byId("rows").children.length;
   Object.assign(byId("progress"), { max: all, value: all - rows("waiting", "reading").length });
   byId("tally").textContent = Object.entries(counts)
@@ -80,7 +81,7 @@ function finish() {
   const [waiting, failed] = [rows("waiting").length, rows("failed").length];
   const [tag] = byId("tags").defaultValue.split(", ");
   Object.assign(byId("start"), { hidden: !(waiting + failed), textContent: waiting ? "Go on" : "Try the failed again" });
-  Object.assign(byId("see"), { hidden: !rows("added", "doubt", "known").length, href: tag ? `/tags/${encodeURIComponent(tag)}` : "/" });
+  Object.assign(byId("see"), { hidden: !rows("added", "doubt", "updated", "known").length, href: tag ? `/tags/${encodeURIComponent(tag)}` : "/" });
   byId("form").inert = byId("summary").hidden = rows("added", "doubt").length > 0; // a change would miss those
   byId("rows").prepend(...rows("failed"), ...rows("doubt"));
   byId(byId("start").hidden ? "see" : "start").focus({ preventScroll: true });
