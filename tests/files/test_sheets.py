@@ -8,6 +8,7 @@ import pytest
 from scrapline.domain.errors import InvalidScrapError
 from scrapline.extract.fields import constant_of
 from scrapline.files.reader import read_sources
+from scrapline.files.sheets import read_sheet
 
 N, S = "https://north.example/p", "https://south.example/p"
 OURS = 'fields: {ours: {value: "${ours}", type: money}, price: .price}\n'
@@ -148,6 +149,13 @@ def test_a_workbook_is_read_as_a_person_sees_it(tmp_path):
     }
 
 
+def test_a_sheet_that_excel_saved_as_unicode_text(tmp_path):
+    (tmp_path / "p.txt").write_text(f"sku\turl\r\né\t{N}/1\r\n", encoding="utf-16")
+    assert [dict(row) for row in read_sheet(tmp_path / "p.txt").rows] == [
+        {"sku": "é", "url": f"{N}/1"}
+    ]
+
+
 def test_headings_that_are_hyperlinks_are_still_headings(tmp_path):
     def dress(sheet):
         sheet["B1"].hyperlink = "https://north.example/"
@@ -162,6 +170,8 @@ def test_headings_that_are_hyperlinks_are_still_headings(tmp_path):
     [
         ("date", ["04.03.2027", "25.11.2027", "n/a"], ["2027-03-04", "2027-11-25", None]),
         ("date", ["04/03/2027", "11/25/2027", ""], ["2027-04-03", "2027-11-25", None]),
+        ("date", ["04.03.27", "25.11.27"], ["2027-03-04", "2027-11-25"]),
+        ("date", ["3/4/27", "11/25/27"], ["2027-03-04", "2027-11-25"]),
         ("date", ["46450", "2027-11-25"], ["2027-03-04", "2027-11-25"]),
         ("number", ["1.250", "3,5", "-"], [1250, 3.5, None]),
         ("number, optional: true", ["1", "ask Jo"], [1, None]),

@@ -20,7 +20,7 @@ from scrapline.files.tree import Line, Plain, Tree
 from scrapline.page.documents.table import Cell
 
 _MARK_BEFORE_THREE = re.compile(r"[.,]\d{3}(?!\d)")
-_DAY_OR_MONTH = re.compile(r"(?<!\d)(0?\d|1[012])[./-] ?(0?\d|1[012])[./-]")
+_IN_ANY_ORDER = re.compile(r"(?<!\d)((0?\d|1[012])[./-] ?){2}|(?<!\d)(\d\d?[./-] ?){2}\d\d(?!\d)")
 _NO_VALUE = re.compile(r"[-–—?]+|n[./]? ?a\.?|k\. ?a\.|tb[acd]|nan|none|null|unknown", re.I)
 _EXCEL_EPOCH = date(1899, 12, 30)
 _FORMS = (
@@ -143,6 +143,6 @@ def _as_its_cell_means(field: Any, member: Member) -> Any:
         return field | {"value": ""}
     if kind == "date" and re.fullmatch(r"[2-6][0-9]{4}", cell):  # a date that lost its format
         return field | {"value": str(_EXCEL_EPOCH + timedelta(int(cell)))}
-    in_doubt = _DAY_OR_MONTH if kind == "date" else _MARK_BEFORE_THREE
+    in_doubt = _IN_ANY_ORDER if kind == "date" else _MARK_BEFORE_THREE
     says_which = cell.locale and (kind != "date" or "-" in cell.locale)
     return {"locale": cell.locale} | field if says_which and in_doubt.search(cell) else field

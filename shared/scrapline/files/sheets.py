@@ -27,7 +27,7 @@ from scrapline.page.documents.table import (
 )
 from scrapline.page.values.dates import locale_of_dates
 
-SUFFIXES = (".csv", ".tsv", ".xlsx")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")  # Excel saves a sheet with tabs as .txt
 _ROWS_SAMPLED = 200
 
 

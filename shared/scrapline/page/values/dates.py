@@ -94,13 +94,14 @@ def read_plain_date(text: str, locale: str | None) -> str:
 
 def locale_of_dates(texts: Iterable[str], otherwise: str | None = None) -> str | None:
     """04.03.2027 means what the other dates of its column, such as 25.11.2027, say it means."""
+    found = (_NUMERIC.search(text[:_LONGEST]) for text in texts)
+    dates = [one.groups() for one in found if one and len(one[1]) <= 2 and len(one[3]) in (2, 4)]
+    # 27.03.04 may start with its year. That is the end which varies less.
+    ends_in_years = len({last for *_, last in dates}) < len({first for first, *_ in dates})
     orders = set()
-    for text in texts:
-        found = _NUMERIC.search(text[:_LONGEST])
-        if found and len(found[1]) <= 2 and len(found[3]) == 4:
-            first, second = int(found[1]), int(found[2])
-            orders |= {"DMY"} if second <= 12 < first <= 31 else set()
-            orders |= {"MDY"} if first <= 12 < second <= 31 else set()
+    for first, second in ((int(a), int(b)) for a, b, c in dates if ends_in_years or len(c) == 4):
+        orders |= {"DMY"} if second <= 12 < first <= 31 else set()
+        orders |= {"MDY"} if first <= 12 < second <= 31 else set()
     if len(orders) != 1 or date_order(otherwise) in orders:
         return otherwise
     return "en-GB" if "DMY" in orders else "en-US"
