@@ -266,6 +266,12 @@ def test_a_post_channel_becomes_a_webhook(tmp_path):
     assert (one.result, "with https:// in the place" in one.notes[-1]) == ("approximate", True)
 
 
+def test_a_cookie_that_is_only_a_setting_stays(cli, tmp_path):
+    (tmp_path / "urls.yaml").write_text("name: w\nurl: https://a.example/\ncookies: {lang: de}\n")
+    cli("import", "urlwatch", "urls.yaml", "--to", "out")
+    assert keys_in(tmp_path)["w"]["headers"] == {"Cookie": "lang=de"}
+
+
 def test_credentials_become_references_and_no_file_is_overwritten(cli, tmp_path):
     (tmp_path / "urls.yaml").write_text(
         "name: ../Portal\nurl: https://me:hunter1@a.example/?api_key=hunter2&q=1\n"

@@ -166,8 +166,10 @@ class _Finder:
             return [self._named(path, what, name, member) for member in value]
         if isinstance(value, dict):
             return {k: self._named((*path, k), what, k, member) for k, member in value.items()}
-        if name.lower() == "cookie" and isinstance(value, str) and not self._is_eager:
-            return _COOKIE.sub(lambda found: self._cookie(path, found), value)
+        if name.lower() == "cookie" and isinstance(value, str):
+            has_more_than_settings = any(_could_be_one(one[3]) for one in _COOKIE.finditer(value))
+            if not self._is_eager or (_COOKIE.match(value) and not has_more_than_settings):
+                return _COOKIE.sub(lambda found: self._cookie(path, found), value)
         if value and value is not True and self._is_private(name, str(value)):
             return self._replace(Credential(path, name, str(value), f"{what} {name}"))
         if not isinstance(value, str):
