@@ -289,10 +289,10 @@ class Client:
         A version that is not kept raises NotFoundError, unless `on_missing` takes the message.
         """
         scraps = find_scraps(self._runtime.db, name, tag)
-        if at is None:
+        if (moment := _instant(at)) is None:
             return history.items_of(self._runtime.db, scraps)
-        found = versions.of_each(scraps, partial(self._items, _instant(at)), on_missing)
-        return (ItemRow(scrap=scrap.name, item=item) for scrap, item in found)
+        rows_at = partial(versions.rows_at, self._runtime.db, moment=moment)
+        return (row for _, row in versions.of_each(scraps, rows_at, on_missing))
 
     def _items(self, at: datetime | None, scrap: Scrap) -> list[Item]:
         db = self._runtime.db

@@ -47,6 +47,7 @@ def test_the_main_job(cli, write, db, site):
     assert [line["trigger"] for line in cli("runs", "--json").lines] == ["manual", "schedule"]
     assert "price 10 → 8 EUR (−20%)" in cli("changes", "mug").stdout
     assert '"8","EUR"' in cli("export", "mug", "--format", "csv").stdout
+    assert cli("export", "mug", "--json").stdout == cli("export", "mug", "--format", "jsonl").stdout
     assert (
         json.loads(cli("export", "mug", "--format", "jsonl", "--changes", "--since", "1h").stdout)[
             "kind"

@@ -23,6 +23,8 @@ def test_the_past_of_several_scraps(cli, world, site, tmp_path):
         assert [line["scrap"] for line in done.lines] == ["t/a"]
         assert "'t/b'" in done.stderr and "is not kept" in done.stderr
     assert (tmp_path / done.lines[0]["file"]).read_text() == "<b>€1</b>"
+    (row,) = cli("items", "t/a*", "--at", then, "--json").lines
+    assert (row["state"], row["read_at"][:19]) == ("ok", then[:19])
     (first,) = cli("changes", "t/*", "--after", "0", "--json").lines
     assert cli("changes", "t/*", "--after", first["id"], "--json").lines == []
     assert cli("items", "t/a", "--at", first["at"], "--json").lines[0]["price"]["amount"] == "2"

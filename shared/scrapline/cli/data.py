@@ -130,12 +130,14 @@ def export(
         bool, typer.Option("--history", help="Every observation that was new or different.")
     ] = False,
     since: Since = None,
+    as_json: Json = False,
 ) -> None:
     """Write items, changes or history to standard output, as CSV or JSON Lines."""
     if of_changes and of_history:
         raise BadInputError("Give --changes or --history, not both.")
     subject: Subject = "changes" if of_changes else "history" if of_history else "items"
     selection.require(name, tag)
+    form = "jsonl" if as_json else form
     output.file_lines(session.client().export(name, form, tag=tag, of=subject, since=since))
 
 

@@ -128,12 +128,7 @@ def items_table(items: Sequence[Item], most: int | None = None) -> None:
 
 def rows_table(rows: Iterable[ItemRow]) -> None:
     def shown(row: ItemRow) -> Item:
-        read_at = row.get("read_at")
-        about = (
-            {"state": row["state"], "read": read_at and local_time(read_at)}
-            if "state" in row
-            else {}
-        )
+        about = {"state": row["state"], "read": row["read_at"] and local_time(row["read_at"])}
         own = {f"item.{n}" if n in ("scrap", *about) else n: v for n, v in row["item"].items()}
         return {"scrap": row["scrap"]} | about | own
 

@@ -13,6 +13,7 @@ from scrapline.domain.items import Item, clean
 from scrapline.domain.scheduling.scrap import Scrap
 from scrapline.domain.spec.recipe import REST, Recipe
 from scrapline.manage.overlap import overlapped
+from scrapline.results import ItemRow
 from scrapline.store import history, memories, meta, retention, runs, snapshots
 from scrapline.store.connection import Database
 
@@ -99,6 +100,17 @@ def items_at(db: Database, scrap: Scrap, moment: datetime) -> list[Item]:
     places = {key(item): place for place, item in enumerate(memory.items if memory else ())}
     entries.sort(key=lambda entry: places.get(entry.history_key, float("inf")))
     return [entry.item for entry in entries]
+
+
+def rows_at(db: Database, scrap: Scrap, moment: datetime) -> list[ItemRow]:
+    """Their `read_at` is a time when that version was read, and never a later one."""
+    read_at = scrap.last_ok_at
+    if read_at and read_at > moment:
+        read_at = history.last_time(db, scrap.id, moment)
+    return [
+        ItemRow(scrap=scrap.name, item=item, state=scrap.state, read_at=read_at)
+        for item in items_at(db, scrap, moment)
+    ]
 
 
 def difference(db: Database, scrap: Scrap, start: datetime, end: datetime | None) -> list[Change]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from dataclasses import field as declared
 from datetime import datetime
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
@@ -141,8 +141,8 @@ class ItemRow(TypedDict):
 
     scrap: str
     item: Item
-    state: NotRequired[str]  # its scrap's; like `read_at`, it is of the present only
-    read_at: NotRequired[datetime | None]
+    state: str  # its scrap's, as it is now
+    read_at: datetime | None
 
 
 Mark = Literal["not read", "stale", "sold out", "no value", "other currency"]
