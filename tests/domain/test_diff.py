@@ -216,5 +216,16 @@ def test_a_record_among_named_values_is_named():
 def test_a_row_of_values_comes_with_the_names_of_its_columns():
     text = "Feature Basic Pro\nSupport Yes Yes\nRefunds Yes {}"
     old, new = text.format("Yes"), text.format("No")
-    assert shown(old, new)[0] == "− Feature Basic Pro"
+    assert shown(old, new)[0] == "  Feature Basic Pro"
     assert gist(passages(old, new)) == "Refunds Yes “Yes” → “No”"
+
+
+def test_a_row_far_down_a_table_comes_with_its_header_and_no_other_rows():
+    rows = [f"Feature{name} Yes Yes" for name in "ABCDEFGHIJKL"]
+    text = "\n".join(["Feature Basic Pro", *rows, "Single sign on Yes {}"])
+    assert shown(text.format("Yes"), text.format("No")) == [
+        "  Feature Basic Pro",
+        "  …",
+        "− Single sign on Yes Yes",
+        "+ Single sign on Yes No",
+    ]

@@ -189,7 +189,7 @@ def test_a_rule_whose_day_has_come_says_so_with_its_dates():
     note = replace(message(), met=(due,), today=date(2027, 1, 2)).note()
     assert (
         note.title
-        == "espresso: Permit: now due < today + 14d (due 2027-01-15, today + 14d 2027-01-16)"
+        == "espresso: Permit: now due < today + 14d (due 2027-01-15, today + 14d = 2027-01-16)"
     )
 
 

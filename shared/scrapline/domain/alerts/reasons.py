@@ -1,5 +1,6 @@
 """Why a change was worth an alert: each rule that fired, with the values that it compared."""
 
+import re
 from datetime import date
 
 from scrapline.domain.alerts.explanations import Compared, explain
@@ -8,6 +9,7 @@ from scrapline.domain.items import Item, abridged, as_number, show
 
 _SELF_EVIDENT = frozenset({"added", "removed", "changed", "new"})
 _OF_SIZE = ("<", "<=", ">", ">=")
+_WORKED_OUT = re.compile(r"[+*/]| - ")
 _LONGEST_VALUE = 60
 
 
@@ -24,7 +26,7 @@ def reason(rule: str, item: Item, today: date | None = None) -> str:
 def _values(one: Compared) -> str:
     sides = [(one.left, one.left_value), *[(one.right, one.right_value)] * (not one.is_constant)]
     said = ", ".join(
-        f"{name} {abridged(show(value), _LONGEST_VALUE)}"
+        f"{name}{' =' * bool(_WORKED_OUT.search(name))} {abridged(show(value), _LONGEST_VALUE)}"
         for name, value in sides
         if value is not None
     )

@@ -26,7 +26,7 @@ from scrapline.domain.plurals import count
 from scrapline.domain.spec.repairs import in_words
 
 _UNNAMED = ("text", "rest")  # fields whose name says nothing to a reader
-_NAMES = ("title", "name", "subject", "summary", "address")
+_NAMES = ("title", "name", "subject", "summary", "address", "model", "product")
 _LONGEST_NAME, _SHORT_VALUE, _LONGEST_FACT = 120, 80, 300
 _FIGURES, _FACTS_OF_NEW, _FACTS_OF_KNOWN = 3, 12, 6
 _PICTURE_NAME = re.compile(r"image|img|photo|picture|thumb|cover", re.I)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, Literal
 
-from scrapline.domain.diff.passages import Passage
+from scrapline.domain.diff.passages import Passage, is_a_row
 from scrapline.domain.diff.words import LABEL, WORD
 from scrapline.domain.plurals import count
 
@@ -82,9 +82,18 @@ class Excerpt:
         if self.remark:
             yield self.remark
         yield from self._pointer()
-        for sign, pieces in (("−", self.old), ("+", self.new)):
-            for line in "".join(text for _, text in pieces).splitlines():
-                yield from [f"{sign} {' '.join(line.split())}"] * bool(line.strip())
+        old, new = map(_lines_of, (self.old, self.new))
+        # A label or a table's header above the edit is shown once, with no sign.
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(old[:-1], new[:-1], strict=False))
+        above = [line for line, _ in shared]
+        yield from (f"  {line}" for line in above)
+        for sign, lines in (("−", old), ("+", new)):
+            yield from (f"{sign} {line}" for line in lines[len(above) :])
+
+
+def _lines_of(pieces: list[Piece]) -> list[str]:
+    lines = "".join(text for _, text in pieces).splitlines()
+    return [" ".join(line.split()) for line in lines if line.strip()]
 
 
 def excerpts(found: Sequence[Passage]) -> list[Excerpt]:
@@ -178,6 +187,9 @@ def _pieces(
 
 def _shortened(text: str, follows_an_edit: bool, precedes_one: bool) -> str:
     """What is left of the sentence on each side of an edit."""
+    lines = text.split("\n")
+    if not follows_an_edit and lines[3:] and all(map(is_a_row, lines[1:-1])):
+        return f"{lines[0]}\n…\n{lines[-1]}"  # A table's header says more than its other rows.
     words = WORD.findall(text)
     if len(words) <= 2 * _CONTEXT_WORDS - 10 * (follows_an_edit != precedes_one):
         return text

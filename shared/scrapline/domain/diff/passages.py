@@ -22,7 +22,7 @@ _LONG_TEXT = 80
 _IS_A_VALUE = re.compile(
     r"(?i)\(?(yes|no|none|n/a|free|unlimited|ja|nein|oui|non)\)?|\W*|.{0,4}\d[\d\W]*\w{0,3}"
 )
-_WORDS_OF_A_VALUE, _WORDS_OF_A_LABEL, _LINES_TO_A_LABEL = 4, 12, 6
+_WORDS_OF_A_VALUE, _WORDS_OF_A_LABEL, _LINES_TO_A_LABEL, _ROWS_TO_A_HEADER = 4, 12, 6, 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -212,17 +212,20 @@ class _Diff:
     def _words_to_its_label(self, span: Span, earliest: int) -> int:
         """A bare value, as "Yes" is under "Refunds", says nothing without the line above it."""
         new, start = self._new, span.c
-        if not (self._is_a_break(span.a, span.c) and _is_a_value(new, span.c, span.d)):
+        is_in_a_table = span.d - span.c <= _WORDS_OF_A_LABEL and is_a_row(new.slice(span.c, span.d))
+        is_bare = is_in_a_table or _is_a_value(new, span.c, span.d)
+        if not (is_bare and self._is_a_break(span.a, span.c)):
             return 0
         if new.slice(span.c, span.d) in self._known:  # a heading needs no label
             return 0
         line = bisect_left(new.starts, span.c)
-        for above in reversed(new.starts[max(0, line - _LINES_TO_A_LABEL) : line]):
+        reach = _ROWS_TO_A_HEADER if is_in_a_table else _LINES_TO_A_LABEL
+        for above in reversed(new.starts[max(0, line - reach) : line]):
             is_free = span.a - (span.c - above) >= earliest
             if not is_free or start - above > _WORDS_OF_A_LABEL or self._headings.starts_at(above):
                 break
             line_above = new.slice(above, start)
-            is_a_label = not (_IS_A_VALUE.fullmatch(line_above) or _is_a_row(line_above))
+            is_a_label = not (_IS_A_VALUE.fullmatch(line_above) or is_a_row(line_above))
             start = above
             if is_a_label:
                 break
@@ -235,10 +238,10 @@ def _is_a_value(text: Words, start: int, end: int) -> bool:
     )
 
 
-def _is_a_row(line: str) -> bool:
+def is_a_row(line: str) -> bool:
     """Of a table, as "Refunds Yes No" is. Its columns are named further up."""
     cells = line.split()
-    return len(cells) > 2 and all(map(_IS_A_VALUE.fullmatch, cells[-2:]))
+    return len(cells) > 2 and "=" not in cells and all(map(_IS_A_VALUE.fullmatch, cells[-2:]))
 
 
 def _with_neighbours_joined(stretches: list[_Stretch]) -> Iterator[_Stretch]:
