@@ -42,6 +42,9 @@ STAMPS = [
     ("3小时前", "2天前"),
     ("3시간 전", "4시간 전"),
     ("2 godziny temu", "5 godzin temu"),
+    ("Seite in 0,031 Sekunden erstellt", "Seite in 0,044 Sekunden erstellt"),
+    ("Página creada en 0.031 segundos", "Página creada en 0.044 segundos"),
+    ("201 out of 240 found this helpful", "203 out of 243 found this helpful"),
     ("Execution time: 0.04", "Execution time: 0.07"),
     ("Page made in 0.031 seconds", "Page made in 0.047 seconds"),
     ("Rendered in 12ms with 9 queries", "Rendered in 140ms with 11 queries"),
@@ -91,6 +94,8 @@ STAMPS = [
 ]
 CHANGES = [
     ("Opens at 09:00", "Opens at 10:00"),
+    ("We are now answering mail sent 3 days ago", "We are now answering mail sent 12 days ago"),
+    ("The last case was reported 45 days ago", "The last case was reported 1 day ago"),
     ("Opens at 09:47", "Opens at 10:47"),
     ("Mon–Fri 9:00–17:00", "Mon–Fri 9:00–16:47"),
     ("10:30", "10:45"),

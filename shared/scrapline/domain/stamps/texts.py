@@ -111,6 +111,8 @@ def _have_days_passed(old: str, new: str) -> bool:
 
 
 def _is_a_time_stamp(old: Mark, new: Mark, label: str, now: datetime | None) -> bool:
+    if words.BACKLOG.search(label):
+        return False
     if words.UPDATED.search(label):
         return not (now and is_ahead(new.text, now)) or bool(words.REVIEW_DUE.search(label))
     if old.kind == new.kind == "relative":

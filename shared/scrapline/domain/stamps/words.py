@@ -52,8 +52,12 @@ UPDATED = re.compile(
     re.I,
 )
 REVIEW_DUE = re.compile(r"\b(?:review due|next review)\b", re.I)
+# What stands before a time that says how far an office has got with its backlog.
+BACKLOG = re.compile(
+    r"\b(?:current(?:ly)?|now) (?:process|assess|answer|review|work|deal|handl|respond)ing\b", re.I
+)
 # What stands before the age of an event. If that grows less, it has happened again.
-LAST_EVENT = re.compile(r"\b(?:last|latest|most recent) \w+(?: \w+)?\W*$", re.I)
+LAST_EVENT = re.compile(r"\b(?:last|latest|most recent) \w+(?: \w+){0,4}\W*$", re.I)
 # What stands before a span of time that runs down by itself, or after it.
 COUNTDOWN_BEFORE = re.compile(
     r"\b(?:(?:ends?|closes|closing|expires|starts?|begins|refresh\w*|update) in|time left"
@@ -74,15 +78,16 @@ RENDERING = re.compile(
     r"|made|built)"
     r"(?: \w+){0,2} in\W*$|\b(?:took|(?:load|render|generation|execution|query|page) time)\W*$"
     r"|\b(?:results?|ergebnisse) (?:\(|in )$|\b(?:generiert|erstellt|erzeugt|geladen) in\W*$"
-    r"|\b(?:générée?|chargée?|generad[oa]|generata|gerad[oa]) (?:en|in|em)\W*$"
-    r"|сгенерирована за\W*$",
+    r"|\b(?:générée?|chargée?|(?:gener|cre|ger)a[dt][oa]) (?:en|in|em)\W*$"
+    r"|\bseite(?: wurde)? in\W*$|сгенерирована за\W*$",
     re.I,
 )
 COUNTED = (
     "(?:page ?)?views?|likes?|comments?|repl(?:y|ies)|(?:up|down)?votes?|followers?|retweets?"
     "|reactions?|downloads|visit(?:or)?s|hits|reads|plays|reviews?|ratings|watchers|watching"
     "|(?:people|others|customers|shoppers) (?:are )?(?:currently )?(?:viewing|watching|looking)"
-    "|(?:users?|people|members|guests) online|queries|(?:people )?found this helpful"
+    "|(?:users?|people|members|guests) online|queries|consultas|abfragen|claps"
+    "|(?:out of \\d+ )?(?:people )?found this helpful"
     "|aufrufe?|ansichten|kommentare?|antworten|besucher|bewertungen|vues?|commentaires?|j['’]aime"
     "|avis|visiteurs|visitas|vistas|visualiza\\w+|coment[aá]rios?|me gusta|curtidas|visualizzazioni"
     "|commenti|mi piace|weergaven|reacties|keer bekeken|mal (?:gelesen|angesehen|aufgerufen)"
