@@ -144,3 +144,10 @@ def test_a_figure_of_an_address_gives_the_address():
 )
 def test_one_fact_among_others_is_not_taken_for_a_row(body, value):
     assert "items" not in taught(shop(body), None, wanted=value).keys
+
+
+def test_rows_whose_only_wanted_value_is_a_figure_are_keyed_by_their_labels():
+    rates = {"1 year": "3.90%", "2 years": "4.10%", "5 years": "4.40%"}
+    rows = "".join(f"<tr><td>{term}<td>{rate}" for term, rate in rates.items())
+    reading = taught(shop(f"<table>{rows}</table>"), "listing", rate="4.10")
+    assert (reading.keys["key"], reading.page.items[1]["title"]) == (["title"], "2 years")

@@ -1,6 +1,6 @@
 """Teaching by example: from values that a page shows to the scrap that gives them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -11,7 +11,7 @@ from scrapline.domain.items import Item
 from scrapline.domain.pictures import Pointer
 from scrapline.learn.candidate import tried
 from scrapline.learn.data_labels import by_name
-from scrapline.learn.discover.columns import Column, as_optional, field_of
+from scrapline.learn.discover.columns import Column, Keys, as_optional, field_of
 from scrapline.learn.discover.discovery import Discovery, described
 from scrapline.learn.discover.evidence import share, weighed
 from scrapline.learn.discover.groups import Group, groups_of
@@ -19,7 +19,7 @@ from scrapline.learn.discover.html_columns import columns_of_page
 from scrapline.learn.discover.listings import by_part, keyed_reading, strength
 from scrapline.learn.discover.reading import Reading
 from scrapline.learn.discover.records import lists_in_data, values_in_data
-from scrapline.learn.discover.roles import link_columns, title_score
+from scrapline.learn.discover.roles import link_columns, title_column, title_score
 from scrapline.learn.discover.row_prices import likelihood
 from scrapline.learn.discover.rows import Rows, rows_of
 from scrapline.learn.example_fields import field_for
@@ -148,13 +148,12 @@ def _as_listing(
     if are_optional:
         fields = {name: as_optional(field) for name, field in fields.items()}
     reading = keyed_reading(rows, fields, document, deadline)
-    if reading and "key" not in reading.keys and "link" not in fields:
-        links = link_columns(columns, next(iter(found.values())))
-        linked = fields | {"link": field_of(links, "url", optional=True)} if links else {}
-        keyed = keyed_reading(rows, linked, document, deadline)
-        reading = keyed if keyed and "key" in keyed.keys else reading
     if reading is None:
         return None
+    if "key" not in reading.keys:
+        named = (fields | more for more in _naming_fields(columns, list(found.values()), fields))
+        tries = (keyed_reading(rows, one, document, deadline) for one in named)
+        reading = next((one for one in tries if one and "key" in one.keys), reading)
     group, own = rows.group, list(found.values())
     signals = (
         (4.0, min(fits[row])),
@@ -168,6 +167,14 @@ def _as_listing(
         (-5.0, group and len(found) == 1 and _are_unlike(group, reading.page.items)),
     )
     return replace(reading, score=weighed(signals) - 3)
+
+
+def _naming_fields(columns: Sequence[Column], own: list[Column], fields: Keys) -> Iterator[Keys]:
+    """What could say whose value each is. Without it, two rows that swap theirs are no change."""
+    if "link" not in fields and (links := link_columns(columns, own[0])):
+        yield {"link": field_of(links, "url", optional=True)}
+    if "title" not in fields and (title := title_column([c for c in columns if c not in own])):
+        yield {"title": field_of([title], "text", optional=title.coverage < 1)}
 
 
 def _column_for(example: Example, columns: Sequence[Column], row: int) -> Column | None:
