@@ -14,6 +14,7 @@ from scrapline.extract.page import extract
 from scrapline.files.importers.backup import read_backup
 from scrapline.learn.discover.discovery import discover
 from scrapline.manage import restores
+from scrapline.page.documents.calendar import events_of
 from scrapline.page.documents.formats import document_of
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.store import dump_file
@@ -48,6 +49,9 @@ def product(shown, head=""):
         ("$499<sup>99</sup><sup>3</sup>", "499.99"),
         ("<sup>$</sup>499<sup>99</sup>", "499.99"),
         ("$499³", "499"),
+        ('$499<a href="#note">1</a>', "499"),
+        ("¥1,000 (税込 ¥1,100)", "1100"),
+        ("R$ 450 mil", "450000"),
         ("PS5 499.00 GBP", "499.00"),
         ("Galaxy S24 799,00 €", "799.00"),
         ("EUR5 499,00", "5499.00"),
@@ -125,6 +129,42 @@ def test_what_the_pages_own_style_hides_is_not_read(css, amount):
     assert item["v"]["amount"] == amount
 
 
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "<p class=price>Buy new: $100.00</p><p class=price>Buy used: $60.00</p>",
+        "<p class=price>$80.00 <small>Member price</small></p>"
+        "<p class=price>$100.00 <small>Non-member price</small></p>",
+    ],
+)
+def test_a_products_price_is_what_anybody_pays_for_a_new_one(shown):
+    assert product(shown)["price"]["amount"] == "100.00"
+
+
+def test_fuel_in_pence():
+    assert value("142.9p", "money") == {"amount": "1.429", "currency": "GBP"}
+
+
+def test_mil_is_refused_where_the_language_is_unknown():
+    with pytest.raises(ScrapeError, match="thousands or millions"):
+        value("$5 mil", "money")
+
+
+def test_a_date_that_is_added_to_a_repeating_event_is_read():
+    lines = ["BEGIN:VCALENDAR", "BEGIN:VEVENT", "UID:1", "DTSTART:20270104T090000Z"]
+    lines += ["RRULE:FREQ=WEEKLY", "RDATE:20270106T090000Z", "END:VEVENT", "END:VCALENDAR"]
+    (event,) = events_of("\r\n".join(lines))
+    assert event["also_on"] == "2027-01-06T09:00:00+00:00"
+
+
+def test_a_teasers_price_does_not_stand_in_for_a_withdrawn_products(world):
+    teaser = "<h2>Customers also bought</h2><a href=/k>Jug</a> <span class=price>€39.00</span>"
+    world.apply("fields: {price: {from: span.price, type: money}}")
+    change(world, "<main><h1>Kettle</h1><span class=price>€149.00</span></main>")
+    run = change(world, f"<main><h1>Kettle</h1><p>Discontinued.</p><div>{teaser}</div></main>")
+    assert run.outcome == "failed"
+
+
 def test_a_footnotes_mark_is_never_the_price():
     assert value("$499/mo<sup>2</sup>", "money")["amount"] == "499"
     with pytest.raises(ScrapeError, match="No price"):
@@ -157,6 +197,7 @@ def test_a_shared_sign_is_the_currency_that_the_page_declares(declared):
     [
         *(("- 4 °C", -4), ("− 4", -4), ("Low: - 4 °C", -4), ("Low: –4", -4), ("minus 4", -4)),
         *(("Rooms - 4", 4), ("61<sup>3</sup>", 61), ("PS5 499", 499)),
+        *(("▼ 1.2%", -1.2), ("▲ 1.2%", 1.2), ("2700K", 2700), ("27K", 27000)),
     ],
 )
 def test_a_numbers_sign_and_digits(shown, number):
@@ -179,6 +220,9 @@ def test_a_dash_that_may_be_a_minus_is_refused(shown):
         ("4 July 2027 17:00 BST", "2027-07-04T17:00:00+01:00"),
         ("2027-03-04 17:00 Europe/Berlin", "2027-03-04T17:00:00+01:00"),
         ("2027-03-04 17:00 IST", "2027-03-04T17:00:00+05:30"),
+        ("4 March 2027, 12 noon GMT", "2027-03-04T12:00:00+00:00"),
+        ("4 March 2027 at midnight", "2027-03-04T00:00:00"),
+        ("Midnight Mass, 24 December 2027, 23:30", "2027-12-24T23:30:00"),
         ("2027-03-04 17:00 Central Library", "2027-03-04T17:00:00"),
     ],
 )

@@ -35,7 +35,7 @@ WEIGHTS: dict[str, tuple[float, float, float]] = {
     "side_hint":             (-3.0, -4.0,  0.0),  # Its class names a saving, a fee or a unit price.
     "side_words":            (-3.0, -4.0,  0.0),  # Its sentence mentions one.
     "side_label":            (-2.0, -4.0, -1.0),  # The words that touch it name one.
-    "second_hand":           ( 0.0, -4.0,  0.0),
+    "second_hand":           (-1.5, -4.0,  0.0),
     "percentage":            ( 0.0, -4.0,  0.0),
     # How it is written
     "concealed":             (-2.0, -1.5,  0.0),

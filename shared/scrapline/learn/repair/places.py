@@ -81,6 +81,8 @@ def move_of(field: Field, old: Outline, new: Outline) -> Move | None:
     (was, then), (has, now) = (picked(field, side, side.page.root) for side in (old, new))
     is_counted = any(map(is_positional, field.sources))
     is_placed = is_counted or any(map(_BESIDE_ANOTHER.search, field.sources))
+    if was and has and has.is_beside and not (was.is_beside or field.all or has.text == was.text):
+        return Move(label_of(was), None)  # It is a teaser's, as under "Customers also bought".
     if was is None or field.all or not (is_placed or then > 1 or now > 1):
         return None
     if has and _both_head_their_list(field, was, has):

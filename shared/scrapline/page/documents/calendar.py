@@ -13,7 +13,7 @@ from scrapline.domain.items import Item
 _PROPERTIES = {"uid": "UID", "title": "SUMMARY", "start": "DTSTART", "end": "DTEND"}
 _PROPERTIES |= {"location": "LOCATION", "link": "URL", "status": "STATUS"}
 _PROPERTIES |= {"description": "DESCRIPTION", "repeats": "RRULE", "skips": "EXDATE"}
-_PROPERTIES |= {"occurrence": "RECURRENCE-ID"}
+_PROPERTIES |= {"occurrence": "RECURRENCE-ID", "also_on": "RDATE"}
 _END = "END:VCALENDAR"
 # Zones are known by their names. icalendar fails on their definitions as WordPress writes them.
 _ZONE = re.compile(r"^BEGIN:VTIMEZONE.*?(?:^END:VTIMEZONE|\Z)", re.M | re.S)

@@ -168,7 +168,7 @@ def _gather(
             pieces.append(text.replace("\n", _BREAK) if preformatted else text)
         elif tag in NOT_SHOWN or tag[:1] == "-" or (additions is None and is_hidden(node)):
             pass
-        elif cents and tag == "sup" and _is_a_footnote(node, "".join(pieces[-4:])):
+        elif cents and tag in ("sup", "a") and _is_a_footnote(node, "".join(pieces[-4:])):
             pieces.append(" ")
         elif skip and skip(node):
             # What is left out still parts the words around it.
@@ -195,6 +195,8 @@ def _is_a_footnote(raised: LexborNode, before: str) -> bool:
     mark = raised.text(strip=True)
     if not re.fullmatch(r"[\[(*]?\d{1,3}(, ?\d\d?)*[\])*]?", mark):
         return False
+    if raised.tag == "a":
+        return before[-1:].isdigit() and raised.attrs.sget("href").startswith("#")
     if raised.css_first("a") or _NOTE.search(raised.attrs.sget("class")):
         return True
     if raised.parent and raised.parent.attrs.sget("href").startswith("#"):

@@ -31,7 +31,7 @@ def price_value(node: Node) -> Any:
 
 def number_value(node: Node) -> Any:
     """What a number field converts: a footnote's mark is not one of its digits."""
-    if isinstance(node, HtmlNode) and node.element.css_first("sup"):
+    if isinstance(node, HtmlNode) and node.element.css_first('sup, a[href^="#"]'):
         return visible.price_text_of(node.element, lambda _: False)
     return node.value()
 

@@ -35,6 +35,7 @@ from scrapline.page.words import (
 _CURRENT, _SIDE, _NET = words(CURRENT_HINT), words(SIDE_HINT), words(WITHOUT_TAX_HINT)
 _SIDE_WORDS = re.compile(
     rf"\b({SAVING}|{SHIPPING}|{INSTALMENT}|ships?|delivered|orders?|over|above|spend|mo|weeks?)\b"
+    r"|(?<!non.)\bmembers?\b"
     r"|省|送料|運費|运费|배송|/ ?(kg|l|100)\b|\d ?x\b",
     re.I,
 )

@@ -40,17 +40,22 @@ _SCALES = [
     for words, power in (
         ("[kK]| [kK](?=[€$£])| thousand| Tsd| тыс| ?(?:rb|ribu)", 3),
         (" (?i:lakhs?|lacs?)", 5),
-        ("M| M(?=[€$£])| ?(?i:millions?|millionen|millones|mio|mln|млн|jt|juta|triệu)", 6),
+        (
+            "M| M(?=[€$£])| "
+            "?(?i:millions?|millionen|millones|milhão|milhões|mio|mln|млн|jt|juta|triệu)",
+            6,
+        ),
         (" (?i:crores?)| ?Cr", 7),
         (" ?(?i:billions?|bn|mrd|milliards?|млрд|tỷ)", 9),
         (" ?(?i:trillions?|tn)", 12),
     )
 ]
+_MIL = {"es": 3, "pt": 3, "en": 6}
 _SCALED_RANGE = re.compile(
     r"(?<![\d.,])(\d{1,3}(?:\.\d)?)( ?(?:[-–]|to) ?[£$€]?)(\d{1,3}(?:\.\d)?)([kKM])\b"
 )
 _PLAIN = re.compile(r"[€£$]? ?([0-9]{1,9}(?:[.,][0-9]{2})?) ?[€£$]?")
-_MINOR_UNITS = re.compile(r"(\d\d?) ?(¢|p)")
+_MINOR_UNITS = re.compile(r"(\d\d?|\d{1,3}\.\d\d?) ?(¢|p)")
 _POWERS = dict.fromkeys("万萬만", 4) | dict.fromkeys("億亿억", 8) | dict.fromkeys("兆조", 12)
 _MYRIAD = rf"(\d[\d,]{{0,8}}(?:\.\d{{1,4}})?)([{''.join(_POWERS)}])"
 _MYRIADS = re.compile(
@@ -101,7 +106,9 @@ def read_prices(text: str, locale: str | None, *, machine: bool = False) -> Iter
         yield Money(Decimal(plain[1].replace(",", ".")), currency_in(text, locale))
         return
     if minor := _MINOR_UNITS.fullmatch(text):
-        text = f"{'$' if minor[2] == '¢' else '£'}0.{minor[1]:0>2}"
+        sign = "$" if minor[2] == "¢" else "£"
+        yield Money(Decimal(minor[1]).scaleb(-2), currency_in(sign, locale))
+        return
     text = re.sub(r"(?<=[£$€])([\d.]+)(?:(m)|T)\b", lambda m: m[1] + ("M" if m[2] else "tn"), text)
     text = _SCALED_RANGE.sub(_scale_both_ends, text)
     text = with_euro_as_mark(text)
@@ -212,13 +219,26 @@ def _value(figure: _Figure, locale: str | None, machine: bool) -> Decimal:
     # In threes, or in twos before the last three as in India. This keeps out dates and versions.
     if len(groups) > 1 and (len(groups[-1]) != 3 or any(len(g) not in (2, 3) for g in groups[1:])):
         raise UnreadableError(f"holds {figure.digits}, which is not a number")
-    sign = "-" if _MINUS.search(figure.before) else ""
+    has_fallen = re.search("[▼▾↓] ?$", figure.before) and figure.after.lstrip().startswith("%")
+    sign = "-" if _MINUS.search(figure.before) or has_fallen else ""
     value = Decimal(f"{sign}{''.join(groups) or 0}.{fraction}")
-    scale = next((power for pattern, power in _SCALES if pattern.match(figure.after)), 0)
-    # "$2B" and "1.2B" are billions, but "Flat 4B" is not.
-    if re.match(r"B\b", figure.after) and (fraction or figure.before.endswith(("$", "€", "£"))):
-        scale = 9
+    scale = _scale(figure, locale, has_fraction=bool(fraction))
     return Decimal(f"{value.scaleb(scale):f}") if scale else value
+
+
+def _scale(figure: _Figure, locale: str | None, *, has_fraction: bool) -> int:
+    """The power of ten that the word after it stands for."""
+    after = figure.after
+    # "$2B" and "1.2B" are billions, but "Flat 4B" is not.
+    if re.match(r"B\b", after) and (has_fraction or figure.before.endswith(("$", "€", "£"))):
+        return 9
+    if re.match(r"K\b", after) and re.fullmatch(r"\d{4}", figure.digits) and not figure.priced:
+        return 0  # kelvin
+    if re.match(r" mil\b", after) and figure.priced:
+        if power := 3 if "R$" in figure.before else _MIL.get((locale or "")[:2]):
+            return power
+        raise AmbiguousError("could be thousands or millions. Give the scrap a `locale`")
+    return next((power for pattern, power in _SCALES if pattern.match(after)), 0)
 
 
 def _ends_in_decimals(

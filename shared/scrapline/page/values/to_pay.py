@@ -8,8 +8,8 @@ from scrapline.page.values.numbers import AmbiguousError, UnreadableError
 from scrapline.page.values.prices import MOST_TAX, current_prices, is_bare
 from scrapline.page.words import FIGURE, TAX, WITHOUT_TAX
 
-_NET = re.compile(rf"\b{WITHOUT_TAX}|\+ ?({TAX})\b|\b(netto|HT)\b", re.I)
-_GROSS = re.compile(rf"\b(in[ck]l?|including|with)\b\.? ?({TAX})\b|\b(brutto|TTC)\b", re.I)
+_NET = re.compile(rf"\b{WITHOUT_TAX}|\+ ?({TAX})\b|\b(netto|HT)\b|税抜|税別", re.I)
+_GROSS = re.compile(rf"\b(in[ck]l?|including|with)\b\.? ?({TAX})\b|\b(brutto|TTC)\b|税込", re.I)
 _RANGE = re.compile(r"\d[^\d(]{0,6}?([-–—~〜]|\b(to|bis|à|a|tot|до|do)\b)[^\d(]{0,5}\d")
 _ASIDE = re.compile(r"\([^()]*\)")
 
