@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.pages import card, listing, page, paragraphs
 from tests.support.tables_and_feeds import rss, table
-from tests.support.watching import change
+from tests.support.watching import HOOK, change
 
 ROWS = [(f"P-{n}0", f"Pier {name}", "Open") for n, name in enumerate("ABCDEFGH", 1)]
 POLICY = "We keep what you tell us for WORD, and we never give it to anybody who has no need of it."
@@ -50,6 +50,19 @@ SEEN = {
     f"<button>Close</button><p>Cookies</p>{paragraphs(20)}<p>{POLICY}</p></div>",
     "an alert above the main part": "<header><div role=alert>Closed for WORD.</div></header>"
     f"<main><h1>Mugs</h1><ul>{CARDS}</ul></main>",
+    "a callout": f"<main><h1>Grants</h1>{paragraphs()}<aside><h2>Key dates</h2>"
+    "<p>Round WORD closes in May.</p></aside></main>",
+    "a short section named for sharing": f"<main><h1>Privacy</h1>{paragraphs()}"
+    "<section id=sharing><h2>Sharing your data</h2><p>We tell WORD.</p></section></main>",
+    "what Read more opens": f"<h1>Help</h1>{paragraphs()}<p>In short, no. "
+    '<span id=more style="display:none">Ask WORD.</span></p><button>Read more</button>',
+    "a file in a query": f'<h1>Fares</h1>{paragraphs()}<a href="/get?file=WORD.pdf">Fares</a>',
+    "an installer": f'<h1>Otter</h1>{paragraphs()}<p><a href="/otter-WORD.exe">Windows</a></p>',
+    "a framed file": f'<h1>Menu</h1>{paragraphs()}<div><iframe src="/WORD.pdf"></iframe></div>',
+    "a badge beside a card's button": listing(
+        card(n).replace("</li>", "<span>WORD</span><button>Add to cart</button></li>")
+        for n in range(6)
+    ),
     "a card that lacks a title": listing([CARDS, "<li class=card>Gift cards: WORD</li>"]),
 }
 UNSEEN = {
@@ -64,6 +77,8 @@ UNSEEN = {
     f"<main><h1>Mugs</h1><ul>{CARDS}</ul></main>",
     "a hidden alert": "<div hidden><div role=alert>Added WORD.</div></div>"
     f"<main><h1>Mugs</h1><ul>{CARDS}</ul></main>",
+    "a file's signature": f"<h1>Fares</h1>{paragraphs()}"
+    '<p><a href="/download?id=7&token=WORD">Fares (PDF)</a></p>',
     "a hidden dialog": f"<h1>Ferry</h1>{paragraphs()}<div class=modal hidden>{POLICY}</div>",
     "a card with a label": listing(
         [CARDS, card(6).replace("/p/6", "/p/WORD").replace("</li>", "<i>Sponsored</i></li>")]
@@ -117,6 +132,28 @@ def test_a_line_through_a_text_is_a_change(alerts, struck):
     assert told["passages"][0]["new"] == "2 May (struck out), in the hall"
 
 
+@pytest.mark.parametrize("address", ["/download?id=N", "/media/N/download", "/fares.pdf?v=N"])
+def test_a_file_that_gets_another_number_is_a_change(alerts, address):
+    fares = page(f'<h1>Fares</h1>{paragraphs()}<p><a href="{address}">Fares (PDF)</a></p>')
+    (told,) = alerts(*(fares.replace(address, address.replace("N", n)) for n in ("41", "58")))
+    assert told["passages"][0]["new"] == f"Fares (PDF) ({address.replace('N', '58')})"
+
+
+def test_a_tick_in_a_list_that_becomes_a_cross_is_a_change(alerts):
+    plan = page(f'<h1>Basic</h1>{paragraphs()}<ul><li><img src="/check.svg"> Phone support</ul>')
+    (told,) = alerts(plan, plan.replace("check.svg", "cross.svg"))
+    assert told["passages"][0]["new"] == "Phone support (cross)"
+
+
+def test_the_label_of_an_advert_does_not_take_cards_whose_label_starts_alike(alerts):
+    def labelled(n, label):
+        return card(n).replace("</li>", f"<i class=tag>{label}</i></li>")
+
+    first = [CARDS, labelled(6, "Ad")]
+    (told,) = alerts(listing(first), listing([*first, labelled(7, "Adjustable")]))
+    assert told["kind"] == "added"
+
+
 def test_sponsored_cards_are_left_out_with_a_note(propose):
     found = propose(versions(UNSEEN["a card with a label"])[0])
     assert len(found.items) == 6
@@ -146,6 +183,7 @@ def test_adverts_that_first_appear_on_a_later_visit_are_left_out_too(world, aler
         SPONSORED.replace("Sponsored", "Sponsored by the harbour board"),
         SPONSORED.replace("Sponsored", "Promoted"),
         SPONSORED.replace("<i>", "<i hidden>"),
+        SPONSORED.replace("<i>", "Visa: <i>"),
         card(6).replace("Tin whisk", "Similar jobs for less"),
         f"<h2>Similar results nearby</h2><h2>New this week</h2>{card(6)}",
     ],
@@ -172,6 +210,7 @@ def test_what_cloudflare_takes_for_a_mail_address_is_read(alerts):
         ("class=card", 'class="card outofstock"'),
         ("<button>", "<button disabled>"),
         ("Add to cart", "Sold out"),
+        ("<button>", '<img src="/gone.png" alt="Sold out"><button>'),
     ],
 )
 def test_a_card_that_sells_out_says_so_in_in_stock(alerts, old, new):
@@ -230,3 +269,18 @@ def test_a_paged_listing_has_its_rest_too(propose, world):
     world.site["/2"] = listing(card(n).replace("/p/", "/q/") for n in range(6))
     found = propose(listing([CARDS], '<a rel=next href="/2">Next</a>'))
     assert (found.spec["rest"], "pages" in found.spec) == (True, True)
+
+
+@pytest.mark.parametrize("name", ["<div class=plan-name>{}</div>", "<p><strong>{}</strong></p>"])
+def test_a_passage_is_under_the_name_of_its_box(world, name):
+    def plans(refunds):
+        boxes = (("Starter", "Yes"), ("Business", refunds))
+        return "<h1>Plans</h1>" + "".join(
+            f"<div>{name.format(plan)}<p>Refunds: {answer}</p></div>" for plan, answer in boxes
+        )
+
+    world.apply(HOOK)
+    change(world, plans("Yes"))
+    change(world, plans("No"))
+    (hook,) = world.webhooks()
+    assert hook["data"]["changes"][0]["passages"][0]["heading"] == "Business"

@@ -1,6 +1,7 @@
 """What a typed field drops of its text: "+ VAT" of an amount, or "(cancelled)" of a date."""
 
 import re
+from collections.abc import Sequence
 
 from scrapline.page.values.currencies import currency_mark
 
@@ -26,6 +27,17 @@ def beside_an_amount(text: str) -> str:
 def says_more_than_stock(text: str) -> bool:
     """As "3 left", "Ships in 6 weeks" and "Pre-order" do, where `in_stock` is only true."""
     return _QUALIFIES_STOCK.search(text) is not None
+
+
+def beside_stock(line: str, notices: Sequence[str]) -> str:
+    """`notices` are the short texts of its card, of which the line may hold several."""
+    from scrapline.page.values.stock import in_stock  # slow to compile
+
+    if says_more_than_stock(line) or in_stock(line) is None:
+        return line
+    others = [one for one in notices if one in line and in_stock(one) is None]
+    is_parted = any(one in line and in_stock(one) is not None for one in notices)
+    return " ".join(one for one in others if is_parted and not one.endswith(":"))
 
 
 def beside_a_date(text: str) -> str:

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 from scrapline.domain.items import Item
 from scrapline.domain.spec.recipe import Recipe, TextWatch
 from scrapline.extract.fields import Source
-from scrapline.extract.left_over import says_more_than_stock
+from scrapline.extract.left_over import beside_stock
 from scrapline.extract.text import filtered_text, removed_by, selected_by
-from scrapline.page.cards import is_marked_sold_out
+from scrapline.page.cards import is_marked_sold_out, notices_on
 from scrapline.page.documents import visible
 from scrapline.page.documents.document import Document, Node
 from scrapline.page.documents.html import HtmlDocument, HtmlNode, PlainDocument
@@ -39,6 +39,7 @@ class Rest:
         self._removed = removed_by(watch, document)
         self._strays: set[Hashable] = set()
         self._headings: dict[int, list[str]] = {}  # of each table's columns
+        self._beside_stock: dict[str, str] = {}  # by line, since most cards have the same
 
     def own_rows(self, rows: list[Node]) -> list[Node]:
         """Less the adverts among them, which are no part of the page's rest either."""
@@ -103,15 +104,18 @@ class Rest:
             line for line in lines if line not in held and line.partition(" = ")[2] not in held
         ]
         if isinstance(item.get("in_stock"), bool):
-            from scrapline.page.values.stock import in_stock  # slow to compile
-
-            return [
-                one
-                for one in lines
-                if len(one) > _LONGEST_NOTICE or says_more_than_stock(one) or in_stock(one) is None
-            ]
+            return list(filter(None, (self._without_stock(line, row) for line in lines)))
         is_gone = isinstance(row, HtmlNode) and is_marked_sold_out(row.element)
         return [*lines, "(sold out)"] if is_gone else lines
+
+    def _without_stock(self, line: str, row: Node) -> str:
+        """Less what `in_stock` says. Of "Gift-wrapped", beside "Add to cart", that leaves some."""
+        if len(line) > _LONGEST_NOTICE:
+            return line
+        if line not in self._beside_stock:
+            notices = notices_on(row.element) if isinstance(row, HtmlNode) else []
+            self._beside_stock[line] = beside_stock(line, notices)
+        return self._beside_stock[line]
 
     def _cells(self, row: Node, without: set[Hashable]) -> list[str]:
         """Of a table's row: each under its column's heading, by which a counter is known."""

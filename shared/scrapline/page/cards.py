@@ -10,7 +10,7 @@ from scrapline.page.words import hint_of, words
 _GONE = words("sold ?out|out ?of ?stock|unavailable|oos|ausverkauft|epuise|agotado")
 _MARKED = '[class*="sold" i], [class*="stock" i], [class*="unavail" i]'
 _STATED = "[itemprop=availability], [data-availability], [data-available], [data-in-stock]"
-_LONGEST_NOTICE = 40
+_LONGEST_NOTICE, _LONGEST_BADGE = 40, 20
 
 
 def is_marked_sold_out(card: LexborNode) -> bool:
@@ -33,7 +33,7 @@ def stock_of(card: LexborNode) -> bool | None:
     for button in card.css("button[disabled], input[disabled], [aria-disabled=true]"):
         if invites_buying(visible.element_text(button)):
             return False
-    said = set(map(in_stock, notices_on(card)))
+    said = set(map(in_stock, [*notices_on(card), *_badges_on(card)]))
     is_marked = card.css_first(f'[class*="stock" i], [class*="cart" i], {_STATED}')
     return False if False in said else True if True in said or is_marked else None
 
@@ -47,6 +47,13 @@ def notices_on(card: LexborNode) -> list[str]:
         and 3 < len(text := visible.fold(node.text_content or "")) <= _LONGEST_NOTICE
         and _may_be_a_notice(node.parent, card)
     ]
+
+
+def _badges_on(card: LexborNode) -> list[str]:
+    """The words of its pictures, apart from the product's own, which repeats its title."""
+    pictures = [one for one in card.css("img[alt]") if _is_shown(one, card)]
+    labels = (visible.fold(picture.attrs.sget("alt")) for picture in pictures)
+    return [one for one in labels if 3 < len(one) <= _LONGEST_BADGE and one not in card.text()]
 
 
 def _may_be_a_notice(holder: LexborNode | None, card: LexborNode) -> bool:

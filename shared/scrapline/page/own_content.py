@@ -180,13 +180,19 @@ def is_a_section(node: LexborNode) -> bool:
     if not (name := word_set(words_of(node.attrs.sget("id")))):
         return False
     heading = node.css_first("h1, h2, h3, h4, h5, h6")
-    if heading is None or name.isdisjoint(word_set(heading.text())):
+    if heading is None or _singular(name).isdisjoint(_singular(word_set(heading.text()))):
         return False
     if heading.mem_id == node.mem_id:
         return True
-    has_prose = any(len(p.text()) > _SENTENCE for p in node.css("p, li, td, dd")[:5])
+    texts = [block.text() for block in node.css("p, li, td, dd")[:5]]
+    is_one_sentence = len(texts) == 1 and texts[0].rstrip().endswith(".")
+    has_prose = is_one_sentence or any(len(text) > _SENTENCE for text in texts)
     is_plain = not node.css_first("button, input, textarea, iframe, time, article")
     return has_prose and is_plain and not INTRODUCES_OTHERS.match(heading.text(strip=True))
+
+
+def _singular(names: set[str]) -> set[str]:
+    return {name.removesuffix("s") for name in names}
 
 
 def _has_prose(node: LexborNode) -> bool:

@@ -33,13 +33,20 @@ def are_strays(marked: int, of_all: int) -> bool:
     return 0 < marked * 3 <= of_all * 2
 
 
+def is_a_value(label: LexborNode) -> bool:
+    """As "Sponsored" is in a job's "Visa: Sponsored"."""
+    return label.tag in ("dd", "td") or visible.text_before(label).endswith(":")
+
+
 def note_on(strays: int) -> str:
     return f"Left out as sponsored or as suggestions: {count(strays, 'card')}."
 
 
 def _is_sponsored(row: LexborNode) -> bool:
     label = _SPONSORED.search(_lines_of(row))
-    return label is not None and label[0].strip() in visible.text_of(row)
+    if label is None or (said := label[0].strip()) not in visible.text_of(row):
+        return False
+    return not any(is_a_value(n) for n in row.traverse() if n.text(strip=True) == said)
 
 
 def _under_a_heading(rows: set[int], root: LexborNode) -> Iterator[int]:

@@ -67,7 +67,7 @@ DISCUSSION_HINT = (
 NEARBY_HEADING = (
     r"(results?|listings?|jobs|homes) (nearby|near you|outside|from nearby|matching fewer)"
     "|(nearby|similar) (results|listings|homes|jobs)"
-    "|(weitere|mehr) (anzeigen|ergebnisse) (in der|aus der) um"  # German
+    "|(weitere|mehr) (anzeigen|ergebnisse) ((in|aus) der um|in anderen orten)"  # German
 )
 OTHERS_HEADING = (
     r"(related|similar|recommended)\b|you (may|might)|(customers|people|others) .*also"  # English
@@ -119,11 +119,12 @@ INTRODUCES_OTHERS = re.compile(rf"\W*(\d+ )?({OTHERS_HEADING}|{DISCUSSION_HEADIN
 ADVERT = words("sponsored|promoted|ads?|advert[a-z]*|adsbygoogle|ad ?(slot|unit)|werbung|anzeige")
 SPONSORED_LABEL = (
     "sponsored(?: (?:link|post|result|product|listing|content))?|advertisement"
-    "|gesponsert|sponsorisée?|patrocinado|sponsorizzato|gesponsord|スポンサー"
+    "|gesponsert|sponsorisée?|patrocinado|sponsorizzato|gesponsord|sponsorowane|sponsrad|スポンサー"
 )
 # These may also be a status, a trade or a country's code.
 ADVERT_LABEL = (
-    f"{SPONSORED_LABEL}|promoted|ad|werbung|publicité|publicidad|реклама|広告|广告|廣告|광고"
+    f"{SPONSORED_LABEL}|promoted|ad|anzeige|werbung|publicité|publicidad|реклама"  # European
+    "|広告|广告|廣告|광고"
 )
 
 

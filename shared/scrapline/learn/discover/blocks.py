@@ -30,7 +30,7 @@ _HINTS = {
     "side": words("side ?bar|side|aside|rail|widgets?"),
     "trail": words("breadcrumbs?|pagination|pager|prev|previous|next"),
     "dialog": words("modal|popup|dialog|drawer|overlay|cookie[a-z]*|consent|gdpr|tooltip"),
-    "others": words(OTHERS_HINT, OTHER_STORIES_HINT, "latest|recent|more"),
+    "others": words(OTHERS_HINT, OTHER_STORIES_HINT, "latest|recent|(?<!show )more"),
     "comments": words("comments?|commentlist|respond|responses|replies|disqus"),
     "reviews": words("reviews?|ratings?|testimonials?|quotes?"),
     "sharing": words("share|sharing|social|follow"),
@@ -117,13 +117,17 @@ class Blocks:
         return not self._around[element.index].isdisjoint(MARKS)
 
     def is_a_fact(self, block: Block) -> bool:
-        """A plain cell of a table, or an answer that a reader opens, in no menu or dialog."""
+        """A plain cell of a table, a callout, or an answer to open, in no menu or dialog."""
         element, around = block.element, self._around[block.element.index]
         if block.linked * 2 > block.size or not around.isdisjoint(_NO_FACTS):
             return False
         if element.tag == "td":
             is_simple = element.end - element.index < 6
             return bool(is_simple and element.parent and element.parent.children[1:])
+        if {"in_main", "in_aside"} <= around and around.isdisjoint(_NO_CALLOUTS):
+            aside = next(outer for outer in element.lineage() if outer.tag == "aside")
+            is_in_prose = aside.parent and any(part.tag == "p" for part in aside.parent.children)
+            return bool(is_in_prose) and not (aside.links or aside.images)
         return not around.isdisjoint(_ANSWERS) and around.isdisjoint(_NO_ANSWERS)
 
     def heads_a_record(self, element: Element) -> bool:
@@ -228,6 +232,7 @@ _ANSWERS = frozenset({"closed", "in_details", "hint_questions"})
 _NO_ANSWERS = frozenset(
     "furniture not_own teaser in_form hint_reviews hint_filter hint_menu".split()
 )
+_NO_CALLOUTS = frozenset("not_own beside teaser in_form hint_byline hint_appeal".split())
 _BY_PAGE = frozenset(
     "in_prose_box after_prose_box in_lead teaser beside hint_card hint_product all_links no_links "
     "has_amount tag_heading in_main in_article after_all_prose".split()

@@ -16,7 +16,7 @@ from scrapline.page.documents import visible
 from scrapline.page.documents.nearest import PLAIN_NAME
 from scrapline.page.outline import Element
 from scrapline.page.own_content import OwnContent, is_an_advert_label
-from scrapline.page.strays import are_strays, note_on
+from scrapline.page.strays import are_strays, is_a_value, note_on
 from scrapline.page.words import ADVERT, words, words_of
 
 _OF_A_SHOP = words("products?|shop|sku|cart|basket")
@@ -78,5 +78,7 @@ def _marks_of_an_advert(row: Element) -> Iterator[str]:
     for label in row.outline.inside(row)[1:]:
         if label.own_size == label.size < 30 and is_an_advert_label(label.text):
             tag = f".{label.classes[0]}" if label.classes else label.tag
-            if PLAIN_NAME.fullmatch(tag.lstrip(".")) and not label.is_hidden:
-                yield f":has({tag}:contains({quoted_css(label.text)}))"
+            if PLAIN_NAME.fullmatch(tag.lstrip(".")) and not (
+                label.is_hidden or is_a_value(label.node)
+            ):
+                yield f":has({tag}:text-is({quoted_css(label.text)}))"

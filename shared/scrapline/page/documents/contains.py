@@ -1,4 +1,4 @@
-"""`:contains()`, as in jQuery. lexbor's own looks only at an element's direct text."""
+"""`:contains()`, as in jQuery, and `:text-is()`. lexbor's own looks only at direct text."""
 
 import re
 from bisect import bisect_left
@@ -37,13 +37,15 @@ class TextIndex:
                 length += len(pieces[-1])
         self._text = "".join(pieces)
 
-    def mark(self, attribute: str, wanted: re.Pattern[str]) -> None:
-        """Give the attribute to every element that holds the text."""
+    def mark(self, attribute: str, wanted: re.Pattern[str], *, is_whole: bool) -> None:
+        """Give the attribute to every element that holds the text, or that holds only that."""
         if attribute in self._marked:
             return
         self._marked.add(attribute)
         found = [match.span() for match in wanted.finditer(self._text)]
         for node, start, end in self._spans:
             first = bisect_left(found, (start, start))
-            if first < len(found) and found[first][1] <= end:
+            if first == len(found) or found[first][1] > end:
+                continue
+            if not is_whole or wanted.fullmatch(self._text[start:end].strip()):
                 node.attrs[attribute] = ""

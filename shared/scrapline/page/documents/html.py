@@ -167,8 +167,8 @@ class HtmlNode(Node):
         if not query:
             return [node]
         css = for_lexbor(query)
-        for attribute, wanted in contained_texts(query).items():
-            self.document.text_index.mark(attribute, wanted)
+        for attribute, (wanted, is_whole) in contained_texts(query).items():
+            self.document.text_index.mark(attribute, wanted, is_whole=is_whole)
         if SCOPE in css:
             node.attrs[SCOPE] = ""
             found = [match for within in _within_reach(node, css) for match in within.css(css)]

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
-from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from scrapline.page.documents import visible
+from scrapline.page.documents.downloads import files_in
 from scrapline.page.documents.signs import signs_in
 from scrapline.page.words import hint_of, words
 
@@ -17,16 +17,12 @@ _OPENS = words(
     "tabs?|tab ?(panel|pane|content)|pane|panels?|accordion|accordeon|collaps[a-z]*|faqs?|answers?"
     "|toggle[a-z]*|expand[a-z]*|spoiler|disclosure|(read|show|see) ?more|details"
 )
+_IS_MORE = words("^more$|(more|full) ?(text|content|info|description)|read ?more")
 _IS_NO_CONTENT = words(
     "nav[a-z]*|[a-z]*menu|dropdown|modal|dialog|popup|popover|tooltip|overlay|drawer|cookie[a-z]*"
     "|consent|search|cart|login|error|success|loading|template|mobile|off ?canvas"
 )
 _CONTROLS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
-_FILES = ("pdf", "doc", "docx", "xls", "xlsx", "csv", "odt", "ods", "ppt", "pptx", "zip")
-_FILE = re.compile(rf"[^?#]*\.(?:{'|'.join(_FILES)})(?=$|[?#])", re.I)
-_LINKS_TO_FILES = ", ".join(
-    f'a[href*=".{name}" i]' for name in dict.fromkeys(f[:3] for f in _FILES)
-)
 _MAY_BE_STRUCK_OUT = 'del, s, strike, [style*="line-through"]'
 _MAY_ASK_FOR_CONSENT = 'dialog, [role$="dialog"], [id*="cookie" i], [class*="cookie" i]'
 _FLOATS = words("cookie[a-z]* ?(banner|bar|notice|popup|consent|dialog|modal|message)")
@@ -78,8 +74,9 @@ class Prose:
             return False
         if attributes.get("id") in self._controlled or node.css_first("main, [role=main]"):
             return True
-        return visible.parts_words(node) and (
-            any(map(_OPENS.search, hints)) or _follows_its_switch(node)
+        return bool(_IS_MORE.search(hints[0])) or (
+            visible.parts_words(node)
+            and (any(map(_OPENS.search, hints)) or _follows_its_switch(node))
         )
 
     @cached_property
@@ -98,7 +95,7 @@ class Prose:
 
     @cached_property
     def _remarks(self) -> list[tuple[LexborNode, str]]:
-        return [*self._struck_out(), *self._files(), *signs_in(self._tree)]
+        return [*self._struck_out(), *files_in(self._tree), *signs_in(self._tree)]
 
     @cached_property
     def _remarks_within(self) -> dict[int, list[str]]:
@@ -114,16 +111,6 @@ class Prose:
             is_inner = node.parent is not None and visible.is_struck_out(node.parent)
             if not is_inner and node.text(strip=True):
                 yield node, "struck out"
-
-    def _files(self) -> Iterator[tuple[LexborNode, str]]:
-        """A new edition often has the same label. A query is left out: it may be a signature."""
-        for link in self._tree.css(_LINKS_TO_FILES):
-            path = _FILE.match(link.attrs.sget("href").strip())
-            if (
-                path
-                and (name := unquote(re.sub(r"^(\w+:)?//[^/]*", "", path[0]))) not in link.text()
-            ):
-                yield link, name
 
 
 def _asks_for_consent(node: LexborNode) -> bool:

@@ -16,7 +16,8 @@ SCOPE = "data-scrapline-scope"  # marks the item, since lexbor has no :scope
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _OUTSIDE_QUOTES = r"""(?=(?:[^"']|"[^"]*"|'[^']*')*$)"""
 _CONTAINS = re.compile(
-    r""":contains\(\s*(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()]+)"""
+    r":(?:contains|(?P<whole>text-is))\(\s*"
+    r"""(?P<text>"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()]+)"""
     r"(?P<any_case> i)?\s*\)"
 )
 
@@ -46,19 +47,23 @@ def for_lexbor(css: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def contained_texts(css: str) -> dict[str, re.Pattern[str]]:
-    """For each `:contains()`, the attribute that `for_lexbor` puts in its place, and its text."""
-    return {
-        _mark(found): re.compile(
-            r"\s+".join(map(re.escape, _unquoted(found).split())), re.I if found["any_case"] else 0
-        )
-        for found in _CONTAINS.finditer(css)
-    }
+def contained_texts(css: str) -> dict[str, tuple[re.Pattern[str], bool]]:
+    """By the attribute that `for_lexbor` puts in each one's place.
+
+    Each is a text, and whether it must be all of an element's, as for `:text-is()`.
+    """
+
+    def pattern(found: re.Match[str]) -> re.Pattern[str]:
+        spaced = r"\s+".join(map(re.escape, _unquoted(found).split()))
+        return re.compile(spaced, re.I if found["any_case"] else 0)
+
+    return {_mark(one): (pattern(one), bool(one["whole"])) for one in _CONTAINS.finditer(css)}
 
 
 def for_playwright(css: str) -> str:
     def has_text(found: re.Match[str]) -> str:
-        return f":has-text({json.dumps(_unquoted(found), ensure_ascii=False)})"
+        text = json.dumps(_unquoted(found), ensure_ascii=False)
+        return f":{found['whole'] or 'has-text'}({text})"
 
     return _CONTAINS.sub(has_text, css)
 

@@ -14,6 +14,11 @@ _LIGHTS = (
     ':is(span, i, div):is([class*="status"], [class*="indicator"], [class*="dot"], '
     '[class*="rounded-"], [data-status], [style*="radius"]):empty, circle:only-child'
 )
+_CROSS = re.compile(r"([\w-]*[-_])?(cross|times|xmark|excluded)([-_][\w-]*)?")
+_CROSSES = (
+    'li > :is(img, i, svg):is([src*="cross"], [class*="cross"], [class*="times"], '
+    '[class*="xmark"]), li > svg > use[href*="cross"]'
+)
 _OF_A_LIGHT = words(
     "green|red|amber|yellow|orange|success|danger|warning|online|offline|status (up|down|ok)"
 )
@@ -34,6 +39,9 @@ def signs_in(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, str]]:
     """Each with what it says."""
     cells = {cell.mem_id: (cell, said) for cell, said in _in_cells(tree)}
     yield from cells.values()
+    for cross in tree.css(_CROSSES):  # A tick is only a bullet, and says nothing more.
+        if _CROSS.fullmatch(said := _meaning(cross).lower()):
+            yield next(node for node in visible.lineage(cross) if node.tag == "li"), said
     for light in filter(_is_a_dot, tree.css(_LIGHTS)):
         around = list(islice(visible.lineage(light), 3))
         is_told = any(node.mem_id in cells for node in around)
