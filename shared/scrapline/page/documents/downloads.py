@@ -8,9 +8,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _ENDINGS = "pdf doc xls csv odt ods ppt zip epub exe msi dmg apk deb rpm tar.gz".split()
 _FILE = re.compile(rf"\.(?:{'|'.join(_ENDINGS)})x?(?=$|[?&])", re.I)
-_MARKS = (*(f".{ending}" for ending in _ENDINGS), "download", "document", "attachment", "/file")
-_LINKS = ", ".join(f'[href*="{mark}" i]' for mark in _MARKS)
-_OFFERS = f'a:is({_LINKS}), :is(iframe, embed)[src*=".pdf" i], object[data*=".pdf" i]'
+_MAY_BE_A_FILE = re.compile(rf"\.(?:{'|'.join(_ENDINGS)})|download|document|attachment|/file")
+_ADDRESSES = {"a": "href", "iframe": "src", "embed": "src", "object": "data"}
 _CALLED_A_FILE = re.compile(r"\b(pdf|docx?|xlsx?|download\w*|herunterladen|télécharger)\b", re.I)
 # Any other parameter may be a signature, or the time of the request.
 _NAMES_AN_EDITION = re.compile(r"(\w*id|v|ver(sion)?|rev|file|doc|wpdmdl)=\d{1,8}", re.I)
@@ -18,16 +17,18 @@ _NAMES_AN_EDITION = re.compile(r"(\w*id|v|ver(sion)?|rev|file|doc|wpdmdl)=\d{1,8
 
 def files_in(tree: LexborHTMLParser) -> Iterator[tuple[LexborNode, str]]:
     """Each link, or the holder of each frame, with what names its file."""
-    for node in tree.css(_OFFERS):
-        attributes, label = node.attributes, node.text()
-        name = _name_in(attributes.get("href") or attributes.get("src") or attributes.get("data"))
+    for node in tree.css(", ".join(_ADDRESSES)):
+        address = node.attrs.sget(_ADDRESSES[node.tag or ""])
+        if not _MAY_BE_A_FILE.search(address.lower()):
+            continue
+        name, label = _name_in(address), node.text()
         is_numbered = re.search(r"\d", name) and _CALLED_A_FILE.search(f"{label} {name}")
         if (_FILE.search(name) or is_numbered) and name not in label:
             yield node if node.tag == "a" else node.parent or node, name
 
 
-def _name_in(address: str | None) -> str:
-    local = re.sub(r"^(\w+:)?//[^/]*|#.*|;jsessionid=[^?]*", "", (address or "").strip())
+def _name_in(address: str) -> str:
+    local = re.sub(r"^(\w+:)?//[^/]*|#.*|;jsessionid=[^?]*", "", address.strip())
     path, _, query = local.partition("?")
     kept = [one for one in query.split("&") if _NAMES_AN_EDITION.fullmatch(one)]
     kept += [] if _FILE.search(path) else list(filter(_FILE.search, query.split("&")))
