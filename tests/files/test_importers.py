@@ -272,6 +272,12 @@ def test_a_cookie_that_is_only_a_setting_stays(cli, tmp_path):
     assert keys_in(tmp_path)["w"]["headers"] == {"Cookie": "lang=de"}
 
 
+def test_a_short_cookie_that_is_no_setting_becomes_a_secret(cli, tmp_path):
+    (tmp_path / "urls.yaml").write_text("name: w\nurl: https://a.example/\ncookies: {pin: 4821}\n")
+    cli("import", "urlwatch", "urls.yaml", "--to", "out")
+    assert keys_in(tmp_path)["w"]["headers"] == {"Cookie": "${secret:W_COOKIE}"}
+
+
 def test_credentials_become_references_and_no_file_is_overwritten(cli, tmp_path):
     (tmp_path / "urls.yaml").write_text(
         "name: ../Portal\nurl: https://me:hunter1@a.example/?api_key=hunter2&q=1\n"

@@ -46,6 +46,9 @@ _RANDOM = re.compile(r"[A-Za-z0-9]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{
 
 _USER = re.compile(r"^(\w+://)?([^/?]+)@")
 _PARAMETER = re.compile(r"(^|[?&#;])([^=&#?;]+)=([^&#]+)")
+_PREFERENCES = re.compile(
+    r"(?i)((lang(uage)?|locale|currency|country|region)=[a-z_-]{2,5}(; *|$))+"
+)
 _COOKIE = re.compile(r"(^|; *)([^=;]+)=([^;]+)")
 # Each has what comes before a value, which holds its name, and then the value.
 _JSON_MEMBER = re.compile(r'("([^"\\]+)"\s*:\s*\[?\s*"?)((?<=")(?:[^"\\]|\\.)+|\d+)')
@@ -166,10 +169,9 @@ class _Finder:
             return [self._named(path, what, name, member) for member in value]
         if isinstance(value, dict):
             return {k: self._named((*path, k), what, k, member) for k, member in value.items()}
-        if name.lower() == "cookie" and isinstance(value, str):
-            has_more_than_settings = any(_could_be_one(one[3]) for one in _COOKIE.finditer(value))
-            if not self._is_eager or (_COOKIE.match(value) and not has_more_than_settings):
-                return _COOKIE.sub(lambda found: self._cookie(path, found), value)
+        is_a_cookie = name.lower() == "cookie" and isinstance(value, str)
+        if is_a_cookie and (not self._is_eager or _PREFERENCES.fullmatch(value)):
+            return _COOKIE.sub(lambda found: self._cookie(path, found), value)
         if value and value is not True and self._is_private(name, str(value)):
             return self._replace(Credential(path, name, str(value), f"{what} {name}"))
         if not isinstance(value, str):
