@@ -81,8 +81,8 @@ def move_of(field: Field, old: Outline, new: Outline) -> Move | None:
     (was, then), (has, now) = (picked(field, side, side.page.root) for side in (old, new))
     is_counted = any(map(is_positional, field.sources))
     is_placed = is_counted or any(map(_BESIDE_ANOTHER.search, field.sources))
-    if was and has and has.is_beside and not (was.is_beside or field.all or has.text == was.text):
-        return Move(label_of(was), None)  # It is a teaser's, as under "Customers also bought".
+    if was and has and not field.all and _has_become_a_teaser(was, has):
+        return Move(label_of(was), None)
     if was is None or field.all or not (is_placed or then > 1 or now > 1):
         return None
     if has and _both_head_their_list(field, was, has):
@@ -139,6 +139,15 @@ def _matching(field: Field, outline: Outline, places: list[Place]) -> list[Place
 
 def bare_words(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", text[:_LONGEST].casefold()))
+
+
+def _has_become_a_teaser(was: Element, has: Element) -> bool:
+    """As when the only price that is left stands by a link, under "Customers also bought"."""
+    if not has.is_beside or was.is_beside or has.text == was.text:
+        return False
+    is_in_place = [one.tag for one in was.lineage()] == [one.tag for one in has.lineage()]
+    is_by_a_link = any(one.links for one in islice(has.lineage(), 3) if one.tag != "body")
+    return is_by_a_link and not is_in_place
 
 
 def _both_head_their_list(field: Field, was: Element, has: Element) -> bool:

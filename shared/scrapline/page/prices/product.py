@@ -14,7 +14,7 @@ from scrapline.domain.money import Money
 from scrapline.page.documents.visible import fold, is_small, is_struck_out, lineage
 from scrapline.page.outline import Element
 from scrapline.page.prices.field import amount_text
-from scrapline.page.prices.judge import Amount, judge, with_undercuts
+from scrapline.page.prices.judge import SECOND_HAND_WORDS, Amount, judge, with_undercuts
 from scrapline.page.subject import Subject
 from scrapline.page.values.currencies import (
     currency_beside,
@@ -142,6 +142,8 @@ class ShownPrices:
         around = self._subject.own_lineage(self._subject.outline.holder_of(position))
         depth = around.index(element) if element in around else 0
         placed = self._signals_of_place(position, element, around, depth)
+        if SECOND_HAND_WORDS.search(self._subject.name or ""):
+            placed["second_hand"] = False  # That is what the page sells.
         for part, labelled in parts:
             with suppress(UnreadableError):
                 if (price := next(read_prices(part, self._locale), None)) and price.amount > 0:

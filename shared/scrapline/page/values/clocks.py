@@ -20,7 +20,12 @@ _AFTERNOON = (
     r"|ب\.ظ\.?|ös|chiều|tối|sore|malam|午後|下午|晚上|오후"
 )
 _WITH_UNITS = re.compile(r"(?<!\d)(\d\d?) ?[時时点點시](?: ?(\d\d?) ?[分분]|(半| ?반))?")
-_NOON = re.compile(r"\b(?:12(?::00)? ?)?(?:(?P<noon>noon|midday)|midnight)\b", re.I)
+_NOON = re.compile(
+    r"(?:\b12(?::00)? ?|\b(?:at|by|before|until) |(?<=\d{4}),? )(?:(?P<noon>noon|midday)"
+    r"|midnight)\b"
+    r"(?! (?-i:[A-Z][a-z]))",  # which would be a title, as "Midnight Run" is
+    re.I,
+)
 _SPACED = re.compile(r"(?<![\d:.])(\d\d?) h (\d\d)\b")
 _DOTTED = re.compile(
     r"\b(?:kl|klo|ore|alle|om|um|godz|pukul|saat|at)\.? (\d\d?)\.(\d\d)(?![\d.]\d)"
@@ -62,10 +67,10 @@ def in_english(text: str, locale: str | None) -> str:
     if not text.isascii():
         text = re.sub(r"\d", lambda digit: str(int(digit[0])), text).replace("：", ":")
         text = _WITH_UNITS.sub(lambda m: f" {m[1]}:{m[2] or (30 if m[3] else 0):0>2} ", text)
-    if not re.search(r"\d:\d\d|\d ?[ap]\.?m\b", _NOON.sub("", text), re.I):
-        text = _NOON.sub(lambda found: "12:00" if found["noon"] else "00:00", text)
     text = _SPACED.sub(r"\1:\2", text)
     text = _DOTTED.sub(lambda m: f"{m[1] or m[3]}:{m[2] or m[4]}", text)
+    if not re.search(r"\d:\d\d|\d ?[ap]\.?m\b", _NOON.sub("", text), re.I):
+        text = _NOON.sub(lambda found: " 12:00" if found["noon"] else " 00:00", text)
     if not re.search(r"\d:\d\d| de la | da | du | in the ", text):
         return text
     periods = day_periods(locale)

@@ -42,6 +42,7 @@ _ERA = re.compile(r"令和|平成|昭和|民國|พ\.ศ\.|هـ|\b[RH]\d\d?[./]\
 _OTHER_CALENDAR = "is not in the Gregorian calendar. Keep it as text"
 _COMMON_LANGUAGES = ["en", "fr", "de", "es", "it", "pt", "nl"]
 _LONGEST = 300
+_EARLIEST_SHORT_YEAR = 20
 
 
 def read_date(text: str, locale: str | None) -> str:
@@ -97,7 +98,8 @@ def locale_of_dates(texts: Iterable[str], otherwise: str | None = None) -> str |
     found = (_NUMERIC.search(text[:_LONGEST]) for text in texts)
     dates = [one.groups() for one in found if one and len(one[1]) <= 2 and len(one[3]) in (2, 4)]
     # 27.03.04 may start with its year. That is the end which varies less.
-    ends_in_years = len({last for *_, last in dates}) < len({first for first, *_ in dates})
+    firsts, lasts = {first for first, *_ in dates}, {last for *_, last in dates}
+    ends_in_years = len(lasts) < len(firsts) and min(map(int, lasts)) >= _EARLIEST_SHORT_YEAR
     orders = set()
     for first, second in ((int(a), int(b)) for a, b, c in dates if ends_in_years or len(c) == 4):
         orders |= {"DMY"} if second <= 12 < first <= 31 else set()
