@@ -45,6 +45,10 @@ STAMPS = [
     ("Seite in 0,031 Sekunden erstellt", "Seite in 0,044 Sekunden erstellt"),
     ("Página creada en 0.031 segundos", "Página creada en 0.044 segundos"),
     ("201 out of 240 found this helpful", "203 out of 243 found this helpful"),
+    (
+        "We are currently working. Updated 5 minutes ago",
+        "We are currently working. Updated 9 minutes ago",
+    ),
     ("Execution time: 0.04", "Execution time: 0.07"),
     ("Page made in 0.031 seconds", "Page made in 0.047 seconds"),
     ("Rendered in 12ms with 9 queries", "Rendered in 140ms with 11 queries"),

@@ -79,6 +79,12 @@ UNSEEN = {
     f"<main><h1>Mugs</h1><ul>{CARDS}</ul></main>",
     "a file's signature": f"<h1>Fares</h1>{paragraphs()}"
     '<p><a href="/download?id=7&token=WORD">Fares (PDF)</a></p>',
+    "a download's token": f"<h1>Fares</h1>{paragraphs()}"
+    '<p><a href="/download/eyJ7WORD3xk2">Download</a> <a href="/(S(WORD7))/a.pdf">Fares</a></p>',
+    "a viewer's token": f"<h1>Fares</h1>{paragraphs()}"
+    '<div><iframe src="/viewer?file=/a.pdf?token=WORD"></iframe></div>',
+    "a toast": "<div role=alert class=toast>WORD has just bought a mug.</div>"
+    f"<main><h1>Mugs</h1><ul>{CARDS}</ul></main>",
     "a hidden dialog": f"<h1>Ferry</h1>{paragraphs()}<div class=modal hidden>{POLICY}</div>",
     "a card with a label": listing(
         [CARDS, card(6).replace("/p/6", "/p/WORD").replace("</li>", "<i>Sponsored</i></li>")]
@@ -217,6 +223,15 @@ def test_a_card_that_sells_out_says_so_in_in_stock(alerts, old, new):
     cards = [card(n).replace("</li>", "<button>Add to cart</button></li>") for n in range(6)]
     (told,) = alerts(listing(cards), listing([cards[0].replace(old, new), *cards[1:]]))
     assert (told["field"], told["old"], told["new"]) == ("in_stock", True, False)
+
+
+@pytest.mark.parametrize("alt", ["No image available", "Photo coming soon"])
+def test_a_missing_picture_does_not_sell_a_card_out(propose, alt):
+    cards = (
+        card(n).replace("</li>", f'<img alt="{alt}"><button>Add to cart</button></li>')
+        for n in range(6)
+    )
+    assert {item["in_stock"] for item in propose(listing(cards)).items} == {True}
 
 
 def test_a_table_s_whole_numbers_are_ints_and_its_ids_are_the_key(propose):

@@ -25,7 +25,7 @@ def essence(text: str) -> str:
         if _INVISIBLE.search(text):
             text = re.sub("(?m)^ +| +$| +(?= )", "", _INVISIBLE.sub("", text))
         text = unicodedata.normalize("NFC", text)
-    if text[:1] == "/" and "?" in text and " " not in text:  # a link in data, without its host
+    if text[:1] == "/" and "?" in text and not re.search(r"\s", text):  # a link without its host
         return _untracked(text)
     if "://" in text and ("?" in text or ";" in text or "(S(" in text):
         return _LINK.sub(lambda link: _untracked(link[0]), text)

@@ -10,6 +10,7 @@ from scrapline.page.words import hint_of, words
 _GONE = words("sold ?out|out ?of ?stock|unavailable|oos|ausverkauft|epuise|agotado")
 _MARKED = '[class*="sold" i], [class*="stock" i], [class*="unavail" i]'
 _STATED = "[itemprop=availability], [data-availability], [data-available], [data-in-stock]"
+_OF_A_PLACEHOLDER = re.compile("imag|photo|foto|picture|bild", re.I)
 _LONGEST_NOTICE, _LONGEST_BADGE = 40, 20
 
 
@@ -20,7 +21,7 @@ def is_marked_sold_out(card: LexborNode) -> bool:
 
 def stock_of(card: LexborNode) -> bool | None:
     """None if nothing on it speaks of stock."""
-    from scrapline.page.values.stock import in_stock, invites_buying  # slow to compile
+    from scrapline.page.values.stock import in_stock, invites_buying, says_sold_out  # slow
 
     # A badge that has words speaks through them, since a shop may keep an empty one on each card.
     wrappers = (n for n in card.css(_MARKED) if n.css_first("a[href], img") and _is_shown(n, card))
@@ -33,7 +34,9 @@ def stock_of(card: LexborNode) -> bool | None:
     for button in card.css("button[disabled], input[disabled], [aria-disabled=true]"):
         if invites_buying(visible.element_text(button)):
             return False
-    said = set(map(in_stock, [*notices_on(card), *_badges_on(card)]))
+    if any(map(says_sold_out, _badges_on(card))):
+        return False
+    said = set(map(in_stock, notices_on(card)))
     is_marked = card.css_first(f'[class*="stock" i], [class*="cart" i], {_STATED}')
     return False if False in said else True if True in said or is_marked else None
 
@@ -53,6 +56,7 @@ def _badges_on(card: LexborNode) -> list[str]:
     """The words of its pictures, apart from the product's own, which repeats its title."""
     pictures = [one for one in card.css("img[alt]") if _is_shown(one, card)]
     labels = (visible.fold(picture.attrs.sget("alt")) for picture in pictures)
+    labels = (one for one in labels if not _OF_A_PLACEHOLDER.search(one))
     return [one for one in labels if 3 < len(one) <= _LONGEST_BADGE and one not in card.text()]
 
 

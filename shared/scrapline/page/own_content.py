@@ -41,6 +41,7 @@ _OTHERS = words(OTHERS_HINT, OTHER_STORIES_HINT, "comments|commentlist|disqus")
 _MAY_BE_A_MENU = words(
     "tool ?bar|side|bar|top|header|links|widgets?|tags|share|sharing|social|categories|left|right"
 )
+_PASSES_BY = words("toasts?|snack ?bar|errors?|invalid|validation|promo[a-z]*")
 _OF_THE_BROWSER = re.compile("cookie|javascript|browser", re.I)
 _ADVERT_LABEL = re.compile(rf">\s*(?:{ADVERT_LABEL})\s*<", re.I)
 _SHORT_LINK, _SENTENCE, _PARAGRAPH, _LONGEST_TEASER = 25, 40, 150, 600  # characters
@@ -165,7 +166,8 @@ def _kind_of(hint: str) -> str | None:
 
 
 def _is_a_tool(node: LexborNode) -> bool:
-    is_named = _kind_of(hint_of(node.attributes)) in ("dialog", "tool")
+    hint = hint_of(node.attributes)
+    is_named = _kind_of(hint) in ("dialog", "tool") or bool(_PASSES_BY.search(hint))
     return is_named or node.tag in _NEVER or node.tag in ("noscript", "form", "footer")
 
 

@@ -123,7 +123,7 @@ SPONSORED_LABEL = (
 )
 # These may also be a status, a trade or a country's code.
 ADVERT_LABEL = (
-    f"{SPONSORED_LABEL}|promoted|ad|anzeige|werbung|publicité|publicidad|реклама"  # European
+    f"{SPONSORED_LABEL}|promoted|ad|werbung|publicité|publicidad|реклама"  # European
     "|広告|广告|廣告|광고"
 )
 

@@ -1,5 +1,6 @@
 import pytest
 
+from scrapline.domain.sameness import essence
 from tests.support.watching import HOOK, PRICE, change, told
 
 LINKS = "items: a\nfields: {title: ':scope', link: '@href'}\n"
@@ -42,3 +43,7 @@ def test_another_currency_crosses_no_threshold(world):
     assert told(world) == []
     change(world, "<b>299 SEK</b>")
     assert len(told(world)) == 1
+
+
+def test_a_text_that_starts_with_a_path_is_compared_to_its_end():
+    assert essence("/a?utm_source=x\n/b\n/c") != essence("/a?utm_source=x\n/b\n/d")

@@ -105,7 +105,7 @@ def _is_a_stamp(old: Mark, new: Mark, whole: str, now: datetime | None) -> bool:
 def _have_days_passed(old: str, new: str) -> bool:
     """More days left is a new deadline, and fewer days on the market a new listing."""
     (label, was), (new_label, has) = (text.split(": ") for text in (old, new))
-    counts_up = re.search("(?i)(market|listed|open)$", label)
+    counts_up = re.search("(?i)(market|listed)$", label)
     passed = int(has) - int(was) if counts_up else int(was) - int(has)
     return label == new_label and 0 < passed * _SECONDS["d"] <= _LONGEST_PAUSE
 

@@ -54,7 +54,9 @@ UPDATED = re.compile(
 REVIEW_DUE = re.compile(r"\b(?:review due|next review)\b", re.I)
 # What stands before a time that says how far an office has got with its backlog.
 BACKLOG = re.compile(
-    r"\b(?:current(?:ly)?|now) (?:process|assess|answer|review|work|deal|handl|respond)ing\b", re.I
+    r"\b(?:current(?:ly)?|now) (?:process|assess|answer|review|work|deal|handl"
+    r"|respond)ing\b[^.!?]*$",
+    re.I,
 )
 # What stands before the age of an event. If that grows less, it has happened again.
 LAST_EVENT = re.compile(r"\b(?:last|latest|most recent) \w+(?: \w+){0,4}\W*$", re.I)
@@ -66,7 +68,7 @@ COUNTDOWN_BEFORE = re.compile(
 )
 COUNTDOWN_AFTER = re.compile(r"\s*(?:left|remaining|to go)\b(?! of\b)", re.I)
 # The label of a number of days that moves by one each day.
-DAYS_COUNTED = r"days (?:left|remaining|to go|until \w+|on (?:the )?market|listed|open)|resttage"
+DAYS_COUNTED = r"days (?:left|remaining|to go|until \w+|on (?:the )?market|listed)|resttage"
 # What marks a time as that of an appointment, which a clock may happen to agree with.
 APPOINTED = re.compile(
     r"\b(?:open|clos|start|begin|end[se]?\b|deadline|due|until|from|by\b|depart|arriv|next|slot"
