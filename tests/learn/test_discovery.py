@@ -111,6 +111,11 @@ def link(label, number, count):
 
 PAGERS = {
     "numbers and »": lambda n, c: f"<div>{numbers(n, c)}{link('»', n, c)}</div>",
+    "› beside »": lambda n, c: link("›", n, c) + f'<a href="?page={c}">»</a>' * (n < c),
+    "older, pointing back": lambda n, c: link("← Older posts", n, c),
+    "more of something": lambda n, c: link("Voir plus de produits", n, c),
+    "a chevron": lambda n, c: link('<i class="fa fa-chevron-right"></i>', n, c),
+    "a count that falls": lambda n, c: link(f"Next {6 if n < c - 1 else 4} results", n, c),
     "numbers alone": lambda n, c: f"<div class=pages>{numbers(n, c)}</div>",
     "» for the last": lambda n, c: f'<div>{numbers(n, c)}<a href="?page={c}">»</a></div>',
     "a word": lambda n, c: '<a href="/week">Next 7 days</a>' + link("Nächste Seite", n, c),

@@ -12,9 +12,10 @@ from scrapline.learn.discover.columns import Keys
 from scrapline.learn.discover.groups import Group
 from scrapline.learn.inducer import selector_for_one
 from scrapline.learn.names import quoted_css, steps_of
+from scrapline.page.documents.nearest import PLAIN_NAME
 from scrapline.page.documents.selectors import parse_selector
 from scrapline.page.outline import Element, Outline
-from scrapline.page.words import words
+from scrapline.page.words import words, words_of
 
 _ONWARD = (
     r"next|older|ältere|plus anciens|anteriores|oudere|suivante?|weiter|nächste|siguiente"
@@ -24,11 +25,16 @@ _ONWARD = (
 )
 _OF_PAGES = r"go to|the|page|seite|página|pagina|sida|side|strona|страница"
 _OF_PAGES += "|posts|entries|results|beiträge|articles|entradas|berichten"
-_MORE = r"(load|show|view|see) more( \w+)?|more|mehr (laden|anzeigen)|(voir|afficher) plus|ver más"
+_MORE = r"(load|show|view|see) more( \w+)?|more|mehr (laden|anzeigen)|ver más"
+_MORE += r"|(voir|afficher) plus( de \w+)?"
 # "Next 20" leads to a next page, and "Next 7 days" to something else.
 _NEXT = re.compile(rf"(({_OF_PAGES}) )*({_ONWARD})( (\d+|{_OF_PAGES}|items))*|{_MORE}", re.I)
 _ARROWS = "›>→❯▶▸⟩»≫"
+# "« Older entries" leads on, though it points back.
+_AROUND_A_LABEL = f" {_ARROWS}‹<←«.…"
+_TO_THE_LAST = ("»", "≫", ">>")
 _NAMED_NEXT = words("next")
+_POINTS_ON = words("(chevron|angle|arrow|caret) right")
 _PAGER = words("pagination|pager|paging|pages|pagenavi|page numbers?")
 _CURRENT = (
     "[aria-current]",
@@ -65,8 +71,9 @@ def leads(outline: Outline, number: int) -> list[Lead]:
         if url := target_of(outline, css):
             found.setdefault(url, []).append({"next": css})
     numbered = _numbered(outline, number + 1)
-    for link in sorted(filter(_says_next, _links(outline)), key=lambda link: -link.index):
-        # Where pages have numbers, » may well lead to the last.
+    onward = filter(_says_next, _links(outline))
+    # Beside › or the pages' numbers, » may well lead to the last.
+    for link in sorted(onward, key=lambda link: (link.text in _TO_THE_LAST, -link.index)):
         url = _address(outline, link)
         if url and (not numbered or url in (_address(outline, one) for one in numbered)):
             found.setdefault(url, []).extend({"next": css} for css in _ways_to(link))
@@ -136,10 +143,16 @@ def _address(outline: Outline, link: Element) -> str | None:
 
 def _says_next(link: Element) -> bool:
     labels = [link.text, *(link.attributes.get(name, "") for name in ("aria-label", "title"))]
-    if label := next(filter(None, (text.strip(f" {_ARROWS}.…") for text in labels)), None):
+    if label := next(filter(None, (text.strip(_AROUND_A_LABEL) for text in labels)), None):
         return _NEXT.fullmatch(label) is not None
-    is_an_arrow = link.text != "" and link.text in _ARROWS
+    is_an_arrow = (link.text != "" and link.text in _ARROWS) or bool(_icons_of(link))
     return is_an_arrow or any(_NAMED_NEXT.search(e.hint) for e in (link, link.parent) if e)
+
+
+def _icons_of(link: Element) -> list[str]:
+    """The classes by which it shows an arrow to the right."""
+    names = (name for icon in link.children[:2] for name in icon.classes)
+    return [n for n in names if PLAIN_NAME.fullmatch(n) and _POINTS_ON.search(words_of(n))]
 
 
 def _ways_to(link: Element) -> Iterator[str]:
@@ -150,8 +163,10 @@ def _ways_to(link: Element) -> Iterator[str]:
     for name in ("aria-label", "title"):
         if (label := link.attributes.get(name)) and not re.search(r"\d", label):
             yield f"a[{name}={quoted_css(label)}]"
+    yield from (f"{box}a:has(> .{name})" for name in _icons_of(link) for box in (*_boxes(link), ""))
     if link.text:
-        yield from (f"{box}a:contains({quoted_css(link.text)})" for box in (*_boxes(link), ""))
+        said = re.split(r" \d", link.text)[0]  # "Next 20" is "Next 4" before the last page
+        yield from (f"{box}a:contains({quoted_css(said)})" for box in (*_boxes(link), ""))
         if '"' not in link.text:
             yield f'xpath://a[normalize-space()="{link.text}"]'
 
