@@ -1,6 +1,7 @@
 """Telling the end of a listing from a broken page, when both come as a page with no items."""
 
 import re
+from typing import Any
 
 from scrapline.extract.site_notes import Ending
 from scrapline.page.documents.document import Document
@@ -13,6 +14,7 @@ _APOLOGY = re.compile(
     r"|technical (difficult|issue|problem)|fehler|wartung|erreur|indisponible|mantenimiento)",
     re.I,
 )
+_PASSWORD_BOX = re.compile(r"""type=["']?password""", re.I)
 _APOLOGY_LENGTH = 800  # a longer page may hold those words for any reason
 _FROM_EACH_MEMBER = re.compile(r"(\.\*|\[[*?]).*")
 _LAST_STEP = re.compile(r"(\.\*|\[\*]|\[\?[^\]]*(\[[^\]]*][^\]]*)*])$")
@@ -27,6 +29,8 @@ def ending_of(page: Document, previous: Document, items: str) -> Ending:
         return "blank" if re.search("<html|<body", previous.text, re.I) else "plain"
     if isinstance(page, JsonDocument):
         return "plain" if has_empty_list(page, items) else "other_data"
+    if _PASSWORD_BOX.search(page.text) and not _PASSWORD_BOX.search(previous.text):
+        return "apology"
     if len(text := _words(page)) > _APOLOGY_LENGTH:
         return "plain"
     usual = _words(previous).lower()  # such as a link to "Report an error" on every page
@@ -41,9 +45,14 @@ def has_empty_list(page: Document, items: str) -> bool:
     selector = parse_selector(items)
     if selector.kind != "json" or selector.then or ".." in selector.query:
         return True
-    if isinstance(page.data, dict) and (page.data.get("error") or page.data.get("errors")):
+    if isinstance(page.data, dict) and _reports_an_error(page.data):
         return False
     return bool(find_json(_FROM_EACH_MEMBER.sub("", selector.query), page.data))
+
+
+def _reports_an_error(answer: dict[str, Any]) -> bool:
+    has_failed = answer.get("success") is False or answer.get("status") in ("error", "fail")
+    return has_failed or bool(answer.get("error") or answer.get("errors"))
 
 
 def is_rightly_empty(page: Document, items: str) -> bool:

@@ -20,6 +20,8 @@ FAULTS = [
     ("$.rows[*]", ROWS, {"rows": []}, {"message": "The index is being rebuilt"}),
     ("li", DOCUMENTS, "<p>No results</p>", "<title>Server Error</title>Sorry."),
     ("$.rows[*].n", [{"rows": [{"n": n}]} for n in "abc"], {"rows": []}, {"rows": [], "error": 1}),
+    ("$.rows[*]", ROWS, {"rows": []}, {"success": False, "rows": []}),
+    ("li", DOCUMENTS, "<p>No results</p>", "<h1>Anmelden</h1><input type=password>"),
     ("$.rows", ROWS, {"rows": []}, Reply("", 400)),
 ]
 
