@@ -216,6 +216,15 @@ class Scrape:
                 raise error.reworded(f"{error} The page may need one: {because}") from None
             raise
         needless = _reads_the_same(browser.as_served, crawl.first_page, visit)
+        # With its request for data lost, the page shows the placeholder that it was served with.
+        if (
+            needless
+            and browser.outage
+            and notes.was_scripted
+            and job.is_as_before
+            and not job.accept
+        ):
+            raise ScrapeError(ErrorCode.HTTP_STATUS, browser.outage)
         stays = bool(looked) or (notes.scripts_matter and (job.is_as_before or not needless))
         look_at = next_look(self.spec, job.fire_at) if learns else job.look_at
         before = settling.served if looked else settling.early if settling.seconds else []
@@ -226,6 +235,7 @@ class Scrape:
             replace(scraped, look_at=look_at, glance=glance),
             needs_browser=stays or not needless,
             scripts_matter=stays,
+            was_scripted=not needless,
             is_checked=True,
             settles_in=settling.seconds,
         )

@@ -230,3 +230,27 @@ def test_a_late_value_is_no_change_to_an_older_scrap(world, site):
     as_released(world)
     shop(site, delay=900)
     assert (moves(world.run()), price(world)) == ([], "50")
+
+
+def test_the_served_price_is_not_believed_while_the_request_for_the_real_one_fails(world, site):
+    site["/"] = "<h1>Mug</h1><b>€80</b>" + FETCH.replace("DELAY", "0").replace(
+        "r.text()", "r.ok ? r.text() : Promise.reject()"
+    )
+    site["/price"] = "€50"
+    world.apply(PRICE)
+    world.run()
+    site["/price"] = Reply("", 503)
+    assert "answered 503" in world.run().error
+    site["/price"] = "€50"
+    assert moves(world.run()) == []
+
+
+def test_a_price_that_a_script_replaces_outweighs_the_declared_one(world, site):
+    offer = '{"@type": "Product", "name": "Mug", "offers": {"price": 80, "priceCurrency": "EUR"}}'
+    site["/"] = (
+        f'<script type="application/ld+json">{offer}</script>'
+        f"<h1>Mug</h1><b class=price>€80</b>{FETCH.replace('DELAY', '0')}"
+    )
+    site["/price"] = "€50"
+    world.apply("product: true")
+    assert (world.run().fetched_with, price(world)) == ("browser", "50")

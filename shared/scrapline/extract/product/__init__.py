@@ -54,7 +54,7 @@ def find_product(page: HtmlDocument, locale: str | None, followed: str | None = 
     choice = choose_offer(page, main.offers, prices, followed)
     sources = [main, *(source for source in sources if source is not main)]
     seconded = {o.price.amount for s in sources[1:] for o in s.offers[:1] if o.price}
-    price, warning = weigh(choice, prices, seconded)
+    price, warning = weigh(choice, prices, seconded, is_rendered=page.is_rendered)
 
     in_stock = first_of([choice.offer.in_stock, *map(_stock_of, sources)])
     if in_stock is None:

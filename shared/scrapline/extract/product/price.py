@@ -15,7 +15,7 @@ _CURE = "If that is wrong, add `fields: {price: {from: SELECTOR, type: money}}`.
 
 
 def weigh(
-    choice: Choice, prices: ShownPrices, seconded: set[Decimal]
+    choice: Choice, prices: ShownPrices, seconded: set[Decimal], *, is_rendered: bool
 ) -> tuple[Money | None, str | None]:
     """Also gives a warning, if the two disagree. `seconded` are its other declared prices."""
     if choice.is_withdrawn:
@@ -36,6 +36,8 @@ def weigh(
         or prices.has_replaced(declared.amount)
         or (shown.amount in seconded and not choice.variants)
         or (not is_shown and _explains(declared.amount, shown.amount))
+        # A script that replaces the price seldom rewrites the page's data.
+        or (is_rendered and not is_shown and prices.is_plain and _is_repriced(declared, shown))
     ):
         return in_its_place, _disagreement(declared, shown, "shown")
     return declared, None if is_shown else _disagreement(declared, shown, "declared")
@@ -47,6 +49,12 @@ def _explains(declared: Decimal, shown: Decimal) -> bool:
     return declared in (shown * 100, shown / 1000) or (
         declared % 1 != 0 and any(abs(gross - shown) < Decimal("0.012") for gross in with_tax)
     )
+
+
+def _is_repriced(declared: Money, shown: Money) -> bool:
+    """And not converted, nor parted into instalments."""
+    is_near = declared.amount / 3 < shown.amount < declared.amount * 3
+    return is_near and declared.currency == shown.currency
 
 
 def _disagreement(declared: Money, shown: Money, taken: str) -> str:

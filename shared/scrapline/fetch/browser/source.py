@@ -116,6 +116,7 @@ class BrowserSource:
         self._asked_for = visit.outbound.home
         self._last_items: list[Item] | None = None
         self.as_served: Snapshot | None = None  # the first page before its scripts ran
+        self.outage: str | None = None  # of one of that page's requests for data
 
     def fetch(self, request: PageRequest) -> Snapshot:
         with self._visit.until(request.deadline):
@@ -148,7 +149,7 @@ class BrowserSource:
         is_wanted = self._visit.recipe.in_browser is None and (is_first or settling.keeps_stages)
         served = self._before_scripts() if is_wanted else None
         if is_first:
-            self.as_served = served
+            self.as_served, self.outage = served, self._traffic.outage
         if settling.keeps_stages:
             settling.served.append(served or early)
             settling.early.append(early)

@@ -36,6 +36,7 @@ class Traffic:
         self.moved_at = time.monotonic()
         self.data_came_at = 0.0
         self.failed: str | None = None  # the last request for data that went wrong
+        self.outage: str | None = None  # likewise, but not one that was only refused
         self.navigation: str | None = None  # the address that the tab last asked for
         self.navigations = 0  # not counting redirects
         self.document: Response | None = None
@@ -98,7 +99,7 @@ class Traffic:
         if self._is_main(response.request):
             self.document = response
         elif response.status >= 400 and response.status != 404:
-            self._note_failure(response.request, f"answered {response.status}")
+            self._note_failure(response.request, f"answered {response.status}", response.status)
 
     def _ended(self, request: Request) -> None:
         if request in self.in_flight:
@@ -109,12 +110,13 @@ class Traffic:
             if request.failure and "ABORTED" not in request.failure:
                 self._note_failure(request, "failed")
 
-    def _note_failure(self, request: Request, what: str) -> None:
+    def _note_failure(self, request: Request, what: str, status: int = 500) -> None:
         # Only the site's own: a tracker that fails says nothing about the page.
         if request.resource_type in _BRINGS_DATA and is_same_site(
             self._visit.outbound.home.host, urlsplit(request.url).hostname or ""
         ):
             self.failed = f"The page's request to {request.url} {what}."
+            self.outage = self.failed if status >= 500 or status == 429 else self.outage
 
     def _is_main(self, request: Request) -> bool:
         return request.is_navigation_request() and request.frame == self._tab.main_frame

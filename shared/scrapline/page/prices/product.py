@@ -77,6 +77,11 @@ class ShownPrices:
         return self._money(self._best) if self._best else None
 
     @property
+    def is_plain(self) -> bool:
+        """Whether the current price is marked as one, and stands by the heading."""
+        return self._best is not None and self._best.score > _UNBEATEN
+
+    @property
     def element(self) -> Element | None:
         """The element that holds the current price."""
         return self._best.element if self._best else None
