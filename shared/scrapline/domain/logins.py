@@ -18,6 +18,8 @@ class Session:
     token_names: list[str] = field(default_factory=list)  # of what the login itself set
     # When a scrap, by its shape, still could not read its page straight after this login.
     no_help_to: Mapping[str, float] = field(default_factory=dict)
+    # The scraps, by their shapes, whose pages have offered to log this session out.
+    member_to: list[str] = field(default_factory=list)
     number: int = 0  # which login made it
     is_proven: bool = False  # a page has been read with it
 

@@ -22,7 +22,7 @@ from scrapline.extract.onward import PageAddress
 from scrapline.extract.page import Page
 from scrapline.extract.page_source import read_page
 from scrapline.fetch.http import HttpSource
-from scrapline.fetch.login_page import asks_for_a_login, offers_to_log_out, shows_the_form
+from scrapline.fetch.login_page import asks_for_a_login, shows_the_form, taken_for
 from scrapline.fetch.source import Source
 from scrapline.fetch.visit import Visit
 from scrapline.page.documents.document import Document
@@ -65,9 +65,11 @@ class LoggedIn:
         if session and session.number != self._job.lapsed_session:
             try:
                 self._visit.may_log_in = True
-                scraped = self._read_with(session, how)
-                is_proven = any(map(offers_to_log_out, scraped.snapshots[:1]))
-                return replace(scraped, unproven_session=None if is_proven else session.number)
+                scraped, visitors = self._read_with(session, how)
+                # Strangers may get the very page that is in the baseline, and never its news.
+                if not ("stranger" in visitors and shape in session.member_to):
+                    is_proven = visitors[:1] == ["member"] and "stranger" not in visitors
+                    return replace(scraped, unproven_session=None if is_proven else session.number)
             except ScrapeError as error:
                 was_no_help = now - session.no_help_to.get(shape, 0) < _QUIET_SECONDS
                 if error.code in _STOPS_MATCHING and not was_no_help:
@@ -77,7 +79,7 @@ class LoggedIn:
         self._visit.may_log_in = False
         session = self._renewed(session, mismatch)
         try:
-            return self._read_with(session, how)
+            return self._read_with(session, how)[0]
         except ScrapeError as error:
             if asks_for_a_login(error):
                 raise _refusal(f"Straight after it: {error}") from None
@@ -93,8 +95,11 @@ class LoggedIn:
         except ScrapeError as error:  # the page may have changed, and the login be sound
             raise error.reworded(f"{error} Without it: {mismatch}") if mismatch else error from None
 
-    def _read_with(self, session: Session, how: Callable[[], Scraped]) -> Scraped:
-        visit = self._visit
+    def _read_with(
+        self, session: Session, how: Callable[[], Scraped]
+    ) -> tuple[Scraped, list[str | None]]:
+        """Also gives whom its first and last pages took the reader for."""
+        visit, shape = self._visit, self._job.spec.shape
         visit.cookies.replace_with(session.cookies)
         visit.storage, visit.resolver.login_fields = session.storage, session.fields
         for value in session.fields.values():
@@ -106,17 +111,21 @@ class LoggedIn:
                 scraped = how()
         finally:
             self._hide_tokens(session.token_names)
-        others = {k: at for k, at in session.no_help_to.items() if k != self._job.spec.shape}
+        others = {k: at for k, at in session.no_help_to.items() if k != shape}
+        ends = [*scraped.snapshots[:1], *scraped.snapshots[1:][-1:]]
+        visitors: list[str | None] = list(map(taken_for, ends))
+        is_a_member = "member" in visitors and "stranger" not in visitors
         renewed = replace(
             session,
             cookies=visit.cookies.all(),
             storage=visit.storage,
             is_proven=True,
             no_help_to=others,
+            member_to=sorted({*session.member_to, *[shape] * is_a_member}),
         )
         if self._job.logins and renewed != session:
             self._job.logins.update(self._account, renewed)
-        return scraped
+        return scraped, visitors
 
     def _entries(self) -> list[dict[str, Any]]:
         """The cookies and the local storage, each with its name and value."""

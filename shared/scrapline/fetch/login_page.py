@@ -1,6 +1,7 @@
 """Recognising a site's login page, which would otherwise pass for a page that has changed."""
 
 import re
+from typing import Literal
 from urllib.parse import parse_qsl, urlsplit
 
 from scrapline.domain.errors import ErrorCode, ScrapeError
@@ -14,6 +15,7 @@ from scrapline.page.documents.selectors import parse_selector
 _NAMED_LIKE_ONE = re.compile(
     r"(?<![a-z])(log[-_]?(in|on)|sign[-_]?(in|on)|sso|o?auth)(?![a-z])", re.I
 )
+_OF_A_LAPSE = (401, 403, 419, 440)  # Laravel and IIS have the last two
 _LOG_OUT = re.compile(
     r"(log|sign) ?(out|off)|abmelden|ausloggen|(se )?déconne\w+|cerrar sesión|esci|sair|uitloggen",
     re.I,
@@ -25,7 +27,7 @@ _LOG_IN = re.compile(
 
 
 def asks_for_a_login(error: ScrapeError) -> bool:
-    return error.code == ErrorCode.LOGIN or error.status in (401, 403)
+    return error.code == ErrorCode.LOGIN or error.status in _OF_A_LAPSE
 
 
 def refuse_login_page(snapshot: Snapshot, login: Login, login_page: Target, asked: Target) -> None:
@@ -37,16 +39,18 @@ def refuse_login_page(snapshot: Snapshot, login: Login, login_page: Target, aske
         raise ScrapeError(ErrorCode.LOGIN, f"The site asks for a login at {here}.")
 
 
-def offers_to_log_out(snapshot: Snapshot) -> bool:
-    """Whether a page shows that it knows who is asking."""
+def taken_for(snapshot: Snapshot) -> Literal["member", "stranger"] | None:
+    """By whether the page offers to log out or to log in. None if it offers neither."""
     if "html" not in snapshot.content_type:
-        return False
+        return None
     root = HtmlDocument(snapshot.url, decode(snapshot.body, snapshot.content_type)).root
     controls = (
         node for node in root.select(parse_selector("a, button")) if node.is_shown(price=False)
     )
     labels = [node.text() for node in controls]
-    return any(map(_LOG_OUT.fullmatch, labels)) and not any(map(_LOG_IN.fullmatch, labels))
+    if any(map(_LOG_IN.fullmatch, labels)):
+        return "stranger"
+    return "member" if any(map(_LOG_OUT.fullmatch, labels)) else None
 
 
 def shows_the_form(snapshot: Snapshot, login: Login) -> bool:

@@ -69,26 +69,26 @@ def check_response(page: Snapshot, deadline: Deadline) -> None:
 
 def errors_in(page: Snapshot) -> list[str]:
     """What an answer of GraphQL or JSON:API says has gone wrong, whatever its status."""
-    errors = _envelope(page).get("errors")
-    found = (
-        (one.get("message") or one.get("detail") for one in errors if isinstance(one, dict))
-        if isinstance(errors, list)
-        else ()
-    )
+    lists = (answer.get("errors") for answer in _envelopes(page))
+    errors = (one for errors in lists if isinstance(errors, list) for one in errors)
+    found = (one.get("message") or one.get("detail") for one in errors if isinstance(one, dict))
     return [message for message in found if isinstance(message, str)]
 
 
 def _has_data(page: Snapshot) -> bool:
-    data = _envelope(page).get("data")
-    return any(data.values()) if isinstance(data, dict) else bool(data)
+    parts = (answer.get("data") for answer in _envelopes(page))
+    return any(any(data.values()) if isinstance(data, dict) else data for data in parts)
 
 
-def _envelope(page: Snapshot) -> dict[str, Any]:
-    if page.body[:100].lstrip()[:1] == b"{" and b'"errors"' in page.body:
+def _envelopes(page: Snapshot) -> list[dict[str, Any]]:
+    """One, or one for each query of a batch."""
+    if page.body[:100].lstrip()[:1] in (b"{", b"[") and b'"errors"' in page.body:
         with suppress(ValueError, RecursionError):
-            answer: dict[str, Any] = json.loads(page.body)
-            return answer if answer.keys() <= _ENVELOPE else {}
-    return {}
+            answer = json.loads(page.body)
+            answers = answer if isinstance(answer, list) else [answer]
+            if all(isinstance(one, dict) and one.keys() <= _ENVELOPE for one in answers):
+                return answers
+    return []
 
 
 def _is_challenge(page: Snapshot, deadline: Deadline) -> bool:

@@ -371,6 +371,37 @@ def test_a_change_is_believed_only_of_a_login_that_holds(world, site, monkeypatc
     assert len(site.hits("/in")) == (2 if greeting else 3)
 
 
+@pytest.mark.parametrize(
+    "stranger", ["<a href=/in>Log in</a><b class=price>€80</b>", Reply("Page expired", 419)]
+)
+def test_a_lapse_is_noticed_though_strangers_see_the_old_price(world, site, monkeypatch, stranger):
+    monkeypatch.setenv("SCRAPLINE_SECRET_PASSWORD", "hunter2")
+    sessions, prices = set(), [80]
+
+    def log_in(_request):
+        sessions.add(token := f"s={len(site.log)}abcdefgh")
+        return Reply("Welcome", headers={"Set-Cookie": token})
+
+    def shop(request):
+        is_known = request.headers.get("Cookie") in sessions
+        return f"<a href=/out>Log out</a><b class=price>€{prices[0]}</b>" if is_known else stranger
+
+    site["/in"], site["/"] = log_in, shop
+    world.apply(FIELD + '\nlogin: {url: SITE/in, body: {password: "${secret:PASSWORD}"}}')
+    world.run()
+    sessions.clear()
+    prices[0] = 70
+    assert world.run().changes[0].item["price"]["amount"] == "70"
+    assert (world.run().changes, len(site.hits("/in"))) == ((), 2)
+
+
+def test_a_batch_of_answers_with_errors_removes_no_rows(world):
+    world.apply(ONCE + "items: $[0].data.rows[*]\nkey: id")
+    change(world, [{"data": {"rows": [{"id": 1}, {"id": 2}]}}])
+    run = change(world, [{"data": {"rows": [{"id": 1}]}, "errors": [{"message": "Timed out"}]}])
+    assert "Timed out" in run.error
+
+
 @pytest.mark.parametrize("other", ["/p/bambino", "/p", "/wall"])
 def test_a_followed_page_that_gives_way_to_another_changes_nothing(world, site, other):
     world.apply(
