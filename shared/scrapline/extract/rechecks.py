@@ -21,7 +21,9 @@ _NAMED_AS_A_DOCUMENT = re.compile(r"\.(pdf|xlsx?|[ct]sv|ics|txt)($|[?#])", re.I)
 
 def named_steps(recipe: Recipe) -> set[int]:
     """The steps with a field that a rule, `where` or `watch` names, and those that lead to them."""
-    rules = filter(None, [*rules_of(recipe), filter_of(recipe)])
+    rules = list(filter(None, [*rules_of(recipe), filter_of(recipe)]))
+    if any(one.verb == "mentions" for rule in rules for one in rule.conditions):
+        return set(range(len(recipe.follow)))  # `change mentions` is about every field
     names = {*recipe.watch, *(n for r in rules for c in r.conditions for n in c.names)}
     own, steps = set(recipe.own_field_types or ()), set()
     for index, step in reversed(list(enumerate(recipe.follow))):

@@ -13,7 +13,9 @@ from tests.support.watching import told
 DROPS = "alerts: [added, budget drops 10%]\n"
 
 
-@pytest.mark.parametrize("keys", [DROPS, "watch: [budget]", "where: budget < 500"])
+@pytest.mark.parametrize(
+    "keys", [DROPS, "watch: [budget]", "where: budget < 500", "alerts: [change mentions 50]"]
+)
 def test_a_followed_field_that_is_named_is_watched(world, site, keys):
     board = Board(site, 3)
     world.apply(TENDERS + keys)

@@ -107,4 +107,4 @@ def test_the_message_of_a_day_that_has_come_has_both_dates(world, monkeypatch, h
     monkeypatch.setattr(rules, "_local_day", lambda *of: real(*of) + timedelta(3))
     due, limit = ((world.now + timedelta(n)).date() for n in (16, 17))
     title = world.run().message("scrap.changed").note().title
-    assert title == f"s: a: now date < today + 14d (date {due}, today + 14d {limit})"
+    assert title == f"s: a: now date < today + 14d (date {due}, today + 14d = {limit})"
