@@ -346,10 +346,10 @@ def test_an_answer_with_errors_removes_no_rows(world, cli):
     assert len(change(world, answer("a", "b", "c", "d", errors=errors)).changes) == 1
 
 
-@pytest.mark.parametrize("greeting", ["", "<a href=/out>Log out</a>"])
-def test_a_change_is_believed_only_of_a_login_that_holds(world, site, monkeypatch, greeting):
+def lapsed_at_80(world, monkeypatch, greeting, stranger):
+    """A members' shop, read once, whose session has since ended. Gives its price, to change."""
     monkeypatch.setenv("SCRAPLINE_SECRET_PASSWORD", "hunter2")
-    sessions, prices = set(), [80]
+    site, sessions, prices = world.site, set(), [80]
 
     def log_in(_request):
         sessions.add(token := f"s={len(site.log)}abcdefgh")
@@ -357,14 +357,18 @@ def test_a_change_is_believed_only_of_a_login_that_holds(world, site, monkeypatc
 
     def shop(request):
         is_known = request.headers.get("Cookie") in sessions
-        return (
-            f"{greeting}<b class=price>€{prices[0]}</b>" if is_known else "<b class=price>€100</b>"
-        )
+        return f"{greeting}<b class=price>€{prices[0]}</b>" if is_known else stranger
 
     site["/in"], site["/"] = log_in, shop
     world.apply(FIELD + '\nlogin: {url: SITE/in, body: {password: "${secret:PASSWORD}"}}')
     world.run()
     sessions.clear()
+    return prices
+
+
+@pytest.mark.parametrize("greeting", ["", "<a href=/out>Log out</a>"])
+def test_a_change_is_believed_only_of_a_login_that_holds(world, site, monkeypatch, greeting):
+    prices = lapsed_at_80(world, monkeypatch, greeting, "<b class=price>€100</b>")
     assert (world.run().changes, world.run().changes, len(site.hits("/in"))) == ((), (), 2)
     prices[0] = 70
     assert world.run().changes[0].item["price"]["amount"] == "70"
@@ -375,21 +379,7 @@ def test_a_change_is_believed_only_of_a_login_that_holds(world, site, monkeypatc
     "stranger", ["<a href=/in>Log in</a><b class=price>€80</b>", Reply("Page expired", 419)]
 )
 def test_a_lapse_is_noticed_though_strangers_see_the_old_price(world, site, monkeypatch, stranger):
-    monkeypatch.setenv("SCRAPLINE_SECRET_PASSWORD", "hunter2")
-    sessions, prices = set(), [80]
-
-    def log_in(_request):
-        sessions.add(token := f"s={len(site.log)}abcdefgh")
-        return Reply("Welcome", headers={"Set-Cookie": token})
-
-    def shop(request):
-        is_known = request.headers.get("Cookie") in sessions
-        return f"<a href=/out>Log out</a><b class=price>€{prices[0]}</b>" if is_known else stranger
-
-    site["/in"], site["/"] = log_in, shop
-    world.apply(FIELD + '\nlogin: {url: SITE/in, body: {password: "${secret:PASSWORD}"}}')
-    world.run()
-    sessions.clear()
+    prices = lapsed_at_80(world, monkeypatch, "<a href=/out>Log out</a>", stranger)
     prices[0] = 70
     assert world.run().changes[0].item["price"]["amount"] == "70"
     assert (world.run().changes, len(site.hits("/in"))) == ((), 2)
