@@ -260,13 +260,6 @@ def test_an_outage_after_an_edit_does_not_decide_whether_it_was_a_fix(
     assert len(world.run().changes) == changes
 
 
-def test_a_tracking_parameter_in_the_address_is_no_move(world):
-    world.apply(PRICE)
-    change(world, product(100))
-    world.apply(PRICE + "url: SITE/?utm_source=mail")
-    assert len(change(world, product(80)).changes) == 1
-
-
 def test_accept_and_a_new_secret_turn_off_the_shortcuts(world, site):
     world.worker.secrets.put("key", "first-value")
     world.apply(PRICE + "headers: {X-Key: '${secret:key}'}")

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from scrapline.domain.items import Item, comparable, name_of
-from scrapline.domain.sameness import essence
 from scrapline.domain.spec.keys import Trait
 from scrapline.domain.spec.recipe import REST, Recipe
 
@@ -21,9 +20,7 @@ class Edit:
     def moves(self) -> bool:
         """Whether something else is now being watched."""
         old, new = ([step.goto for step in r.steps if step.goto] for r in (self.old, self.new))
-        is_tracking_alone = essence(self.old.url) == essence(self.new.url)
-        before = replace(self.old, url=self.new.url) if is_tracking_alone else self.old
-        return old != new or before.differs_from(self.new, Trait.ADDRESS)
+        return old != new or self.old.differs_from(self.new, Trait.ADDRESS)
 
     @property
     def refetches(self) -> bool:
