@@ -235,7 +235,7 @@ class Scrape:
             replace(scraped, look_at=look_at, glance=glance),
             needs_browser=stays or not needless,
             scripts_matter=stays,
-            was_scripted=not needless,
+            was_scripted=not (needless or browser.outage),
             is_checked=True,
             settles_in=settling.seconds,
         )

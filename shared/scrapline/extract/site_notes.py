@@ -20,7 +20,8 @@ class SiteNotes:
     validator: dict[str, str] | None = None  # by which the next run may know the same page
     needs_browser: bool = False
     scripts_matter: bool = False  # they were seen to replace what is watched, so it stays there
-    was_scripted: bool = False  # the last good run read other values than the page was served with
+    # The last good run read other values than the page was served with, and lost no request.
+    was_scripted: bool = False
     # The baseline holds what the page's scripts make of it, however late, or it has none.
     is_checked: bool = False
     settles_in: float = 0  # seconds, from a rendered page's last request to its last change

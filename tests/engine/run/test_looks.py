@@ -254,3 +254,13 @@ def test_a_price_that_a_script_replaces_outweighs_the_declared_one(world, site):
     site["/price"] = "€50"
     world.apply("product: true")
     assert (world.run().fetched_with, price(world)) == ("browser", "50")
+
+
+def test_a_request_that_always_fails_does_not_hold_back_a_price(world, site):
+    script = FETCH.replace("DELAY", "0").replace("<script>", "<script>fetch('/tips');")
+    site["/"], site["/tips"] = f"<h1>Mug</h1><b>€80</b>{script}", Reply("", 500)
+    site["/price"] = "€50"
+    world.apply(PRICE)
+    world.run()
+    site["/price"] = "€80"
+    assert moves(world.run()) == [("50", "80")]

@@ -137,6 +137,8 @@ class BrowserSource:
                 snapshot, progress = self._waiter.settled(
                     self._unless_navigating, request, (snapshot, progress), self._settling
                 )
+            if self._last_items is None:
+                self.outage = self._traffic.outage
             self._last_items = progress.items
             if self._traffic.failed and progress.items in ([], before):  # broken, not empty
                 raise ScrapeError(ErrorCode.HTTP_STATUS, self._traffic.failed)
@@ -149,7 +151,7 @@ class BrowserSource:
         is_wanted = self._visit.recipe.in_browser is None and (is_first or settling.keeps_stages)
         served = self._before_scripts() if is_wanted else None
         if is_first:
-            self.as_served, self.outage = served, self._traffic.outage
+            self.as_served = served
         if settling.keeps_stages:
             settling.served.append(served or early)
             settling.early.append(early)
