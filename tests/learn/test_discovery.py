@@ -116,6 +116,9 @@ PAGERS = {
     "more of something": lambda n, c: link("Voir plus de produits", n, c),
     "a chevron": lambda n, c: link('<i class="fa fa-chevron-right"></i>', n, c),
     "a count that falls": lambda n, c: link(f"Next {6 if n < c - 1 else 4} results", n, c),
+    "a word beside two chevrons": lambda n, c: (
+        link("Next", n, c) + f'<a href="?page={c}">{"<i class=fa-chevron-right></i>" * 2}</a>'
+    ),
     "numbers alone": lambda n, c: f"<div class=pages>{numbers(n, c)}</div>",
     "» for the last": lambda n, c: f'<div>{numbers(n, c)}<a href="?page={c}">»</a></div>',
     "a word": lambda n, c: '<a href="/week">Next 7 days</a>' + link("Nächste Seite", n, c),

@@ -72,8 +72,8 @@ def leads(outline: Outline, number: int) -> list[Lead]:
             found.setdefault(url, []).append({"next": css})
     numbered = _numbered(outline, number + 1)
     onward = filter(_says_next, _links(outline))
-    # Beside › or the pages' numbers, » may well lead to the last.
-    for link in sorted(onward, key=lambda link: (link.text in _TO_THE_LAST, -link.index)):
+    # Where pages have numbers, » may well lead to the last.
+    for link in sorted(onward, key=_doubtfulness):
         url = _address(outline, link)
         if url and (not numbered or url in (_address(outline, one) for one in numbered)):
             found.setdefault(url, []).extend({"next": css} for css in _ways_to(link))
@@ -149,9 +149,14 @@ def _says_next(link: Element) -> bool:
     return is_an_arrow or any(_NAMED_NEXT.search(e.hint) for e in (link, link.parent) if e)
 
 
+def _doubtfulness(link: Element) -> tuple[bool, bool, int]:
+    """An icon may lead to an item, and » to the last page. Pagers stand late in the page."""
+    return not link.text and bool(_icons_of(link)), link.text in _TO_THE_LAST, -link.index
+
+
 def _icons_of(link: Element) -> list[str]:
     """The classes by which it shows an arrow to the right."""
-    names = (name for icon in link.children[:2] for name in icon.classes)
+    names = link.children[0].classes if len(link.children) == 1 else ()
     return [n for n in names if PLAIN_NAME.fullmatch(n) and _POINTS_ON.search(words_of(n))]
 
 
@@ -164,9 +169,12 @@ def _ways_to(link: Element) -> Iterator[str]:
         if (label := link.attributes.get(name)) and not re.search(r"\d", label):
             yield f"a[{name}={quoted_css(label)}]"
     yield from (f"{box}a:has(> .{name})" for name in _icons_of(link) for box in (*_boxes(link), ""))
+    if '"' not in link.text and (counted := re.match(r"\D+ (?=\d)", link.text)):
+        # "Next 20" is "Next 4" before the last page.
+        alike = 'translate(normalize-space(), "123456789", "000000000")'
+        yield f'xpath://a[starts-with({alike}, "{counted[0]}0")]'
     if link.text:
-        said = re.split(r" \d", link.text)[0]  # "Next 20" is "Next 4" before the last page
-        yield from (f"{box}a:contains({quoted_css(said)})" for box in (*_boxes(link), ""))
+        yield from (f"{box}a:contains({quoted_css(link.text)})" for box in (*_boxes(link), ""))
         if '"' not in link.text:
             yield f'xpath://a[normalize-space()="{link.text}"]'
 
