@@ -133,6 +133,7 @@ def test_what_the_pages_own_style_hides_is_not_read(css, amount):
     "shown",
     [
         "<div><b class=price>$100.00</b> Members earn points</div><p>Wrap <b class=price>$5.00</b>",
+        "<p class=price>Members: $80.00</p><p class=price>Non-members: $100.00</p>",
         "<p class=price>Buy new: $100.00</p><p class=price>Buy used: $60.00</p>",
         "<p class=price>$80.00 <small>Member price</small></p>"
         "<p class=price>$100.00 <small>Non-member price</small></p>",
@@ -212,7 +213,7 @@ def test_a_shared_sign_is_the_currency_that_the_page_declares(declared):
         *(("- 4 °C", -4), ("− 4", -4), ("Low: - 4 °C", -4), ("Low: –4", -4), ("minus 4", -4)),
         *(("Rooms - 4", 4), ("61<sup>3</sup>", 61), ("PS5 499", 499)),
         *(("▼ 1.2%", -1.2), ("▲ 1.2%", 1.2), ("2700K", 2700), ("27K", 27000)),
-        *(("1200K views", 1200000), ("Humidity ▼ 45%", 45)),
+        *(("1200K views", 1200000), ("Humidity ▼ 45%", 45), ("Change: ▼ 2%", -2), ("1800K", 1800)),
     ],
 )
 def test_a_numbers_sign_and_digits(shown, number):
@@ -237,6 +238,7 @@ def test_a_dash_that_may_be_a_minus_is_refused(shown):
         ("2027-03-04 17:00 IST", "2027-03-04T17:00:00+05:30"),
         ("4 March 2027, 12 noon GMT", "2027-03-04T12:00:00+00:00"),
         ("4 March 2027 at midnight", "2027-03-04T00:00:00"),
+        ("12 noon Friday 5 March 2027", "2027-03-05T12:00:00"),
         ("High Noon, 4 March 2027", "2027-03-04"),
         ("4 March 2027, Midnight Run", "2027-03-04"),
         ("Midnight Mass, 24 December 2027, 23:30", "2027-12-24T23:30:00"),

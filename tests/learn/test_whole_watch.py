@@ -138,7 +138,9 @@ def test_a_line_through_a_text_is_a_change(alerts, struck):
     assert told["passages"][0]["new"] == "2 May (struck out), in the hall"
 
 
-@pytest.mark.parametrize("address", ["/download?id=N", "/media/N/download", "/fares.pdf?v=N"])
+@pytest.mark.parametrize(
+    "address", ["/download?id=N", "/media/N/download", "/fares.pdf?v=N", "/download/timetable20N"]
+)
 def test_a_file_that_gets_another_number_is_a_change(alerts, address):
     fares = page(f'<h1>Fares</h1>{paragraphs()}<p><a href="{address}">Fares (PDF)</a></p>')
     (told,) = alerts(*(fares.replace(address, address.replace("N", n)) for n in ("41", "58")))
@@ -217,6 +219,7 @@ def test_what_cloudflare_takes_for_a_mail_address_is_read(alerts):
         ("<button>", "<button disabled>"),
         ("Add to cart", "Sold out"),
         ("<button>", '<img src="/gone.png" alt="Sold out"><button>'),
+        ("<button>", '<img src="/gone.png" alt="Nicht lieferbar"><button>'),
     ],
 )
 def test_a_card_that_sells_out_says_so_in_in_stock(alerts, old, new):

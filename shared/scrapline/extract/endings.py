@@ -15,6 +15,7 @@ _APOLOGY = re.compile(
     re.I,
 )
 _PASSWORD_BOX = re.compile(r"""type=["']?password""", re.I)
+_NO_MORE = re.compile(r"\bno (more|results?|data|records?|items?)\b|not found", re.I)
 _APOLOGY_LENGTH = 800  # a longer page may hold those words for any reason
 _FROM_EACH_MEMBER = re.compile(r"(\.\*|\[[*?]).*")
 _LAST_STEP = re.compile(r"(\.\*|\[\*]|\[\?[^\]]*(\[[^\]]*][^\]]*)*])$")
@@ -52,6 +53,7 @@ def has_empty_list(page: Document, items: str) -> bool:
 
 def _reports_an_error(answer: dict[str, Any]) -> bool:
     has_failed = answer.get("success") is False or answer.get("status") in ("error", "fail")
+    has_failed = has_failed and not _NO_MORE.search(str(answer.get("message")))
     return has_failed or bool(answer.get("error") or answer.get("errors"))
 
 

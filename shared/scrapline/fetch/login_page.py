@@ -40,7 +40,7 @@ def refuse_login_page(snapshot: Snapshot, login: Login, login_page: Target, aske
 
 
 def taken_for(snapshot: Snapshot) -> Literal["member", "stranger"] | None:
-    """By whether the page offers to log out or to log in. None if it offers neither."""
+    """By whether the page offers to log out or to log in. None if it offers neither, or both."""
     if "html" not in snapshot.content_type:
         return None
     root = HtmlDocument(snapshot.url, decode(snapshot.body, snapshot.content_type)).root
@@ -48,9 +48,8 @@ def taken_for(snapshot: Snapshot) -> Literal["member", "stranger"] | None:
         node for node in root.select(parse_selector("a, button")) if node.is_shown(price=False)
     )
     labels = [node.text() for node in controls]
-    if any(map(_LOG_IN.fullmatch, labels)):
-        return "stranger"
-    return "member" if any(map(_LOG_OUT.fullmatch, labels)) else None
+    log_in, log_out = (any(map(words.fullmatch, labels)) for words in (_LOG_IN, _LOG_OUT))
+    return None if log_in == log_out else "member" if log_out else "stranger"
 
 
 def shows_the_form(snapshot: Snapshot, login: Login) -> bool:

@@ -21,7 +21,7 @@ def is_marked_sold_out(card: LexborNode) -> bool:
 
 def stock_of(card: LexborNode) -> bool | None:
     """None if nothing on it speaks of stock."""
-    from scrapline.page.values.stock import in_stock, invites_buying, says_sold_out  # slow
+    from scrapline.page.values.stock import in_stock, invites_buying  # slow to compile
 
     # A badge that has words speaks through them, since a shop may keep an empty one on each card.
     wrappers = (n for n in card.css(_MARKED) if n.css_first("a[href], img") and _is_shown(n, card))
@@ -34,9 +34,7 @@ def stock_of(card: LexborNode) -> bool | None:
     for button in card.css("button[disabled], input[disabled], [aria-disabled=true]"):
         if invites_buying(visible.element_text(button)):
             return False
-    if any(map(says_sold_out, _badges_on(card))):
-        return False
-    said = set(map(in_stock, notices_on(card)))
+    said = set(map(in_stock, [*notices_on(card), *_badges_on(card)]))
     is_marked = card.css_first(f'[class*="stock" i], [class*="cart" i], {_STATED}')
     return False if False in said else True if True in said or is_marked else None
 

@@ -41,7 +41,7 @@ _OTHERS = words(OTHERS_HINT, OTHER_STORIES_HINT, "comments|commentlist|disqus")
 _MAY_BE_A_MENU = words(
     "tool ?bar|side|bar|top|header|links|widgets?|tags|share|sharing|social|categories|left|right"
 )
-_PASSES_BY = words("toasts?|snack ?bar|errors?|invalid|validation|promo[a-z]*")
+_PASSES_BY = words("toasts?|snack ?bar|invalid|validation|promo[a-z]*")
 _OF_THE_BROWSER = re.compile("cookie|javascript|browser", re.I)
 _ADVERT_LABEL = re.compile(rf">\s*(?:{ADVERT_LABEL})\s*<", re.I)
 _SHORT_LINK, _SENTENCE, _PARAGRAPH, _LONGEST_TEASER = 25, 40, 150, 600  # characters

@@ -13,9 +13,9 @@ _ADDRESSES = {"a": "href", "iframe": "src", "embed": "src", "object": "data"}
 _CALLED_A_FILE = re.compile(r"\b(pdf|docx?|xlsx?|download\w*|herunterladen|télécharger)\b", re.I)
 # Any other parameter may be a signature, or the time of the request.
 _NAMES_AN_EDITION = re.compile(
-    r"((file|doc|document|attachment|media)_?id|id|file|doc|v|ver|version|rev|wpdmdl)=\d{1,8}", re.I
+    r"(?!sid|\w*sess)(\w*id|file|doc|v|ver|version|rev|wpdmdl)=\d{1,8}", re.I
 )
-_TOKEN = re.compile(r"(?=[a-z]*\d)[a-z\d]{10}", re.I)
+_TOKEN = re.compile(r"\d[a-z]+\d|\d{10}|[a-z\d]{24}", re.I)
 _IS_NO_ADDRESS = re.compile(r"\s*(javascript|data|blob|mailto):", re.I)
 
 

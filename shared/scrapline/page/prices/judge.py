@@ -35,11 +35,11 @@ from scrapline.page.words import (
 _CURRENT, _SIDE, _NET = words(CURRENT_HINT), words(SIDE_HINT), words(WITHOUT_TAX_HINT)
 _SIDE_WORDS = re.compile(
     rf"\b({SAVING}|{SHIPPING}|{INSTALMENT}|ships?|delivered|orders?|over|above|spend|mo|weeks?)\b"
-    r"|(?<!non.)\bmembers?\W{0,2} price\b"
+    r"|(?<!non.)\bmember(s?['’]?s? price\b|s:)|\bfor members\b"
     r"|省|送料|運費|运费|배송|/ ?(kg|l|100)\b|\d ?x\b",
     re.I,
 )
-SECOND_HAND_WORDS = re.compile(rf"\b({SECOND_HAND})\b", re.I)
+_SECOND_HAND = re.compile(rf"\b({SECOND_HAND})\b", re.I)
 _NET_WORDS = re.compile(rf"\b{WITHOUT_TAX}", re.I)
 _SENTENCE, _BOX = 60, 160  # characters
 _MOST_PARTS = 30  # elements
@@ -89,7 +89,7 @@ def judge(scope: Scope, text: str, around: Sequence[Element], hint: str = "") ->
         "side_hint": _SIDE.search(close),
         "side_words": _SIDE_WORDS.search(said),
         "side_label": labelled["side_label"],
-        "second_hand": SECOND_HAND_WORDS.search(said),
+        "second_hand": _SECOND_HAND.search(said),
         "percentage": "%" in text and not has_amount(text),
         "concealed": any(element.is_concealed for element in around),
         "not_bare": not is_bare(text),

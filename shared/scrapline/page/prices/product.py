@@ -14,7 +14,7 @@ from scrapline.domain.money import Money
 from scrapline.page.documents.visible import fold, is_small, is_struck_out, lineage
 from scrapline.page.outline import Element
 from scrapline.page.prices.field import amount_text
-from scrapline.page.prices.judge import SECOND_HAND_WORDS, Amount, judge, with_undercuts
+from scrapline.page.prices.judge import Amount, judge, with_undercuts
 from scrapline.page.subject import Subject
 from scrapline.page.values.currencies import (
     currency_beside,
@@ -26,11 +26,12 @@ from scrapline.page.values.numbers import UnreadableError, read_prices
 from scrapline.page.values.prices import MOST_TAX, Phrase, has_amount, phrases_of, price_in, whole
 from scrapline.page.values.to_pay import price_to_pay
 from scrapline.page.weights import FORMER, Scope
-from scrapline.page.words import FIGURE, PRICE, hint_of
+from scrapline.page.words import FIGURE, PRICE, SECOND_HAND, hint_of
 
 _LONGEST, _MOST_AMOUNTS = 50, 400
 _WIDEST, _MOST_PARTS = 4, 12  # the levels and elements over which one amount may be spread
 _CENTS = re.compile(r"[.,] ?\d\d(?!\d)")
+_SOLD_SECOND_HAND = re.compile(rf"\b(?!(?<=\w )used \w)({SECOND_HAND})\b", re.I)  # in a name
 _CONVINCING = 2.5
 _BEFORE, _AFTER = 15, 60  # texts around the heading
 _UNBEATEN = 4.2  # what a plainly marked price scores just beyond those
@@ -147,7 +148,7 @@ class ShownPrices:
         around = self._subject.own_lineage(self._subject.outline.holder_of(position))
         depth = around.index(element) if element in around else 0
         placed = self._signals_of_place(position, element, around, depth)
-        if SECOND_HAND_WORDS.search(self._subject.name or ""):
+        if _SOLD_SECOND_HAND.search(self._subject.name or ""):
             placed["second_hand"] = False  # That is what the page sells.
         for part, labelled in parts:
             with suppress(UnreadableError):

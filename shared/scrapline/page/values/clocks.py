@@ -20,10 +20,10 @@ _AFTERNOON = (
     r"|ب\.ظ\.?|ös|chiều|tối|sore|malam|午後|下午|晚上|오후"
 )
 _WITH_UNITS = re.compile(r"(?<!\d)(\d\d?) ?[時时点點시](?: ?(\d\d?) ?[分분]|(半| ?반))?")
+# Straight after a year and before a capital, it is a title, as "Midnight Run" is.
 _NOON = re.compile(
-    r"(?:\b12(?::00)? ?|\b(?:at|by|before|until) |(?<=\d{4}),? )(?:(?P<noon>noon|midday)"
-    r"|midnight)\b"
-    r"(?! (?-i:[A-Z][a-z]))",  # which would be a title, as "Midnight Run" is
+    r"(?:\b12(?:[:.]00)? ?|\b(?:at|by|before|until) |(?<=\d{4}),? (?!\w+ (?-i:[A-Z][a-z])))"
+    r"(?:(?P<noon>noon|midday)|midnight)\b",
     re.I,
 )
 _SPACED = re.compile(r"(?<![\d:.])(\d\d?) h (\d\d)\b")

@@ -219,7 +219,9 @@ def _value(figure: _Figure, locale: str | None, machine: bool) -> Decimal:
     # In threes, or in twos before the last three as in India. This keeps out dates and versions.
     if len(groups) > 1 and (len(groups[-1]) != 3 or any(len(g) not in (2, 3) for g in groups[1:])):
         raise UnreadableError(f"holds {figure.digits}, which is not a number")
-    has_fallen = re.fullmatch("[▼▾↓] ?", figure.before) and figure.after.lstrip().startswith("%")
+    has_fallen = re.search(
+        "(^|[:(] ?)[▼▾↓] ?$", figure.before
+    ) and figure.after.lstrip().startswith("%")
     sign = "-" if _MINUS.search(figure.before) or has_fallen else ""
     value = Decimal(f"{sign}{''.join(groups) or 0}.{fraction}")
     scale = _scale(figure, locale, has_fraction=bool(fraction))
@@ -233,7 +235,8 @@ def _scale(figure: _Figure, locale: str | None, *, has_fraction: bool) -> int:
     if re.match(r"B\b", after) and (has_fraction or figure.before.endswith(("$", "€", "£"))):
         return 9
     is_priced = figure.priced or has_currency(after[:6])
-    if re.match(r"K\b", after) and re.fullmatch(r"[2-6]\d00", figure.digits) and not is_priced:
+    is_a_count = is_priced or re.match(r"K \w+s\b", after)  # as in "1200K views"
+    if re.match(r"K\b", after) and re.fullmatch(r"\d{3}0", figure.digits) and not is_a_count:
         return 0  # the colour of a lamp, in kelvin
     if re.match(r" mil\b(?![- ]spec)", after) and is_priced:
         if power := 3 if "R$" in figure.before else _MIL.get((locale or "")[:2]):
