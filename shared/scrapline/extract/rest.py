@@ -97,13 +97,14 @@ class Rest:
         sources = [source for source in sources if not _is_outside(source, row)]
         lines += filter(None, (source.left_over for source in sources))
         held = {value for value in item.values() if isinstance(value, str)}
+        has_stock = isinstance(item.get("in_stock"), bool)
         if isinstance(row, HtmlNode):
             lines += _without_words(row, sources, held)
-            lines += [] if isinstance(item.get("in_stock"), bool) else _disabled(row)
+            lines += [] if has_stock else _disabled(row)
         lines = [
             line for line in lines if line not in held and line.partition(" = ")[2] not in held
         ]
-        if isinstance(item.get("in_stock"), bool):
+        if has_stock:
             return list(filter(None, (self._without_stock(line, row) for line in lines)))
         is_gone = isinstance(row, HtmlNode) and is_marked_sold_out(row.element)
         return [*lines, "(sold out)"] if is_gone else lines

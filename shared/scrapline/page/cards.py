@@ -52,10 +52,13 @@ def notices_on(card: LexborNode) -> list[str]:
 
 def _badges_on(card: LexborNode) -> list[str]:
     """The words of its pictures, apart from the product's own, which repeats its title."""
-    pictures = [one for one in card.css("img[alt]") if _is_shown(one, card)]
-    labels = (visible.fold(picture.attrs.sget("alt")) for picture in pictures)
-    labels = (one for one in labels if not _OF_A_PLACEHOLDER.search(one))
-    return [one for one in labels if 3 < len(one) <= _LONGEST_BADGE and one not in card.text()]
+    return [
+        label
+        for picture in card.css("img[alt]")
+        if 3 < len(label := visible.fold(picture.attrs.sget("alt"))) <= _LONGEST_BADGE
+        if not _OF_A_PLACEHOLDER.search(label) and label not in card.text()
+        if _is_shown(picture, card)
+    ]
 
 
 def _may_be_a_notice(holder: LexborNode | None, card: LexborNode) -> bool:

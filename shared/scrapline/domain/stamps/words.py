@@ -55,9 +55,8 @@ UPDATED = re.compile(
 REVIEW_DUE = re.compile(r"\b(?:review due|next review)\b", re.I)
 # What stands before a time that says how far an office has got with its backlog.
 BACKLOG = re.compile(
-    r"\b(?:current(?:ly)?|now) (?:process|assess|answer|review|work|deal|handl"
-    r"|respond)ing\b"
-    r"(?:(?![.!?] (?-i:[A-Z])).)*$",
+    r"\b(?:current(?:ly)?|now) (?:process|assess|answer|review|work|deal|handl|respond)"
+    r"ing\b(?:(?![.!?] (?-i:[A-Z])).)*$",  # in the same sentence
     re.I,
 )
 # What stands before the age of an event. If that grows less, it has happened again.

@@ -26,6 +26,7 @@ _MINUS = re.compile(
     r"(?:^|[\s(:=])[-−](?:[^\s\d]{0,3}|[A-Z]{3} )$|[$€£¥₹][-−]$(?<!0.-)"
     r"|^\D*(?:− |[\s(:=]–|\b[Mm]inus )$"
 )
+_POINTS_DOWN = re.compile("(^|[:(] ?)[▼▾↓] ?$")
 _DASH_APART = re.compile(r"(^|[:(=] ?|(?<= ))[-–] (?=\d)")
 _MODEL = re.compile(r"(?<![\w.,])([A-Za-z]*[A-Z])-?\d{1,3}(?= \d)")
 # Words that stand before a price, where others may be a name that ends in a number.
@@ -41,8 +42,8 @@ _SCALES = [
         ("[kK]| [kK](?=[€$£])| thousand| Tsd| тыс| ?(?:rb|ribu)", 3),
         (" (?i:lakhs?|lacs?)", 5),
         (
-            "M| M(?=[€$£])| "
-            "?(?i:millions?|millionen|millones|milhão|milhões|mio|mln|млн|jt|juta|triệu)",
+            "M| M(?=[€$£])"
+            "| ?(?i:millions?|millionen|millones|milhão|milhões|mio|mln|млн|jt|juta|triệu)",
             6,
         ),
         (" (?i:crores?)| ?Cr", 7),
@@ -219,9 +220,7 @@ def _value(figure: _Figure, locale: str | None, machine: bool) -> Decimal:
     # In threes, or in twos before the last three as in India. This keeps out dates and versions.
     if len(groups) > 1 and (len(groups[-1]) != 3 or any(len(g) not in (2, 3) for g in groups[1:])):
         raise UnreadableError(f"holds {figure.digits}, which is not a number")
-    has_fallen = re.search(
-        "(^|[:(] ?)[▼▾↓] ?$", figure.before
-    ) and figure.after.lstrip().startswith("%")
+    has_fallen = _POINTS_DOWN.search(figure.before) and figure.after.lstrip().startswith("%")
     sign = "-" if _MINUS.search(figure.before) or has_fallen else ""
     value = Decimal(f"{sign}{''.join(groups) or 0}.{fraction}")
     scale = _scale(figure, locale, has_fraction=bool(fraction))
@@ -234,15 +233,19 @@ def _scale(figure: _Figure, locale: str | None, *, has_fraction: bool) -> int:
     # "$2B" and "1.2B" are billions, but "Flat 4B" is not.
     if re.match(r"B\b", after) and (has_fraction or figure.before.endswith(("$", "€", "£"))):
         return 9
-    is_priced = figure.priced or has_currency(after[:6])
-    is_a_count = is_priced or re.match(r"K \w+s\b", after)  # as in "1200K views"
-    if re.match(r"K\b", after) and re.fullmatch(r"\d{3}0", figure.digits) and not is_a_count:
-        return 0  # the colour of a lamp, in kelvin
-    if re.match(r" mil\b(?![- ]spec)", after) and is_priced:
+    is_in_kelvin = re.match(r"K\b(?! \w+s\b)", after)  # a lamp's colour, but not "1200K views"
+    if is_in_kelvin and re.fullmatch(r"\d{3}0", figure.digits) and not _is_money(figure):
+        return 0
+    if re.match(r" mil\b(?![- ]spec)", after) and _is_money(figure):
         if power := 3 if "R$" in figure.before else _MIL.get((locale or "")[:2]):
             return power
         raise AmbiguousError("could be thousands or millions. Give the scrap a `locale`")
     return next((power for pattern, power in _SCALES if pattern.match(after)), 0)
+
+
+def _is_money(figure: _Figure) -> bool:
+    """Its currency may follow its scale, as in "1500K €"."""
+    return figure.priced or has_currency(figure.after[:6])
 
 
 def _ends_in_decimals(
